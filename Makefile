@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CODE := Snakefile workflow
+
+.PHONY: demo install test lint format lock
+
+demo: install
+	$(BIN)/featpop run
+	@echo "Next: source $(BIN)/activate, then snakemake --cores 16 or featpop run my.yaml"
+
+install: .venv/installed
+
+.venv/installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("featpop needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+test: install
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check $(CODE)
+	$(BIN)/snakemake --lint
+
+format: install
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt $(CODE)
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev pyproject.toml --output-file requirements.lock

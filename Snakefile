@@ -1,0 +1,33 @@
+from snakemake.utils import min_version
+
+min_version("9.20")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+
+
+for study in CONFIG.studies:
+
+    include: f"workflow/rules/{study}.smk"
+
+
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.record.output,
+
+
+onstart:
+    ERRORS.unlink(missing_ok=True)
+
+
+onsuccess:
+    announce_success()
+
+
+onerror:
+    announce_failure()

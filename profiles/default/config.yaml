@@ -1,0 +1,3 @@
+# Snakemake applies this over any --profile, so it sets no key that a cluster profile does.
+scheduler: greedy # the default one takes up to five times as long to plan
+rerun-incomplete: true

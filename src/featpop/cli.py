@@ -1,0 +1,70 @@
+"""The `featpop` command."""
+
+import argparse
+import os
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from featpop.errors import InputError
+
+_PACKAGED = Path(__file__).parent / "workflow"
+WORKFLOW = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="featpop", description="Find the few features that detect many kinds of attack."
+    )
+    parser.add_argument("--version", action="version", version=version("featpop"))
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser(
+        "run",
+        usage="featpop run [CONFIG] [snakemake options]",
+        help="run a config's studies; with no config, the demo",
+        description="Run a config's studies into results/<name>/; with no config, the demo. "
+        "config/ids2018.yaml and profiles/slurm are found in the package if not here.",
+    )
+    commands.add_parser("schema", help="print the config's JSON schema")
+    # Snakemake's options pass through untouched.
+    is_run = sys.argv[1:2] == ["run"] and not {"-h", "--help"} & set(sys.argv)
+    options = parser.parse_args(["run"] if is_run else None)
+    try:
+        match options.command:
+            case "run":
+                _run(sys.argv[2:])
+            case "schema":
+                _schema()
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+def _run(options: list[str]) -> None:
+    if options and not options[0].startswith("-"):
+        # Not --configfile, which Snakemake would parse too, and less kindly.
+        os.environ["FEATPOP_CONFIG"] = os.path.abspath(_here_or_packaged(options.pop(0)))
+    for at, option in enumerate(options):
+        if option.startswith("--profile="):
+            options[at] = "--profile=" + _here_or_packaged(option.partition("=")[2])
+        elif at and options[at - 1] == "--profile":
+            options[at] = _here_or_packaged(option)
+    cluster = any(
+        option.startswith(("--profile", "--executor", "--jobs", "-j")) for option in options
+    )
+    # The last value of an option counts, so these give way to the user's.
+    defaults = ["--quiet", "rules", "host", *([] if cluster else ["--cores", "all"])]
+    snakefile = ["--snakefile", str(WORKFLOW / "Snakefile")]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *snakefile, *options])
+
+
+def _here_or_packaged(path: str) -> str:
+    packaged = WORKFLOW / path
+    return str(packaged) if packaged.exists() and not Path(path).exists() else path
+
+
+def _schema() -> None:
+    import json
+
+    from featpop.config import Config
+
+    print(json.dumps(Config.model_json_schema(), indent=2))

@@ -1,0 +1,179 @@
+"""The config: the one source of its defaults, its validation and its JSON schema."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+import yaml
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from featpop.data.formats import FORMATS
+from featpop.data.names import label_key
+from featpop.errors import InputError
+from featpop.settings import LIST, Section, one_of
+from featpop.studies.popularity.settings import Popularity
+
+STUDIES = ("popularity",)
+Names = Annotated[list[str], LIST]
+
+
+class Data(Section):
+    format: Annotated[str, one_of(FORMATS)] = "cic-ids2018"
+    source: Annotated[str, one_of(("demo", "official"))] | None = None
+    """Instead of `files`: synthetic flows, or the official CSE-CIC-IDS2018 files."""
+    mirror: str | None = None
+    """Where to download the official files from, instead of their own address."""
+    files: Names = []
+    """Paths or glob patterns, from the working directory."""
+    test_files: Names = []
+    """Held-out traffic, which reaches no selection or training."""
+    label: str | None = None
+    """The label column. Unset: the format's."""
+    normal: Names | None = None
+    """The labels of normal traffic. Unset: the format's. Empty: each dataset against the rest."""
+    drop: Names = []
+    """Columns to leave out, besides the format's."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if bool(self.files) == bool(self.source):
+            raise ValueError("give either `files` or `source`")
+        if self.source and self.format != "cic-ids2018":
+            raise ValueError(f"source {self.source!r} has the format cic-ids2018")
+        form = FORMATS[self.format]
+        self.label = self.label or form.label
+        if self.normal is None and form.normal:
+            self.normal = list(form.normal)
+        for key in ("label", "normal"):
+            if getattr(self, key) is None:
+                raise ValueError(f"format {self.format!r} needs `{key}`; `featpop init` finds it")
+        return self
+
+
+class Evaluation(Section):
+    folds: int = Field(5, ge=2, le=100)
+    repeats: int = Field(10, ge=1, le=100)
+    repeats_per_job: PositiveInt | None = None
+    """Splits evaluation into more and shorter jobs. Unset: all repeats in one."""
+    max_rows: int = Field(5000, ge=10)
+    """The most rows of each class in a 1:1 undersample."""
+
+
+class Config(Section):
+    name: str
+    """Results go to results/<name>/."""
+    seed: NonNegativeInt = 0
+    studies: Annotated[list[Annotated[str, one_of(STUDIES)]], LIST, Field(min_length=1)] = [
+        "popularity"
+    ]
+    data: Data
+    datasets: dict[str, Annotated[Names, Field(min_length=1)]] = {}
+    """Each dataset's attack labels. Unset: the format's."""
+    evaluation: Evaluation = Evaluation()
+    popularity: Popularity = Popularity()
+
+    @field_validator("name")
+    @classmethod
+    def _folder_name(cls, name: str) -> str:
+        if not name[:1].isalnum() or not all(c.isalnum() or c in " ._+-" for c in name):
+            raise ValueError("use letters, digits, spaces and . _ + -, from a letter or digit on")
+        return name
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        self.datasets = self.datasets or dict(FORMATS[self.data.format].datasets)
+        if not self.datasets:
+            raise ValueError(
+                f"format {self.data.format!r} needs `datasets`; `featpop init` writes them"
+            )
+        normal = {label_key(label) for label in self.data.normal or ()}
+        for name, labels in self.datasets.items():
+            if both := [label for label in labels if label_key(label) in normal]:
+                raise ValueError(f"datasets.{name}: {both[0]!r} is also under data.normal")
+        self.popularity = self.popularity.resolved(len(self.datasets))
+        return self
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves scalars as typed, for the models to convert: to YAML, `no` is False and `9:1` 541."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for at, (key, _) in enumerate(node.value):
+            if key.value in keys[:at]:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"{key.value!r} is set twice", key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
+def load(paths: Sequence[str | Path], overrides: Mapping[str, Any] = {}) -> Config:
+    """Read config files, the later over the earlier, and then apply `--config`."""
+    given: dict[str, Any] = {}
+    for layer in (*map(_read, paths), overrides):
+        given = _merged(given, layer)
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        problems = (
+            (
+                ".".join(str(step) for step in problem["loc"] if isinstance(step, str)),
+                problem["msg"],
+            )
+            for problem in error.errors()
+        )
+        text = "; ".join(f"{key}: {why}" if key else why for key, why in problems)
+        raise InputError(f"{paths[-1]}: {text.replace('Value error, ', '')}") from None
+
+
+def _read(path: str | Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(Path(path).read_bytes(), _Loader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not text in UTF-8 or UTF-16; save it as UTF-8.") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is not a config; it needs at least the keys `name` and `data`.")
+    return content
+
+
+def _merged(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, Mapping)):
+        return over
+    return base | {key: _merged(base.get(key), value) for key, value in over.items()}
+
+
+def find_files(key: str, patterns: Sequence[str]) -> list[str]:
+    """Expand patterns. Each file comes once, and in an order that the patterns' does not change."""
+    found: dict[Path, str] = {}
+    for pattern in patterns:
+        path = Path(pattern).expanduser()
+        matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))
+        files = [match for match in matches if match.is_file()]
+        if not files:
+            cure = (
+                f"It is a folder; try {path / '*.csv'}"
+                if path.is_dir()
+                else f"Relative paths start at {Path.cwd()}"
+            )
+            raise InputError(f"{key}: no file matches {pattern!r}. {cure}")
+        for file in files:
+            found.setdefault(file.resolve(), str(file))
+    return [found[path] for path in sorted(found)]

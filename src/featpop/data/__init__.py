@@ -1,0 +1,1 @@
+"""From files to stored rows, folds and samples."""

@@ -1,0 +1,164 @@
+"""Join the ingested files into one store."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from featpop.data.cleaning import find_column
+from featpop.data.formats import FORMATS
+from featpop.data.names import label_key
+from featpop.data.part import Part
+from featpop.data.twins import row_hashes
+from featpop.errors import InputError, listing, nearest
+from featpop.progress import progress
+
+
+def assemble(
+    paths: Sequence[Path], test_paths: Sequence[Path], folder: Path, *, format: str, drop: list[str]
+) -> None:
+    form = FORMATS[format]
+    parts = {path: Part.load(path) for path in (*paths, *test_paths)}
+    _check_columns(list(parts.values()), [form.rename(name) for name in drop])
+    features = parts[paths[0]].features
+    constant: list[str] = []
+    text = [n for n in features if any(find_column(n, part.text) for part in parts.values())]
+    categories = {name: _categories(name, paths, test_paths) for name in text}
+
+    total = sum(part.outcomes["kept"] for part in parts.values())
+    stratum, twins = np.empty(total, np.int32), np.empty(total, np.uint64)
+    strata, done = _Strata(), 0
+    folder.mkdir()
+    with (folder / "matrix.npy").open("wb") as matrix:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (total, len(features))}
+        np.lib.format.write_array_header_1_0(matrix, header)
+        for path, part in progress("store", parts.items(), unit=" files"):
+            port = find_column(form.port or "", part.context + part.features)
+            for values, rows in exact_batches(path, features, categories, [part.label, port]):
+                span = slice(done, done := done + len(values))
+                values = values.astype(np.float32)
+                matrix.write(np.ascontiguousarray(values).data)
+                twins[span] = row_hashes(values)
+                ports = rows[port].cast(pa.string()) if port else pa.nulls(len(rows), pa.string())
+                stratum[span] = strata.number(
+                    part.file, path in test_paths, rows[part.label], ports
+                )
+    np.save(folder / "stratum.npy", stratum)
+    np.save(folder / "twins.npy", twins)
+    strata.table(stratum).to_parquet(folder / "strata.parquet")
+    facts = {
+        "features": features,
+        "categories": categories,
+        "constant": constant,
+        "parts": [asdict(part) for part in parts.values()],
+    }
+    (folder / "store.json").write_text(json.dumps(facts), "utf-8")
+
+
+def accounting(paths: Sequence[Path]) -> pd.DataFrame:
+    """Each file's records by outcome."""
+    return pd.DataFrame(
+        [
+            (part.file, outcome, rows)
+            for part in map(Part.load, paths)
+            for outcome, rows in part.outcomes.items()
+        ],
+        columns=["file", "outcome", "rows"],
+    )
+
+
+def exact_batches(
+    path: Path,
+    features: Sequence[str],
+    categories: Mapping[str, list[str]],
+    also: Collection[str | None] = (),
+) -> Iterator[tuple[NDArray[np.float64], pa.Table]]:
+    """Yield an ingested file's features, text as codes, beside the table that they came from."""
+    names = Part.load(path).features
+    own = [find_column(name, names) for name in features]
+    known = {name: pa.array(values, pa.string()) for name, values in categories.items()}
+    file = pq.ParquetFile(path)
+    for group in range(file.num_row_groups):
+        rows = file.read_row_group(group, list({*own, *also} - {None}), use_threads=False)
+        values = np.empty((len(features), len(rows)))
+        for at, name in enumerate(features):
+            column = rows[own[at]]
+            values[at] = pc.index_in(_text(column), known[name]) if name in known else column
+        yield values.T, rows
+
+
+def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Missing text is a category of its own. A column may be all numbers in one of the files."""
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    return column.cast(pa.string()).fill_null("")
+
+
+def _categories(name: str, paths: Sequence[Path], test_paths: Sequence[Path]) -> list[str]:
+    """Values that only test files have come last, so that they change no training row's code."""
+
+    def values(files: Sequence[Path]) -> set[str]:
+        own = ((path, find_column(name, Part.load(path).features)) for path in files)
+        columns = (pq.ParquetFile(path).read([column]).column(0) for path, column in own)
+        return {value for column in columns for value in _text(column).unique().to_pylist()}
+
+    seen = values(paths)
+    return sorted(seen) + sorted(values(test_paths) - seen)
+
+
+def _check_columns(parts: Sequence[Part], drop: Sequence[str]) -> None:
+    for part in parts[1:]:
+        for one, other in ((parts[0], part), (part, parts[0])):
+            if extra := [name for name in one.features if not find_column(name, other.features)]:
+                raise InputError(
+                    f"{one.file} has features that {other.file} lacks: {listing(extra)}. "
+                    "List them under data.drop, or leave a file out."
+                )
+    left_out = {name for part in parts for name in part.left_out}
+    for name in drop:
+        if not find_column(name, left_out):
+            hint = nearest(name, parts[0].features)
+            raise InputError(f"data.drop: no file has a column {name!r} to drop; {hint}")
+
+
+class _Strata:
+    """Numbers the combinations of file, label and port in the order in which they appear."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[str, bool, str, str], int] = {}
+        self._spellings: dict[str, str] = {}
+
+    def number(
+        self, file: str, test: bool, labels: pa.ChunkedArray, ports: pa.ChunkedArray | pa.Array
+    ) -> NDArray[np.int32]:
+        label, port = (
+            pa.chunked_array([column]).combine_chunks().fill_null("").dictionary_encode()
+            for column in (labels, ports)
+        )
+        label_names = [
+            self._spellings.setdefault(label_key(name), name)
+            for name in label.dictionary.to_pylist()
+        ]
+        port_names = [name.removesuffix(".0") for name in port.dictionary.to_pylist()]
+        width = len(port_names)
+        codes, pairs = pd.factorize(np.asarray(label.indices) * width + np.asarray(port.indices))
+        numbers = [
+            self._numbers.setdefault(
+                (file, test, label_names[pair // width], port_names[pair % width]),
+                len(self._numbers),
+            )
+            for pair in pairs.tolist()
+        ]
+        return np.array(numbers, np.int32)[codes]
+
+    def table(self, stratum: NDArray[np.int32]) -> pd.DataFrame:
+        table = pd.DataFrame(list(self._numbers), columns=["file", "test", "label", "port"])
+        table = table.astype({"file": "category", "label": "category", "port": "category"})
+        return table.assign(rows=np.bincount(stratum))

@@ -1,0 +1,51 @@
+"""One assignment of every row to a fold, per protocol and repeat."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featpop.data.store import Store
+from featpop.seeds import generator
+
+NO_FOLD = -1
+
+
+def assign(store: Store, protocol: str, *, folds: int, repeats: int, seed: int) -> NDArray[np.int8]:
+    """Return repeats x rows, stratified by label. Rows from `test_files` get no fold.
+
+    Under `nested`, identical rows are dealt as one, and count towards their rarest label.
+    """
+    # Test files are stored last.
+    size = int(store.strata["rows"][~store.strata["test"]].sum())
+    codes = store.strata["label"].cat.remove_unused_categories().factorize()[0].astype(np.int16)
+    labels = codes[store.stratum[:size]]
+    unit: slice | NDArray[np.int32] = slice(None)
+    if protocol == "nested":
+        unit, labels = twin_groups(store.twins[:size], labels)
+    order = np.argsort(labels, kind="stable").astype(np.int32)
+    ends = np.cumsum(np.bincount(labels))
+
+    assignment = np.full((repeats, len(store)), NO_FOLD, np.int8)
+    for repeat in range(repeats):
+        rng = generator(seed, "folds", protocol, repeat)
+        # Dealing on from label to label keeps the folds' sizes even too.
+        dealt = np.resize(rng.permutation(folds).astype(np.int8), len(labels))
+        for of_one_label in np.split(dealt, ends[:-1]):
+            rng.shuffle(of_one_label)
+        fold = np.empty_like(dealt)
+        fold[order] = dealt
+        assignment[repeat, :size] = fold[unit]
+    return assignment
+
+
+def twin_groups(
+    twins: NDArray[np.uint64], labels: NDArray[np.int16]
+) -> tuple[NDArray[np.int32], NDArray[np.int16]]:
+    """Number the groups of identical rows; return each row's group and each group's rarest label."""
+    order = np.argsort(twins)
+    ordered = twins[order]
+    starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+    group = np.empty(len(twins), np.int32)
+    group[order] = np.cumsum(starts, dtype=np.int32) - 1
+    by_rarity = np.argsort(np.bincount(labels), kind="stable").astype(np.int16)
+    rarity = np.argsort(by_rarity).astype(np.int16)[labels[order]]
+    return group, by_rarity[np.minimum.reduceat(rarity, np.flatnonzero(starts))]

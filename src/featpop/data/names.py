@@ -1,0 +1,31 @@
+"""When two spellings of a column or label are the same."""
+
+import hashlib
+import re
+
+# CIC-IDS2017 has a cp1252 en dash in its labels, and each copy has mangled it in its own way.
+_DASH = re.compile("\u00ef\u00bf\u00bd|[\x96\ufffd\u2013\u2014]")
+
+
+def tidy_label(label: str) -> str:
+    """A label as it is shown: plain hyphens, no stray spaces, and `1` for `1.0`."""
+    label = " ".join(_DASH.sub("-", label).split())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)
+
+
+def label_key(label: str) -> str:
+    """Equal for labels that differ only in letter case or in what separates their words."""
+    return re.sub(r"(?<=[^\W_])[\s_-]+(?=[^\W_])", " ", tidy_label(label).casefold())
+
+
+def column_key(name: str) -> str:
+    """Equal for names that differ only in letter case, spaces or underscores."""
+    return re.sub(r"[\s_]+", "_", name.strip().casefold())
+
+
+def slug(text: str, identity: str | None = None) -> str:
+    """A file name for any text. Different identities give different names on any file system."""
+    plain = re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")[:48]
+    if identity is None and plain == text:
+        return plain
+    return f"{plain}-{hashlib.sha256((identity or text).encode()).hexdigest()[:8]}".lstrip("-")

@@ -1,0 +1,22 @@
+"""Errors that the user can cure, and the wording that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input or settings. The message names the place and the cure, and needs no traceback."""
+
+
+def listing(items: Iterable[object], most: int = 20) -> str:
+    """Quote the first few items and count the rest."""
+    quoted = [repr(str(item)[:60]) for item in items]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """Suggest the choice that was probably meant, or else list them."""
+    valid = list(choices)
+    close = get_close_matches(word.lower(), valid, n=1, cutoff=0.5)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {listing(valid)}"

@@ -1,0 +1,1 @@
+"""From fitted models to metrics and their statistics."""

@@ -1,0 +1,127 @@
+"""The compiled loops that do nearly all the work of a large run.
+
+Each inner loop runs over a block of rows without branching, so that it becomes vector code.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+BLOCK = 2048
+"""Rows at a time: few enough that their one-byte codes stay in the processor's cache."""
+
+U8, F32, F64 = NDArray[np.uint8], NDArray[np.float32], NDArray[np.float64]
+Index = NDArray[np.intp]
+
+
+@njit(cache=True)
+def gather(matrix: F32, rows: Index) -> F32:
+    """Copy rows into features x rows, the layout that `score_trees` reads."""
+    columns = np.empty((matrix.shape[1], len(rows)), np.float32)
+    for start in range(0, len(rows), 16):
+        some = rows[start : start + 16]
+        for feature in range(matrix.shape[1]):
+            column = columns[feature, start:]
+            for at in range(len(some)):
+                column[at] = matrix[np.uintp(some[at]), feature]
+    return columns
+
+
+@njit(inline="always")
+def _encode(values: F32, cuts: F32, fill: float, codes: U8) -> None:
+    """Replace each value by the number of cuts below it, taking four cuts at a time."""
+    missing = np.uint8((cuts < fill).sum())
+    for row in range(len(values)):
+        codes[row] = missing if np.isnan(values[row]) else 0
+    for at in range(0, len(cuts), 4):
+        a, b, c, d = cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3]
+        for row in range(len(values)):
+            value = values[row]
+            codes[row] += (
+                np.uint8(value > a)
+                + np.uint8(value > b)
+                + np.uint8(value > c)
+                + np.uint8(value > d)
+            )
+
+
+@njit(inline="always")
+def _find_leaves(codes: U8, steps: NDArray[np.uint16], leaves: U8) -> None:
+    """Replay a tree's growth: step i moves some rows of one leaf to the new leaf i + 1."""
+    for row in range(len(leaves)):
+        leaves[row] = 0
+    for at in range(len(steps)):
+        code = codes[steps[at, 0]]
+        cut, old, new = np.uint8(steps[at, 1]), np.uint8(steps[at, 2]), np.uint8(at + 1)
+        for row in range(len(leaves)):
+            # A maximum, because a conditional store would not vectorise everywhere.
+            moves = (leaves[row] == old) & (code[row] > cut)
+            leaves[row] = max(leaves[row], new if moves else np.uint8(0))
+
+
+@njit(cache=True, error_model="numpy")
+def score_trees(
+    columns: F32,
+    used: Index,
+    fill: F32,
+    cuts: F32,
+    cut_starts: Index,
+    steps: NDArray[np.uint16],
+    step_starts: Index,
+    values: F64,
+    base: float,
+    logistic: bool,
+    float32: bool,
+) -> F64:
+    """Score every row with one model; `scorer.pack` describes the arguments."""
+    trees = len(step_starts) - 1
+    scores = np.full(columns.shape[1], base)
+    codes = np.empty((len(used), BLOCK + 64), np.uint8)  # padded, so rows differ in cache set
+    all_leaves = np.empty(BLOCK, np.uint8)
+    for start in range(0, len(scores), BLOCK):
+        sums = scores[start : start + BLOCK]
+        leaves = all_leaves[: len(sums)]
+        for at in range(len(used)):
+            own_cuts = cuts[cut_starts[at] : cut_starts[at + 1]]
+            _encode(columns[used[at], start : start + BLOCK], own_cuts, fill[at], codes[at])
+        for tree in range(trees):
+            _find_leaves(codes, steps[step_starts[tree] : step_starts[tree + 1]], leaves)
+            own_values = values[step_starts[tree] + tree :]
+            for row in range(len(sums)):
+                sums[row] += own_values[leaves[row]]
+            if float32:
+                for row in range(len(sums)):
+                    sums[row] = np.float32(sums[row])
+    one = np.float32(1)
+    for row in range(len(scores)):
+        if not logistic:
+            scores[row] /= trees
+        elif float32:
+            scores[row] = one / (one + np.exp(-np.float32(scores[row])))
+        else:
+            scores[row] = 1 / (1 + np.exp(-scores[row]))
+    return scores
+
+
+@njit(cache=True)
+def count(scores: F64, groups: NDArray[np.int8], levels: F64, counts: NDArray[np.int32]) -> None:
+    """Add each score to counts[its group, 2 x the levels below it + 1 if it equals the next].
+
+    The last level is infinite. All rows of a block take each step of the binary search together.
+    """
+    all_below = np.empty(BLOCK, np.uint32)
+    for start in range(0, len(scores), BLOCK):
+        some, group = scores[start : start + BLOCK], groups[start : start + BLOCK]
+        below = all_below[: len(some)]
+        below[:] = 0
+        left = len(levels)
+        while left > 1:
+            half = np.uint32(left // 2)
+            probes = levels[half - 1 :]
+            for row in range(len(some)):
+                below[row] += half * (probes[below[row]] < some[row])
+            left -= half
+        for row in range(len(some)):
+            if group[row] >= 0:
+                place = np.uint32(2 * below[row] + (levels[below[row]] == some[row]))
+                counts[np.uint8(group[row]), place] += 1

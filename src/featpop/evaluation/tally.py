@@ -1,0 +1,82 @@
+"""Ranking metrics from counts, so that millions of normal rows' scores are never kept or sorted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featpop.evaluation import kernel
+
+FALSE_ALARM_RATES = {"recall_1pct": 0.01, "recall_01pct": 0.001}
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Rows at and above each distinct attack score, highest score first."""
+
+    levels: NDArray[np.float64]
+    attacks_at: NDArray[np.int64]
+    normals_at: NDArray[np.int64]
+    normals_above: NDArray[np.int64]
+    normals: int
+
+    @property
+    def attacks(self) -> int:
+        return int(self.attacks_at.sum())
+
+    def auc(self) -> float:
+        """Mann-Whitney: the share of attack-normal pairs in the right order, ties as half."""
+        wrong = self.attacks_at @ (self.normals_above + self.normals_at / 2)
+        return 1 - self._share(wrong, self.attacks * self.normals)
+
+    def auprc(self) -> float:
+        """Average precision, as scikit-learn defines it."""
+        found = np.cumsum(self.attacks_at)
+        flagged = np.maximum(found + self.normals_above + self.normals_at, 1)
+        return self._share(self.attacks_at @ (found / flagged), self.attacks)
+
+    def recall(self, false_alarm_rate: float) -> float:
+        """The best recall of any threshold that flags at most this share of the normal rows."""
+        allowed = self.normals_above + self.normals_at <= false_alarm_rate * self.normals
+        return self._share(self.attacks_at[allowed].sum(), self.attacks)
+
+    def metrics(self) -> dict[str, float]:
+        recalls = {name: self.recall(rate) for name, rate in FALSE_ALARM_RATES.items()}
+        return {"auc": self.auc(), "auprc": self.auprc()} | recalls
+
+    def _share(self, part: float, whole: int) -> float:
+        return float(part / whole) if self.attacks and self.normals else np.nan
+
+
+class Tally:
+    """Counts normal rows between and at the attack rows' scores, for a few groups of rows apart."""
+
+    def __init__(
+        self, attack_scores: NDArray[np.float64], attack_groups: NDArray[np.int8], groups: int = 1
+    ) -> None:
+        self._levels, level = np.unique(np.append(attack_scores, np.inf), return_inverse=True)
+        self._attacks = np.zeros((groups, len(self._levels) - 1), np.int32)
+        np.add.at(self._attacks, (attack_groups, level[:-1]), 1)
+        self._normals = np.zeros((groups, 2 * len(self._levels)), np.int32)
+
+    def add(self, scores: NDArray[np.float64], groups: NDArray[np.int8]) -> None:
+        """Count normal rows. Those with a negative group are passed over."""
+        kernel.count(scores, groups, self._levels, self._normals)
+
+    def curve(self, groups: Sequence[int] | slice = slice(None)) -> Curve:
+        normals = self._normals[groups].sum(axis=0, dtype=np.int64)[-2::-1]
+        return Curve(
+            levels=self._levels[-2::-1],
+            attacks_at=self._attacks[groups].sum(axis=0, dtype=np.int64)[::-1],
+            normals_at=normals[1::2],
+            normals_above=np.cumsum(normals)[:-1:2],
+            normals=int(normals.sum()),
+        )
+
+
+def curve_of(scores: NDArray[np.float64], attack: NDArray[np.bool_]) -> Curve:
+    """The curve of scores that are all at hand."""
+    tally = Tally(scores[attack], np.zeros(attack.sum(), np.int8))
+    tally.add(scores, -attack.astype(np.int8))
+    return tally.curve()

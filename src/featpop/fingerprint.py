@@ -1,0 +1,87 @@
+"""What a script's results depend on besides its inputs: our source and others' versions.
+
+Snakemake notices neither an edited module nor an upgraded package. With the fingerprint as a
+param, it reruns just the jobs that import them.
+"""
+
+import ast
+import hashlib
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+SOURCE = Path(__file__).parents[1]
+
+# The distributions behind an import, where there is more than the one of the same name.
+DISTRIBUTIONS = {
+    "numba": ("numba", "llvmlite"),
+    "pandas": ("pandas", "pyarrow", "numpy"),
+    "seaborn": ("seaborn", "matplotlib"),
+    "sklearn": ("scikit-learn", "scipy"),
+    "xgboost": ("xgboost", "xgboost-cpu"),
+    "yaml": ("pyyaml",),
+}
+
+
+@cache
+def fingerprint(*starts: Path | str) -> dict[str, str]:
+    """A digest of these scripts and modules with all that they import, and the libraries' versions."""
+    files, packages = {start for start in starts if isinstance(start, Path)}, set()
+    pending = [start for start in starts if isinstance(start, str)]
+    pending += [name for file in files for name in _imports(file)]
+    while pending:
+        name = pending.pop()
+        if not name.startswith("featpop"):
+            packages.add(name.partition(".")[0])
+            continue
+        for file in _files(name):
+            if file not in files:
+                files.add(file)
+                pending += _imports(file)
+    digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
+    found = {"source": hashlib.sha256(b"".join(digests)).hexdigest()[:16]}
+    for package in sorted(packages - sys.stdlib_module_names):
+        found |= _versions(package)
+    return dict(sorted(found.items()))
+
+
+@cache
+def _imports(file: Path) -> tuple[str, ...]:
+    if file.suffix != ".py":
+        return ()
+    return tuple(_imported(ast.parse(file.read_bytes())))
+
+
+def _imported(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Import(names):
+            yield from (alias.name for alias in names)
+        case ast.ImportFrom(module, names):
+            yield str(module)
+            yield from (f"{module}.{alias.name}" for alias in names)
+        case ast.If(test=ast.Name("TYPE_CHECKING")) | ast.expr():
+            pass
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _imported(child)
+
+
+@cache
+def _files(module: str) -> list[Path]:
+    """A module's source, and the templates or data that share its name."""
+    path = SOURCE.joinpath(*module.split("."))
+    if path.is_dir():
+        return [path / "__init__.py"]
+    return list(path.parent.glob(f"{path.name}.*"))
+
+
+@cache
+def _versions(package: str) -> dict[str, str]:
+    versions = {}
+    for name in DISTRIBUTIONS.get(package, (package,)):
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions

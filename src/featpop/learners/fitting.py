@@ -1,0 +1,62 @@
+"""Fit any learner by name."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featpop.data.sample import filled, medians
+from featpop.learners import LEARNERS
+from featpop.learners.trees import Ensemble, Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    learner: str
+    estimator: Any
+    """None if no column varied, which some libraries refuse."""
+    fill: NDArray[np.floating]
+    """What stands in for a missing cell: the training rows' medians."""
+
+    def ensemble(self) -> Ensemble | None:
+        """The model's trees, if it is made of trees."""
+        if self.estimator is None:
+            return Ensemble([Tree([-1], [-1], [-1], np.zeros(1, np.float32), [0.5])])
+        describe = getattr(import_module(LEARNERS[self.learner]), "ensemble", None)
+        return describe(self.estimator) if describe else None
+
+    def predict(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
+        """The library's own probability of attack."""
+        if self.estimator is None:
+            return np.full(len(values), 0.5)
+        values = filled(values.astype(np.float32, copy=False), self.fill)
+        return np.asarray(self.estimator.predict_proba(values)[:, 1], np.float64)
+
+    def importances(self) -> NDArray[np.float64]:
+        if self.estimator is None:
+            return np.zeros(len(self.fill))
+        return np.asarray(self.estimator.feature_importances_, np.float64)
+
+
+def fit(
+    learner: str,
+    values: NDArray[np.floating],
+    attack: NDArray[np.bool_],
+    seed: int,
+    threads: int = 1,
+    **overrides: object,
+) -> Fitted:
+    values = np.ascontiguousarray(values, np.float32)
+    if not values.size:
+        return Fitted(learner, None, np.zeros(values.shape[1], np.float32))
+    fill = medians(values)
+    values = filled(values, fill)
+    if (values == values[0]).all() or attack.all() or not attack.any():
+        return Fitted(learner, None, fill)
+    estimator = import_module(LEARNERS[learner]).build(seed, threads, len(values))
+    if overrides:
+        estimator.set_params(**overrides)
+    estimator.fit(values, attack.astype(np.int8))
+    return Fitted(learner, estimator, fill)

@@ -1,0 +1,1 @@
+"""Writers of tables, figures and the page. They know no study."""

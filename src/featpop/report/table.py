@@ -1,0 +1,62 @@
+"""A table for people to read, apart from how it is written."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from numbers import Integral, Real
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: object
+    bold: bool = False
+    superscript: str = ""
+    digits: int = 3
+
+    @property
+    def is_number(self) -> bool:
+        return isinstance(self.value, Real)
+
+    def text(self, grouped: bool = True) -> str:
+        if self.value is None:
+            return ""
+        if isinstance(self.value, Integral):
+            return f"{self.value:,}" if grouped else str(self.value)
+        if isinstance(self.value, Real):
+            return "na" if math.isnan(self.value) else f"{self.value:z.{self.digits}f}"
+        return " ".join(str(self.value).split())
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """The stem of its files."""
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    note: str = ""
+    number: int | None = None
+    """Its number in the study's paper."""
+    keys: int = 1
+    """How many leading columns name a row. They repeat where a wide table is split."""
+
+    @property
+    def cells(self) -> list[list[Cell]]:
+        return [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Which columns to align right."""
+        cells = self.cells
+        return [any(row[at].is_number for row in cells) for at in range(len(self.header))]
+
+    @property
+    def caption(self) -> str:
+        return self.title + (f" (the paper's Table {self.number})" if self.number else "")
+
+
+def side_by_side(lists: Mapping[str, Iterable[object]]) -> tuple[list[str], list[list[object]]]:
+    """The header and rows of a table with a list in each column."""
+    columns = [list(items) or ["(empty)"] for items in lists.values()]
+    return list(lists), [list(row) for row in zip_longest(*columns)]

@@ -1,0 +1,47 @@
+"""Building blocks of the config models."""
+
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from featpop.errors import nearest
+
+
+class Section(BaseModel):
+    """A config section: unknown keys are errors, and a key with no value is unset."""
+
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        for key in given:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}; {nearest(str(key), cls.model_fields)}")
+        return {key: value for key, value in given.items() if value is not None}
+
+
+def one_of(choices: Collection[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"unknown value {value!r}; {nearest(value, choices)}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _as_list(given: Any) -> Any:
+    if isinstance(given, str | int | float):
+        return [given]
+    if isinstance(given, list | tuple):
+        return [item for at, item in enumerate(given) if item not in given[:at]]
+    return given
+
+
+LIST = BeforeValidator(_as_list)
+"""Takes one value for a list of one, and a repeated value once."""

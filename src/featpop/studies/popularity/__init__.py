@@ -1,0 +1,1 @@
+"""Feature popularity (Zuech, Hancock and Khoshgoftaar, 2022)."""

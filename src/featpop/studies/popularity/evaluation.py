@@ -1,0 +1,76 @@
+"""Cross-validate one classifier, on one fold of each repeat, with every list."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from featpop.data.datasets import Dataset
+from featpop.data.store import Store
+from featpop.evaluation.crossval import Holdout, score_normal_rows
+from featpop.evaluation.scorer import Scorer
+from featpop.learners.fitting import fit
+from featpop.progress import progress
+from featpop.seeds import generator, learner_seed
+
+FEWEST_FEATURES = 2
+"""The paper evaluates no shorter list."""
+
+
+class ListName(NamedTuple):
+    method: str
+    fst_a: int | None = None
+    ds_a: int | None = None
+
+
+Lists = dict[ListName, tuple[str, ...]]
+
+
+def paper_lists(lists: pd.DataFrame) -> Lists:
+    """The `paper` protocol's lists: from all rows, and so the same in each fold."""
+    found = lists[lists["scope"] == "all"].groupby(["method", "fst_a", "ds_a"])["feature"]
+    return {ListName(*name): tuple(sorted(f)) for name, f in found if len(f) >= FEWEST_FEATURES}
+
+
+def evaluate(
+    store: Store,
+    datasets: Sequence[Dataset],
+    assignments: Mapping[str, NDArray[np.int8]],
+    lists: pd.DataFrame,
+    *,
+    classifier: str,
+    fold: int,
+    repeats: Sequence[int],
+    seed: int,
+    max_rows: int,
+    threads: int = 1,
+) -> pd.DataFrame:
+    holdouts, trials = [], []
+    for protocol, repeat in progress(f"fitting {classifier}", list(product(assignments, repeats))):
+        holdouts.append(holdout := Holdout(store, assignments[protocol][repeat], fold))
+        named = {ListName("all"): tuple(sorted(store.features))} | paper_lists(lists)
+        distinct = {features: store.columns(features) for features in named.values()}
+        for dataset in datasets:
+            rng = generator(seed, "train", protocol, dataset.name, repeat, fold)
+            rows, attack = holdout.undersample(dataset, rng, max_rows)
+            values, model_seed = store.take(rows), learner_seed(rng)
+            scorers = [
+                Scorer(fit(classifier, values[:, columns], attack, model_seed, threads), columns)
+                for columns in distinct.values()
+            ]
+            tallies = holdout.submit(dataset, scorers)
+            for name, features in named.items():
+                at = list(distinct).index(features)
+                facts: dict[str, Any] = {"protocol": protocol, **name._asdict()}
+                facts |= {"dataset": dataset.name, "classifier": classifier}
+                facts |= {"repeat": repeat, "fold": fold, "n_features": len(features)}
+                facts |= {"fitted": scorers[at].fitted, "n_train": len(rows)}
+                trials.append((facts, tallies[at]))
+    score_normal_rows(store, holdouts)
+    for facts, tally in trials:
+        curve = tally.curve()
+        facts |= {"n_test": curve.attacks + curve.normals} | curve.metrics()
+    return pd.DataFrame([facts for facts, _ in trials]).astype({"fst_a": "Int64", "ds_a": "Int64"})

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from helpers import ROOT
+
+os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real public data, which is not part of the repository."""
+    folder = Path(os.getenv("FEATPOP_TEST_DATA", ROOT.parent / "shared/data"))
+    if not folder.is_dir():
+        (pytest.fail if os.getenv("CI") else pytest.skip)(f"no real data in {folder}")
+    return folder

@@ -1,0 +1,127 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from featpop.data.assemble import assemble
+from featpop.data.demo import DAYS, write_day
+from featpop.data.formats import FORMATS
+from featpop.data.ingest import ingest
+from featpop.data.sample import Sample
+from featpop.data.store import Store
+from featpop.data.twins import row_hashes
+
+ROOT = Path(__file__).parents[1]
+FEATPOP = str(Path(sys.executable).with_name("featpop"))
+WEB = FORMATS["cic-ids2018"].datasets
+
+TINY = {
+    "name": "tiny",
+    "data": {"files": ["flows/*.csv"]},
+    "datasets": {"bf": WEB["bf"], "sql": WEB["sql"]},
+    "evaluation": {"folds": 2, "repeats": 1},
+    "popularity": {"rankers": ["chi2", "info_gain"], "classifiers": ["catboost"]},
+}
+
+
+def need(program):
+    if not shutil.which(program):
+        (pytest.fail if os.getenv("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def write_flows(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for day in DAYS:
+        write_day(day, folder / f"{day}.csv")
+    return sorted(folder.glob("*.csv"))
+
+
+def store_of(folder, files, test_files=(), format="cic-ids2018", label=None, drop=(), **options):
+    """Ingest and assemble, without Snakemake."""
+    folder.mkdir(exist_ok=True)
+    parts = [folder / f"{at}.parquet" for at in range(len(files) + len(test_files))]
+    for file, part in zip([*files, *test_files], parts, strict=True):
+        ingest(
+            file, part, format=format, label=label or FORMATS[format].label, drop=drop, **options
+        )
+    assemble(parts[: len(files)], parts[len(files) :], folder / "store", format=format, drop=drop)
+    return Store(folder / "store")
+
+
+def frame_of(store):
+    """Everything that a store tells a model."""
+    frame = pd.DataFrame(store.take(np.arange(len(store))), columns=store.features)
+    return frame.assign(label=np.asarray(store.strata["label"])[store.stratum])
+
+
+def sample_of(values, attack, text=()):
+    values = np.asarray(values, float)
+    columns = np.arange(values.shape[1])
+    names = np.array([f"f{at:02}" for at in columns])
+    rows = np.arange(len(values))
+    return Sample(
+        values, np.asarray(attack, bool), rows, row_hashes(values), names, np.isin(columns, text)
+    )
+
+
+class Project:
+    """A user's working directory."""
+
+    def __init__(self, folder, config=TINY):
+        self.folder, self.config, self.root, self.env = (
+            folder,
+            json.loads(json.dumps(config)),
+            ROOT,
+            {},
+        )
+
+    @property
+    def results(self):
+        return self.folder / "results" / self.config["name"]
+
+    def command(self, *options):
+        (self.folder / "my.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
+        snakemake = [sys.executable, "-m", "snakemake", "--snakefile", self.root / "Snakefile"]
+        return [*snakemake, "--configfile", "my.yaml", "--cores", "2", *options]
+
+    def run(self, *options, ok=True):
+        return run(self.command(*options), self.folder, ok=ok, env=self.env)
+
+    def planned(self):
+        """The jobs that a run would start, by rule."""
+        jobs = Counter(re.findall(r"^(?:local)?rule (\w+):", self.run("--dry-run"), re.MULTILINE))
+        del jobs["all"]
+        return jobs
+
+    def read(self, name):
+        return pd.read_parquet(self.results / f"{name}.parquet")
+
+    def tables(self, study="popularity"):
+        return {path.name: path.read_text() for path in (self.results / study / "tables").iterdir()}
+
+    def copy(self, folder):
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        return Project(folder, self.config)
+
+
+def run(command, folder, ok=True, env=None):
+    """Run a command, and return all that it printed."""
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env=os.environ | (env or {}),
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    assert (done.returncode == 0) == ok, done.stdout[-5000:]
+    return done.stdout

@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import WEB, frame_of, store_of, write_flows
+
+from featpop.data import datasets
+from featpop.data.demo import DAYS
+from featpop.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def days(tmp_path_factory):
+    return write_flows(tmp_path_factory.mktemp("flows"))
+
+
+def edited(day, path, **cells):
+    """The first five rows of a day, with some cells of the second replaced."""
+    flows = pd.read_csv(day, dtype=str, keep_default_na=False).iloc[100:105]
+    for column, cell in cells.items():
+        flows.loc[101, column] = cell
+    flows.to_csv(path, index=False)
+    return path
+
+
+def test_every_record_is_accounted_for(days, tmp_path):
+    store = store_of(tmp_path, days)
+    for part, labels in zip(store.parts, DAYS.values(), strict=True):
+        kept = sum(labels.values()) - 13
+        assert part.outcomes == {
+            "kept": kept,
+            "repeated header": 1,
+            "negative value": 1,
+            "not finite": 12,
+        }
+    assert len(store.features) == 65
+    assert len(store) == store.strata["rows"].sum() == sum(p.outcomes["kept"] for p in store.parts)
+
+
+def test_store_equals_a_plain_pandas_preparation(days, tmp_path):
+    plain = pd.read_csv(days[0], dtype=str).query("Label != 'Label'")
+    plain = plain[
+        np.isfinite(plain["Flow Pkts/s"].astype(float)) & (plain["Flow Duration"] != "-1")
+    ]
+    stored = frame_of(store_of(tmp_path, days[:1]))
+    assert list(stored["label"]) == list(plain["Label"])
+    assert list(stored["Fwd_IAT_Total"]) == list(plain["Fwd IAT Tot"].astype("float32"))
+    assert stored["Flow_IAT_Max"].max() == 5.63e7
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "outcome"),
+    [
+        *(("Flow Byts/s", cell, "not finite") for cell in ("Infinity", "inf", "NaN", "", "1e39")),
+        *((c, "-1", "negative value") for c in ("Fwd Header Len", "Flow Duration", "Flow IAT Min")),
+        ("Label", "", "no label"),
+    ],
+)
+def test_bad_rows_are_dropped_and_counted(days, tmp_path, column, cell, outcome):
+    file = edited(days[1], tmp_path / "a.csv", **{column: cell})
+    assert store_of(tmp_path, [file]).parts[0].outcomes == {"kept": 4, outcome: 1}
+
+
+def test_columns_match_by_name(days, tmp_path):
+    flows = pd.read_csv(days[0], dtype=str).drop(columns=["Timestamp", "Flow ID", "Src IP"])
+    flows.iloc[:, ::-1].to_csv(tmp_path / "copy.csv", index=False)
+    copy = store_of(tmp_path / "copy", [tmp_path / "copy.csv"])
+    pd.testing.assert_frame_equal(frame_of(copy), frame_of(store_of(tmp_path / "day", days[:1])))
+
+
+def test_both_official_layouts(shared, tmp_path):
+    store = store_of(tmp_path, sorted(shared.glob("ids2018/excerpt_*.csv")))
+    assert [part.outcomes for part in store.parts] == [{"kept": 6, "not finite": 1}, {"kept": 5}]
+    assert len(store.features) == 65
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", r"a\.csv is empty"),
+        (
+            "version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
+            r"a\.csv is a Git LFS pointer",
+        ),
+        ("\n<!DOCTYPE html><html>Not found</html>", r"a\.csv is an HTML or XML page"),
+        ("a,b,Class\n1,2,x\n", r"a\.csv has no label column 'Label'.*'Class'"),
+        ("a,b,Label\n", r"a\.csv has a header but no rows"),
+        ("a,b,Label\n1,2,x\n\n1,2,3,x\n1,2,x\n", r"a\.csv, line 4: 4 fields"),
+        ("a,b,Label\n1,2,x\n1,2", r"a\.csv, line 3: 2 fields"),
+        ("a,b,Label\n1,2,x\n1,two,x\n", r"a\.csv, line 3: b is 'two', not a number"),
+    ],
+)
+def test_refused_files(tmp_path, content, message):
+    (tmp_path / "a.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        store_of(tmp_path, [tmp_path / "a.csv"])
+
+
+def test_files_whose_features_differ(days, tmp_path):
+    pd.read_csv(days[1], dtype=str).drop(columns="Idle Max").to_csv(
+        tmp_path / "less.csv", index=False
+    )
+    with pytest.raises(
+        InputError, match=r"day-1\.csv has features that .*less\.csv lacks: 'Idle_Max'"
+    ):
+        store_of(tmp_path, [tmp_path / "less.csv", days[0]])
+
+
+def test_a_misspelt_drop_is_refused_since_the_column_would_stay(days, tmp_path):
+    assert "Idle_Max" not in store_of(tmp_path / "a", days[:1], drop=["Idle Max"]).features
+    with pytest.raises(InputError, match="no file has a column 'Idel_Max'.*'Idle_Max'"):
+        store_of(tmp_path / "b", days[:1], drop=["Idel_Max"])
+
+
+def test_datasets_that_cannot_be_cross_validated(days, tmp_path):
+    rare = edited(days[1], tmp_path / "rare.csv", Label="Rare")
+    store = store_of(tmp_path, [*days, *[rare] * 6])
+    datasets.check(store, WEB, ["benign"], folds=5)
+    with pytest.raises(
+        InputError, match=r"datasets\.x: no row has the label 'XSS'.*'Brute Force -XSS'"
+    ):
+        datasets.check(store, {"x": ["XSS"]}, ["Benign"], folds=5)
+    with pytest.raises(InputError, match=r"'rare' has 1 distinct attack rows.*evaluation\.folds"):
+        datasets.check(store, {"rare": ["Rare"]}, ["Benign"], folds=5)

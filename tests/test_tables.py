@@ -1,0 +1,42 @@
+import csv
+
+import pytest
+from helpers import need, run
+
+from featpop.report.table import Cell, Table
+from featpop.report.writers import write_tables
+
+AWKWARD = ["=1+1", "<b>x</b>", "50%_a&b", "a|b", "[x] #$^~\\{}", "débit", "流量", "x,y"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    rows = [[name, Cell(0.5, bold=True), -1234, Cell("f_1", superscript="4")] for name in AWKWARD]
+    tables = [
+        Table("awkward", "Of =1+1 & <b>", ["@name", "auc", "rows", "feature"], rows, "100% a note"),
+        Table("wide", "Wide", [f"a long dataset name {at}" for at in range(29)], [list(range(29))]),
+    ]
+    write_tables(tmp_path / "tables", "A & B", tables, synthetic=False)
+    return tmp_path / "tables"
+
+
+def test_csv_holds_no_formula(folder):
+    header, *rows = csv.reader((folder / "awkward.csv").read_text().splitlines())
+    assert header[0] == "'@name"
+    assert rows[0] == ["'=1+1", "0.500", "-1234", "f_1 (4)"]
+    assert [row[0] for row in rows[1:]] == AWKWARD[1:]
+
+
+def test_markdown_holds_no_markup(folder):
+    text = (folder / "awkward.md").read_text()
+    assert "| &lt;b&gt;x&lt;/b&gt; | **0.500** | -1,234 | f_1<sup>4</sup> |" in text
+    assert r"| a\|b |" in text
+
+
+def test_latex_compiles_within_the_page_and_shows_the_text(folder):
+    need("pdflatex")
+    need("pdftotext")
+    assert "Overfull \\hbox" not in run(["pdflatex", "-halt-on-error", "all.tex"], folder)
+    text = run(["pdftotext", "all.pdf", "-"], folder)
+    for shown in [*AWKWARD[:4], "débit", "[U+6D41]", "a long dataset name 28"]:
+        assert shown in text

@@ -1,0 +1,190 @@
+"""The config, the files that it names, and the way in which every rule calls its script."""
+
+import json
+import math
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import psutil
+import snakemake
+
+from featpop import config as configuration
+from featpop.data import official
+from featpop.data.names import slug
+from featpop.errors import InputError
+from featpop.fingerprint import SOURCE, fingerprint
+from featpop.learners import LEARNERS
+
+ROOT = Path(workflow.basedir)
+ENVIRONMENT = str(ROOT / "envs/featpop.yaml")
+
+
+def load_config():
+    """A user's config replaces the demo's whole, which Snakemake's `configfile:` cannot do."""
+    paths = [*filter(None, [os.getenv("FEATPOP_CONFIG")]), *workflow.overwrite_configfiles]
+    return configuration.load(paths or [ROOT / "config.yaml"], workflow.config_settings.config)
+
+
+def find_inputs(data):
+    """The files to learn from, and those held out."""
+    held_out = configuration.find_files("data.test_files", data.test_files)
+    if data.source == "demo":
+        return [f"{OUT}/data/synthetic-day-{day}.csv" for day in (1, 2, 3)], held_out
+    if data.source == "official":
+        return [f"{DOWNLOADS}/{name}" for name in official.BYTES], held_out
+    # A pattern may well match the test files too.
+    tests = {Path(file).resolve() for file in held_out}
+    files = configuration.find_files("data.files", data.files)
+    files = [file for file in files if Path(file).resolve() not in tests]
+    if not files:
+        raise InputError("data.files: every file is also under data.test_files.")
+    return files, held_out
+
+
+def raw_mb(file):
+    """A file's size as text, roughly."""
+    path = Path(file)
+    size = path.stat().st_size if path.exists() else official.BYTES.get(path.name, 0)
+    return size / 1e6 * (1 if path.suffix.lower() in (".csv", ".tsv", ".txt") else 8)
+
+
+def stamp(file):
+    """Snakemake alone would miss a file that was replaced by an older one."""
+    if CONFIG.data.source and file in FILES:
+        return None
+    return Path(file).stat().st_size, Path(file).stat().st_mtime_ns
+
+
+def step(script, uses=(), watch=None, **settings):
+    """The params of a rule that runs scripts/<script>.py.
+
+    `tracked` holds all that the result depends on besides its inputs: the settings, the code that
+    the script imports, the modules that it `uses` by name, and whatever is to `watch`. Each may be
+    a function of the wildcards. Snakemake does not track `call`, since that takes `input`.
+    """
+    path = ROOT / "scripts" / f"{script}.py"
+    SCRIPTS.append(path)
+
+    def tracked(wildcards):
+        def value(given):
+            return given(wildcards) if callable(given) else given
+
+        state = {
+            "settings": {key: value(given) for key, given in settings.items()},
+            "code": fingerprint(path, *value(uses)),
+            "watch": value(watch),
+        }
+        return json.dumps(state)
+
+    def call(wildcards, input, output, threads):
+        files = {"input": dict(input.items()), "output": dict(output.items())}
+        return json.dumps(files | {"threads": threads, "errors": str(ERRORS)})
+
+    def program(wildcards, input):
+        return shlex.join([*python(), str(path)])
+
+    return {"tracked": tracked, "call": call, "program": program}
+
+
+def python():
+    """The interpreter for jobs. One from conda gets this featpop, and nothing that lies beside it."""
+    start = ["env", f"NUMBA_CACHE_DIR={KERNEL_CACHE}"]
+    if "conda" not in {str(m).lower() for m in workflow.deployment_settings.deployment_method}:
+        return [*start, sys.executable, "-P"]
+    library = Path(".snakemake/featpop", slug("library", str(SOURCE))).absolute()
+    library.mkdir(parents=True, exist_ok=True)
+    if not (library / "featpop").exists():
+        (library / "featpop").symlink_to(SOURCE / "featpop")
+    return [*start, f"PYTHONPATH={library}", "python", "-P"]
+
+
+def needs(mb, minutes, mb_per_gb=0, minutes_per_gb=0, size=None):
+    """Memory and time that grow with the raw input, and double with each attempt."""
+
+    def amount(base, per_gb):
+        def of(wildcards, attempt):
+            gigabytes = (size(wildcards) if size else RAW_MB) / 1000
+            return math.ceil(base + per_gb * gigabytes) * 2 ** (attempt - 1)
+
+        return of
+
+    return {"mem_mb": amount(mb, mb_per_gb), "runtime": amount(minutes, minutes_per_gb)}
+
+
+def learners(*names):
+    """The modules behind those of these names that are learners."""
+    return [LEARNERS[name] for name in names if name in LEARNERS]
+
+
+def all_code():
+    """The versions of all libraries that the run may use, and a digest of featpop's own code."""
+    return fingerprint(*SCRIPTS, *learners(*LEARNERS)) | {"snakemake": snakemake.__version__}
+
+
+def batches(evaluation):
+    """The repeats of each evaluation job."""
+    repeats, size = range(evaluation.repeats), evaluation.repeats_per_job or evaluation.repeats
+    return [list(repeats[first : first + size]) for first in repeats[::size]]
+
+
+def config_for(*studies):
+    """The config without what has no bearing on these studies' results."""
+    unused = dict.fromkeys(set(configuration.STUDIES) - set(studies), True)
+    unused |= {"data": {"mirror"}, "evaluation": {"repeats_per_job"}}
+    return CONFIG.model_dump(exclude=unused) | {"studies": list(studies)}
+
+
+def announce_success():
+    if Path(rules.record.output.run).exists():
+        for summary in SUMMARIES:
+            print(f"\n{Path(summary).read_text('utf-8')}", end="")
+        print(f"\nResults are in {OUT}/")
+
+
+def announce_failure():
+    """Set aside what would pass for this run's result, and end on the cause."""
+    for name in ("run.json", "report.html"):
+        if Path(OUT, name).exists():
+            Path(OUT, name).replace(Path(OUT, f"outdated-{name}"))
+    if ERRORS.exists():
+        for message in dict.fromkeys(ERRORS.read_text("utf-8").splitlines()):
+            print(f"error: {message}", file=sys.stderr)
+
+
+try:
+    CONFIG = load_config()
+    OUT = f"results/{CONFIG.name}"
+    DOWNLOADS = "downloads/ids2018"
+    FILES, TEST_FILES = find_inputs(CONFIG.data)
+except InputError as error:
+    print(f"error: {error}", file=sys.stderr)
+    os._exit(1)  # Snakemake would answer an exception with a traceback
+
+PARTS = f"{OUT}/parts"
+LOGS = f"{OUT}/logs"
+ERRORS = Path(LOGS, "errors.txt")
+KERNEL_CACHE = os.getenv("NUMBA_CACHE_DIR") or Path(".snakemake/featpop/kernel").absolute()
+RAW = {slug(Path(file).stem, file): file for file in FILES + TEST_FILES}
+RAW_MB = sum(map(raw_mb, RAW.values()))
+DATASETS = {slug(name): name for name in CONFIG.datasets}
+# Sorted, so that another order in the config reruns only the tables.
+LABELS = {
+    "datasets": {name: sorted(CONFIG.datasets[name]) for name in sorted(CONFIG.datasets)},
+    "normal": sorted(CONFIG.data.normal),
+}
+BATCHES = batches(CONFIG.evaluation)
+SMALL = needs(mb=500, minutes=10)
+
+SCRIPTS = []
+"""Every script that a rule runs."""
+SUMMARIES = []
+"""Each study adds its last file."""
+
+# Through standard input, since a job's list of files may be longer than an argument can be.
+RUN = "printf '%s\\n' {params.call:q} {params.tracked:q} | {params.program} {log:q} 2>&1 | tee -a {log:q} >&2"
+
+# Without a budget, Snakemake starts local jobs whatever memory they declare.
+if workflow.local_exec and workflow.is_main_process and "mem_mb" not in workflow.global_resources:
+    workflow.register_resource("mem_mb", int(0.8 * psutil.virtual_memory().total / 1e6))

@@ -1,0 +1,143 @@
+"""From raw files to the store, folds and pools that all studies share."""
+
+INGESTED = [f"{PARTS}/ingest/{key}.parquet" for key in RAW]
+STORE = f"{PARTS}/store"
+SIZES = f"{OUT}/data/datasets.parquet"
+FOLDS = f"{PARTS}/folds/{{protocol}}.npy"
+POOLS = f"{PARTS}/pools"
+KERNEL = f"{PARTS}/kernel.done"
+
+
+rule demo:
+    """Generate a day of synthetic flows."""
+    output:
+        flows=f"{OUT}/data/{{day,synthetic-day-[0-9]}}.csv",
+    log:
+        f"{LOGS}/demo/{{day}}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **SMALL,
+    params:
+        **step("demo", day=lambda w: w.day),
+    shell:
+        RUN
+
+
+rule ingest:
+    """Clean one file into Parquet."""
+    input:
+        file=lambda w: RAW[w.key],
+    output:
+        part=f"{PARTS}/ingest/{{key}}.parquet",
+    log:
+        f"{LOGS}/ingest/{{key}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs(mb=700, minutes=10, minutes_per_gb=3, size=lambda w: raw_mb(RAW[w.key])),
+    params:
+        **step("ingest", watch=lambda w: stamp(RAW[w.key]), **CONFIG.data.model_dump(include={"format", "label", "drop"})),
+    shell:
+        RUN
+
+
+rule store:
+    """Join the files into one matrix."""
+    input:
+        parts=INGESTED[: len(FILES)],
+        test_parts=INGESTED[len(FILES) :],
+    output:
+        store=directory(STORE),
+        cleaning=f"{OUT}/data/cleaning.parquet",
+    log:
+        f"{LOGS}/store.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs(mb=600, minutes=10, mb_per_gb=70, minutes_per_gb=2),
+    params:
+        **step("store", **CONFIG.data.model_dump(include={"format", "drop"})),
+    shell:
+        RUN
+
+
+rule datasets:
+    """Count each dataset's rows, and refuse those that cannot be cross-validated."""
+    input:
+        store=STORE,
+    output:
+        sizes=SIZES,
+    log:
+        f"{LOGS}/datasets.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs(mb=400, minutes=10, mb_per_gb=50),
+    params:
+        **step("datasets", folds=CONFIG.evaluation.folds, **LABELS),
+    shell:
+        RUN
+
+
+rule folds:
+    """Assign every row to a fold, for each repeat."""
+    input:
+        store=STORE,
+        checked=SIZES,
+    output:
+        folds=FOLDS,
+    log:
+        f"{LOGS}/folds/{{protocol}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs(mb=400, minutes=10, mb_per_gb=150, minutes_per_gb=1),
+    params:
+        **step("folds", protocol=lambda w: w.protocol, seed=CONFIG.seed, **CONFIG.evaluation.model_dump(include={"folds", "repeats"})),
+    shell:
+        RUN
+
+
+rule pools:
+    """Draw the rows that rankers choose their samples from."""
+    input:
+        store=STORE,
+        parts=INGESTED[: len(FILES)],
+        checked=SIZES,
+    output:
+        pools=directory(POOLS),
+    log:
+        f"{LOGS}/pools.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs(mb=600, minutes=10, mb_per_gb=130, minutes_per_gb=1),
+    params:
+        **step("pools", seed=CONFIG.seed, max_rows=CONFIG.evaluation.max_rows, **LABELS),
+    shell:
+        RUN
+
+
+rule kernel:
+    """Compile the scorer once for all jobs."""
+    output:
+        done=KERNEL,
+    log:
+        f"{LOGS}/kernel.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **SMALL,
+    params:
+        **step("kernel"),
+    shell:
+        RUN
