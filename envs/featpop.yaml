@@ -1,0 +1,20 @@
+# The jobs' environment under `--sdm conda`. featpop itself comes from where Snakemake found it.
+channels: [conda-forge]
+dependencies:
+  - python >=3.11
+  - catboost >=1.2.8
+  - charset-normalizer >=3.4
+  - jinja2 >=3.1
+  - lightgbm >=4.6
+  - numba >=0.61
+  - numpy >=2
+  - pandas >=2.2
+  - py-xgboost-cpu >=3
+  - pyarrow >=19
+  - requests
+  - scikit-learn >=1.6
+  - scipy >=1.14
+  - seaborn >=0.13
+  - smart_open >=7.1
+  - tenacity >=9
+  - tqdm >=4.66

@@ -107,7 +107,7 @@ def test_files_whose_features_differ(days, tmp_path):
 
 def test_a_misspelt_drop_is_refused_since_the_column_would_stay(days, tmp_path):
     assert "Idle_Max" not in store_of(tmp_path / "a", days[:1], drop=["Idle Max"]).features
-    with pytest.raises(InputError, match="no file has a column 'Idel_Max'.*'Idle_Max'"):
+    with pytest.raises(InputError, match=r"no file has a column 'Idel_Max'.*'Idle_Max'"):
         store_of(tmp_path / "b", days[:1], drop=["Idel_Max"])
 
 

@@ -59,11 +59,11 @@ class Data(Section):
 
 
 class Evaluation(Section):
-    folds: int = Field(5, ge=2, le=100)
-    repeats: int = Field(10, ge=1, le=100)
+    folds: int = Field(default=5, ge=2, le=100)
+    repeats: int = Field(default=10, ge=1, le=100)
     repeats_per_job: PositiveInt | None = None
     """Splits evaluation into more and shorter jobs. Unset: all repeats in one."""
-    max_rows: int = Field(5000, ge=10)
+    max_rows: int = Field(default=5000, ge=10)
     """The most rows of each class in a 1:1 undersample."""
 
 

@@ -28,7 +28,7 @@ DISTRIBUTIONS = {
 
 @cache
 def fingerprint(*starts: Path | str) -> dict[str, str]:
-    """A digest of these scripts and modules with all that they import, and the libraries' versions."""
+    """A digest of these scripts or modules and all that they import, with libraries' versions."""
     files, packages = {start for start in starts if isinstance(start, Path)}, set()
     pending = [start for start in starts if isinstance(start, str)]
     pending += [name for file in files for name in _imports(file)]

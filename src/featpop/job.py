@@ -60,6 +60,8 @@ def started() -> Iterator[Job]:
         for path in partial.values():
             _remove(path)
     _log_usage(sys.argv[1])
+    sys.stdout.flush()
+    os._exit(0)  # an orderly exit spends a third of a second on unloading libraries
 
 
 def _remove(path: Path) -> None:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -57,7 +58,7 @@ def stamp(file):
     return Path(file).stat().st_size, Path(file).stat().st_mtime_ns
 
 
-def step(script, uses=(), watch=None, **settings):
+def step(script, uses=(), watch=None, track=True, **settings):
     """The params of a rule that runs scripts/<script>.py.
 
     `tracked` holds all that the result depends on besides its inputs: the settings, the code that
@@ -85,7 +86,10 @@ def step(script, uses=(), watch=None, **settings):
     def program(wildcards, input):
         return shlex.join([*python(), str(path)])
 
-    return {"tracked": tracked, "call": call, "program": program}
+    def untracked(wildcards, input):
+        return tracked(wildcards)
+
+    return {"tracked": tracked if track else untracked, "call": call, "program": program}
 
 
 def python():

@@ -26,6 +26,26 @@ rule demo:
         RUN
 
 
+rule download:
+    """Fetch one official file. No change of code or settings fetches it again."""
+    wildcard_constraints:
+        name="|".join(map(re.escape, official.BYTES)),
+    output:
+        file=f"{DOWNLOADS}/{{name}}",
+    log:
+        f"{LOGS}/download/{{name}}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **SMALL,
+    params:
+        **step("download", track=False, name=lambda w: w.name, mirror=CONFIG.data.mirror),
+    shell:
+        RUN
+
+
 rule ingest:
     """Clean one file into Parquet."""
     input:

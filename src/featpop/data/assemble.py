@@ -46,7 +46,7 @@ def assemble(
                 values = values.astype(np.float32)
                 matrix.write(np.ascontiguousarray(values).data)
                 twins[span] = row_hashes(values)
-                ports = rows[port].cast(pa.string()) if port else pa.nulls(len(rows), pa.string())
+                ports = rows[port] if port else pa.chunked_array([pa.nulls(len(rows))])
                 stratum[span] = strata.number(
                     part.file, path in test_paths, rows[part.label], ports
                 )
@@ -136,10 +136,10 @@ class _Strata:
         self._spellings: dict[str, str] = {}
 
     def number(
-        self, file: str, test: bool, labels: pa.ChunkedArray, ports: pa.ChunkedArray | pa.Array
+        self, file: str, test: bool, labels: pa.ChunkedArray, ports: pa.ChunkedArray
     ) -> NDArray[np.int32]:
         label, port = (
-            pa.chunked_array([column]).combine_chunks().fill_null("").dictionary_encode()
+            column.cast(pa.string()).combine_chunks().fill_null("").dictionary_encode()
             for column in (labels, ports)
         )
         label_names = [

@@ -8,7 +8,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_NO_VALUE = r"(?i)^(|\?+|-+|\.|–|—|n/?a|<na>|null|none|[-+]?(nan|inf|infinity|∞)|#[a-z/0]+[!?]?)$"
+_NO_VALUE = (
+    r"(?i)^(|\?+|-+|\.|\p{Pd}|n/?a|<na>|null|none|[-+]?(nan|inf|infinity|∞)|#[a-z/0]+[!?]?)$"
+)
 _LARGEST = float(np.finfo(np.float32).max)
 
 

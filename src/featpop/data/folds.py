@@ -40,7 +40,7 @@ def assign(store: Store, protocol: str, *, folds: int, repeats: int, seed: int) 
 def twin_groups(
     twins: NDArray[np.uint64], labels: NDArray[np.int16]
 ) -> tuple[NDArray[np.int32], NDArray[np.int16]]:
-    """Number the groups of identical rows; return each row's group and each group's rarest label."""
+    """Return each row's group of identical rows, and each group's rarest label."""
     order = np.argsort(twins)
     ordered = twins[order]
     starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])

@@ -28,7 +28,11 @@ def ingest(path: Path, target: Path, *, format: str, label: str, drop: Collectio
     counts = np.zeros(len(Outcome), np.int64)
     with (
         pq.ParquetWriter(
-            target, schema, use_dictionary=[*text, layout.label], write_statistics=False
+            target,
+            schema,
+            use_dictionary=[*text, layout.label],
+            write_statistics=False,
+            compression="lz4",
         ) as writer,
         progress(path.name, unit=" rows", unit_scale=True) as bar,
     ):

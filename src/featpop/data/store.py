@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from featpop.data.part import Part
 
-CHUNK_BYTES = 32 << 20
+CHUNK_BYTES = 16 << 20
 
 
 class Store:

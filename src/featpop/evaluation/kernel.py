@@ -1,6 +1,7 @@
 """The compiled loops that do nearly all the work of a large run.
 
-Each inner loop runs over a block of rows without branching, so that it becomes vector code.
+The loops over a tree's cuts and steps take a block of rows without branching, so that they become
+vector code.
 """
 
 import numpy as np
@@ -10,7 +11,12 @@ from numpy.typing import NDArray
 BLOCK = 2048
 """Rows at a time: few enough that their one-byte codes stay in the processor's cache."""
 
-U8, F32, F64 = NDArray[np.uint8], NDArray[np.float32], NDArray[np.float64]
+GUIDE = 1024
+"""The bins of the table that tells `count` where to start looking."""
+
+U8 = NDArray[np.uint8]
+F32 = NDArray[np.float32]
+F64 = NDArray[np.float64]
 Index = NDArray[np.intp]
 
 
@@ -18,8 +24,8 @@ Index = NDArray[np.intp]
 def gather(matrix: F32, rows: Index) -> F32:
     """Copy rows into features x rows, the layout that `score_trees` reads."""
     columns = np.empty((matrix.shape[1], len(rows)), np.float32)
-    for start in range(0, len(rows), 16):
-        some = rows[start : start + 16]
+    for start in range(0, len(rows), 512):
+        some = rows[start : start + 512]
         for feature in range(matrix.shape[1]):
             column = columns[feature, start:]
             for at in range(len(some)):
@@ -59,6 +65,22 @@ def _find_leaves(codes: U8, steps: NDArray[np.uint16], leaves: U8) -> None:
             leaves[row] = max(leaves[row], new if moves else np.uint8(0))
 
 
+@njit(inline="always")
+def _sigmoid(scores: F64, float32: bool) -> None:
+    """A few small trees give few distinct sums, so recent results are kept by a hash of the sum."""
+    sums, results = np.full(1024, np.nan), np.empty(1024)
+    bits, one = scores.view(np.uint64), np.float32(1)
+    for row in range(len(scores)):
+        slot = (bits[row] * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(54)
+        if sums[slot] != scores[row]:
+            sums[slot] = scores[row]
+            if float32:
+                results[slot] = one / (one + np.exp(-np.float32(scores[row])))
+            else:
+                results[slot] = 1 / (1 + np.exp(-scores[row]))
+        scores[row] = results[slot]
+
+
 @njit(cache=True, error_model="numpy")
 def score_trees(
     columns: F32,
@@ -92,36 +114,31 @@ def score_trees(
             if float32:
                 for row in range(len(sums)):
                     sums[row] = np.float32(sums[row])
-    one = np.float32(1)
-    for row in range(len(scores)):
-        if not logistic:
-            scores[row] /= trees
-        elif float32:
-            scores[row] = one / (one + np.exp(-np.float32(scores[row])))
-        else:
-            scores[row] = 1 / (1 + np.exp(-scores[row]))
+    if logistic:
+        _sigmoid(scores, float32)
+    else:
+        scores /= trees
     return scores
 
 
 @njit(cache=True)
-def count(scores: F64, groups: NDArray[np.int8], levels: F64, counts: NDArray[np.int32]) -> None:
+def count(
+    scores: F64,
+    groups: NDArray[np.int8],
+    levels: F64,
+    guide: NDArray[np.uint32],
+    counts: NDArray[np.int32],
+) -> None:
     """Add each score to counts[its group, 2 x the levels below it + 1 if it equals the next].
 
-    The last level is infinite. All rows of a block take each step of the binary search together.
+    The last level is infinite. guide[i] counts the levels below i / GUIDE, which leaves a search
+    only where levels crowd.
     """
-    all_below = np.empty(BLOCK, np.uint32)
-    for start in range(0, len(scores), BLOCK):
-        some, group = scores[start : start + BLOCK], groups[start : start + BLOCK]
-        below = all_below[: len(some)]
-        below[:] = 0
-        left = len(levels)
-        while left > 1:
-            half = np.uint32(left // 2)
-            probes = levels[half - 1 :]
-            for row in range(len(some)):
-                below[row] += half * (probes[below[row]] < some[row])
-            left -= half
-        for row in range(len(some)):
-            if group[row] >= 0:
-                place = np.uint32(2 * below[row] + (levels[below[row]] == some[row]))
-                counts[np.uint8(group[row]), place] += 1
+    for row in range(len(scores)):
+        score = scores[row]
+        below = guide[np.uint32(min(max(score, 0.0), 1.0) * GUIDE)]
+        below = np.uint32(below + (levels[below] < score))
+        if levels[below] < score:
+            below = np.uint32(np.searchsorted(levels, score))
+        if groups[row] >= 0:
+            counts[np.uint8(groups[row]), np.uint32(2 * below + (levels[below] == score))] += 1

@@ -20,7 +20,8 @@ class Scorer:
         self.fitted = ensemble is None or any(len(tree.left) > 1 for tree in ensemble.trees)
         self._columns = columns
         self._packed = pack(ensemble, columns, model.fill) if ensemble else None
-        self._model = None if self._packed else model
+        self.compiled = self._packed is not None
+        self._model = None if self.compiled else model
 
     def __call__(self, columns: NDArray[np.float32]) -> NDArray[np.float64]:
         """The probability of attack for rows given as features x rows."""

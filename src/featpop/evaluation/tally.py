@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +46,7 @@ class Curve:
         recalls = {name: self.recall(rate) for name, rate in FALSE_ALARM_RATES.items()}
         return {"auc": self.auc(), "auprc": self.auprc()} | recalls
 
-    def _share(self, part: float, whole: int) -> float:
+    def _share(self, part: Any, whole: int) -> float:
         return float(part / whole) if self.attacks and self.normals else np.nan
 
 
@@ -56,13 +57,15 @@ class Tally:
         self, attack_scores: NDArray[np.float64], attack_groups: NDArray[np.int8], groups: int = 1
     ) -> None:
         self._levels, level = np.unique(np.append(attack_scores, np.inf), return_inverse=True)
+        edges = np.append(-np.inf, np.arange(1, kernel.GUIDE + 1) / kernel.GUIDE)
+        self._guide = np.searchsorted(self._levels, edges).astype(np.uint32)
         self._attacks = np.zeros((groups, len(self._levels) - 1), np.int32)
         np.add.at(self._attacks, (attack_groups, level[:-1]), 1)
         self._normals = np.zeros((groups, 2 * len(self._levels)), np.int32)
 
     def add(self, scores: NDArray[np.float64], groups: NDArray[np.int8]) -> None:
         """Count normal rows. Those with a negative group are passed over."""
-        kernel.count(scores, groups, self._levels, self._normals)
+        kernel.count(scores, groups, self._levels, self._guide, self._normals)
 
     def curve(self, groups: Sequence[int] | slice = slice(None)) -> Curve:
         normals = self._normals[groups].sum(axis=0, dtype=np.int64)[-2::-1]

@@ -1,8 +1,12 @@
 """LightGBM."""
 
+import numpy as np
 from lightgbm import LGBMClassifier
 
 from featpop.learners.trees import SMALL, Ensemble, Tree, leaf_scale, round_down
+
+_ZERO = np.float32(1e-35)
+"""LightGBM reads any value up to this size as 0, its own threshold below zero too."""
 
 
 def build(seed: int, threads: int, rows: int) -> LGBMClassifier:
@@ -33,10 +37,12 @@ def _tree(block: str) -> Tree:
         """LightGBM numbers splits from 0 up, and leaves from -1 down."""
         return [at if at >= 0 else splits + ~at for at in map(int, fields[side].split())] + padding
 
+    thresholds = round_down([float(value) for value in fields["threshold"].split()] + padding)
+    thresholds[thresholds == -_ZERO] = np.nextafter(-_ZERO, np.float32(-1))
     return Tree(
         children("left_child"),
         children("right_child"),
         [int(feature) for feature in fields["split_feature"].split()] + padding,
-        round_down([float(threshold) for threshold in fields["threshold"].split()] + padding),
+        thresholds,
         [0.0] * splits + leaves,
     )

@@ -1,11 +1,12 @@
 """Filter scores from the table of a feature's values against the label."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Counts = NDArray[np.floating]
+Counts = NDArray[Any]
 """Rows per value, along the last axis."""
 
 

@@ -31,7 +31,7 @@ def _vote(ballots: pd.DataFrame, within: list[str], name: str, needed: int) -> p
 def similarity(
     agreement: pd.DataFrame, methods: Sequence[str], fst_a: Sequence[int], datasets: Sequence[str]
 ) -> pd.DataFrame:
-    """Jaccard similarity of one scope's agreement lists, |A & B| / |A | B|. Null if one is empty."""
+    """Jaccard similarity of agreement lists, |A & B| / |A | B|. Null if either is empty."""
     lists = {
         key: set(rows) for key, rows in agreement.groupby(["method", "fst_a", "dataset"])["feature"]
     }

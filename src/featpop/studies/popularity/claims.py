@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import pandas as pd
+
 from featpop.data import official
 from featpop.report.table import Table
 from featpop.studies.popularity.evaluation import ListName
@@ -88,10 +90,10 @@ def _performance(results: Results) -> Iterator[Claim]:
     }
     if ListName("paper", 4, 2) not in auc:
         return
-    best = sum(auc.values()).groupby("classifier").mean().idxmax()
-    everything = auc.pop(ListName("all"))
+    lists = pd.concat(auc.values(), axis=1)
+    everything = auc[ListName("all")]
     loss, bound = (everything - auc[ListName("paper", 4, 2)]).max(), "at most 0.02"
     yield "Largest AUC loss of the 2/3 & 4/7 list", bound, bound if loss <= 0.02 else f"{loss:.3f}"
-    wins = (sum(scores > everything for scores in auc.values()) > 0).sum()
+    wins = (lists.max(axis=1) > everything).sum()
     yield "Cases where a list beats all features", "5 of 15", f"{wins} of {len(everything)}"
-    yield "Best classifier", "lightgbm", best
+    yield "Best classifier", "lightgbm", lists.mean(axis=1).groupby("classifier").mean().idxmax()

@@ -1,0 +1,102 @@
+"""The compiled scorer and the counted metrics, against the libraries and scikit-learn."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
+
+from featpop.evaluation.scorer import Scorer
+from featpop.evaluation.tally import Tally, curve_of
+from featpop.learners import PAPER_CLASSIFIERS
+from featpop.learners.fitting import fit
+
+COLUMNS = np.arange(6)
+
+
+def rows(rng, size):
+    """Flags, small integers, values beyond float32's integers, and negative and tiny ones."""
+    values = np.column_stack(
+        [
+            rng.integers(0, 2, size),
+            rng.integers(-2, 3, size),
+            2**24 + rng.integers(0, 12, size),
+            rng.normal(size=size),
+            rng.lognormal(0, 8, size),
+            rng.normal(size=size).round(1) * 1e-20,
+        ]
+    ).astype(np.float32)
+    attack = values[:, 0] + values[:, 1] / 2 + values[:, 3] + rng.normal(size=size) > 0.7
+    attack[:2] = True, False
+    return values, attack
+
+
+def on_thresholds(model, values, rng):
+    """Put cells on the model's thresholds, and on the float32 values next to them."""
+    for tree in model.ensemble().trees[:10]:
+        for left, feature, threshold in zip(tree.left, tree.feature, tree.threshold, strict=True):
+            if left >= 0:
+                around = [np.nextafter(threshold, np.float32(s * np.inf)) for s in (-1, 1)]
+                values[rng.integers(len(values), size=30), feature] = [threshold, *around] * 10
+
+
+def assert_same_as_library(model, values, attack):
+    ours, theirs = Scorer(model, COLUMNS).score_rows(values), model.predict(values)
+    assert ours == pytest.approx(theirs, abs=1e-6)
+    curve = curve_of(ours, attack)
+    assert curve.auc() == pytest.approx(roc_auc_score(attack, theirs), abs=1e-6)
+    assert curve.auprc() == pytest.approx(average_precision_score(attack, theirs), abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("classifier", PAPER_CLASSIFIERS)
+def test_scores_and_metrics_equal_the_librarys(classifier, seed):
+    rng = np.random.default_rng(seed)
+    train, attack = rows(rng, [8, 30, 150, 1200][seed % 4])
+    if seed % 3 == 0:
+        train = train[:, [0, 1, 0, 1, 0, 1]]  # few distinct scores, so many ties
+    model = fit(classifier, train, attack, seed)
+    values, attack = rows(rng, 4500)
+    on_thresholds(model, values, rng)
+    values[rng.random(values.shape) < 0.02] = np.nan
+    assert Scorer(model, COLUMNS).compiled
+    assert_same_as_library(model, values, attack)
+
+
+@pytest.mark.parametrize(
+    ("classifier", "no_split"),
+    [
+        ("decision_tree", {"min_samples_split": 999}),
+        ("random_forest", {"min_samples_split": 999}),
+        ("catboost", {"max_depth": 0}),
+        ("lightgbm", {"min_child_samples": 999}),
+        ("xgboost", {"min_child_weight": 999}),
+    ],
+)
+def test_single_leaf_trees(classifier, no_split):
+    values, attack = rows(np.random.default_rng(0), 200)
+    model = fit(classifier, values, attack, 0, **no_split)
+    assert not Scorer(model, COLUMNS).fitted
+    assert_same_as_library(model, values, attack)
+
+
+@pytest.mark.parametrize("large", [{"max_depth": None}, {"n_estimators": 200}])
+def test_models_too_large_for_the_kernel_use_their_library(large):
+    rng = np.random.default_rng(0)
+    model = fit("random_forest", *rows(rng, 4000), 0, **large)
+    assert not Scorer(model, COLUMNS).compiled
+    assert_same_as_library(model, *rows(rng, 500))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_counted_metrics_by_group_and_in_pieces(seed):
+    rng = np.random.default_rng(seed)
+    attack = rng.random(5000) < rng.uniform(0.02, 0.6)
+    scores = (rng.normal(size=5000) + 2 * attack).round(seed % 4)
+    groups = rng.integers(0, 2, 5000).astype(np.int8)
+    tally = Tally(scores[attack], groups[attack], groups=2)
+    for piece in np.array_split(np.flatnonzero(~attack), 3):
+        tally.add(scores[piece], groups[piece])
+    for curve, kept in ((tally.curve(), groups >= 0), (tally.curve([1]), groups == 1)):
+        assert curve.auc() == pytest.approx(roc_auc_score(attack[kept], scores[kept]))
+        assert curve.auprc() == pytest.approx(average_precision_score(attack[kept], scores[kept]))
+        false_alarms, recall, _ = roc_curve(attack[kept], scores[kept], drop_intermediate=False)
+        assert curve.recall(0.01) == pytest.approx(recall[false_alarms <= 0.01].max())
