@@ -18,7 +18,7 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        rules.record.output,
+        rules.report.output,
 
 
 onstart:

@@ -23,3 +23,6 @@ popularity:
   fst_a: [4, 5, 6, 7] # how many rankers must agree
   ds_a: [2, 3] # how many datasets must agree
   classifiers: [decision_tree, random_forest, catboost, lightgbm, xgboost]
+  methods: [paper, calibrated, shortlist]
+  protocols: [paper, nested]
+  draws: 5 # undersamples and shuffles that measure chance; the default is 20

@@ -29,7 +29,7 @@ TINY = {
     "data": {"files": ["flows/*.csv"]},
     "datasets": {"bf": WEB["bf"], "sql": WEB["sql"]},
     "evaluation": {"folds": 2, "repeats": 1},
-    "popularity": {"rankers": ["chi2", "info_gain"], "classifiers": ["catboost"]},
+    "popularity": {"rankers": ["chi2", "info_gain"], "classifiers": ["catboost"], "draws": 2},
 }
 
 

@@ -69,18 +69,18 @@ def test_voting_by_hand():
     lists = {"x": ["abc", "bad", "cab"], "y": ["bda", "dbc", "bc"], "z": ["a", "b", "c"]}
     rankings = pd.DataFrame(
         [
-            ("all", "paper", dataset, feature, rank)
+            ("all", "paper", dataset, feature, rank, np.nan)
             for dataset, rankers in lists.items()
             for listed in rankers
             for rank, feature in enumerate(listed, 1)
         ],
-        columns=["scope", "method", "dataset", "feature", "rank"],
+        columns=["scope", "method", "dataset", "feature", "rank", "p"],
     )
     agreement = agree(rankings, top_n=2, fst_a=2)
     votes = agreement[["dataset", "feature", "votes"]].values.tolist()
     assert votes == [["x", "a", 3], ["x", "b", 2], ["y", "b", 3], ["y", "d", 2]]
-    assert list(popular(agreement, ds_a=2)["feature"]) == ["b"]
-    assert popular(agreement, ds_a=3).empty
+    assert list(popular(agreement, ds_a=2, datasets=3)["feature"]) == ["b"]
+    assert popular(agreement, ds_a=3, datasets=3).empty
     jaccard = similarity(agreement, ["paper"], [2], list(lists)).query("dataset_a == 'x'")[
         "jaccard"
     ]

@@ -5,7 +5,7 @@ from helpers import Project
 @pytest.fixture(scope="module")
 def study(shared, tmp_path_factory):
     data = {"format": "cic-ids2018", "files": [str(shared / "ids2018/sample.csv")]}
-    config = {"name": "web", "data": data, "evaluation": {"repeats": 1}}
+    config = {"name": "web", "data": data, "evaluation": {"repeats": 1}, "popularity": {"draws": 3}}
     project = Project(tmp_path_factory.mktemp("web"), config)
     project.run()
     return project
@@ -30,3 +30,28 @@ def test_the_papers_findings(study):
     auc = scores.query("classifier == 'lightgbm'").groupby("dataset")["auc"].mean()
     assert list(auc) == pytest.approx([0.98] * 3, abs=0.015)
     assert "Rows of SQL Injection,87,87,yes" in study.tables()["published.csv"]
+
+
+def test_the_papers_list_is_shown_to_be_chance(study):
+    chance = study.read("popularity/chance")
+    paper = chance.query("method == 'paper' and fst_a == 4 and ds_a == 2").set_index("feature")
+    assert paper["chance_rate"]["Flow_IAT_Max"] == 1
+    assert "Flow_IAT_Max,100%,100%" in study.tables()["popularity_fst4.csv"]
+    assert chance.query("method != 'paper'")["chance_rate"].max() < 0.5
+
+
+def test_the_shortlist_is_nearly_as_good_as_all_features(study):
+    assert 2 <= len(study.read("popularity/shortlist")) <= 8
+    tests = study.read("popularity/comparison").query(
+        "protocol == 'nested' and method == 'shortlist'"
+    )
+    # One repeat is noisier than the ten that the manual reports.
+    assert tests.query("classifier == 'lightgbm'")["difference"].min() > -0.02
+
+
+def test_the_audit(study):
+    assert study.read("popularity/duplicates").set_index("dataset")["other_label"]["bf"] == 113
+    assert study.read("popularity/placebo")["auc"].min() > 0.85
+    summary = " ".join((study.results / "summary.txt").read_text().split())
+    for said in ("at 1% false alarms", "113 of 611", "283 of its 928", "passed off as attacks"):
+        assert said in summary

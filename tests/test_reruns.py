@@ -6,10 +6,12 @@ import shutil
 import pytest
 from helpers import ROOT, Project, write_flows
 
-END = {"tables", "record"}
+END = {"tables", "figures", "report"}
 EVALUATION = {"evaluate", "evaluation", *END}
-VOTING = {"agree", "popular", "similarity", "lists", *EVALUATION}
+VOTING = {"agree", "popular", "similarity", "lists", "controls", *EVALUATION}
 RANKING = {"rank", *VOTING}
+SHORTLIST = {"shortlist", "curve"}
+DATA = {"ingest", "store", "datasets", "folds", "pools", "oddities", "screen"}
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +49,7 @@ def test_one_more_ranker(project):
 @pytest.mark.parametrize("change", [{"top_n": 5}, {"fst_a": [1]}, {"ds_a": [1]}])
 def test_a_threshold(project, change):
     project.config["popularity"] |= change
-    assert {"popular", *EVALUATION} <= set(project.planned()) <= VOTING
+    assert {"popular", *EVALUATION} <= set(project.planned()) <= VOTING | SHORTLIST
 
 
 def test_one_files_content_even_with_an_older_date(project):
@@ -56,7 +58,7 @@ def test_one_files_content_even_with_an_older_date(project):
     os.utime(file, (0, 0))
     jobs = project.planned()
     assert (set(jobs), jobs["ingest"]) == (
-        {"ingest", "store", "datasets", "folds", "pools", *RANKING},
+        DATA | RANKING | SHORTLIST,
         1,
     )
 
@@ -65,7 +67,7 @@ def test_one_files_content_even_with_an_older_date(project):
     ("module", "rules"),
     [
         ("learners/catboost.py", EVALUATION),
-        ("learners/xgboost.py", {"record"}),
+        ("learners/xgboost.py", {"report"}),
         ("report/latex.py", END),
         ("selection/filters.py", RANKING),
     ],

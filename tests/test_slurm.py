@@ -33,6 +33,7 @@ def test_a_real_slurm_gives_the_local_tables(tmp_path):
 
     local, cluster = Project(tmp_path / "local"), Project(tmp_path / "cluster")
     for project in (local, cluster):
+        project.config["popularity"] |= {"methods": ["paper"], "protocols": ["paper"]}
         write_flows(project.folder / "flows")
     local.run()
     shutil.copy(local.folder / "my.yaml", cluster.folder)

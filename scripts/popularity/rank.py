@@ -1,8 +1,12 @@
-from featpop.data.names import slug
-from featpop.data.sample import Sample
+import pandas as pd
+
 from featpop.job import started
-from featpop.studies.popularity.ranking import rank
+from featpop.selection.methods import rank
+from featpop.selection.sampler import load_samplers
 
 with started() as job:
-    pool = Sample.load(job.input.pools / f"{slug(job.settings['dataset'])}.npz")
-    rank(pool, threads=job.threads, **job.settings).to_parquet(job.output.ranking)
+    (sampler,) = load_samplers(job.input.pools, job.input.folds, **job.settings.pop("sampling"))
+    ranking = rank(
+        sampler, pd.read_parquet(job.input.screened), threads=job.threads, **job.settings
+    )
+    ranking.to_parquet(job.output.ranking)

@@ -1,1 +1,16 @@
 """Find the few features that detect many kinds of cyberattack, and how far to trust them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from featpop.selection.selector import FeaturePopularity
+
+__all__ = ["FeaturePopularity"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, since every job imports this package and few need scikit-learn.
+    if name in __all__:
+        return getattr(import_module("featpop.selection.selector"), name)
+    raise AttributeError(f"module 'featpop' has no attribute {name!r}")

@@ -6,5 +6,9 @@ from tqdm import tqdm
 
 
 def progress(title: str, items: Any = None, **options: Any) -> "tqdm[Any]":
-    """A bar that shows only after ten seconds, and seldom, as jobs share one terminal."""
-    return tqdm(items, desc=title, delay=10, mininterval=10, maxinterval=60, ascii=True, **options)
+    """A line every ten seconds, and no moving bar, since jobs share one terminal."""
+    line = "{desc}: {n_fmt}/{total_fmt}{unit} in {elapsed}, {remaining} left\n"
+    if items is None and "total" not in options:
+        line = "{desc}: {n_fmt}{unit} in {elapsed}\n"
+    options = {"unit": "", "delay": 10, "mininterval": 10, "maxinterval": 60} | options
+    return tqdm(items, desc=title, bar_format=line, **options)

@@ -1,4 +1,4 @@
-"""The config, the files that it names, and the way in which every rule calls its script."""
+# The config, the files that it names, and the way in which every rule calls its script.
 
 import json
 import math
@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -17,7 +18,9 @@ from featpop.data.names import slug
 from featpop.errors import InputError
 from featpop.fingerprint import SOURCE, fingerprint
 from featpop.learners import LEARNERS
+from featpop.selection.scopes import every_scope
 
+STARTED = time.time()
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "envs/featpop.yaml")
 
@@ -141,15 +144,15 @@ def config_for(*studies):
 
 
 def announce_success():
-    if Path(rules.record.output.run).exists():
-        for summary in SUMMARIES:
-            print(f"\n{Path(summary).read_text('utf-8')}", end="")
-        print(f"\nResults are in {OUT}/")
+    summary = Path(rules.report.output.summary)
+    # A run may have had another target, and have left an earlier run's summary.
+    if summary.exists() and summary.stat().st_mtime >= STARTED:
+        print(f"\n{summary.read_text('utf-8')}\nOpen {OUT}/report.html; the tables lie beside it.")
 
 
 def announce_failure():
     """Set aside what would pass for this run's result, and end on the cause."""
-    for name in ("run.json", "report.html"):
+    for name in ("report.html", "run.json", "summary.txt"):
         if Path(OUT, name).exists():
             Path(OUT, name).replace(Path(OUT, f"outdated-{name}"))
     if ERRORS.exists():
@@ -181,10 +184,10 @@ LABELS = {
 BATCHES = batches(CONFIG.evaluation)
 SMALL = needs(mb=500, minutes=10)
 
+# Every script that a rule runs.
 SCRIPTS = []
-"""Every script that a rule runs."""
-SUMMARIES = []
-"""Each study adds its last file."""
+# Each study adds its parts of the report.
+SECTIONS = []
 
 # Through standard input, since a job's list of files may be longer than an argument can be.
 RUN = "printf '%s\\n' {params.call:q} {params.tracked:q} | {params.program} {log:q} 2>&1 | tee -a {log:q} >&2"

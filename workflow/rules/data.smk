@@ -1,4 +1,4 @@
-"""From raw files to the store, folds and pools that all studies share."""
+# From raw files to the store, folds and pools that all studies share.
 
 INGESTED = [f"{PARTS}/ingest/{key}.parquet" for key in RAW]
 STORE = f"{PARTS}/store"
@@ -6,6 +6,10 @@ SIZES = f"{OUT}/data/datasets.parquet"
 FOLDS = f"{PARTS}/folds/{{protocol}}.npy"
 POOLS = f"{PARTS}/pools"
 KERNEL = f"{PARTS}/kernel.done"
+
+
+wildcard_constraints:
+    name="|".join(map(re.escape, official.BYTES)),
 
 
 rule demo:
@@ -27,13 +31,11 @@ rule demo:
 
 
 rule download:
-    """Fetch one official file. No change of code or settings fetches it again."""
-    wildcard_constraints:
-        name="|".join(map(re.escape, official.BYTES)),
     output:
         file=f"{DOWNLOADS}/{{name}}",
     log:
         f"{LOGS}/download/{{name}}.log",
+    """Fetch one official file. No change of code or settings fetches it again."""
     localrule: True
     conda:
         ENVIRONMENT
@@ -60,7 +62,11 @@ rule ingest:
     resources:
         **needs(mb=700, minutes=10, minutes_per_gb=3, size=lambda w: raw_mb(RAW[w.key])),
     params:
-        **step("ingest", watch=lambda w: stamp(RAW[w.key]), **CONFIG.data.model_dump(include={"format", "label", "drop"})),
+        **step(
+            "ingest",
+            watch=lambda w: stamp(RAW[w.key]),
+            **CONFIG.data.model_dump(include={"format", "label", "drop"}),
+        ),
     shell:
         RUN
 
@@ -120,7 +126,12 @@ rule folds:
     resources:
         **needs(mb=400, minutes=10, mb_per_gb=150, minutes_per_gb=1),
     params:
-        **step("folds", protocol=lambda w: w.protocol, seed=CONFIG.seed, **CONFIG.evaluation.model_dump(include={"folds", "repeats"})),
+        **step(
+            "folds",
+            protocol=lambda w: w.protocol,
+            seed=CONFIG.seed,
+            **CONFIG.evaluation.model_dump(include={"folds", "repeats"}),
+        ),
     shell:
         RUN
 

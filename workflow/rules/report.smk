@@ -1,15 +1,17 @@
-"""What closes a run."""
+# What closes a run.
 
 
-rule record:
-    """Record what is needed to repeat the run."""
+rule report:
+    """Join the studies' sections into one page, and record how to repeat the run."""
     input:
-        parts=INGESTED,
-        studies=SUMMARIES,
+        store=STORE,
+        sections=SECTIONS,
     output:
+        page=f"{OUT}/report.html",
         run=f"{OUT}/run.json",
+        summary=f"{OUT}/summary.txt",
     log:
-        f"{LOGS}/record.log",
+        f"{LOGS}/report.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -17,6 +19,6 @@ rule record:
     resources:
         **SMALL,
     params:
-        **step("record", config=config_for(*CONFIG.studies), code=lambda w: all_code()),
+        **step("report", config=config_for(*CONFIG.studies), code=lambda w: all_code()),
     shell:
         RUN

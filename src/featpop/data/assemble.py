@@ -1,6 +1,7 @@
 """Join the ingested files into one store."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -32,9 +33,14 @@ def assemble(
     text = [n for n in features if any(find_column(n, part.text) for part in parts.values())]
     categories = {name: _categories(name, paths, test_paths) for name in text}
 
+    no_text = np.array(
+        [0 if categories.get(name, [None])[0] == "" else np.nan for name in features]
+    )
+
     total = sum(part.outcomes["kept"] for part in parts.values())
     stratum, twins = np.empty(total, np.int32), np.empty(total, np.uint64)
     strata, done = _Strata(), 0
+    missing: Counter[tuple[int, int]] = Counter()
     folder.mkdir()
     with (folder / "matrix.npy").open("wb") as matrix:
         header = {"descr": "<f4", "fortran_order": False, "shape": (total, len(features))}
@@ -50,9 +56,17 @@ def assemble(
                 stratum[span] = strata.number(
                     part.file, path in test_paths, rows[part.label], ports
                 )
+                absent = np.isnan(values) | (values == no_text)
+                for column in np.flatnonzero(absent.any(axis=0)).tolist():
+                    missing.update((column, at) for at in stratum[span][absent[:, column]].tolist())
     np.save(folder / "stratum.npy", stratum)
     np.save(folder / "twins.npy", twins)
-    strata.table(stratum).to_parquet(folder / "strata.parquet")
+    table = strata.table(stratum)
+    table.to_parquet(folder / "strata.parquet")
+    pd.DataFrame(
+        [(features[column], table["label"][at], cells) for (column, at), cells in missing.items()],
+        columns=["feature", "label", "cells"],
+    ).groupby(["feature", "label"], as_index=False).sum().to_parquet(folder / "missing.parquet")
     facts = {
         "features": features,
         "categories": categories,

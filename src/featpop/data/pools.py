@@ -20,34 +20,42 @@ POOL_FACTOR = 4
 """A pool holds up to this many times `max_rows` of each class."""
 
 
+def pool_rows(
+    dataset: str, attack: NDArray[np.intp], normal: NDArray[np.intp], seed: int, max_rows: int
+) -> NDArray[np.intp]:
+    rng = generator(seed, "pool", dataset)
+    drawn = [at_most(rows, POOL_FACTOR * max_rows, rng) for rows in (attack, normal)]
+    return np.sort(np.concatenate(drawn))
+
+
 def draw_pools(
     store: Store,
     datasets: Sequence[Dataset],
     *,
     seed: int,
     max_rows: int,
-    parts: Sequence[Path] | None = None,
+    parts: Sequence[Path],
 ) -> list[Sample]:
-    """Values are exact if the ingested `parts` are given, and else the store's float32."""
-    chosen = []
-    for dataset in datasets:
-        rng = generator(seed, "pool", dataset.name)
-        sides = (store.rows(strata) for strata in (dataset.attack, dataset.normal))
-        drawn = [at_most(rows, POOL_FACTOR * max_rows, rng) for rows in sides]
-        chosen.append(np.sort(np.concatenate(drawn)))
+    chosen = [
+        pool_rows(
+            dataset.name, store.rows(dataset.attack), store.rows(dataset.normal), seed, max_rows
+        )
+        for dataset in datasets
+    ]
     wanted = np.unique(np.concatenate(chosen))
-    values = store.take(wanted) if parts is None else _exact(store, parts, wanted)
+    values = _exact(store, parts, wanted)
     return [
-        Sample(
-            values=values[np.searchsorted(wanted, rows)],
-            attack=dataset.attack[store.stratum[rows]],
-            rows=rows,
-            twins=store.twins[rows],
-            features=np.array(store.features),
-            text=store.text,
+        pool_of(
+            store, rows, values[np.searchsorted(wanted, rows)], dataset.attack[store.stratum[rows]]
         )
         for dataset, rows in zip(datasets, chosen, strict=True)
     ]
+
+
+def pool_of(
+    store: Store, rows: NDArray[np.intp], values: NDArray[np.floating], attack: NDArray[np.bool_]
+) -> Sample:
+    return Sample(values, attack, rows, store.twins[rows], np.array(store.features), store.text)
 
 
 def _exact(store: Store, parts: Sequence[Path], rows: NDArray[np.intp]) -> NDArray[np.float64]:

@@ -12,16 +12,6 @@ def at_most(rows: NDArray[np.intp], size: int, rng: np.random.Generator) -> NDAr
     return rows if len(rows) <= size else rng.choice(rows, size, replace=False)
 
 
-def undersample(
-    attack: NDArray[np.intp], normal: NDArray[np.intp], rng: np.random.Generator, max_rows: int
-) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Draw equally many of each class, at most `max_rows`. Return them in order, with labels."""
-    size = min(len(attack), len(normal), max_rows)
-    rows = np.concatenate([at_most(attack, size, rng), at_most(normal, size, rng)])
-    order = np.argsort(rows)
-    return rows[order], order < size
-
-
 def medians(values: NDArray[np.floating]) -> NDArray[np.floating]:
     """What stands in for each column's missing cells: its median, or 0 if it has no value."""
     ordered = np.sort(values.T)  # NaN sorts last
@@ -58,9 +48,26 @@ class Sample:
         )
 
     def balanced(self, rng: np.random.Generator, max_rows: int) -> "Sample":
-        """A 1:1 undersample."""
+        """A 1:1 undersample, with at most `max_rows` of each class."""
         sides = np.flatnonzero(self.attack), np.flatnonzero(~self.attack)
-        return self[undersample(*sides, rng, max_rows)[0]]
+        size = min(max_rows, *map(len, sides))
+        return self[np.sort(np.concatenate([at_most(rows, size, rng) for rows in sides]))]
+
+    def distinct(self, rng: np.random.Generator, max_rows: int) -> "Sample":
+        """A 1:1 undersample in which no row occurs twice with the same label.
+
+        Both classes are drawn alike, until enough distinct rows have turned up. Drawing from the
+        distinct rows instead would favour often repeated ones in the smaller class alone.
+        """
+        sides = []
+        for side in (self.attack, ~self.attack):
+            rows = rng.permutation(np.flatnonzero(side))
+            sides.append(rows[np.sort(np.unique(self.twins[rows], return_index=True)[1])])
+        size = min(max_rows, *map(len, sides))
+        return self[np.sort(np.concatenate([rows[:size] for rows in sides]))]
+
+    def shuffled(self, rng: np.random.Generator) -> "Sample":
+        return replace(self, attack=rng.permutation(self.attack))
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))

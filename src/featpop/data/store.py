@@ -6,14 +6,16 @@ A store is a folder:
 - `stratum.npy`: each row's number in `strata.parquet`, whose rows are the combinations of file,
   label and port that occur.
 - `twins.npy`: a 64-bit hash of each row of the matrix. Equal hashes mark identical rows.
+- `missing.parquet`: missing cells by feature and label.
 - `store.json`: features, categories and what ingest reported of each file.
 """
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -34,6 +36,7 @@ class Store:
         self.parts = [Part(**part) for part in facts["parts"]]
         self.text = np.array([name in self.categories for name in self.features])
         self.stratum: NDArray[np.int32] = self._mapped("stratum")
+        self._matrix_bytes = (folder / "matrix.npy").stat().st_size
         self.twins: NDArray[np.uint64] = self._mapped("twins")
 
     def __len__(self) -> int:
@@ -46,7 +49,9 @@ class Store:
 
     def rows(self, strata: NDArray[np.bool_]) -> NDArray[np.intp]:
         """The numbers of the rows in these strata."""
-        return np.flatnonzero(strata[self.stratum])
+        return np.concatenate(
+            [np.flatnonzero(strata.take(self.stratum[span])) + span.start for span in self._spans()]
+        )
 
     def columns(self, features: Sequence[str]) -> NDArray[np.intp]:
         at = {name: column for column, name in enumerate(self.features)}
@@ -55,21 +60,33 @@ class Store:
     def take(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         """Copy the given rows, whose numbers ascend."""
         taken = np.empty((len(rows), len(self.features)), np.float32)
-        for span, chunk in self.chunks():
-            first, last = np.searchsorted(rows, (span.start, span.stop))
-            taken[first:last] = chunk[rows[first:last] - span.start]
+        with (self.folder / "matrix.npy").open("rb", buffering=0) as file:
+            for span in self._spans():
+                first, last = np.searchsorted(rows, (span.start, span.stop))
+                if last - first > (span.stop - span.start) // 32:
+                    taken[first:last] = self._chunk(file, span)[rows[first:last] - span.start]
+                    continue
+                # For scattered rows, reading costs far less than mapping their pages.
+                for at, row in enumerate(rows[first:last].tolist(), first):
+                    os.preadv(file.fileno(), [taken[at].data], self._offset(row))
         return taken
 
     def chunks(self) -> Iterator[tuple[slice, NDArray[np.float32]]]:
         """Map the matrix a piece at a time: SLURM counts mapped pages against a job's memory."""
-        path, width = self.folder / "matrix.npy", len(self.features)
-        header = path.stat().st_size - 4 * width * len(self)
-        step = max(1, CHUNK_BYTES // (4 * width))
-        with path.open("rb") as file:
-            for start in range(0, len(self), step):
-                size = min(step, len(self) - start)
-                chunk = np.memmap(file, np.float32, "r", header + 4 * width * start, (size, width))
-                yield slice(start, start + size), np.asarray(chunk)
+        with (self.folder / "matrix.npy").open("rb") as file:
+            for span in self._spans():
+                yield span, self._chunk(file, span)
+
+    def _spans(self) -> list[slice]:
+        step = max(1, CHUNK_BYTES // (4 * len(self.features)))
+        return [slice(start, min(start + step, len(self))) for start in range(0, len(self), step)]
+
+    def _chunk(self, file: BinaryIO, span: slice) -> NDArray[np.float32]:
+        shape = (span.stop - span.start, len(self.features))
+        return np.asarray(np.memmap(file, np.float32, "r", self._offset(span.start), shape))
+
+    def _offset(self, row: int) -> int:
+        return self._matrix_bytes - 4 * len(self.features) * (len(self) - row)
 
     def _mapped(self, name: str) -> NDArray[Any]:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))

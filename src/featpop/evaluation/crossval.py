@@ -15,6 +15,7 @@ from featpop.evaluation.tally import Tally
 from featpop.progress import progress
 
 Rows = NDArray[np.intp]
+GROUPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +59,14 @@ class Holdout:
     ) -> list[Tally]:
         """Score the fold's attack rows now. The tallies are complete after `score_normal_rows`.
 
-        `groups` gives each stratum a group, to be counted apart.
+        `groups` gives each stratum one of `GROUPS` groups, to be counted apart.
         """
         if groups is None:
             groups = np.zeros(len(dataset.attack), np.int8)
         rows = self.test_rows(dataset.attack)
         columns = np.ascontiguousarray(self.store.take(rows).T)
         of_rows = groups[self.store.stratum[rows]]
-        tallies = [Tally(scorer(columns), of_rows, int(groups.max()) + 1) for scorer in scorers]
+        tallies = [Tally(scorer(columns), of_rows, GROUPS) for scorer in scorers]
         counted = np.where(dataset.normal, groups, np.int8(-1))
         self._waiting.append((counted, list(zip(scorers, tallies, strict=True))))
         return tallies

@@ -1,10 +1,11 @@
 """A table for people to read, apart from how it is written."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from numbers import Integral, Real
+
+import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Cell:
     bold: bool = False
     superscript: str = ""
     digits: int = 3
+    form: str = "f"
 
     @property
     def is_number(self) -> bool:
@@ -21,11 +23,17 @@ class Cell:
     def text(self, grouped: bool = True) -> str:
         if self.value is None:
             return ""
+        if pd.isna(self.value):
+            return "na"
         if isinstance(self.value, Integral):
             return f"{self.value:,}" if grouped else str(self.value)
         if isinstance(self.value, Real):
-            return "na" if math.isnan(self.value) else f"{self.value:z.{self.digits}f}"
+            return f"{self.value:z.{self.digits}{self.form}}"
         return " ".join(str(self.value).split())
+
+
+def percent(share: float, digits: int = 0) -> Cell:
+    return Cell(float(share), digits=digits, form="%")
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,14 @@ class Table:
         """Which columns to align right."""
         cells = self.cells
         return [any(row[at].is_number for row in cells) for at in range(len(self.header))]
+
+    def without_empty_columns(self) -> "Table":
+        cells = self.cells
+        kept = [
+            at for at in range(len(self.header)) if {row[at].text() for row in cells} - {"", "na"}
+        ]
+        rows = [[row[at] for at in kept] for row in cells]
+        return replace(self, header=[self.header[at] for at in kept], rows=rows)
 
     @property
     def caption(self) -> str:

@@ -15,6 +15,7 @@ SYNTHETIC = "Synthetic demo data"
 
 def write_tables(folder: Path, title: str, tables: Sequence[Table], synthetic: bool) -> None:
     """Write each table in each form, an index, and all.tex."""
+    tables = list({table.name: table for table in tables}.values())
     if synthetic:
         title = f"{title}: {SYNTHETIC.lower()}"
         tables = [replace(table, title=f"{SYNTHETIC}: {table.title}") for table in tables]

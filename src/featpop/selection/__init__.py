@@ -1,5 +1,7 @@
 """From labelled rows to lists of features."""
 
+METHODS = ("paper", "calibrated", "shortlist")
+
 RANKERS = {
     "chi2": "filter",
     "info_gain": "filter",

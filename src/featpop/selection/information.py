@@ -39,14 +39,30 @@ def chi2(attack: Counts, normal: Counts) -> Counts:
     return ((attack - (attack + normal) * share) ** 2 / variance).sum(axis=-1)
 
 
+def codes(values: NDArray[np.floating]) -> NDArray[np.intp]:
+    """Features x rows: each value's place among the distinct values of its column."""
+    columns = np.ascontiguousarray(values.T)
+    order = np.argsort(columns)
+    ordered = np.take_along_axis(columns, order, axis=1)
+    found = np.empty_like(order)
+    np.put_along_axis(
+        found, order, np.cumsum(np.diff(ordered, prepend=ordered[:, :1]) > 0, axis=1), axis=1
+    )
+    return found
+
+
+def counts(coded: NDArray[np.intp], width: int) -> Counts:
+    """Features x codes: how many rows have each."""
+    offsets = width * np.arange(len(coded))[:, None]
+    return np.bincount((coded + offsets).ravel(), minlength=width * len(coded)).reshape(-1, width)
+
+
 def by_value(
     score: Callable[[Counts, Counts], Counts],
     values: NDArray[np.floating],
     attack: NDArray[np.bool_],
 ) -> NDArray[np.float64]:
     """Score each column with every distinct value as a category, in O(n log n)."""
-    scores = []
-    for column in values.T:
-        _, codes = np.unique(column, return_inverse=True)
-        scores.append(score(np.bincount(codes, attack), np.bincount(codes, ~attack)))
-    return np.array(scores, np.float64)
+    coded = codes(values)
+    width = coded.max(initial=0) + 1
+    return score(counts(coded[:, attack], width), counts(coded[:, ~attack], width))

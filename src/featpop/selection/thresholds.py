@@ -1,4 +1,14 @@
-"""How many votes a feature needs, where the user has not said."""
+"""How many votes, and how much evidence, a feature needs."""
+
+ALPHA = 0.05
+"""The chance that a list holds any feature which has nothing to do with the label."""
+SHUFFLES = 499
+"""Of the screen, whose smallest p is therefore 0.002."""
+
+
+def level(ds_a: int, datasets: int) -> float:
+    """The screen's level. Where one dataset of several is enough, each gets its share of it."""
+    return ALPHA if ds_a > 1 else max(ALPHA / datasets, 1 / (SHUFFLES + 1))
 
 
 def default_fst_a(rankers: int) -> list[int]:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from featpop.data import official
 from featpop.report.table import Table
-from featpop.studies.popularity.evaluation import ListName
-from featpop.studies.popularity.results import CLAIMED, Results, where
+from featpop.studies.popularity.lists import ListName
+from featpop.studies.popularity.results import CLAIMED, Results
 
 FOUR = ["Flow_Bytes_s", "Flow_IAT_Max", "Fwd_IAT_Std", "Fwd_IAT_Total"]
 
@@ -23,19 +23,28 @@ def claims(results: Results) -> Iterator[Table]:
     found = list(_counts(results))
     settings = results.settings
     as_published = (
-        len(settings["rankers"]),
-        settings["top_n"],
-        settings["fst_a"],
-        settings["ds_a"],
+        len(settings.rankers),
+        settings.top_n,
+        settings.fst_a,
+        settings.ds_a,
     )
-    if "paper" in settings["methods"] and as_published == (7, 20, [4, 5, 6, 7], [2, 3]):
+    if "paper" in settings.methods and as_published == (7, 20, [4, 5, 6, 7], [2, 3]):
         found += [*_lists(results), *_performance(results)]
+        rates = results.rates(ListName("paper", 4, 2)).reindex(FOUR, fill_value=0)
+        found += [
+            (
+                f"{feature} on the 2/3 & 4/7 list, real / shuffled labels",
+                None,
+                f"{real:.0%} / {chance:.0%}",
+            )
+            for feature, real, chance in rates.itertuples()
+        ]
     is_official = {part.sha256 for part in results.store.parts} == set(official.SHA256.values())
     yield Table(
         "published",
         "This run beside the paper",
         ["Claim", "Published", "Observed", "Same"],
-        [[*claim, "yes" if claim[1] == claim[2] else "no"] for claim in found],
+        [[what, a, b, None if a is None else "yes" if a == b else "no"] for what, a, b in found],
         "The input is the ten official files."
         if is_official
         else "The input is not the ten official files, so differences are to be expected.",
@@ -50,7 +59,7 @@ def _counts(results: Results) -> Iterator[Claim]:
     yield "Rows with a negative value", 15, outcomes["negative value"]
     yield "Rows with a value that is not finite", 95_760, outcomes["not finite"]
     yield "Features", 66, len(results.store.features)
-    attacks = results.sizes.set_index("dataset")["attack_rows"]
+    attacks = results.tidy["datasets"].set_index("dataset")["attack_rows"]
     for label, rows in CLAIMED.items():
         yield f"Rows of {label}", rows, int(attacks[results.web_attacks[label]])
 
@@ -63,7 +72,7 @@ def _lists(results: Results) -> Iterator[Claim]:
         return ", ".join(sorted(set(names))) or "none"
 
     brute_force, sql, xss = (results.web_attacks[label] for label in CLAIMED)
-    agreed = where(results.agreement, method="paper", dataset=brute_force, fst_a=4)
+    agreed = results.rows("agreement", method="paper", dataset=brute_force, fst_a=4)
     yield "Features of brute force at 4/7", 11, len(agreed)
     yield (
         "Of its four, on the 2/3 & 4/7 list",
@@ -74,7 +83,7 @@ def _lists(results: Results) -> Iterator[Claim]:
     yield "The 2/3 & 6/7 list", "Flow_IAT_Max", text(features(6, 2))
     yield "Stricter lists", "none", text(features(6, 3) + features(7, 2))
     for fst_a in (4, 5):
-        pairs = where(results.similarity, method="paper", fst_a=fst_a).query(
+        pairs = results.rows("similarity", method="paper", fst_a=fst_a).query(
             "dataset_a < dataset_b"
         )
         best = pairs[pairs["jaccard"] == pairs["jaccard"].max()]

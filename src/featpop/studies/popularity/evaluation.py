@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,24 +15,9 @@ from featpop.evaluation.scorer import Scorer
 from featpop.learners.fitting import fit
 from featpop.progress import progress
 from featpop.seeds import generator, learner_seed
-
-FEWEST_FEATURES = 2
-"""The paper evaluates no shorter list."""
-
-
-class ListName(NamedTuple):
-    method: str
-    fst_a: int | None = None
-    ds_a: int | None = None
-
-
-Lists = dict[ListName, tuple[str, ...]]
-
-
-def paper_lists(lists: pd.DataFrame) -> Lists:
-    """The `paper` protocol's lists: from all rows, and so the same in each fold."""
-    found = lists[lists["scope"] == "all"].groupby(["method", "fst_a", "ds_a"])["feature"]
-    return {ListName(*name): tuple(sorted(f)) for name, f in found if len(f) >= FEWEST_FEATURES}
+from featpop.selection.scopes import fold_scope
+from featpop.studies.popularity.lists import LEVELS, ListName, to_evaluate
+from featpop.studies.popularity.peers import PEERS, peer_groups
 
 
 def evaluate(
@@ -41,6 +26,9 @@ def evaluate(
     assignments: Mapping[str, NDArray[np.int8]],
     lists: pd.DataFrame,
     *,
+    methods: Sequence[str],
+    fst_a: Sequence[int],
+    ds_a: Sequence[int],
     classifier: str,
     fold: int,
     repeats: Sequence[int],
@@ -48,10 +36,14 @@ def evaluate(
     max_rows: int,
     threads: int = 1,
 ) -> pd.DataFrame:
+    """An empty nested list makes a model that is not fitted, and so scores an AUC of 0.5."""
+    nested = [ListName.loosest(method, fst_a, ds_a) for method in methods]
+    groups = {dataset.name: peer_groups(store, dataset) for dataset in datasets}
     holdouts, trials = [], []
     for protocol, repeat in progress(f"fitting {classifier}", list(product(assignments, repeats))):
         holdouts.append(holdout := Holdout(store, assignments[protocol][repeat], fold))
-        named = {ListName("all"): tuple(sorted(store.features))} | paper_lists(lists)
+        named = {ListName("all"): tuple(sorted(store.features))}
+        named |= to_evaluate(lists, protocol, fold_scope(repeat, fold), nested)
         distinct = {features: store.columns(features) for features in named.values()}
         for dataset in datasets:
             rng = generator(seed, "train", protocol, dataset.name, repeat, fold)
@@ -61,7 +53,7 @@ def evaluate(
                 Scorer(fit(classifier, values[:, columns], attack, model_seed, threads), columns)
                 for columns in distinct.values()
             ]
-            tallies = holdout.submit(dataset, scorers)
+            tallies = holdout.submit(dataset, scorers, groups[dataset.name])
             for name, features in named.items():
                 at = list(distinct).index(features)
                 facts: dict[str, Any] = {"protocol": protocol, **name._asdict()}
@@ -73,4 +65,5 @@ def evaluate(
     for facts, tally in trials:
         curve = tally.curve()
         facts |= {"n_test": curve.attacks + curve.normals} | curve.metrics()
-    return pd.DataFrame([facts for facts, _ in trials]).astype({"fst_a": "Int64", "ds_a": "Int64"})
+        facts |= {f"auc_{name}": tally.curve(peers).auc() for name, peers in PEERS.items()}
+    return pd.DataFrame([facts for facts, _ in trials]).astype(LEVELS)

@@ -1,116 +1,49 @@
-"""The paper's 19 tables, for any number of datasets and rankers."""
+"""The paper's 19 tables, for any number of datasets and rankers, and for either vote."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from featpop.data.datasets import labelled
 from featpop.data.names import slug
-from featpop.report.table import Cell, Table, side_by_side
+from featpop.report.table import Cell, Table, percent, side_by_side
 from featpop.selection import RANKERS
-from featpop.studies.popularity.evaluation import ListName
+from featpop.selection.families import square
+from featpop.studies.popularity.lists import ListName
 from featpop.studies.popularity.results import Results, where
 
 PAPER_FST_A = (4, 5, 6, 7)
+VOTES = "Beside each feature: how many rankers list it."
 
 
-def paper_tables(results: Results) -> Iterator[Table]:
-    yield _files(results)
-    yield _datasets(results)
-    for method in results.settings["methods"]:
-        yield _first_agreement(results, method)
-        yield _agreement(results, method)
-        yield from (_popularity(results, method, level) for level in results.settings["fst_a"])
-        yield from (_similarity(results, method, level) for level in results.settings["fst_a"])
-        yield _performance(results)
-        yield from _rankings(results, method)
-
-
-def _files(results: Results) -> Table:
-    strata = results.store.strata
-    normal = labelled(results.store, results.config["data"]["normal"])
-    files = [part.file for part in results.store.parts]
-    names = [Path(file).name for file in files]
-    rows: list[list[object]] = []
-    totals = [0, 0]
-    for file, name in zip(files, names if len(set(names)) == len(names) else files, strict=True):
-        counts = [
-            int(strata["rows"][(strata["file"] == file) & side].sum()) for side in (normal, ~normal)
-        ]
-        totals = [total + count for total, count in zip(totals, counts, strict=True)]
-        rows.append([name, *counts])
-    rows.append(["Total", *totals])
-    header = ["File", "Normal rows", "Attack rows"]
-    return Table("files", "Rows per file", header, rows, "Counted after cleaning.", number=1)
-
-
-def _datasets(results: Results) -> Table:
-    rows = [
-        [
-            name,
-            ", ".join(results.config["datasets"][name]),
-            attack,
-            normal,
-            Cell(normal / attack, digits=1),
-        ]
-        for name, attack, normal in results.sizes.set_index("dataset")
-        .loc[results.datasets]
-        .itertuples()
+def vote_tables(results: Results, method: str) -> Iterator[Table]:
+    if method not in results.settings.methods:
+        return
+    tables = [
+        _first_agreement(results, method),
+        _agreement(results, method),
+        *(_popularity(results, method, fst_a) for fst_a in results.settings.fst_a),
+        *(_similarity(results, method, fst_a) for fst_a in results.settings.fst_a),
+        *_rankings(results, method),
     ]
-    header = ["Dataset", "Labels", "Attack rows", "Normal rows", "Normal rows per attack row"]
-    return Table("datasets", "Rows per dataset", header, rows, number=2)
+    if method == "paper":
+        tables = [_files(results), _datasets(results), *tables]
+        if "paper" in results.settings.protocols:
+            at = 4 + 2 * len(results.settings.fst_a)
+            tables.insert(at, replace(performance(results, "paper", ("all", "paper")), number=13))
+        yield from tables
+    else:
+        for table in tables:
+            yield replace(
+                table, name=f"{method}_{table.name}", title=f"{table.title} ({method})", number=None
+            )
 
 
-def _voted(results: Results, method: str, dataset: str, fst_a: int) -> list[Cell]:
-    rows = where(results.agreement, method=method, dataset=dataset, fst_a=fst_a)
-    return [Cell(row.feature, superscript=str(row.votes)) for row in rows.itertuples()]
-
-
-def _first_agreement(results: Results, method: str) -> Table:
-    dataset, rankers = results.datasets[0], len(results.settings["rankers"])
-    lists = {
-        f"{level}/{rankers} rankers": _voted(results, method, dataset, level)
-        for level in results.settings["fst_a"]
-    }
-    note = "Beside each feature: how many rankers list it."
-    return _of(
-        method, "agreement_first", f"Agreement lists of {dataset}", *side_by_side(lists), note, 3
-    )
-
-
-def _agreement(results: Results, method: str) -> Table:
-    loosest = results.settings["fst_a"][0]
-    lists = {dataset: _voted(results, method, dataset, loosest) for dataset in results.datasets}
-    note = "Beside each feature: how many rankers list it."
-    return _of(
-        method, "agreement", "Agreement lists of all datasets", *side_by_side(lists), note, 4
-    )
-
-
-def _popularity(results: Results, method: str, fst_a: int) -> Table:
-    names = (ListName(method, fst_a, ds_a) for ds_a in results.settings["ds_a"])
-    lists = {
-        f"{name.ds_a}/{len(results.datasets)} datasets": results.features(name) for name in names
-    }
-    title = f"Popularity lists where {fst_a}/{len(results.settings['rankers'])} rankers agree"
-    return _of(method, f"popularity_fst{fst_a}", title, *side_by_side(lists), "", _number(5, fst_a))
-
-
-def _similarity(results: Results, method: str, fst_a: int) -> Table:
-    pairs = where(results.similarity, method=method, fst_a=fst_a)
-    jaccard = pairs.set_index(["dataset_a", "dataset_b"])["jaccard"]
-    rows = [[a, *(jaccard[a, b] for b in results.datasets)] for a in results.datasets]
-    title = f"Jaccard similarity where {fst_a}/{len(results.settings['rankers'])} rankers agree"
-    note = "na: one of the two agreement lists is empty."
-    header = ["Dataset", *results.datasets]
-    return _of(
-        method, f"similarity_fst{fst_a}", title, header, rows, note, _number(9, fst_a), keys=1
-    )
-
-
-def _performance(results: Results) -> Table:
-    lists = results.evaluated("paper")
+def performance(results: Results, protocol: str, methods: tuple[str, ...]) -> Table:
+    lists = {n: s for n, s in results.evaluated(protocol).items() if n.method in methods}
     rows: list[list[object]] = []
-    for classifier in results.settings["classifiers"]:
+    for classifier in results.settings.classifiers:
         auc = {
             name: where(scores, classifier=classifier)
             .groupby("dataset")
@@ -118,7 +51,7 @@ def _performance(results: Results) -> Table:
             for name, scores in lists.items()
         }
         for name, own in auc.items():
-            row: list[object] = [classifier, results.title(name)]
+            row: list[object] = [classifier, results.title(name, method=len(methods) > 2)]
             for dataset in results.datasets:
                 mean, sd, fitted = own.loc[dataset]
                 best = max(other["mean"][dataset] for other in auc.values())
@@ -135,44 +68,129 @@ def _performance(results: Results) -> Table:
         "repeats. Bold: the best list for that classifier and dataset. A list's name gives the "
         "datasets and the rankers that agree."
     )
-    return Table("performance", "AUC by classifier and list", header, rows, note, 13, keys=2)
+    if protocol == "paper":
+        note += " The lists were chosen on the rows that test them, which can flatter them."
+    stem = "performance" if protocol == "paper" else f"performance_{protocol}"
+    return Table(
+        stem, f"AUC by classifier and list, {protocol} protocol", header, rows, note, keys=2
+    )
+
+
+def _files(results: Results) -> Table:
+    strata = results.store.strata
+    normal = labelled(results.store, results.config["data"]["normal"])
+    files = [part.file for part in results.store.parts]
+    counts = [
+        [int(strata["rows"][(strata["file"] == file) & side].sum()) for side in (normal, ~normal)]
+        for file in files
+    ]
+    names = [Path(file).name for file in files]
+    rows = [
+        [n, *c]
+        for n, c in zip(names if len(set(names)) == len(names) else files, counts, strict=True)
+    ]
+    rows.append(["Total", *map(sum, zip(*counts, strict=True))])
+    header = ["File", "Normal rows", "Attack rows"]
+    return Table("files", "Rows per file", header, rows, "Counted after cleaning.", number=1)
+
+
+def _datasets(results: Results) -> Table:
+    sizes = results.tidy["datasets"].set_index("dataset").loc[results.datasets]
+    rows = [
+        [
+            name,
+            ", ".join(results.config["datasets"][name]),
+            attack,
+            normal,
+            Cell(normal / attack, digits=1),
+        ]
+        for name, attack, normal in sizes.itertuples()
+    ]
+    header = ["Dataset", "Labels", "Attack rows", "Normal rows", "Normal rows per attack row"]
+    return Table("datasets", "Rows per dataset", header, rows, number=2)
+
+
+def _voted(results: Results, method: str, dataset: str, fst_a: int) -> list[Cell]:
+    rows = results.rows("agreement", method=method, dataset=dataset, fst_a=fst_a)
+    return [Cell(row.feature, superscript=str(row.votes)) for row in rows.itertuples()]
+
+
+def _first_agreement(results: Results, method: str) -> Table:
+    dataset, rankers = results.datasets[0], len(results.settings.rankers)
+    lists = {
+        f"{fst_a}/{rankers} rankers": _voted(results, method, dataset, fst_a)
+        for fst_a in results.settings.fst_a
+    }
+    return Table(
+        "agreement_first", f"Agreement lists of {dataset}", *side_by_side(lists), VOTES, 3, keys=0
+    )
+
+
+def _agreement(results: Results, method: str) -> Table:
+    loosest = results.settings.fst_a[0]
+    lists = {dataset: _voted(results, method, dataset, loosest) for dataset in results.datasets}
+    return Table(
+        "agreement", "Agreement lists of all datasets", *side_by_side(lists), VOTES, 4, keys=0
+    )
+
+
+def _popularity(results: Results, method: str, fst_a: int) -> Table:
+    header = []
+    lists: list[list[list[object]]] = []
+    blank: list[object] = [None] * 3
+    for ds_a in results.settings.ds_a:
+        name = ListName(method, fst_a, ds_a)
+        rates = results.rates(name)
+        header += [f"{ds_a}/{len(results.datasets)} datasets", "Again", "By chance"]
+        entries = [
+            [feature, *map(percent, rates.loc[feature])] for feature in results.features(name)
+        ]
+        lists.append(entries or [["(empty)", None, None]])
+    rows = [
+        [cell for entry in row for cell in entry] for row in zip_longest(*lists, fillvalue=blank)
+    ]
+    title = f"Popularity lists where {fst_a}/{len(results.settings.rankers)} rankers agree"
+    note = (
+        f"Again: how often the feature is on the list over {results.settings.draws} new "
+        "undersamples. By chance: how often when their labels are shuffled."
+    )
+    return Table(f"popularity_fst{fst_a}", title, header, rows, note, _number(5, fst_a), keys=0)
+
+
+def _similarity(results: Results, method: str, fst_a: int) -> Table:
+    return Table(
+        f"similarity_fst{fst_a}",
+        f"Jaccard similarity where {fst_a}/{len(results.settings.rankers)} rankers agree",
+        ["Dataset", *results.datasets],
+        list(
+            square(
+                results.rows("similarity", method=method, fst_a=fst_a), results.datasets
+            ).itertuples()
+        ),
+        "na: one of the two agreement lists is empty.",
+        _number(9, fst_a),
+    )
 
 
 def _rankings(results: Results, method: str) -> Iterator[Table]:
-    listed = where(results.rankings, method=method, listed=True).sort_values("rank")
+    listed = results.rows("rankings", method=method, listed=True).sort_values("rank")
     for at, dataset in enumerate(results.datasets):
         for offset, kind in enumerate(("filter", "model")):
             lists = {
                 ranker: where(listed, dataset=dataset, ranker=ranker)["feature"]
-                for ranker in results.settings["rankers"]
+                for ranker in results.settings.rankers
                 if RANKERS[ranker] == kind
             }
             if lists:
                 header, rows = side_by_side(lists)
-                yield _of(
-                    method,
+                yield Table(
                     f"top_{kind}_{slug(dataset)}",
-                    f"Top {results.settings['top_n']} features of {dataset} by {kind} rankers",
+                    f"Top {results.settings.top_n} features of {dataset} by {kind} rankers",
                     ["Rank", *header],
                     [[rank, *row] for rank, row in enumerate(rows, 1)],
-                    "",
-                    14 + 2 * at + offset if at < 3 else None,
-                    keys=1,
+                    number=14 + 2 * at + offset if at < 3 else None,
                 )
 
 
 def _number(first: int, fst_a: int) -> int | None:
     return first + PAPER_FST_A.index(fst_a) if fst_a in PAPER_FST_A else None
-
-
-def _of(
-    method: str,
-    name: str,
-    title: str,
-    header: list[str],
-    rows: list[list[object]],
-    note: str,
-    number: int | None,
-    keys: int = 0,
-) -> Table:
-    return Table(name, title, header, rows, note, number, keys)

@@ -1,14 +1,19 @@
 """The study's tidy results, from which its tables, figures and sentences all derive."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from featpop.data.datasets import labelled
+from featpop.data.formats import FORMATS
 from featpop.data.store import Store
-from featpop.studies.popularity.evaluation import ListName
+from featpop.selection.thresholds import level
+from featpop.studies.popularity.lists import ListName
+from featpop.studies.popularity.settings import Popularity
 
 CLAIMED = {"Brute Force -Web": 611, "SQL Injection": 87, "Brute Force -XSS": 230}
 """The paper's attacks and their rows."""
@@ -18,16 +23,22 @@ CLAIMED = {"Brute Force -Web": 611, "SQL Injection": 87, "Brute Force -XSS": 230
 class Results:
     config: dict[str, Any]
     store: Store
-    sizes: pd.DataFrame
-    rankings: pd.DataFrame
-    agreement: pd.DataFrame
-    popularity: pd.DataFrame
-    similarity: pd.DataFrame
-    evaluation: pd.DataFrame
+    tidy: dict[str, pd.DataFrame]
+    """By the stem of the file. Those of steps that did not run are absent."""
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return dict(self.config["popularity"])
+    @classmethod
+    def load(cls, config: dict[str, Any], store: Path, tidy: Sequence[Path]) -> "Results":
+        return cls(config, Store(store), {path.stem: pd.read_parquet(path) for path in tidy})
+
+    def rows(self, table: str, **values: object) -> pd.DataFrame:
+        return where(self.tidy[table], **values)
+
+    def has(self, table: str) -> bool:
+        return bool(len(self.tidy.get(table, ())))
+
+    @cached_property
+    def settings(self) -> Popularity:
+        return Popularity(**self.config["popularity"])
 
     @property
     def datasets(self) -> list[str]:
@@ -38,36 +49,57 @@ class Results:
         return bool(self.config["data"]["source"] == "demo")
 
     @property
-    def lead_classifier(self) -> str:
-        """Fixed beforehand, since picking the best would pick on test rows."""
-        classifiers = self.settings["classifiers"]
-        return str("lightgbm" if "lightgbm" in classifiers else classifiers[0])
+    def lead(self) -> ListName:
+        return self.loosest(self.settings.lead_method)
 
     def loosest(self, method: str) -> ListName:
-        return ListName(method, self.settings["fst_a"][0], self.settings["ds_a"][0])
+        return ListName.loosest(method, self.settings.fst_a, self.settings.ds_a)
 
     def features(self, name: ListName) -> list[str]:
-        return list(where(self.popularity, **name._asdict())["feature"])
+        if name.method == "shortlist":
+            return list(self.tidy["shortlist"]["feature"])
+        return list(self.rows("popularity", **name._asdict())["feature"])
 
-    def title(self, name: ListName) -> str:
-        if name.method == "all":
-            return "all features"
-        return f"{name.ds_a}/{len(self.datasets)} & {name.fst_a}/{len(self.settings['rankers'])}"
+    def meaning(self, feature: str) -> str:
+        return FORMATS[self.config["data"]["format"]].meanings.get(feature, "")
+
+    def title(self, name: ListName, method: bool = True) -> str:
+        if name.fst_a is None:
+            return "all features" if name.method == "all" else name.method
+        votes = f"{name.ds_a}/{len(self.datasets)} & {name.fst_a}/{len(self.settings.rankers)}"
+        return f"{name.method} {votes}" if method else votes
+
+    def rates(self, name: ListName) -> pd.DataFrame:
+        """Columns rate and chance_rate, by feature."""
+        return self.rows("chance", **name._asdict()).set_index("feature")[["rate", "chance_rate"]]
+
+    def by_chance(self, name: ListName) -> pd.Series:
+        """The list's mean_length, and how often it is empty, with shuffled labels."""
+        return self.rows("stability", **name._asdict(), across="shuffled").iloc[0]
+
+    def beat_chance(self, ds_a: int) -> pd.DataFrame:
+        """The screen's rows that pass, where `ds_a` datasets must agree."""
+        screen = self.tidy["screen"]
+        return screen[screen["p"] <= level(ds_a, len(self.datasets))]
 
     def evaluated(self, protocol: str) -> dict[ListName, pd.DataFrame]:
-        """Each list's scores: all features first, then from the loosest to the strictest."""
-        scores = where(self.evaluation, protocol=protocol)
-        found = {
-            ListName(method, *(None if pd.isna(level) else int(level) for level in levels)): rows
-            for (method, *levels), rows in scores.groupby(list(ListName._fields), dropna=False)
-        }
-        order = ["all", *self.settings["methods"]]
-        return dict(
-            sorted(
-                found.items(),
-                key=lambda item: (order.index(item[0].method), item[0].ds_a, item[0].fst_a),
-            )
+        """Each list's scores: all features first, then each method's from the loosest on."""
+        lists = self.rows("evaluation", protocol=protocol).groupby(
+            list(ListName._fields), dropna=False
         )
+        found = {ListName.of(*name): rows for name, rows in lists}
+        order = ["all", *self.settings.methods]
+        names = sorted(found, key=lambda name: (order.index(name.method), name.ds_a, name.fst_a))
+        return {name: found[name] for name in names}
+
+    def means(self, name: ListName, protocol: str | None = None) -> pd.DataFrame:
+        """The lead classifier's mean metrics by dataset; NaN if the list was not evaluated."""
+        protocol, classifier = (
+            protocol or self.settings.lead_protocol,
+            self.settings.lead_classifier,
+        )
+        scores = self.rows("evaluation", protocol=protocol, classifier=classifier, **name._asdict())
+        return scores.groupby("dataset").mean(numeric_only=True).reindex(self.datasets)
 
     @cached_property
     def web_attacks(self) -> dict[str, str]:

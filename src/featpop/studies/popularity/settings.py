@@ -5,12 +5,11 @@ from typing import Annotated, Self
 from pydantic import Field, PositiveInt
 
 from featpop.learners import LEARNERS, PAPER_CLASSIFIERS
-from featpop.selection import RANKERS
+from featpop.selection import METHODS, RANKERS
 from featpop.selection.thresholds import default_ds_a, default_fst_a
 from featpop.settings import LIST, Section, one_of
 
-METHODS = ("paper",)
-PROTOCOLS = ("paper",)
+PROTOCOLS = ("paper", "nested")
 SOME = Field(min_length=1)
 
 
@@ -27,9 +26,37 @@ class Popularity(Section):
     )
     methods: Annotated[list[Annotated[str, one_of(METHODS)]], LIST, SOME] = list(METHODS)
     protocols: Annotated[list[Annotated[str, one_of(PROTOCOLS)]], LIST, SOME] = list(PROTOCOLS)
+    shortlist_size: PositiveInt = 8
+    """The most features on the shortlist."""
+    draws: int = Field(default=20, ge=2)
+    """How many more undersamples, and how many shuffles, measure each list's chance."""
+
+    @property
+    def voting(self) -> list[str]:
+        return [method for method in self.methods if method != "shortlist"]
+
+    # What the report leads with is fixed here: picking the best would pick on test rows.
+
+    @property
+    def lead_method(self) -> str:
+        return next(method for method in reversed(METHODS) if method in self.methods)
+
+    @property
+    def lead_vote(self) -> str:
+        return "calibrated" if "calibrated" in self.methods else "paper"
+
+    @property
+    def lead_protocol(self) -> str:
+        return "nested" if "nested" in self.protocols else "paper"
+
+    @property
+    def lead_classifier(self) -> str:
+        return "lightgbm" if "lightgbm" in self.classifiers else self.classifiers[0]
 
     def resolved(self, datasets: int) -> Self:
         """Fill in and check the thresholds, which depend on the number of voters."""
+        if not self.voting:
+            raise ValueError("popularity.methods: add `paper` or `calibrated`, for the votes")
         levels = {}
         for key, given, voters, count, default in (
             ("fst_a", self.fst_a, "rankers", len(self.rankers), default_fst_a),

@@ -1,0 +1,40 @@
+"""What became of the input's rows, columns and cells, as tables to read."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from featpop.data.store import Store
+from featpop.report.table import Table
+
+
+def accounting_tables(store: Store) -> Iterator[Table]:
+    outcomes = list(dict.fromkeys(outcome for part in store.parts for outcome in part.outcomes))
+    yield Table(
+        "records",
+        "What became of each record",
+        ["File", "Records", "Kept", *(f"Dropped: {outcome}" for outcome in outcomes[1:])],
+        [
+            [part.file, sum(part.outcomes.values()), *(part.outcomes.get(o, 0) for o in outcomes)]
+            for part in store.parts
+        ],
+    )
+    by_label = store.strata.pivot_table("rows", "label", "test", "sum", fill_value=0, observed=True)
+    sources = ["Rows in test files" if test else "Rows" for test in by_label.columns]
+    yield Table("labels", "Kept rows by label", ["Label", *sources], list(by_label.itertuples()))
+
+    left_out = dict.fromkeys(name for part in store.parts for name in part.left_out)
+    reasons = {"By the format or data.drop": left_out, "Constant": store.constant}
+    if rows := [[reason, ", ".join(names)] for reason, names in reasons.items() if names]:
+        note = f"That leaves {len(store.features)} features."
+        yield Table("left_out", "Columns that are not features", ["Why", "Columns"], rows, note)
+
+    missing = pd.read_parquet(store.folder / "missing.parquet")
+    if len(missing):
+        yield Table(
+            "missing",
+            "Missing or infinite cells",
+            ["Feature", "Label", "Cells"],
+            list(missing.itertuples(index=False)),
+            "A number takes the median of the training rows; text is a category of its own.",
+        )

@@ -1,0 +1,76 @@
+"""report.html. Studies write sections; the page has all answers, then figures, then tables."""
+
+import json
+import textwrap
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from featpop.report.table import Table
+from featpop.report.writers import SYNTHETIC
+
+_ENVIRONMENT = Environment(
+    autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_MACROS: Any = _ENVIRONMENT.from_string(
+    Path(__file__).with_suffix(".html").read_text("utf-8")
+).module
+
+
+@dataclass(frozen=True)
+class Answer:
+    headline: str
+    sentences: Sequence[str]
+    cautions: Sequence[str]
+    tables: Sequence[Table]
+
+    def text(self) -> str:
+        lines = [
+            self.headline,
+            *self.sentences,
+            *(f"Caution: {caution}" for caution in self.cautions),
+        ]
+        return "".join(textwrap.fill(line, 100, subsequent_indent="  ") + "\n" for line in lines)
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    svg: bytes
+
+    @property
+    def address(self) -> str:
+        return "data:image/svg+xml;base64," + b64encode(self.svg).decode()
+
+
+def write_section(
+    path: Path,
+    answer: Answer | None = None,
+    figures: Sequence[Picture] = (),
+    tables: Mapping[str, Sequence[Table]] = {},
+) -> None:
+    section = {
+        "text": answer.text() if answer else "",
+        "answers": _MACROS.answer(answer) if answer else "",
+        "figures": _MACROS.figures(figures),
+        "tables": "".join(_MACROS.group(title, own) for title, own in tables.items() if own),
+    }
+    path.write_text(json.dumps(section), "utf-8")
+
+
+def page(
+    run: Mapping[str, Any], sections: Sequence[Path], accounting: Sequence[Table]
+) -> tuple[str, str]:
+    """The page, and its answers as plain text."""
+    read = [json.loads(path.read_text("utf-8")) for path in sections]
+    joined = {part: "".join(section[part] for section in read) for part in read[0]}
+    text = (f"{SYNTHETIC}.\n" if run["synthetic"] else "") + joined.pop("text")
+    parts = {part: Markup(html) for part, html in joined.items()}
+    config = json.dumps(run["config"], indent=1, ensure_ascii=False)
+    return str(_MACROS.page(run, config, accounting, **parts)).lstrip(), text

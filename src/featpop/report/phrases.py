@@ -1,0 +1,30 @@
+"""Pieces of sentences."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def names(items: Iterable[object], most: int = 6) -> str:
+    """
+    >>> names("abc"), names("abcde", most=3)
+    ('a, b and c', 'a, b, c and 2 more')
+    """
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def span(values: Iterable[float], form: str) -> str:
+    """
+    >>> span([0.5, 0.75], ".0%"), span([0.501, 0.502], ".0%")
+    ('50% to 75%', '50%')
+    """
+    known = sorted(value for value in values if not np.isnan(value))
+    ends = dict.fromkeys(format(value, form) for value in known[:1] + known[-1:])
+    return " to ".join(ends) or "an unknown share"

@@ -1,0 +1,26 @@
+"""Quantile bins, which take away the edge that large or many distinct values give a column."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from featpop.data.sample import Sample, filled
+from featpop.selection import information
+
+BINS = 16
+
+
+def binned(sample: Sample) -> Sample:
+    """Equal values share a bin, and a column with no more values than bins keeps them apart.
+
+    Text has no quantiles: its commonest values get a bin each, and the others share the last.
+    """
+    codes = information.codes(filled(sample.values))
+    counts = information.counts(codes, codes.max() + 1)
+    middles = np.cumsum(counts, axis=1) - counts / 2
+    bins = middles * BINS // codes.shape[1]
+    by_frequency = np.argsort(-counts[sample.text], kind="stable")
+    bins[sample.text] = np.minimum(np.argsort(by_frequency), BINS - 1)
+    bins[codes.max(axis=1) < BINS] = np.arange(counts.shape[1])
+    values = np.take_along_axis(bins, codes, axis=1).T
+    return replace(sample, values=values, text=np.ones_like(sample.text))

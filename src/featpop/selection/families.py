@@ -1,0 +1,39 @@
+"""Families of attacks whose agreement lists are alike, each with a list of its own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from featpop.selection.voting import popular
+
+ALIKE = 1 / 3
+"""The Jaccard similarity of two equally long lists that share half their features."""
+
+
+def square(similarity: pd.DataFrame, datasets: Sequence[str]) -> pd.DataFrame:
+    """One method's and level's similarities as datasets x datasets."""
+    table = similarity.pivot(index="dataset_a", columns="dataset_b", values="jaccard")
+    return table.loc[list(datasets), list(datasets)]
+
+
+def tree(jaccard: pd.DataFrame) -> NDArray[np.float64]:
+    """SciPy's average linkage, for two datasets or more. An empty list is like no other."""
+    return hierarchy.linkage(squareform(1 - jaccard.fillna(0).to_numpy(), checks=False), "average")
+
+
+def families(jaccard: pd.DataFrame, agreement: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each dataset's family, and the features that most of a family's members agree on."""
+    clusters = np.ones(1)
+    if len(jaccard) > 1:
+        clusters = hierarchy.fcluster(tree(jaccard), 1 - ALIKE + 1e-9, "distance")
+    members = pd.DataFrame({"family": pd.factorize(clusters)[0] + 1, "dataset": jaccard.index})
+    lists = []
+    for family, datasets in members.groupby("family")["dataset"]:
+        own = agreement[agreement["dataset"].isin(datasets)].assign(scope="")
+        found = popular(own, ds_a=len(datasets) // 2 + 1, datasets=len(jaccard))
+        lists.append(found[["feature", "datasets"]].assign(family=family))
+    return members, pd.concat(lists, ignore_index=True)[["family", "feature", "datasets"]]

@@ -1,0 +1,102 @@
+"""Tables on what the detectors really learned."""
+
+from collections.abc import Iterator
+
+from featpop.data.giveaway import NEARLY
+from featpop.report.table import Table, percent, side_by_side
+from featpop.studies.popularity.lists import ListName
+from featpop.studies.popularity.results import Results
+
+
+def audit_tables(results: Results) -> Iterator[Table]:
+    counts = results.tidy["duplicates"].set_index("dataset").loc[results.datasets]
+    if counts[["same_port", "same_file"]].notna().any(axis=None):
+        yield _peers(results)
+    if results.has("placebo"):
+        yield _controls(results)
+    if results.has("unseen"):
+        yield _unseen(results)
+    yield Table(
+        "duplicates",
+        "Repeated and clashing attack rows",
+        ["Dataset", "Rows", "Distinct", "With a twin of another label", "With a normal twin"],
+        list(counts[["rows", "distinct", "other_label", "normal_label"]].itertuples()),
+        "Twins are rows whose features are all equal.",
+    )
+    if results.has("giveaways"):
+        best = results.tidy["giveaways"].groupby("dataset").head(5)
+        yield Table(
+            "giveaways",
+            "Single features that nearly give the label",
+            ["Dataset", "Feature", "Accuracy alone"],
+            [
+                [dataset, feature, percent(accuracy, 1)]
+                for dataset, feature, accuracy in best.itertuples(index=False)
+            ],
+            f"At least {NEARLY:.0%} on balanced rows. Five per dataset; giveaways.parquet has all.",
+        )
+
+
+def _peers(results: Results) -> Table:
+    counts = results.tidy["duplicates"].set_index("dataset").astype(object)
+    rows = []
+    for name in (ListName("all"), results.lead):
+        for dataset, own in results.means(name).iterrows():
+            rows.append([results.title(name), dataset, own["auc"]])
+            for peers in ("same_port", "same_file"):
+                rows[-1] += [counts[peers][dataset], own[f"auc_{peers}"]]
+    return Table(
+        "peers",
+        f"AUC against normal rows of the same port or file, {results.settings.lead_classifier}",
+        [
+            "List",
+            "Dataset",
+            "AUC",
+            "Normal rows, same port",
+            "AUC, same port",
+            "Normal rows, same file",
+            "AUC, same file",
+        ],
+        rows,
+        "The same models and scores, with fewer normal rows. A port is an attack's if it has a"
+        " tenth of its rows. na: no normal row shares it, or all do.",
+        keys=2,
+    )
+
+
+def _controls(results: Results) -> Table:
+    lists = {
+        "Shortlist": results.features(ListName("shortlist")),
+        "Against same-port normal rows": results.rows("controls", control="same_port")["feature"],
+        "Placebo": results.rows("controls", control="placebo")["feature"],
+    }
+    placebo = ", ".join(
+        f"{row.dataset} {row.auc:.3f}" for row in results.tidy["placebo"].itertuples()
+    )
+    note = (
+        "In the placebo, normal rows on an attack's port stand in for that attack. "
+        f"Its AUC with all features: {placebo}."
+    )
+    return Table("controls", "The shortlist and its controls", *side_by_side(lists), note, keys=0)
+
+
+def _unseen(results: Results) -> Table:
+    recall = results.tidy["unseen"].groupby(["dataset", "method", "seen"])["recall_1pct"].mean()
+    cases = [(method, seen) for method in ("shortlist", "all") for seen in (True, False)]
+    return Table(
+        "unseen",
+        "Recall at 1% false alarms on an attack that training never saw",
+        [
+            "Dataset",
+            "Shortlist, seen",
+            "Shortlist, left out",
+            "All features, seen",
+            "All features, left out",
+        ],
+        [
+            [d, *(percent(recall[d, method, seen]) for method, seen in cases)]
+            for d in results.datasets
+        ],
+        "One LightGBM detector for all attacks. The attack that is left out of training still had "
+        "its say in the shortlist; with all features it has none.",
+    )

@@ -1,0 +1,248 @@
+"""The study's figures."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.ticker import EngFormatter, NullLocator, PercentFormatter
+from scipy.cluster import hierarchy
+
+from featpop.report.figures import ACCENT, GREY, WARM, Drawing, canvas, legend_above, panels
+from featpop.selection.families import ALIKE, square, tree
+from featpop.selection.sampler import Sampler
+from featpop.studies.popularity.results import Results
+
+MOST_FEATURES = 24
+
+
+def figures(results: Results, samplers: Sequence[Sampler]) -> Iterator[Drawing]:
+    for drawing in (_votes, _chance, _similarity, _auc, _curve):
+        yield from drawing(results)
+    yield from _distributions(results, samplers)
+
+
+def _votes(results: Results) -> Iterator[Drawing]:
+    method, rankers = results.settings.lead_vote, len(results.settings.rankers)
+    votes = results.rows("rankings", method=method).pivot_table(
+        "listed", "feature", "dataset", "sum"
+    )
+    totals = votes.sum(axis=1).sort_values(ascending=False, kind="stable")
+    votes = votes.loc[totals.index[totals > 0][:MOST_FEATURES], results.datasets]
+    if votes.empty:
+        return
+    figure = canvas(1.5 + 0.22 * len(votes), width=3.5 + 0.45 * len(results.datasets))
+    axes = figure.subplots()
+    sns.heatmap(
+        votes, annot=True, cmap="Blues", vmin=0, vmax=rankers, cbar=False, linewidths=1, ax=axes
+    )
+    axes.set(xlabel=None, ylabel=None)
+    axes.set_yticks(np.arange(len(votes)) + 0.5, votes.index, rotation=0)
+    axes.set_xticks(np.arange(votes.shape[1]) + 0.5, votes.columns, rotation=35, ha="right")
+    caption = (
+        f"How many of the {rankers} rankers list each feature for each dataset ({method} method)."
+    )
+    yield Drawing("votes", "Votes", caption, figure)
+
+
+def _chance(results: Results) -> Iterator[Drawing]:
+    lists = [results.loosest(method) for method in results.settings.methods]
+    rates = {results.title(name): results.rates(name) for name in lists}
+    ranked = (
+        pd.concat(rates.values())
+        .groupby("feature")["rate"]
+        .sum()
+        .sort_values(ascending=False, kind="stable")
+    )
+    if ranked.empty:
+        return
+    features = ranked.index[:MOST_FEATURES]
+    figure, grid = panels(list(rates), 1.2 + 0.22 * len(features), sharey=True)
+    for title, axes in grid.items():
+        own = rates[title].reindex(features, fill_value=0)
+        own = (
+            own.set_axis(["real labels", "shuffled labels"], axis=1)
+            .melt(ignore_index=False)
+            .reset_index()
+        )
+        sns.barplot(
+            own,
+            x="value",
+            y="feature",
+            hue="variable",
+            palette=[ACCENT, WARM],
+            errorbar=None,
+            ax=axes,
+        )
+        axes.set(xlim=(0, 1), xlabel="Draws on the list", ylabel=None)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    legend_above(figure)
+    caption = (
+        f"How often each feature is listed over {results.settings.draws} undersamples. Where the "
+        "orange bar is long, the method lists the feature whatever the labels say."
+    )
+    yield Drawing("chance", "Real against chance", caption, figure)
+
+
+def _similarity(results: Results) -> Iterator[Drawing]:
+    name = results.loosest(results.settings.lead_vote)
+    jaccard = square(
+        results.rows("similarity", method=name.method, fst_a=name.fst_a), results.datasets
+    )
+    if len(jaccard) < 2 or jaccard.isna().all(axis=None):
+        return
+    figure = canvas(2 + 0.35 * len(jaccard), width=4.5 + 0.4 * len(jaccard))
+    cells, branches = figure.subplots(1, 2, width_ratios=[3, 1])
+    order = hierarchy.dendrogram(
+        tree(jaccard),
+        orientation="right",
+        no_labels=True,
+        link_color_func=lambda _: ACCENT,
+        ax=branches,
+    )["leaves"][::-1]
+    branches.axvline(1 - ALIKE, color=WARM, linestyle="--")
+    branches.set(xlim=(0, 1.03), xlabel="1 - similarity")
+    branches.grid(False)
+    ordered = jaccard.iloc[order, order]
+    sns.heatmap(
+        ordered,
+        annot=True,
+        fmt=".2f",
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        cbar=False,
+        annot_kws={"size": 8},
+        ax=cells,
+    )
+    cells.set(xlabel=None, ylabel=None)
+    cells.set_yticks(np.arange(len(order)) + 0.5, ordered.index, rotation=0)
+    cells.set_xticks(np.arange(len(order)) + 0.5, ordered.index, rotation=35, ha="right")
+    caption = (
+        f"Jaccard similarity of the {name.method} agreement lists; blank where one is empty."
+        " Datasets that join left of the dashed line are a family."
+    )
+    yield Drawing("similarity", "Which attacks are alike", caption, figure)
+
+
+def _auc(results: Results) -> Iterator[Drawing]:
+    protocol = results.settings.lead_protocol
+    lists = results.evaluated(protocol).items()
+    scores = pd.concat(rows.assign(list=results.title(name)) for name, rows in lists)
+    figure, grid = panels(
+        results.datasets, 0.9 + 0.4 * len(results.settings.classifiers), sharey=True
+    )
+    for dataset, axes in grid.items():
+        sns.pointplot(
+            scores[scores["dataset"] == dataset],
+            x="auc",
+            y="classifier",
+            order=results.settings.classifiers,
+            hue="list",
+            errorbar=("pi", 80),
+            linestyle="none",
+            dodge=0.6 if len(lists) > 1 else False,
+            markersize=3,
+            err_kws={"linewidth": 1},
+            ax=axes,
+        )
+        axes.set(xlabel="AUC", ylabel=None)
+        axes.locator_params("x", nbins=4)
+    legend_above(figure)
+    caption = (
+        f"Mean AUC under the {protocol} protocol. A line spans 80% of the folds. The scales differ."
+    )
+    yield Drawing("auc", "AUC by list and classifier", caption, figure)
+
+
+def _curve(results: Results) -> Iterator[Drawing]:
+    if not results.has("curve") or results.rows("curve", list="random").empty:
+        return
+    figure, grid = panels(results.datasets, 2.3)
+    colours = {"shortlist": ACCENT, "random": WARM}
+    for dataset, axes in grid.items():
+        own = results.rows("curve", dataset=dataset)
+        some, everything = own[own["list"] != "all"], own[own["list"] == "all"]
+        axes.axhline(everything["auc"].mean(), color=GREY, linestyle="--", label="all features")
+        sns.lineplot(
+            some,
+            x="n_features",
+            y="auc",
+            hue="list",
+            palette=colours,
+            marker="o",
+            errorbar=None,
+            ax=axes,
+        )
+        axes.set(xlabel="Features", ylabel="AUC", xticks=[1, 4, 8, 12, 16])
+    legend_above(figure)
+    caption = (
+        "LightGBM on the last features that the shortlist's elimination leaves, and on as many"
+        " random ones; first repeat of the nested folds. A small gap means that many features"
+        " would do."
+    )
+    yield Drawing("curve", "AUC against the number of features", caption, figure)
+
+
+def _distributions(results: Results, samplers: Sequence[Sampler]) -> Iterator[Drawing]:
+    features = results.features(results.lead)[:12] if results.lead.method != "paper" else []
+    if not features:
+        return
+    pools = {sampler.dataset: sampler.pool for sampler in samplers}
+    classes = {name: pools[name][pools[name].attack] for name in results.datasets}
+    if results.config["data"]["normal"]:
+        classes = {"(normal)": samplers[0].pool[~samplers[0].pool.attack]} | classes
+    colours = {name: GREY if name == "(normal)" else ACCENT for name in classes}
+    titles = {
+        feature: "\n".join(filter(None, [feature, results.meaning(feature)]))
+        for feature in features
+    }
+    figure, grid = panels(list(titles.values()), 1 + 0.22 * len(classes), columns=2, sharey=True)
+    for feature, axes in zip(features, grid.values(), strict=True):
+        column = results.store.features.index(feature)
+        values = pd.concat(
+            pd.DataFrame({"class": n, "value": s.values[:, column]}) for n, s in classes.items()
+        )
+        if feature in results.store.categories:
+            shares = (
+                values.groupby("class")["value"].value_counts(normalize=True).unstack(fill_value=0)
+            )
+            shares = shares.loc[list(classes), shares.sum().nlargest(8).index]
+            left = np.zeros(len(shares))
+            for code in shares:
+                label = results.store.categories[feature][int(code)][:16] or "(missing)"
+                bars = axes.barh(list(shares.index), shares[code], left=left)
+                axes.bar_label(
+                    bars,
+                    [label * (share > 0.12) for share in shares[code]],
+                    label_type="center",
+                    size=7,
+                )
+                left += shares[code].to_numpy()
+            axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5))
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            continue
+        sns.boxplot(
+            values.reset_index(),
+            x="value",
+            y="class",
+            hue="class",
+            palette=colours,
+            whis=(5, 95),
+            showfliers=False,
+            fill=False,
+            legend=False,
+            ax=axes,
+        )
+        low, high = values.groupby("class")["value"].quantile([0.05, 0.95]).agg(["min", "max"])
+        if low >= 0 and high > 100 * max(low, 1):
+            axes.set_xscale("symlog")
+            axes.set_xlim(-0.3, high * 2)
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            axes.xaxis.set_minor_locator(NullLocator())
+        axes.set(xlabel=None, ylabel=None)
+    caption = (
+        "A box holds the middle half of a class's rows, and its whiskers 90%. Wide ranges are on a"
+        " log scale."
+    )
+    yield Drawing("distributions", "Each feature by class", caption, figure)

@@ -1,0 +1,151 @@
+"""Tables on how far each list can be trusted."""
+
+from collections.abc import Iterator
+
+from featpop.report.table import Cell, Table, percent
+from featpop.studies.popularity.lists import every_list
+from featpop.studies.popularity.paper_tables import performance
+from featpop.studies.popularity.results import Results, where
+from featpop.studies.popularity.trust import MARGIN
+
+
+def trust_tables(results: Results) -> Iterator[Table]:
+    protocols = results.settings.protocols
+    if "nested" in protocols:
+        yield performance(results, "nested", ("all", *results.settings.methods))
+    yield from (_comparison(results, protocol) for protocol in sorted(protocols))
+    if len(protocols) > 1:
+        yield _flattery(results)
+    yield _stability(results)
+    yield _borda(results)
+    if len(results.datasets) > 1:
+        yield families(results)
+
+
+def families(results: Results) -> Table:
+    rows = [
+        [
+            family,
+            ", ".join(members),
+            ", ".join(results.rows("family_lists", family=family)["feature"]) or "(empty)",
+        ]
+        for family, members in results.tidy["families"].groupby("family")["dataset"]
+    ]
+    note = (
+        f"Datasets whose {results.settings.lead_vote} agreement lists share about half their"
+        " features or more are a family. Its list has the features that most of its members"
+        " agree on."
+    )
+    return Table("families", "Attack families", ["Family", "Datasets", "List"], rows, note)
+
+
+def _comparison(results: Results, protocol: str) -> Table:
+    classifier, rows = results.settings.lead_classifier, []
+    for name in list(results.evaluated(protocol))[1:]:
+        tests = results.rows(
+            "comparison", protocol=protocol, classifier=classifier, **name._asdict()
+        )
+        empty = where(results.evaluated(protocol)[name], classifier=classifier, n_features=0)
+        for test in tests.set_index("dataset").loc[results.datasets].itertuples():
+            figures = [test.auc, test.difference, test.low, test.high, test.p, test.p_holm]
+            verdict = "yes" if test.as_good else "not shown"
+            rows.append(
+                [
+                    results.title(name),
+                    test.Index,
+                    *figures,
+                    verdict,
+                    len(where(empty, dataset=test.Index)),
+                ]
+            )
+    return Table(
+        f"comparison_{protocol}",
+        f"Each list against all features, {protocol} protocol, {classifier}",
+        [
+            "List",
+            "Dataset",
+            "AUC",
+            "Difference",
+            "From",
+            "To",
+            "p",
+            "Holm's p",
+            "As good",
+            "Empty folds",
+        ],
+        rows,
+        "The corrected resampled t-test, with its 95% interval. A list is as good where the"
+        f" interval excludes a loss of {MARGIN}. A fold whose list is empty scores 0.5."
+        " comparison.parquet has every classifier.",
+        keys=2,
+    )
+
+
+def _flattery(results: Results) -> Table:
+    rows = []
+    for name in results.evaluated("nested"):
+        paper, nested = (results.means(name, protocol)["auc"] for protocol in ("paper", "nested"))
+        rows += [
+            [results.title(name), d, paper[d], nested[d], paper[d] - nested[d]]
+            for d in results.datasets
+        ]
+    return Table(
+        "flattery",
+        f"How much the paper's protocol flatters, {results.settings.lead_classifier}",
+        ["List", "Dataset", "Paper's AUC", "Nested AUC", "Difference"],
+        rows,
+        "With all features, the difference is what identical rows on both sides of a fold add. "
+        "na: the list has fewer than two features.",
+        keys=2,
+    )
+
+
+def _stability(results: Results) -> Table:
+    settings, rows = results.settings, []
+    for name in every_list(settings.methods, settings.fst_a, settings.ds_a):
+        own = results.rows("stability", **name._asdict()).set_index("across")
+        lengths = [Cell(own["mean_length"][across], digits=1) for across in ("draw", "shuffled")]
+        stable = own["stability"].reindex(["draw", "fold"])
+        rows.append(
+            [
+                results.title(name),
+                len(results.features(name)),
+                *lengths,
+                percent(own["empty"]["shuffled"]),
+                *stable,
+            ]
+        )
+    header = ["List", "Length", "Mean length", "Mean length, shuffled", "Empty, shuffled"]
+    header += ["Stability over undersamples", "Stability over training folds"]
+    note = (
+        f"Over {settings.draws} new undersamples, and as many with shuffled labels. Nogueira's "
+        "stability is 1 if the list is always the same, and near 0 if it is random."
+    )
+    return Table("stability", "Each list against chance, and its stability", header, rows, note)
+
+
+def _borda(results: Results) -> Table:
+    name = results.loosest(results.settings.lead_vote)
+    places = results.rows("borda", method=name.method).query("points > 0").sort_values("borda_rank")
+    listed = results.rows("rankings", method=name.method, listed=True)["feature"].value_counts()
+    agreed = results.rows("agreement", method=name.method, fst_a=name.fst_a)[
+        "feature"
+    ].value_counts()
+    shown = places[
+        (places["borda_rank"] <= results.settings.top_n) | places["feature"].isin(agreed.index)
+    ]
+    return Table(
+        "borda",
+        f"Borda's rank beside the {name.method} vote",
+        [
+            "Feature",
+            "Borda's rank",
+            "Rankers' lists that hold it",
+            f"Datasets with {name.fst_a} votes",
+        ],
+        [
+            [f, place, listed.get(f, 0), agreed.get(f, 0)]
+            for f, place in zip(shown["feature"], shown["borda_rank"], strict=True)
+        ],
+        "Borda's count adds up a feature's places in every ranker's order for every dataset.",
+    )
