@@ -31,11 +31,11 @@ rule demo:
 
 
 rule download:
+    """Fetch one official file. No change of code or settings fetches it again."""
     output:
         file=f"{DOWNLOADS}/{{name}}",
     log:
         f"{LOGS}/download/{{name}}.log",
-    """Fetch one official file. No change of code or settings fetches it again."""
     localrule: True
     conda:
         ENVIRONMENT
