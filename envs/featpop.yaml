@@ -4,6 +4,7 @@ dependencies:
   - python >=3.11
   - catboost >=1.2.8
   - charset-normalizer >=3.4
+  - clevercsv >=0.8
   - jinja2 >=3.1
   - lightgbm >=4.6
   - numba >=0.61
@@ -11,6 +12,7 @@ dependencies:
   - pandas >=2.2
   - py-xgboost-cpu >=3
   - pyarrow >=19
+  - pydantic >=2.10
   - requests
   - scikit-learn >=1.6
   - scipy >=1.14

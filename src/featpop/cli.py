@@ -6,6 +6,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from featpop.data.formats import FORMATS
 from featpop.errors import InputError
 
 _PACKAGED = Path(__file__).parent / "workflow"
@@ -25,6 +26,13 @@ def main() -> None:
         description="Run a config's studies into results/<name>/; with no config, the demo. "
         "config/ids2018.yaml and profiles/slurm are found in the package if not here.",
     )
+    init = commands.add_parser("init", help="print a commented config for these files")
+    init.add_argument("files", nargs="+", metavar="FILE")
+    init.add_argument("--label", help="the label column")
+    init.add_argument(
+        "--normal", action="append", help="a normal label; repeat it for more, or give '' for none"
+    )
+    init.add_argument("--format", choices=FORMATS)
     commands.add_parser("schema", help="print the config's JSON schema")
     # Snakemake's options pass through untouched.
     is_run = sys.argv[1:2] == ["run"] and not {"-h", "--help"} & set(sys.argv)
@@ -33,6 +41,13 @@ def main() -> None:
         match options.command:
             case "run":
                 _run(sys.argv[2:])
+            case "init":
+                from featpop.init import config_text
+
+                print(
+                    config_text(options.files, options.format, options.label, options.normal),
+                    end="",
+                )
             case "schema":
                 _schema()
     except (InputError, OSError) as error:

@@ -39,6 +39,8 @@ class Data(Section):
     """The label column. Unset: the format's."""
     normal: Names | None = None
     """The labels of normal traffic. Unset: the format's. Empty: each dataset against the rest."""
+    port: str | None = None
+    """The column that tells a row's service, for the audit. Unset: the format's, if it has one."""
     drop: Names = []
     """Columns to leave out, besides the format's."""
 

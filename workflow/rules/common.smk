@@ -14,6 +14,7 @@ import snakemake
 
 from featpop import config as configuration
 from featpop.data import official
+from featpop.data.formats import FORMATS
 from featpop.data.names import slug
 from featpop.errors import InputError
 from featpop.fingerprint import SOURCE, fingerprint

@@ -65,7 +65,7 @@ rule ingest:
         **step(
             "ingest",
             watch=lambda w: stamp(RAW[w.key]),
-            **CONFIG.data.model_dump(include={"format", "label", "drop"}),
+            **CONFIG.data.model_dump(include={"format", "label", "drop", "port"}),
         ),
     shell:
         RUN
@@ -106,7 +106,12 @@ rule datasets:
     resources:
         **needs(mb=400, minutes=10, mb_per_gb=50),
     params:
-        **step("datasets", folds=CONFIG.evaluation.folds, **LABELS),
+        **step(
+            "datasets",
+            folds=CONFIG.evaluation.folds,
+            optional=FORMATS[CONFIG.data.format].optional_labels,
+            **LABELS,
+        ),
     shell:
         RUN
 

@@ -13,9 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from featpop.data.cleaning import find_column
 from featpop.data.formats import FORMATS
-from featpop.data.names import label_key
+from featpop.data.names import find_column, label_key
 from featpop.data.part import Part
 from featpop.data.twins import row_hashes
 from featpop.errors import InputError, listing, nearest
@@ -28,8 +27,10 @@ def assemble(
     form = FORMATS[format]
     parts = {path: Part.load(path) for path in (*paths, *test_paths)}
     _check_columns(list(parts.values()), [form.rename(name) for name in drop])
-    features = parts[paths[0]].features
-    constant: list[str] = []
+    constant = _constant([parts[path] for path in paths]) if form.drop_constant else []
+    features = [name for name in parts[paths[0]].features if name not in constant]
+    if not features:
+        raise InputError(f"Every feature of {parts[paths[0]].file} is constant.")
     text = [n for n in features if any(find_column(n, part.text) for part in parts.values())]
     categories = {name: _categories(name, paths, test_paths) for name in text}
 
@@ -46,7 +47,7 @@ def assemble(
         header = {"descr": "<f4", "fortran_order": False, "shape": (total, len(features))}
         np.lib.format.write_array_header_1_0(matrix, header)
         for path, part in progress("store", parts.items(), unit=" files"):
-            port = find_column(form.port or "", part.context + part.features)
+            port = part.port
             for values, rows in exact_batches(path, features, categories, [part.label, port]):
                 span = slice(done, done := done + len(values))
                 values = values.astype(np.float32)
@@ -62,6 +63,11 @@ def assemble(
     np.save(folder / "stratum.npy", stratum)
     np.save(folder / "twins.npy", twins)
     table = strata.table(stratum)
+    suffix = f" {form.normal_suffix}" if form.normal_suffix else ()
+    counts_as_normal = [
+        label for label in table["label"].unique() if label_key(label).endswith(suffix)
+    ]
+    table["also_normal"] = table["label"].isin(counts_as_normal)
     table.to_parquet(folder / "strata.parquet")
     pd.DataFrame(
         [(features[column], table["label"][at], cells) for (column, at), cells in missing.items()],
@@ -95,7 +101,7 @@ def exact_batches(
     also: Collection[str | None] = (),
 ) -> Iterator[tuple[NDArray[np.float64], pa.Table]]:
     """Yield an ingested file's features, text as codes, beside the table that they came from."""
-    names = Part.load(path).features
+    names = dict.fromkeys(Part.load(path).features)
     own = [find_column(name, names) for name in features]
     known = {name: pa.array(values, pa.string()) for name, values in categories.items()}
     file = pq.ParquetFile(path)
@@ -127,10 +133,20 @@ def _categories(name: str, paths: Sequence[Path], test_paths: Sequence[Path]) ->
     return sorted(seen) + sorted(values(test_paths) - seen)
 
 
+def _constant(parts: Sequence[Part]) -> list[str]:
+    found = []
+    for name in parts[0].constant:
+        own = [part.constant.get(find_column(name, part.features) or "") for part in parts]
+        if None not in own and len({value for values in own for value in values or ()}) < 2:
+            found.append(name)
+    return found
+
+
 def _check_columns(parts: Sequence[Part], drop: Sequence[str]) -> None:
     for part in parts[1:]:
         for one, other in ((parts[0], part), (part, parts[0])):
-            if extra := [name for name in one.features if not find_column(name, other.features)]:
+            names = dict.fromkeys(other.features)
+            if extra := [name for name in one.features if not find_column(name, names)]:
                 raise InputError(
                     f"{one.file} has features that {other.file} lacks: {listing(extra)}. "
                     "List them under data.drop, or leave a file out."
@@ -160,7 +176,9 @@ class _Strata:
             self._spellings.setdefault(label_key(name), name)
             for name in label.dictionary.to_pylist()
         ]
-        port_names = [name.removesuffix(".0") for name in port.dictionary.to_pylist()]
+        port_names = [
+            name.removesuffix(".0").removesuffix(",0") for name in port.dictionary.to_pylist()
+        ]
         width = len(port_names)
         codes, pairs = pd.factorize(np.asarray(label.indices) * width + np.asarray(port.indices))
         numbers = [

@@ -1,6 +1,7 @@
 """Cells as numbers or as text."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -9,30 +10,74 @@ from numpy.typing import NDArray
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _NO_VALUE = (
-    r"(?i)^(|\?+|-+|\.|\p{Pd}|n/?a|<na>|null|none|[-+]?(nan|inf|infinity|∞)|#[a-z/0]+[!?]?)$"
+    r"(?i)^(\?+|\p{Pd}+|\.|n/?a|n\.a\.|<na>|\\N|null|none"
+    r"|[-+]?(nan|inf|infinity|∞)|#[a-z/0]+[!?]?)$"
 )
+_UNITS = r"[\p{Sc}%\x{a0}\x{202f}]|^'|\s"
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{thousands}\d{{3}})+(\{decimal}\d+)?$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def numbers(cells: pa.Array) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+class AmbiguousNumber(ValueError):
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+
+def decimal_mark(rows: Sequence[Sequence[str]], delimiter: str) -> str | None:
+    """The mark that these rows use, or None if neither they nor the delimiter tell."""
+    votes = {".": 0, ",": 0}
+    for row in rows:
+        for cell in row:
+            found = re.fullmatch(r"[-+]?\d[\d.,]*([.,])\d+([eE][-+]?\d+)?", cell)
+            if found and cell.count(found[1]) == 1 and not re.match(_EITHER, cell):
+                votes[found[1]] += 1
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    return "." if delimiter == "," else None
+
+
+def numbers(
+    cells: pa.Array, decimal: str | None = "."
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Return the values, NaN where there is none that float32 holds, and the rows with words."""
-    words = np.empty(0, np.intp)
     try:
-        parsed = cells.cast(pa.float64(), safe=False)
+        # Beside decimal commas, a dot that Arrow would take for a decimal one groups thousands.
+        if decimal == "," and pc.any(pc.match_substring(cells, ".")).as_py():
+            raise pa.ArrowInvalid
+        parsed, words = cells.cast(pa.float64(), safe=False), np.empty(0, np.intp)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        cells = texts(cells)
-        valid = pc.match_substring_regex(cells, _NUMBER)
-        parsed = pc.if_else(valid, cells, None).cast(pa.float64())
-        known = pc.or_(valid, pc.match_substring_regex(cells, _NO_VALUE))
-        words = np.flatnonzero(pc.invert(known).fill_null(False))
+        parsed, words = _as_typed(texts(cells), decimal)
     values = parsed.to_numpy(zero_copy_only=False)
     usable = np.abs(values) <= _LARGEST
     return (values if usable.all() else np.where(usable, values, np.nan)), words
 
 
+def _as_typed(cells: pa.Array, decimal: str | None) -> tuple[pa.Array, NDArray[np.intp]]:
+    """Numbers as people and spreadsheets write them: `1.234,5`, `12 %`, `$3`."""
+    plain = pc.replace_substring_regex(pc.replace_substring(cells, "\u2212", "-"), _UNITS, "")
+    if decimal is None:
+        unclear = pc.and_(pc.match_substring_regex(plain, _EITHER), pc.match_substring(plain, ","))
+        if unclear.true_count:
+            raise AmbiguousNumber(pc.index(unclear, True).as_py())
+    thousands = "." if decimal == "," else ","
+    grouped = pc.match_substring_regex(
+        plain, _GROUPED.format(thousands=thousands, decimal=decimal or ".")
+    )
+    plain = pc.if_else(grouped, pc.replace_substring(plain, thousands, ""), plain)
+    plain = pc.replace_substring(plain, ",", ".")
+    valid = pc.match_substring_regex(plain, _NUMBER)
+    known = pc.or_(valid, pc.match_substring_regex(cells, _NO_VALUE))
+    return pc.if_else(valid, plain, None).cast(pa.float64()), np.flatnonzero(
+        pc.invert(known).fill_null(False)
+    )
+
+
 def texts(cells: pa.Array, tidy: Callable[[str], str] | None = None) -> pa.Array:
     """Return trimmed text, null where it is empty. `tidy` sees each distinct value once."""
-    cells = cells.cast(pa.string())
+    if pa.types.is_nested(cells.type):
+        cells = pa.array([cell and str(cell) for cell in cells.to_pylist()], pa.string())
+    cells = cells.cast(pa.string(), safe=False)
     if tidy is None and _valid(cells):
         cells = pc.utf8_trim_whitespace(cells)
         return pc.if_else(pc.equal(cells, ""), None, cells)

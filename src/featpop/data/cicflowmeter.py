@@ -16,7 +16,7 @@ _NAMES = {
     for column in _COLUMNS
     for release in ("name", "ids2018", "corrected")
     if column[release]
-} | {"fwdheaderlength1": "Fwd_Header_Length"}  # CIC-IDS2017 has it twice; pandas appends `.1`
+}
 
 IDS2018_HEADER = {column["name"]: column["ids2018"] for column in _COLUMNS if column["ids2018"]}
 MEANINGS = {column["name"]: column["meaning"] for column in _COLUMNS if column["meaning"]}
@@ -35,4 +35,5 @@ ALWAYS_ZERO = (
 
 def paper_name(header: str) -> str:
     """The paper's name for a column of any release. A user's own column keeps its name."""
-    return _NAMES.get(_letters(header), header)
+    # CIC-IDS2017 has one column twice, and the twin is numbered.
+    return _NAMES.get(_letters(re.sub(r"(\.\d+)+$", "", header)), header)

@@ -1,20 +1,26 @@
 """Apply a format's declaration to a file's cells: name the columns and judge each row."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from featpop.data.cells import numbers, texts
+from featpop.data.cells import AmbiguousNumber, numbers, texts
 from featpop.data.formats import Format
-from featpop.data.names import column_key, label_key, tidy_label
+from featpop.data.names import column_key, find_column, label_key, tidy_label
 from featpop.data.reader import Source
 from featpop.errors import InputError, listing
+
+FEW_WORDS = 0.05
+"""With no more words than this per number, a column is numeric and those cells are missing."""
+
+T = TypeVar("T")
 
 
 class Outcome(IntEnum):
@@ -37,36 +43,46 @@ class Layout:
 
     at: dict[str, int]
     label: str
+    port: str | None
     features: list[str]
     context: list[str]
     left_out: list[str]
 
     @classmethod
-    def of(cls, source: Source, form: Format, label: str, drop: Collection[str]) -> "Layout":
+    def of(
+        cls,
+        source: Source,
+        form: Format,
+        label: str,
+        drop: Collection[str] = (),
+        port: str | None = None,
+    ) -> "Layout":
         at: dict[str, int] = {}
         for index, header in enumerate(source.header):
-            at.setdefault(form.rename(header), index)
-        found = find_column(form.rename(label), at)
-        if found is None:
+            if header:
+                at.setdefault(form.rename(header), index)
+
+        def required(key: str, name: str) -> str:
+            if found := find_column(form.rename(name), at):
+                return found
             raise InputError(
-                f"{source.path} has no label column {label!r}; set data.label to one of "
-                f"{listing(reversed(source.header), 12)}."
+                f"{source.path} has no {key} column {name!r}; set data.{key} to one of "
+                f"{listing(filter(None, reversed(source.header)), 12)}."
             )
-        context = [name for name in form.context if name in at]
-        dropped = {find_column(form.rename(name), at) for name in (*form.drop, *drop)}
-        left_out = [name for name in at if name != found and (name in dropped or name in context)]
+
+        label = required("label", label)
+        port = required("port", port) if port else find_column(form.port or "", at)
+        dropped = {
+            find_column(form.rename(name), at) for name in (*form.drop, *form.context, *drop)
+        }
+        dropped |= set(at) - set(form.columns or at)
+        left_out = [name for name in at if name in dropped and name != label]
+        context = [name for name in left_out if name in (*form.context, port)]
         # Sorted, because what a learner makes of equally good columns depends on their order.
-        features = sorted(set(at) - {found, *left_out}, key=lambda name: (column_key(name), name))
+        features = sorted(set(at) - {label, *left_out}, key=lambda name: (column_key(name), name))
         if not features:
             raise InputError(f"{source.path} has no column left to use as a feature.")
-        return cls(at, found, features, context, left_out)
-
-
-def find_column(name: str, columns: Collection[str]) -> str | None:
-    if name in columns:
-        return name
-    key = column_key(name)
-    return next((column for column in columns if column_key(column) == key), None)
+        return cls(at, label, port, features, context, left_out)
 
 
 @dataclass(frozen=True)
@@ -75,47 +91,98 @@ class Batch:
 
     columns: dict[str, pa.Array]
     outcomes: NDArray[np.int8]
-    words: Counter[str]
-    """Per numeric feature, the cells that held a word and are now missing."""
+
+
+class _IsText(Exception):
+    """Names the columns that were read as numbers, but turned out to be text."""
+
+
+def with_text_columns(read: Callable[[list[str]], T]) -> T:
+    """Call `read`, which runs `cleaned`, again for as long as it finds further text columns."""
+    text: list[str] = []
+    while True:
+        try:
+            return read(text)
+        except _IsText as found:
+            text = [*text, *found.args]
 
 
 def cleaned(source: Source, form: Format, layout: Layout, text: Collection[str]) -> Iterator[Batch]:
     checked = [name for name in form.not_negative if name in layout.at]
     numeric = [name for name in dict.fromkeys(layout.features + checked) if name not in text]
-    for line, cells in source.batches():
-        labels = texts(cells[layout.at[layout.label]], tidy_label)
-        outcomes = _non_rows(cells, labels, source.header[layout.at[layout.label]])
+    words, figures, done = Counter[str](), Counter[str](), 0
+    for cells in source.batches():
+        labels = _labels(source, cells[layout.at[layout.label]], done)
+        outcomes = _non_rows(cells, labels, source.header, layout.at[layout.label])
         if outcomes.any():
-            is_row = pa.array(outcomes == 0)
+            is_row = pa.array(outcomes == Outcome.KEPT)
             cells = [pc.if_else(is_row, column, None) for column in cells]
 
         columns = {name: texts(cells[layout.at[name]]) for name in (*text, *layout.context)}
         negative, missing = np.zeros((2, len(labels)), bool)
-        words: Counter[str] = Counter()
         for name in numeric:
-            values, worded = numbers(cells[layout.at[name]])
-            if form.numeric and len(worded):
-                cell = texts(cells[layout.at[name]])[worded[0]].as_py()
-                raise InputError(
-                    f"{source.path}, line {line + worded[0]}: {name} is {cell[:60]!r}, not a "
-                    "number. Mend the cell, or list the column under data.drop."
-                )
-            words[name] = len(worded)
-            columns[name] = pa.array(values)
+            values, worded = _numbers(source, name, cells[layout.at[name]], done, form.numeric)
+            columns.setdefault(name, pa.array(values))
             if name in checked:
                 negative |= values < 0
-            if form.numeric and name not in layout.left_out:
+            if not form.numeric:
+                words[name] += worded
+                figures[name] += int(np.count_nonzero(~np.isnan(values)))
+            elif name not in layout.left_out:
                 missing |= np.isnan(values)
-        outcomes[(outcomes == 0) & negative] = Outcome.NEGATIVE_VALUE
-        outcomes[(outcomes == 0) & missing] = Outcome.NOT_FINITE
-        yield Batch(columns | {layout.label: labels}, outcomes, words)
+        outcomes[(outcomes == Outcome.KEPT) & negative] = Outcome.NEGATIVE_VALUE
+        outcomes[(outcomes == Outcome.KEPT) & missing] = Outcome.NOT_FINITE
+        # Plain text is seen at once; whether it is only a few words, at the end.
+        if found := [name for name in words if words[name] > max(100, figures[name])]:
+            raise _IsText(*found)
+        done += len(labels)
+        yield Batch(columns | {layout.label: labels}, outcomes)
+    if found := [name for name in words if words[name] > FEW_WORDS * figures[name]]:
+        raise _IsText(*found)
 
 
-def _non_rows(cells: list[pa.Array], labels: pa.Array, header: str) -> NDArray[np.int8]:
+def _numbers(
+    source: Source, name: str, cells: pa.Array, first: int, strict: bool
+) -> tuple[NDArray[np.float64], int]:
+    """A column's values, and how many of its cells are words."""
+    try:
+        values, words = numbers(cells, source.head.decimal if source.head else ".")
+    except AmbiguousNumber as error:
+        raise InputError(
+            f"{source.place(first + error.row)}: {name} is {cells[error.row].as_py()!r}, whose"
+            " comma may mark decimals or thousands. Save the file with decimal points and no"
+            " separators."
+        ) from None
+    if strict and len(words):
+        raise InputError(
+            f"{source.place(first + words[0])}: {name} is {texts(cells)[words[0]].as_py()[:60]!r}, "
+            "not a number. Mend the cell, or list the column under data.drop."
+        )
+    return values, len(words)
+
+
+def _labels(source: Source, cells: pa.Array, first: int) -> pa.Array:
+    if source.multiline and source.head:
+        # Such a label would swallow the rows after it without a trace.
+        unclosed = pc.match_substring_regex(cells.view(pa.binary()), r"[\r\n]\s*\S")
+        if unclosed.true_count:
+            place = source.place(first + pc.index(unclosed, True).as_py())
+            raise InputError(f"{place}: the label runs over several lines. Is a quote not closed?")
+    return texts(cells, tidy_label)
+
+
+def _non_rows(
+    cells: list[pa.Array], labels: pa.Array, header: list[str], at: int
+) -> NDArray[np.int8]:
     outcomes = np.zeros(len(labels), np.int8)
     for label in labels.unique().drop_null().to_pylist():
-        if label_key(label) == label_key(header):
-            outcomes[np.asarray(pc.equal(labels, label).fill_null(False))] = Outcome.REPEATED_HEADER
+        if label_key(label) == label_key(header[at]):
+            rows = np.flatnonzero(pc.equal(labels, label).fill_null(False))
+            # A column called `attack` may hold the label `attack`, so a second cell must agree.
+            other = max(index for index, name in enumerate(header) if name and index != at)
+            cell = texts(cells[other].take(rows), column_key)
+            repeated = np.asarray(pc.equal(cell, column_key(header[other])).fill_null(False))
+            outcomes[rows[repeated]] = Outcome.REPEATED_HEADER
     if labels.null_count:
         rows = np.flatnonzero(labels.is_null())
         blank = np.all([texts(column.take(rows)).is_null() for column in cells], axis=0)

@@ -30,6 +30,15 @@ def labelled(store: Store, labels: Collection[str]) -> Mask:
     return np.asarray(column.isin([name for name in column.unique() if label_key(name) in keys]))
 
 
+def normal_strata(
+    store: Store, datasets: Mapping[str, Collection[str]], normal: Collection[str]
+) -> Mask:
+    """The normal labels, and those that the format counts as normal and no dataset names."""
+    named = labelled(store, [label for labels in datasets.values() for label in labels])
+    also = store.strata["also_normal"].to_numpy() & ~named & bool(normal)
+    return labelled(store, normal) | also
+
+
 def define(
     store: Store,
     datasets: Mapping[str, Collection[str]],
@@ -39,10 +48,10 @@ def define(
 ) -> list[Dataset]:
     """Datasets within `files`, within `test_files` (test=True) or within both (test=None)."""
     within = np.asarray(store.strata["test"].ne(None if test is None else not test))
-    found = []
+    is_normal, found = normal_strata(store, datasets, normal), []
     for name, labels in datasets.items():
         attack = labelled(store, labels)
-        rest = labelled(store, normal) if normal else ~attack
+        rest = is_normal if normal else ~attack
         found.append(Dataset(name, attack & within, rest & within))
     return found
 

@@ -1,18 +1,25 @@
 """Every input format, as a declaration over the one reader."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from featpop.data import cicflowmeter
+from featpop.data import cicflowmeter, nsl_kdd
 
 
 @dataclass(frozen=True)
 class Format:
     label: str | None = None
     normal: tuple[str, ...] | None = None
+    normal_suffix: str | None = None
+    """A label that ends so counts as normal, unless a dataset names it."""
     datasets: Mapping[str, list[str]] = field(default_factory=dict)
+    optional_labels: tuple[str, ...] = ()
+    """Labels that a dataset may name although no row has them."""
+    columns: tuple[str, ...] = ()
+    """The columns of a file without a header. No others are ever features."""
     rename: Callable[[str], str] = str
     drop: tuple[str, ...] = ()
+    drop_constant: bool = False
     context: tuple[str, ...] = ()
     """Stored beside the features, and never fed to a model."""
     port: str | None = None
@@ -24,29 +31,49 @@ class Format:
     meanings: Mapping[str, str] = field(default_factory=dict)
 
 
+_CIC = Format(
+    label="Label",
+    normal=("Benign",),
+    normal_suffix="attempted",
+    rename=cicflowmeter.paper_name,
+    drop=(
+        "Init_Win_bytes_forward",
+        "Init_Win_bytes_backward",
+        "Flow_Duration",
+        "Flow_ID",
+        "Attempted_Category",
+        "id",
+        "index",
+        "rownames",
+    ),
+    context=(*cicflowmeter.IDENTIFIERS[1:], "Destination_Port", "Protocol", "Timestamp"),
+    port="Destination_Port",
+    not_negative=("Fwd_Header_Length", "Flow_Duration", "Flow_IAT_Min"),
+    numeric=True,
+    meanings=cicflowmeter.MEANINGS,
+)
+
 FORMATS = {
-    "cic-ids2018": Format(
-        label="Label",
-        normal=("Benign",),
+    "cic-ids2018": replace(
+        _CIC,
         datasets={
             "bf": ["Brute Force -Web"],
             "sql": ["SQL Injection"],
             "xss": ["Brute Force -XSS"],
         },
-        rename=cicflowmeter.paper_name,
-        drop=(
-            *cicflowmeter.ALWAYS_ZERO,
-            "Init_Win_bytes_forward",
-            "Init_Win_bytes_backward",
-            "Flow_Duration",
-            "Flow_ID",
-            "id",
-            "Attempted_Category",
-        ),
-        context=(*cicflowmeter.IDENTIFIERS[1:], "Destination_Port", "Protocol", "Timestamp"),
-        port="Destination_Port",
-        not_negative=("Fwd_Header_Length", "Flow_Duration", "Flow_IAT_Min"),
-        numeric=True,
-        meanings=cicflowmeter.MEANINGS,
+        drop=(*cicflowmeter.ALWAYS_ZERO, *_CIC.drop),
     ),
+    # The corrected releases fill some of the columns that the first ones left at zero.
+    "cic-ids2017": replace(_CIC, drop_constant=True),
+    "nsl-kdd": Format(
+        label="class",
+        normal=("normal",),
+        datasets=nsl_kdd.CATEGORIES,
+        optional_labels=tuple(label for own in nsl_kdd.CATEGORIES.values() for label in own),
+        columns=(*nsl_kdd.FEATURES, "class", "difficulty"),
+        rename=nsl_kdd.own_name,
+        drop=("difficulty",),
+        port="service",
+    ),
+    "table": Format(drop_constant=True),
 }

@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from collections.abc import Collection
+from functools import cache
 
 # CIC-IDS2017 has a cp1252 en dash in its labels, and each copy has mangled it in its own way.
 _DASH = re.compile("\u00ef\u00bf\u00bd|[\x96\ufffd\u2013\u2014]")
@@ -18,9 +20,18 @@ def label_key(label: str) -> str:
     return re.sub(r"(?<=[^\W_])[\s_-]+(?=[^\W_])", " ", tidy_label(label).casefold())
 
 
+@cache
 def column_key(name: str) -> str:
     """Equal for names that differ only in letter case, spaces or underscores."""
     return re.sub(r"[\s_]+", "_", name.strip().casefold())
+
+
+def find_column(name: str, columns: Collection[str]) -> str | None:
+    """The column of this name: as it is spelt if there is one, else as it may be."""
+    if name in columns:
+        return name
+    key = column_key(name)
+    return next((column for column in columns if column_key(column) == key), None)
 
 
 def slug(text: str, identity: str | None = None) -> str:

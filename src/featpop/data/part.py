@@ -13,9 +13,12 @@ class Part:
     bytes: int
     sha256: str
     label: str
+    port: str | None
     features: list[str]
     text: list[str]
     """The features that are text, not numbers."""
+    constant: dict[str, list[str | float]]
+    """The features with one value or none, and that value."""
     context: list[str]
     left_out: list[str]
     outcomes: dict[str, int]

@@ -1,65 +1,169 @@
 """The one reader: a file's header, then its cells in batches, not yet interpreted."""
 
-import csv
+import io
+import re
+import zipfile
+import zlib
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
+import pyarrow.parquet as pq
+from pyarrow import csv
 
+from featpop.data import limits
+from featpop.data.formats import Format
+from featpop.data.head import Head, read_head
 from featpop.errors import InputError
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 4 * limits.LINE_BYTES
+
+_UNNAMED = re.compile(r"unnamed:?[ _]\d+(\.\d+)?|__index_level_\d+__|\.\.\.\d+", re.I)
+_BLANK = re.compile(r"[\s,;|\x1a]*")
 
 
 @dataclass(frozen=True)
 class Source:
     path: Path
     header: list[str]
+    """Empty for a column without a name."""
+    head: Head | None
+    """None for Parquet."""
+    multiline: bool = False
+    """Whether quoted cells may span lines. Allowing for that slows reading."""
+    skipped: list[int] = field(default_factory=list)
+    """The blank lines, so far, that are too short to be in a batch."""
 
-    def batches(self) -> Iterator[tuple[int, list[pa.Array]]]:
-        """Yield the line number of a batch's first row, and its columns. Empty cells are null."""
-        names = [str(at) for at in range(len(self.header))]
-        ragged = []
+    def batches(self) -> Iterator[list[pa.Array]]:
+        """Empty cells are null."""
+        self.skipped.clear()
+        with _readable(self.path):
+            if self.head:
+                yield from self._text_batches(self.head)
+                return
+            rows = max(1, BLOCK_BYTES // (4 * len(self.header)))
+            for batch in pq.ParquetFile(self.path).iter_batches(rows, use_threads=False):
+                yield batch.columns
 
-        def refuse(row: arrow_csv.InvalidRow) -> str:
+    def place(self, row: int) -> str:
+        """Where a row of the batches, counted from 0, is in the file."""
+        if not self.head:
+            return f"{self.path}, row {row + 1}"
+        line = self.head.skip + row + 1
+        for skipped in self.skipped:
+            line += skipped <= line
+        return f"{self.path}, line {line}"
+
+    def _text_batches(self, head: Head) -> Iterator[list[pa.Array]]:
+        names, ragged = [str(at) for at in range(len(self.header))], []
+
+        def judge(row: csv.InvalidRow) -> str:
+            if _BLANK.fullmatch(row.text) or (head.quote == "'" and row.text.startswith("%")):
+                self.skipped.append(row.number)
+                return "skip"
             ragged.append(row)
             return "error"
 
-        line = 2
+        # Every cell is text here: a repeated header or a late decimal would defeat typed reading.
+        options = (
+            csv.ReadOptions(
+                use_threads=False, block_size=BLOCK_BYTES, column_names=names, skip_rows=head.skip
+            ),
+            csv.ParseOptions(
+                delimiter=head.delimiter,
+                quote_char=head.quote,
+                newlines_in_values=self.multiline,
+                ignore_empty_lines=False,
+                invalid_row_handler=judge,
+            ),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
         try:
-            for batch in arrow_csv.open_csv(
-                self.path,
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=BLOCK_BYTES, column_names=names, skip_rows=1
-                ),
-                arrow_csv.ParseOptions(ignore_empty_lines=False, invalid_row_handler=refuse),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                    check_utf8=False,
-                ),
-            ):
-                yield line, batch.columns
-                line += batch.num_rows
+            with _opened(self.path) as stream:
+                if head.encoding not in ("ascii", "utf_8"):
+                    stream = pa.transcoding_input_stream(stream, head.encoding, "utf-8")
+                for batch in csv.open_csv(stream, *options):
+                    yield batch.columns
         except pa.ArrowInvalid as error:
-            if not ragged:
-                raise InputError(f"{self.path}: {error}") from error
-            raise InputError(
-                f"{self.path}, line {ragged[0].number}: {ragged[0].actual_columns} fields, but the "
-                f"header has {len(names)}. Mend or delete the line; is the file cut short?"
-            ) from error
+            if ragged:
+                raise InputError(
+                    f"{self.path}, line {ragged[0].number}: {ragged[0].actual_columns} fields, but "
+                    f"the header has {len(names)}. Mend or delete the line; is the file cut short?"
+                ) from error
+            if "straddl" in str(error):
+                raise InputError(
+                    f"{self.path} has a line over the limit of {limits.LINE_BYTES:,} bytes, or a "
+                    "quote that is never closed."
+                ) from error
+            if "initial" in str(error) or "Empty CSV" in str(error):
+                return  # nothing follows the header
+            raise
 
 
-def open_source(path: Path) -> Source:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = file.read(1 << 16).lstrip()
-    if not head:
-        raise InputError(f"{path} is empty.")
-    if head.startswith("version https://git-lfs"):
-        raise InputError(f"{path} is a Git LFS pointer, not the data. Fetch it: git lfs pull")
-    if head[:14].lower().startswith(("<!doctype", "<html", "<?xml")):
-        raise InputError(f"{path} is an HTML or XML page, not the data. Download it again.")
-    return Source(path, [name.strip() for name in next(csv.reader(head.splitlines()))])
+def open_source(path: Path, form: Format) -> Source:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path} is a spreadsheet. Save its sheet as CSV.")
+    with _readable(path):
+        with path.open("rb") as file:
+            is_parquet = file.read(4) == b"PAR1"
+        if is_parquet:
+            head, header = None, pq.read_schema(path).names
+        else:
+            with _opened(path) as stream:
+                head = read_head(path, io.BufferedReader(stream), form.columns)
+            header = head.header
+    if len(header) > limits.COLUMNS:
+        raise InputError(f"{path} has {len(header):,} columns; the limit is {limits.COLUMNS:,}.")
+    return Source(path, _distinct(header), head, multiline=not form.numeric)
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """Number repeated names as pandas does, and blank those that it gives to an index."""
+    names, seen = [], Counter[str]()
+    for given in header:
+        name = "" if _UNNAMED.fullmatch(given.strip()) else given.strip()
+        while name and seen[name]:
+            seen[name] += 1
+            name = f"{name}.{seen[name] - 1}"
+        seen[name] += 1
+        names.append(name)
+    return names
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """The file's bytes, unpacked."""
+    if path.suffix.lower() != ".zip":
+        with pa.input_stream(path) as stream:
+            yield stream
+        return
+    with zipfile.ZipFile(path) as archive:
+        members = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+        if len(members) != 1:
+            raise InputError(f"{path} holds {len(members)} files. Unpack it, and list the tables.")
+        with archive.open(members[0]) as member:
+            yield pa.input_stream(member)
+
+
+@contextmanager
+def _readable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        OSError,
+        EOFError,
+        UnicodeError,
+        pa.ArrowException,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise InputError(f"{path} cannot be read: {' '.join(str(error).split())[:200]}") from error

@@ -44,7 +44,7 @@ class Store:
 
     @cached_property
     def strata(self) -> pd.DataFrame:
-        """Columns: file, test (from `test_files`), label, port, rows."""
+        """Columns: file, test (from `test_files`), label, port, rows, also_normal."""
         return pd.read_parquet(self.folder / "strata.parquet")
 
     def rows(self, strata: NDArray[np.bool_]) -> NDArray[np.intp]:

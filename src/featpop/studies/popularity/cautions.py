@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from featpop.data.datasets import normal_strata
 from featpop.data.names import label_key
 from featpop.report.phrases import names, span
 from featpop.studies.popularity.results import CLAIMED, Results
@@ -95,6 +96,15 @@ def _rows(results: Results) -> Iterator[str]:
                 f"{what}:"
                 f" {names((f'{n:,} of {counts.rows[d]:,} in {d}' for d, n in many.items()), 3)}."
             )
+    strata = results.store.strata
+    normal = normal_strata(
+        results.store, results.config["datasets"], results.config["data"]["normal"]
+    )
+    if attempted := strata["rows"][strata["also_normal"] & normal].sum():
+        yield (
+            f"{attempted:,} rows whose label ends in Attempted count as normal, as the corrected"
+            " releases advise."
+        )
     cap = results.config["evaluation"]["max_rows"]
     sizes = results.tidy["datasets"].set_index("dataset").min(axis=1)
     if capped := list(sizes.index[sizes > cap]):

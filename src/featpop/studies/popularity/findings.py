@@ -115,7 +115,7 @@ def _performance(results: Results) -> Iterator[str]:
     if results.has("held_out"):
         known = list(chain(results.config["data"]["normal"], *results.config["datasets"].values()))
         strata = results.store.strata
-        other = strata[strata["test"] & ~labelled(results.store, known)]
+        other = strata[strata["test"] & ~strata["also_normal"] & ~labelled(results.store, known)]
         if len(other) and results.config["data"]["normal"]:
             yield (
                 f"{other['rows'].sum():,} test rows are in no dataset, and were not scored:"

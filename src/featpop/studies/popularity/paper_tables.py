@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from featpop.data.datasets import labelled
+from featpop.data.datasets import normal_strata
 from featpop.data.names import slug
 from featpop.report.table import Cell, Table, percent, side_by_side
 from featpop.selection import RANKERS
@@ -78,7 +78,9 @@ def performance(results: Results, protocol: str, methods: tuple[str, ...]) -> Ta
 
 def _files(results: Results) -> Table:
     strata = results.store.strata
-    normal = labelled(results.store, results.config["data"]["normal"])
+    normal = normal_strata(
+        results.store, results.config["datasets"], results.config["data"]["normal"]
+    )
     files = [part.file for part in results.store.parts]
     counts = [
         [int(strata["rows"][(strata["file"] == file) & side].sum()) for side in (normal, ~normal)]
