@@ -22,7 +22,7 @@ rule all:
 
 
 onstart:
-    ERRORS.unlink(missing_ok=True)
+    prepare()
 
 
 onsuccess:

@@ -41,11 +41,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("work", type=Path, help="a new folder for the run")
     parser.add_argument("--cores", default="all")
-    parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--repeats", type=int, default=10, help="and twice as many draws")
     options = parser.parse_args()
     options.work.mkdir(parents=True)
     config = {"name": options.run, "data": {"files": [f"{options.folder.resolve()}/*.csv"]}}
     settings = {"evaluation": {"repeats": options.repeats}} | RUNS[options.run]
+    settings["popularity"] = settings.get("popularity", {}) | {"draws": 2 * options.repeats}
     (options.work / "config.yaml").write_text(json.dumps(config | settings))
 
     started = time.monotonic()

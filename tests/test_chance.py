@@ -72,10 +72,10 @@ def test_bins_keep_rare_flags_and_equal_values():
             text=[3],
         )
     )
-    assert np.bincount(bins.values[:, 0]).tolist() == [10] * 16
-    assert np.bincount(bins.values[:, 1]).tolist() == [159, 1]
+    assert np.bincount(bins.values[:, 0].astype(int)).tolist() == [10] * 16
+    assert np.bincount(bins.values[:, 1].astype(int)).tolist() == [159, 1]
     assert (bins.values[:, 2] == bins.values[0, 2]).sum() == 121
-    assert np.bincount(bins.values[:, 3]).tolist() == [4] * 15 + [100]
+    assert np.bincount(bins.values[:, 3].astype(int)).tolist() == [4] * 15 + [100]
 
 
 def test_a_large_attack_does_not_drown_a_small_one():
@@ -110,3 +110,12 @@ def test_borda_by_hand():
         {"method": "paper", "feature": list("abcabc"), "rank": [1, 2, 3, np.nan, 1, 2]}
     )
     assert borda(rankings)[["points", "borda_rank"]].values.tolist() == [[3, 2], [5, 1], [3, 2]]
+
+
+@pytest.mark.parametrize(("attacks", "marked"), [(8, 8), (60, 18)])
+def test_a_plain_sign_of_a_small_attack_is_found(attacks, marked):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(500, 3))).add_prefix("x")
+    table["sign"] = (table.index < marked) + (rng.random(500) / 2 if marked == attacks else 0)
+    selector = FeaturePopularity(False, rankers=["chi2"]).fit(table, table.index < attacks)
+    assert list(selector.get_feature_names_out()) == ["sign"]

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +18,7 @@ from featpop.evaluation.crossval import Holdout
 from featpop.evaluation.scorer import Scorer
 from featpop.learners.fitting import fit
 from featpop.seeds import generator, learner_seed
+from featpop.studies.popularity import evaluation
 from featpop.studies.popularity.evaluation import evaluate
 
 AS_IN_THE_PAPER = {
@@ -108,3 +111,22 @@ def test_a_model_is_fitted_on_few_rows_but_not_on_constant_ones(classifier):
     attack, column = np.arange(8) < 4, np.array([0])
     assert Scorer(fit(classifier, attack[:, None] * 1.0, attack, 0), column).fitted
     assert not Scorer(fit(classifier, np.ones((8, 1)), attack, 0), column).fitted
+
+
+def test_scoring_in_several_passes_changes_nothing(store, monkeypatch):
+    folds = {"paper": assign(store, "paper", folds=5, repeats=2, seed=0)}
+    settings = {"methods": [], "fst_a": [4], "ds_a": [2], "classifier": "decision_tree", "fold": 0}
+    run = partial(
+        evaluate,
+        store,
+        define(store, WEB, ["Benign"]),
+        folds,
+        LISTS,
+        **settings,
+        repeats=[0, 1],
+        seed=0,
+        max_rows=99,
+    )
+    at_once = run()
+    monkeypatch.setattr(evaluation, "TALLY_BYTES", 0)
+    assert run().equals(at_once)

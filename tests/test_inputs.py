@@ -7,6 +7,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import frame_of, store_of
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -16,7 +17,6 @@ from featpop.data.names import column_key, label_key
 from featpop.errors import InputError
 from featpop.learners import PAPER_CLASSIFIERS
 from featpop.learners.fitting import fit
-from helpers import frame_of, store_of
 
 CLEAN = """\
 Flow Rate,size,proto,Kind
@@ -66,6 +66,8 @@ SAVED = {
     "tabs.tsv": FRAME.to_csv(sep="\t", decimal=",", index=False),
     "thousands.csv": CLEAN.replace("2345.25", '"2,345.25"').replace("1200", '"1,200"'),
     "thousands-dots.csv": FRAME.to_csv(sep=";", decimal=",", index=False).replace("1200", "1.200"),
+    "accounting.csv": CLEAN.replace("-0.125", "($0.125)").replace("1200", "1\u202f200"),
+    "mac-accents.csv": CLEAN.replace("é", "e\u0301"),
     "spaces.csv": CLEAN.replace(",", " , "),
     "snake-case.csv": snake_case(FRAME).to_csv(index=False),
     "pandas-index.csv": FRAME.to_csv(),
@@ -83,7 +85,10 @@ SAVED = {
 
 @pytest.mark.parametrize("name", SAVED)
 def test_same_as_the_clean_file(tmp_path, name):
-    clean, saved = meaning(table(tmp_path / "clean", CLEAN)), meaning(table(tmp_path, SAVED[name], name))
+    clean, saved = (
+        meaning(table(tmp_path / "clean", CLEAN)),
+        meaning(table(tmp_path, SAVED[name], name)),
+    )
     assert clean[0]["size"].tolist() == [1200, 3, 45, 1234567]
     pd.testing.assert_frame_equal(saved[0], clean[0])
     assert saved[1] == clean[1] == [["débit", "tcp", "udp"]]
@@ -120,7 +125,9 @@ def test_nsl_kdd_in_every_form(shared, tmp_path):
 
     frame = pd.read_csv(text, header=None)
     frame.to_csv(tmp_path / "numbered.csv")
-    frame.set_axis([*nsl_kdd.FEATURES, "Attack", "level"], axis=1).to_csv(tmp_path / "named.csv", index=False)
+    frame.set_axis([*nsl_kdd.FEATURES, "Attack", "level"], axis=1).to_csv(
+        tmp_path / "named.csv", index=False
+    )
     for path in (shared / "nsl-kdd/KDDTest+.arff.gz", *tmp_path.glob("*.csv")):
         other = store_of(tmp_path / path.stem, [path], format="nsl-kdd")
         assert (other.features, other.twins.tolist()) == (store.features, store.twins.tolist())
@@ -128,7 +135,9 @@ def test_nsl_kdd_in_every_form(shared, tmp_path):
 
 def test_awkward_names_appear_as_typed(tmp_path):
     names = ["a<b", "a>b", "a[0]", "débit", "x,y", "流量"]
-    frame = pd.DataFrame(np.eye(6), columns=names).assign(Kind=["=1+1", "<b>x</b>", "+1", "-1", "C", "C++"])
+    frame = pd.DataFrame(np.eye(6), columns=names).assign(
+        Kind=["=1+1", "<b>x</b>", "+1", "-1", "C", "C++"]
+    )
     store = table(tmp_path, frame.to_csv(index=False))
     assert (store.features, list(store.strata["label"])) == (names, list(frame["Kind"]))
 
@@ -140,9 +149,15 @@ def test_a_label_may_equal_its_heading_and_two_columns_a_name(tmp_path):
 
 def test_missing_cells_stay_and_are_counted(tmp_path):
     cells = ["?", "-", "n/a", "", "inf", "1e39", "oops", *range(40)]
-    frame = pd.DataFrame({"x": cells, "same": 7, "text": ["", *"ab" * 23], "Kind": [*"ab" * 23, "a"]})
+    frame = pd.DataFrame(
+        {"x": cells, "same": 7, "text": ["", *"ab" * 23], "Kind": [*"ab" * 23, "a"]}
+    )
     store = table(tmp_path, frame.to_csv(index=False))
-    assert (store.features, store.constant, store.categories) == (["text", "x"], ["same"], {"text": ["", "a", "b"]})
+    assert (store.features, store.constant, store.categories) == (
+        ["text", "x"],
+        ["same"],
+        {"text": ["", "a", "b"]},
+    )
     tables = {table.name: table.rows for table in accounting_tables(store)}
     assert list(map(tuple, tables["missing"])) == [("text", "a", 1), ("x", "a", 4), ("x", "b", 3)]
     assert tables["left_out"] == [["Constant", "same"]]
@@ -166,7 +181,11 @@ def test_text_that_starts_late_or_only_in_a_test_file(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.tsv", "x\ty\tKind\n1\t2\ta\n1,234\t3\tb\n", r"line 3: x is '1,234', whose comma may mark"),
+        (
+            "a.tsv",
+            "x\ty\tKind\n1\t2\ta\n1,234\t3\tb\n",
+            r"line 3: x is '1,234', whose comma may mark",
+        ),
         ("a.csv", 'x,Kind\n1,a\n2,"b\n3,c\n4,d\n', "line 3: the label runs over several lines"),
         ("a.csv", "1,5,0\n2,6,1\n", "has no header: line 1 is all numbers"),
         ("a.xlsx", b"PK", "is a spreadsheet"),
@@ -175,7 +194,11 @@ def test_text_that_starts_late_or_only_in_a_test_file(tmp_path):
         ("a.csv.gz", gzip.compress(CLEAN.encode() * 99)[:-30], "cannot be read"),
         ("a.csv", "x" * (limits.LINE_BYTES * 2), "line over the limit of 1,048,576"),
         ("a.csv", CLEAN * 9000 + "x" * (limits.LINE_BYTES * 9), "line over the limit of 1,048,576"),
-        ("a.csv", "x," * limits.COLUMNS + "Kind\n" + "1," * limits.COLUMNS + "a", "limit is 10,000"),
+        (
+            "a.csv",
+            "x," * limits.COLUMNS + "Kind\n" + "1," * limits.COLUMNS + "a",
+            "limit is 10,000",
+        ),
         ("a.csv", "x,Kind\n" + "".join(f"u{n},a\n" for n in range(100_001)), "100,000 categories"),
         ("a.csv", "x,Kind\n" + "".join(f"1,u{n}\n" for n in range(1001)), "1,000 labels"),
     ],
@@ -187,17 +210,25 @@ def test_refusals(tmp_path, name, content, message):
 
 
 CELLS = st.one_of(
-    st.sampled_from(["", " ", "?", "NaN", "-inf", "1e400", "1,5", "1,234", "Kind", "x", "-1", '"', "\0"]),
+    st.sampled_from(
+        ["", " ", "?", "NaN", "-inf", "1e400", "1,5", "1,234", "Kind", "x", "-1", '"', "\0"]
+    ),
     st.floats().map(repr),
     st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=5),
 )
-SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+SEEDED = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 
 
 @SEEDED
-@given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=8), st.sampled_from(["table", "cic-ids2017"]))
+@given(
+    st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=8), st.sampled_from(["table", "cic-ids2017"])
+)
 def test_any_cells_add_up_or_give_a_clear_error(tmp_path_factory, rows, format):
-    frame = pd.DataFrame([("1", "2", "a"), ("3", "4", "b"), *rows], columns=["x", "Flow IAT Min", "Kind"])
+    frame = pd.DataFrame(
+        [("1", "2", "a"), ("3", "4", "b"), *rows], columns=["x", "Flow IAT Min", "Kind"]
+    )
     try:
         store = table(tmp_path_factory.mktemp("any"), frame.to_csv(index=False), format=format)
     except InputError as error:
@@ -215,7 +246,34 @@ def test_any_cells_add_up_or_give_a_clear_error(tmp_path_factory, rows, format):
 def test_any_bytes_give_a_table_or_a_clear_error(tmp_path_factory, at, noise):
     content = CLEAN.encode()
     try:
-        file = table(tmp_path_factory.mktemp("any"), content[:at] + noise + content[at:]).parts[0].file
+        file = (
+            table(tmp_path_factory.mktemp("any"), content[:at] + noise + content[at:]).parts[0].file
+        )
     except InputError as error:
         file = str(error)
     assert "a.csv" in file
+
+
+@pytest.mark.parametrize("as_test", [True, False])
+def test_words_in_a_small_file_leave_a_column_numeric(tmp_path, as_test):
+    (tmp_path / "a.csv").write_text("x,Kind\n" + "2,a\n10,b\n" * 50)
+    (tmp_path / "b.csv").write_text("x,Kind\nunknown,a\nunknown,b\n9,a\n")
+    files = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    store = store_of(
+        tmp_path, files[: 2 - as_test], files[2 - as_test :], format="table", label="Kind"
+    )
+    np.testing.assert_equal(list(frame_of(store)["x"][-5:]), [2, 10, np.nan, np.nan, 9])
+
+
+def test_equal_cells_are_one_category_in_every_file(tmp_path):
+    (tmp_path / "a.csv").write_text("x,Kind\n-,a\n01,a\nhttp,a\nftp,a\n")
+    (tmp_path / "b.csv").write_text("x,Kind\n-,b\n01,b\n")
+    store = store_of(tmp_path, sorted(tmp_path.glob("*.csv")), format="table", label="Kind")
+    assert frame_of(store)["x"].tolist() == [0, 1, 3, 2, 0, 1]
+
+
+def test_quoted_lists_do_not_pass_for_decimal_commas(tmp_path):
+    rows = 'x,ports,Kind\n12.345,"22,80",a\n12.5,"23,80",b\n'
+    assert frame_of(table(tmp_path, rows, drop=["ports"]))["x"].tolist() == pytest.approx(
+        [12.345, 12.5]
+    )

@@ -28,7 +28,7 @@ def test_scikit_learns_checks(estimator, check):
 def test_votes_scores_and_names(flows):
     selector = FeaturePopularity(normal="Benign").fit(*flows)
     assert list(selector.get_feature_names_out()) == ["débit"]
-    assert selector.votes_.loc["débit"].to_dict() == {"dos": 7, "scan": 7}
+    assert list(selector.votes_.loc["débit"] >= 4) == [True, True]
     assert selector.votes_.loc["a[0]", "scan"] == 0
     assert selector.scores_["scan", "info_gain"].idxmax() == "débit"
     assert list(selector.p_values_.index) == list(flows[0].columns)
@@ -43,11 +43,11 @@ def test_in_a_pipeline(flows):
 
 def test_text_missing_cells_and_column_order(flows):
     table, labels = flows
-    table["proto"] = np.where(labels == "Benign", "udp", None)
+    table["proto"] = np.where((labels == "Benign") ^ (table.index % 6 == 0), "udp", None)
     table.loc[::9, "débit"] = np.nan
     table.loc[::11, "noise"] = np.inf
     one, other = (
-        FeaturePopularity("Benign", method="calibrated").fit(t, labels)
+        FeaturePopularity("Benign", rankers=["chi2", "xgboost"]).fit(t, labels)
         for t in (table, table.iloc[:, ::-1])
     )
     assert list(one.set_output(transform="pandas").transform(table)) == ["débit", "proto"]

@@ -44,10 +44,8 @@ def main() -> None:
             case "init":
                 from featpop.init import config_text
 
-                print(
-                    config_text(options.files, options.format, options.label, options.normal),
-                    end="",
-                )
+                text = config_text(options.files, options.format, options.label, options.normal)
+                sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the locale
             case "schema":
                 _schema()
     except (InputError, OSError) as error:
@@ -59,9 +57,13 @@ def _run(options: list[str]) -> None:
         # Not --configfile, which Snakemake would parse too, and less kindly.
         os.environ["FEATPOP_CONFIG"] = os.path.abspath(_here_or_packaged(options.pop(0)))
     for at, option in enumerate(options):
+        before = options[at - 1] if at else ""
+        is_value = "profile" in before or "configfile" in before or option.startswith("-")
+        if option.endswith((".yaml", ".yml")) and not is_value:
+            raise InputError(f"the config comes first: featpop run {option} [options]")
         if option.startswith("--profile="):
             options[at] = "--profile=" + _here_or_packaged(option.partition("=")[2])
-        elif at and options[at - 1] == "--profile":
+        elif before == "--profile":
             options[at] = _here_or_packaged(option)
     cluster = any(
         option.startswith(("--profile", "--executor", "--jobs", "-j")) for option in options

@@ -4,6 +4,7 @@ import glob
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
+from unicodedata import normalize
 
 import yaml
 from pydantic import (
@@ -85,6 +86,7 @@ class Config(Section):
     @field_validator("name")
     @classmethod
     def _folder_name(cls, name: str) -> str:
+        name = normalize("NFC", name)
         if not name[:1].isalnum() or not all(c.isalnum() or c in " ._+-" for c in name):
             raise ValueError("use letters, digits, spaces and . _ + -, from a letter or digit on")
         return name

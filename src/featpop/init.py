@@ -78,10 +78,12 @@ def config_text(
 
 def _split(files: list[str]) -> tuple[list[str], list[str]]:
     """Files are held out only if one is named as for training and they as for testing."""
-    names = {file: Path(file).name.lower() for file in files}
-    tests = [file for file, name in names.items() if "test" in name and "train" not in name]
-    if not any("train" in name for name in names.values()):
-        tests = []
+    words = {
+        file: set(re.findall("[a-z]+", re.sub("(?=T[er])", " ", Path(file).name).lower()))
+        for file in files
+    }
+    trains = [file for file in files if words[file] & {"train", "training"}]
+    tests = [f for f in files if trains and f not in trains and words[f] & {"test", "testing"}]
     return [file for file in files if file not in tests], tests
 
 

@@ -7,10 +7,10 @@ import re
 import shlex
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
-import snakemake
 
 from featpop import config as configuration
 from featpop.data import official
@@ -35,13 +35,13 @@ def load_config():
 def find_inputs(data):
     """The files to learn from, and those held out."""
     held_out = configuration.find_files("data.test_files", data.test_files)
-    if data.source == "demo":
-        return [f"{OUT}/data/synthetic-day-{day}.csv" for day in (1, 2, 3)], held_out
-    if data.source == "official":
-        return [f"{DOWNLOADS}/{name}" for name in official.BYTES], held_out
+    files = {
+        "demo": [f"{OUT}/data/synthetic-day-{day}.csv" for day in (1, 2, 3)],
+        "official": [f"{DOWNLOADS}/{name}" for name in official.BYTES],
+        None: configuration.find_files("data.files", data.files),
+    }[data.source]
     # A pattern may well match the test files too.
     tests = {Path(file).resolve() for file in held_out}
-    files = configuration.find_files("data.files", data.files)
     files = [file for file in files if Path(file).resolve() not in tests]
     if not files:
         raise InputError("data.files: every file is also under data.test_files.")
@@ -128,7 +128,8 @@ def learners(*names):
 
 def all_code():
     """The versions of all libraries that the run may use, and a digest of featpop's own code."""
-    return fingerprint(*SCRIPTS, *learners(*LEARNERS)) | {"snakemake": snakemake.__version__}
+    tools = {name: version(name) for name in ("featpop", "snakemake")}
+    return tools | fingerprint(*SCRIPTS, *learners(*LEARNERS))
 
 
 def batches(evaluation):
@@ -142,6 +143,13 @@ def config_for(*studies):
     unused = dict.fromkeys(set(configuration.STUDIES) - set(studies), True)
     unused |= {"data": {"mirror"}, "evaluation": {"repeats_per_job"}}
     return CONFIG.model_dump(exclude=unused) | {"studies": list(studies)}
+
+
+def prepare():
+    """Clear away the last run's errors, and its results of steps that this config does not have."""
+    ERRORS.unlink(missing_ok=True)
+    for path in UNUSED:
+        Path(path).unlink(missing_ok=True)
 
 
 def announce_success():
@@ -189,6 +197,8 @@ SMALL = needs(mb=500, minutes=10)
 SCRIPTS = []
 # Each study adds its parts of the report.
 SECTIONS = []
+# And the results that this config does not make.
+UNUSED = []
 
 # Through standard input, since a job's list of files may be longer than an argument can be.
 RUN = "printf '%s\\n' {params.call:q} {params.tracked:q} | {params.program} {log:q} 2>&1 | tee -a {log:q} >&2"

@@ -377,6 +377,9 @@ rule held_out:
 
 STEPS = ["similarity", "lists", "evaluation", "oddities"]
 STEPS += ["curve", "controls"] * (NESTED and SHORTLIST) + ["held_out"] * bool(TEST_FILES)
+UNUSED += [
+    f for s in {"curve", "controls", "held_out"} - set(STEPS) for f in getattr(rules, s).output
+]
 RESULTS = {
     "store": STORE,
     "tidy": [SIZES, *(f for s in STEPS for f in getattr(rules, s).output if f != LISTS)],

@@ -2,22 +2,21 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from featpop.data.columns import categories_of, check_columns, constant_columns, exact_batches
 from featpop.data.formats import FORMATS
-from featpop.data.names import find_column, label_key
+from featpop.data.names import label_key
 from featpop.data.part import Part
 from featpop.data.twins import row_hashes
-from featpop.errors import InputError, listing, nearest
+from featpop.errors import InputError
 from featpop.progress import progress
 
 
@@ -26,20 +25,19 @@ def assemble(
 ) -> None:
     form = FORMATS[format]
     parts = {path: Part.load(path) for path in (*paths, *test_paths)}
-    _check_columns(list(parts.values()), [form.rename(name) for name in drop])
-    constant = _constant([parts[path] for path in paths]) if form.drop_constant else []
+    learned, tested = ({path: parts[path] for path in own} for own in (paths, test_paths))
+    check_columns(list(parts.values()), [form.rename(name) for name in drop])
+    constant = constant_columns(list(learned.values())) if form.drop_constant else []
     features = [name for name in parts[paths[0]].features if name not in constant]
     if not features:
         raise InputError(f"Every feature of {parts[paths[0]].file} is constant.")
-    text = [n for n in features if any(find_column(n, part.text) for part in parts.values())]
-    categories = {name: _categories(name, paths, test_paths) for name in text}
-
+    categories = categories_of(features, learned, tested)
     no_text = np.array(
         [0 if categories.get(name, [None])[0] == "" else np.nan for name in features]
     )
 
     total = sum(part.outcomes["kept"] for part in parts.values())
-    stratum, twins = np.empty(total, np.int32), np.empty(total, np.uint64)
+    stratum, twins = np.empty(total, np.int32), np.empty((2, total), np.uint64)
     strata, done = _Strata(), 0
     missing: Counter[tuple[int, int]] = Counter()
     folder.mkdir()
@@ -48,11 +46,12 @@ def assemble(
         np.lib.format.write_array_header_1_0(matrix, header)
         for path, part in progress("store", parts.items(), unit=" files"):
             port = part.port
-            for values, rows in exact_batches(path, features, categories, [part.label, port]):
+            for values, rows in exact_batches(path, features, categories):
                 span = slice(done, done := done + len(values))
+                twins[1, span] = row_hashes(values, bits=64)
                 values = values.astype(np.float32)
                 matrix.write(np.ascontiguousarray(values).data)
-                twins[span] = row_hashes(values)
+                twins[0, span] = row_hashes(values)
                 ports = rows[port] if port else pa.chunked_array([pa.nulls(len(rows))])
                 stratum[span] = strata.number(
                     part.file, path in test_paths, rows[part.label], ports
@@ -92,70 +91,6 @@ def accounting(paths: Sequence[Path]) -> pd.DataFrame:
         ],
         columns=["file", "outcome", "rows"],
     )
-
-
-def exact_batches(
-    path: Path,
-    features: Sequence[str],
-    categories: Mapping[str, list[str]],
-    also: Collection[str | None] = (),
-) -> Iterator[tuple[NDArray[np.float64], pa.Table]]:
-    """Yield an ingested file's features, text as codes, beside the table that they came from."""
-    names = dict.fromkeys(Part.load(path).features)
-    own = [find_column(name, names) for name in features]
-    known = {name: pa.array(values, pa.string()) for name, values in categories.items()}
-    file = pq.ParquetFile(path)
-    for group in range(file.num_row_groups):
-        rows = file.read_row_group(group, list({*own, *also} - {None}), use_threads=False)
-        values = np.empty((len(features), len(rows)))
-        for at, name in enumerate(features):
-            column = rows[own[at]]
-            values[at] = pc.index_in(_text(column), known[name]) if name in known else column
-        yield values.T, rows
-
-
-def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Missing text is a category of its own. A column may be all numbers in one of the files."""
-    if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
-    return column.cast(pa.string()).fill_null("")
-
-
-def _categories(name: str, paths: Sequence[Path], test_paths: Sequence[Path]) -> list[str]:
-    """Values that only test files have come last, so that they change no training row's code."""
-
-    def values(files: Sequence[Path]) -> set[str]:
-        own = ((path, find_column(name, Part.load(path).features)) for path in files)
-        columns = (pq.ParquetFile(path).read([column]).column(0) for path, column in own)
-        return {value for column in columns for value in _text(column).unique().to_pylist()}
-
-    seen = values(paths)
-    return sorted(seen) + sorted(values(test_paths) - seen)
-
-
-def _constant(parts: Sequence[Part]) -> list[str]:
-    found = []
-    for name in parts[0].constant:
-        own = [part.constant.get(find_column(name, part.features) or "") for part in parts]
-        if None not in own and len({value for values in own for value in values or ()}) < 2:
-            found.append(name)
-    return found
-
-
-def _check_columns(parts: Sequence[Part], drop: Sequence[str]) -> None:
-    for part in parts[1:]:
-        for one, other in ((parts[0], part), (part, parts[0])):
-            names = dict.fromkeys(other.features)
-            if extra := [name for name in one.features if not find_column(name, names)]:
-                raise InputError(
-                    f"{one.file} has features that {other.file} lacks: {listing(extra)}. "
-                    "List them under data.drop, or leave a file out."
-                )
-    left_out = {name for part in parts for name in part.left_out}
-    for name in drop:
-        if not find_column(name, left_out):
-            hint = nearest(name, parts[0].features)
-            raise InputError(f"data.drop: no file has a column {name!r} to drop; {hint}")
 
 
 class _Strata:

@@ -13,7 +13,7 @@ _NO_VALUE = (
     r"(?i)^(\?+|\p{Pd}+|\.|n/?a|n\.a\.|<na>|\\N|null|none"
     r"|[-+]?(nan|inf|infinity|∞)|#[a-z/0]+[!?]?)$"
 )
-_UNITS = r"[\p{Sc}%\x{a0}\x{202f}]|^'|\s"
+_UNITS = r"[\p{Sc}%]|^'|\s"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{thousands}\d{{3}})+(\{decimal}\d+)?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _LARGEST = float(np.finfo(np.float32).max)
@@ -32,6 +32,8 @@ def decimal_mark(rows: Sequence[Sequence[str]], delimiter: str) -> str | None:
             found = re.fullmatch(r"[-+]?\d[\d.,]*([.,])\d+([eE][-+]?\d+)?", cell)
             if found and cell.count(found[1]) == 1 and not re.match(_EITHER, cell):
                 votes[found[1]] += 1
+    if delimiter == "," and votes["."]:
+        return "."  # the commas are then those of quoted lists
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
     return "." if delimiter == "," else None
@@ -54,8 +56,10 @@ def numbers(
 
 
 def _as_typed(cells: pa.Array, decimal: str | None) -> tuple[pa.Array, NDArray[np.intp]]:
-    """Numbers as people and spreadsheets write them: `1.234,5`, `12 %`, `$3`."""
-    plain = pc.replace_substring_regex(pc.replace_substring(cells, "\u2212", "-"), _UNITS, "")
+    """Numbers as people and spreadsheets write them: `1.234,5`, `12 %`, `($3)`."""
+    plain = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\u2212", "-")
+    plain = pc.replace_substring_regex(plain, _UNITS, "")
+    plain = pc.replace_substring_regex(plain, r"^\((.+)\)$|^(\d.*)-$", r"-\1\2")
     if decimal is None:
         unclear = pc.and_(pc.match_substring_regex(plain, _EITHER), pc.match_substring(plain, ","))
         if unclear.true_count:
@@ -73,13 +77,29 @@ def _as_typed(cells: pa.Array, decimal: str | None) -> tuple[pa.Array, NDArray[n
     )
 
 
+def few_words(figures: int) -> int:
+    """With no more words than this, a column is numeric and those cells are missing."""
+    return max(figures // 20, figures > 2)
+
+
+def category_names(cells: pa.Array) -> pa.Array:
+    """One spelling for each number, and "" for every way of saying that a cell is missing.
+
+    A column may be all numbers or dashes in one file, where ingest has not kept their spelling.
+    """
+    cells = cells.cast(pa.string()).fill_null("")
+    figures = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None).cast(pa.float64())
+    cells = pc.coalesce(figures.cast(pa.string()), cells)
+    return pc.if_else(pc.match_substring_regex(cells, _NO_VALUE), "", cells)
+
+
 def texts(cells: pa.Array, tidy: Callable[[str], str] | None = None) -> pa.Array:
     """Return trimmed text, null where it is empty. `tidy` sees each distinct value once."""
     if pa.types.is_nested(cells.type):
         cells = pa.array([cell and str(cell) for cell in cells.to_pylist()], pa.string())
     cells = cells.cast(pa.string(), safe=False)
     if tidy is None and _valid(cells):
-        cells = pc.utf8_trim_whitespace(cells)
+        cells = pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFC"))
         return pc.if_else(pc.equal(cells, ""), None, cells)
     coded = cells.view(pa.binary()).dictionary_encode()
     distinct = (value.decode(errors="replace") for value in coded.dictionary.to_pylist())

@@ -11,14 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from featpop.data.cells import AmbiguousNumber, numbers, texts
+from featpop.data.cells import AmbiguousNumber, few_words, numbers, texts
 from featpop.data.formats import Format
 from featpop.data.names import column_key, find_column, label_key, tidy_label
 from featpop.data.reader import Source
 from featpop.errors import InputError, listing
-
-FEW_WORDS = 0.05
-"""With no more words than this per number, a column is numeric and those cells are missing."""
 
 T = TypeVar("T")
 
@@ -137,7 +134,7 @@ def cleaned(source: Source, form: Format, layout: Layout, text: Collection[str])
             raise _IsText(*found)
         done += len(labels)
         yield Batch(columns | {layout.label: labels}, outcomes)
-    if found := [name for name in words if words[name] > FEW_WORDS * figures[name]]:
+    if found := [name for name in words if words[name] > few_words(figures[name])]:
         raise _IsText(*found)
 
 
@@ -146,7 +143,7 @@ def _numbers(
 ) -> tuple[NDArray[np.float64], int]:
     """A column's values, and how many of its cells are words."""
     try:
-        values, words = numbers(cells, source.head.decimal if source.head else ".")
+        values, words = numbers(cells, source.decimal)
     except AmbiguousNumber as error:
         raise InputError(
             f"{source.place(first + error.row)}: {name} is {cells[error.row].as_py()!r}, whose"

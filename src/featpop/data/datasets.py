@@ -44,10 +44,10 @@ def define(
     datasets: Mapping[str, Collection[str]],
     normal: Collection[str],
     *,
-    test: bool | None = False,
+    test: bool = False,
 ) -> list[Dataset]:
-    """Datasets within `files`, within `test_files` (test=True) or within both (test=None)."""
-    within = np.asarray(store.strata["test"].ne(None if test is None else not test))
+    """Datasets within `files`, or with `test` within `test_files`."""
+    within = np.asarray(store.strata["test"] == test)
     is_normal, found = normal_strata(store, datasets, normal), []
     for name, labels in datasets.items():
         attack = labelled(store, labels)

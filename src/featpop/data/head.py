@@ -19,6 +19,7 @@ from featpop.errors import InputError
 
 _BYTES = 1 << 17
 _ROWS = 200
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _ATTRIBUTE = re.compile(r"""^\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))""", re.I | re.M)
 
@@ -86,7 +87,8 @@ def _decoded(path: Path, stream: BinaryIO) -> tuple[str, str]:
     if line:
         raw = raw[: max(raw.rfind(b"\n"), raw.rfind(b"\r")) + 1]
         raw = raw[: len(raw) // 2 * 2]  # and whole UTF-16 characters
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not a table in text or Parquet. Save it as CSV in UTF-8.")
     text = str(match)

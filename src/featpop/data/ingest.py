@@ -75,7 +75,7 @@ def _write(source: Source, form: Format, layout: Layout, target: Path, text: lis
             features=layout.features,
             text=text,
             constant=values.constant(),
-            context=layout.context,
+            decimal=source.decimal,
             left_out=layout.left_out,
             outcomes=outcomes,
         ).save(writer)

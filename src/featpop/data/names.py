@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Collection
 from functools import cache
+from unicodedata import normalize
 
 # CIC-IDS2017 has a cp1252 en dash in its labels, and each copy has mangled it in its own way.
 _DASH = re.compile("\u00ef\u00bf\u00bd|[\x96\ufffd\u2013\u2014]")
@@ -11,7 +12,7 @@ _DASH = re.compile("\u00ef\u00bf\u00bd|[\x96\ufffd\u2013\u2014]")
 
 def tidy_label(label: str) -> str:
     """A label as it is shown: plain hyphens, no stray spaces, and `1` for `1.0`."""
-    label = " ".join(_DASH.sub("-", label).split())
+    label = " ".join(_DASH.sub("-", normalize("NFC", label)).split())
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)
 
 
@@ -23,7 +24,7 @@ def label_key(label: str) -> str:
 @cache
 def column_key(name: str) -> str:
     """Equal for names that differ only in letter case, spaces or underscores."""
-    return re.sub(r"[\s_]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_]+", "_", normalize("NFC", name).strip().casefold())
 
 
 def find_column(name: str, columns: Collection[str]) -> str | None:

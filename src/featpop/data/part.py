@@ -19,7 +19,7 @@ class Part:
     """The features that are text, not numbers."""
     constant: dict[str, list[str | float]]
     """The features with one value or none, and that value."""
-    context: list[str]
+    decimal: str | None
     left_out: list[str]
     outcomes: dict[str, int]
     """Records by what became of them: `kept`, or why they were dropped."""

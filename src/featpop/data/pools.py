@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.assemble import exact_batches
+from featpop.data.columns import exact_batches
 from featpop.data.datasets import Dataset
 from featpop.data.sample import Sample, at_most
 from featpop.data.store import Store

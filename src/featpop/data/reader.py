@@ -38,6 +38,10 @@ class Source:
     skipped: list[int] = field(default_factory=list)
     """The blank lines, so far, that are too short to be in a batch."""
 
+    @property
+    def decimal(self) -> str | None:
+        return self.head.decimal if self.head else "."
+
     def batches(self) -> Iterator[list[pa.Array]]:
         """Empty cells are null."""
         self.skipped.clear()

@@ -5,7 +5,7 @@ A store is a folder:
 - `matrix.npy`: float32, rows x features. Text is category codes; missing numbers are NaN.
 - `stratum.npy`: each row's number in `strata.parquet`, whose rows are the combinations of file,
   label and port that occur.
-- `twins.npy`: a 64-bit hash of each row of the matrix. Equal hashes mark identical rows.
+- `twins.npy`: a hash of each row of the matrix, and one of its exact values.
 - `missing.parquet`: missing cells by feature and label.
 - `store.json`: features, categories and what ingest reported of each file.
 """
@@ -37,7 +37,7 @@ class Store:
         self.text = np.array([name in self.categories for name in self.features])
         self.stratum: NDArray[np.int32] = self._mapped("stratum")
         self._matrix_bytes = (folder / "matrix.npy").stat().st_size
-        self.twins: NDArray[np.uint64] = self._mapped("twins")
+        self.twins, self.exact_twins = self._mapped("twins")
 
     def __len__(self) -> int:
         return len(self.stratum)

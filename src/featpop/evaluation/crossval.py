@@ -83,6 +83,8 @@ class Holdout:
 
 def score_normal_rows(store: Store, holdouts: Sequence[Holdout]) -> None:
     """Read the matrix once, whatever the number of repeats and models."""
+    if not holdouts:
+        return
     needed = np.zeros(len(store.strata), bool)
     for holdout in holdouts:
         for groups, _ in holdout._waiting:

@@ -16,7 +16,6 @@ FALSE_ALARM_RATES = {"recall_1pct": 0.01, "recall_01pct": 0.001}
 class Curve:
     """Rows at and above each distinct attack score, highest score first."""
 
-    levels: NDArray[np.float64]
     attacks_at: NDArray[np.int64]
     normals_at: NDArray[np.int64]
     normals_above: NDArray[np.int64]
@@ -63,6 +62,10 @@ class Tally:
         np.add.at(self._attacks, (attack_groups, level[:-1]), 1)
         self._normals = np.zeros((groups, 2 * len(self._levels)), np.int32)
 
+    @property
+    def nbytes(self) -> int:
+        return self._levels.nbytes + self._attacks.nbytes + self._normals.nbytes
+
     def add(self, scores: NDArray[np.float64], groups: NDArray[np.int8]) -> None:
         """Count normal rows. Those with a negative group are passed over."""
         kernel.count(scores, groups, self._levels, self._guide, self._normals)
@@ -70,7 +73,6 @@ class Tally:
     def curve(self, groups: Sequence[int] | slice = slice(None)) -> Curve:
         normals = self._normals[groups].sum(axis=0, dtype=np.int64)[-2::-1]
         return Curve(
-            levels=self._levels[-2::-1],
             attacks_at=self._attacks[groups].sum(axis=0, dtype=np.int64)[::-1],
             normals_at=normals[1::2],
             normals_above=np.cumsum(normals)[:-1:2],

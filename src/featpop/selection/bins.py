@@ -8,6 +8,8 @@ from featpop.data.sample import Sample, filled
 from featpop.selection import information
 
 BINS = 16
+ROWS_PER_BIN = 8
+"""Small samples get fewer bins: with a row or two in each, noise too tells the label."""
 
 
 def binned(sample: Sample) -> Sample:
@@ -15,12 +17,13 @@ def binned(sample: Sample) -> Sample:
 
     Text has no quantiles: its commonest values get a bin each, and the others share the last.
     """
+    most = min(BINS, max(2, len(sample.attack) // ROWS_PER_BIN))
     codes = information.codes(filled(sample.values))
     counts = information.counts(codes, codes.max() + 1)
     middles = np.cumsum(counts, axis=1) - counts / 2
-    bins = middles * BINS // codes.shape[1]
+    bins = middles * most // codes.shape[1]
     by_frequency = np.argsort(-counts[sample.text], kind="stable")
-    bins[sample.text] = np.minimum(np.argsort(by_frequency), BINS - 1)
-    bins[codes.max(axis=1) < BINS] = np.arange(counts.shape[1])
+    bins[sample.text] = np.minimum(np.argsort(by_frequency), most - 1)
+    bins[codes.max(axis=1) < most] = np.arange(counts.shape[1])
     values = np.take_along_axis(bins, codes, axis=1).T
     return replace(sample, values=values, text=np.ones_like(sample.text))

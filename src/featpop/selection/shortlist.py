@@ -68,9 +68,9 @@ def eliminate(
             gains = model.importances()
             shares += gains / (gains.sum() or 1)
         order = columns[np.argsort(-shares, kind="stable")]
-        keep = min(
-            int(np.count_nonzero(shares)), max(size, len(columns) - max(1, len(columns) // 5))
-        )
+        # A model uses no column at all if its leaves must be larger than what a rare flag marks.
+        used = int(np.count_nonzero(shares)) or len(columns)
+        keep = min(used, max(size, len(columns) - max(1, len(columns) // 5)))
         if keep == len(columns):
             return [*order.tolist(), *dropped], keep
         dropped = [*order[keep:].tolist(), *dropped]

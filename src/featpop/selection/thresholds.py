@@ -7,8 +7,11 @@ SHUFFLES = 499
 
 
 def level(ds_a: int, datasets: int) -> float:
-    """The screen's level. Where one dataset of several is enough, each gets its share of it."""
-    return ALPHA if ds_a > 1 else max(ALPHA / datasets, 1 / (SHUFFLES + 1))
+    """The screen's level for each dataset, such that `ds_a` of them err together at most ALPHA.
+
+    Rüger's bound, which holds although the datasets share their normal rows.
+    """
+    return max(ALPHA * ds_a / datasets, 1 / (SHUFFLES + 1))
 
 
 def default_fst_a(rankers: int) -> list[int]:

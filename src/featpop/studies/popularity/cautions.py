@@ -20,8 +20,9 @@ def explained_by(results: Results, peers: str) -> list[str]:
 
 
 def cautions(results: Results) -> Iterator[str]:
-    if results.features(results.lead):
+    if results.features(results.lead) or len(results.beat_chance(ds_a=1)):
         yield from _shortcuts(results)
+    if results.features(results.lead):
         yield from _transfer(results)
     yield from _rows(results)
     yield from _sources(results)
@@ -49,8 +50,7 @@ def _shortcuts(results: Results) -> Iterator[str]:
             f"{names(found['feature'].unique(), 4)}. If that is an identifier or a trace of the "
             "labelling, list it under data.drop."
         )
-    if results.has("placebo"):
-        listed = results.features(results.lead)
+    if results.has("placebo") and (listed := results.features(results.lead)):
         also = set(results.rows("controls", control="placebo")["feature"]) & set(listed)
         auc = results.tidy["placebo"]["auc"]
         if also or auc.max() >= WEAK:

@@ -12,12 +12,16 @@ from featpop.data.datasets import Dataset
 from featpop.data.store import Store
 from featpop.evaluation.crossval import Holdout, score_normal_rows
 from featpop.evaluation.scorer import Scorer
+from featpop.evaluation.tally import Tally
 from featpop.learners.fitting import fit
 from featpop.progress import progress
 from featpop.seeds import generator, learner_seed
 from featpop.selection.scopes import fold_scope
 from featpop.studies.popularity.lists import LEVELS, ListName, to_evaluate
 from featpop.studies.popularity.peers import PEERS, peer_groups
+
+TALLY_BYTES = 200 << 20
+"""Tallies grow with an attack's rows. Past this, they are completed in a pass of their own."""
 
 
 def evaluate(
@@ -39,7 +43,9 @@ def evaluate(
     """An empty nested list makes a model that is not fitted, and so scores an AUC of 0.5."""
     nested = [ListName.loosest(method, fst_a, ds_a) for method in methods]
     groups = {dataset.name: peer_groups(store, dataset) for dataset in datasets}
-    holdouts, trials = [], []
+    holdouts: list[Holdout] = []
+    trials: list[tuple[dict[str, Any], Tally]] = []
+    scores = []
     for protocol, repeat in progress(f"fitting {classifier}", list(product(assignments, repeats))):
         holdouts.append(holdout := Holdout(store, assignments[protocol][repeat], fold))
         named = {ListName("all"): tuple(sorted(store.features))}
@@ -61,9 +67,19 @@ def evaluate(
                 facts |= {"repeat": repeat, "fold": fold, "n_features": len(features)}
                 facts |= {"fitted": scorers[at].fitted, "n_train": len(rows)}
                 trials.append((facts, tallies[at]))
+        if sum(tally.nbytes for tally in {tally for _, tally in trials}) > TALLY_BYTES:
+            scores += _scored(store, holdouts, trials)
+            holdouts, trials = [], []
+    return pd.DataFrame(scores + _scored(store, holdouts, trials)).astype(LEVELS)
+
+
+def _scored(
+    store: Store, holdouts: Sequence[Holdout], trials: Sequence[tuple[dict[str, Any], Tally]]
+) -> list[dict[str, Any]]:
     score_normal_rows(store, holdouts)
+    rows = []
     for facts, tally in trials:
         curve = tally.curve()
-        facts |= {"n_test": curve.attacks + curve.normals} | curve.metrics()
-        facts |= {f"auc_{name}": tally.curve(peers).auc() for name, peers in PEERS.items()}
-    return pd.DataFrame([facts for facts, _ in trials]).astype(LEVELS)
+        peers = {f"auc_{name}": tally.curve(groups).auc() for name, groups in PEERS.items()}
+        rows.append(facts | {"n_test": curve.attacks + curve.normals} | curve.metrics() | peers)
+    return rows

@@ -8,7 +8,7 @@ import pandas as pd
 from featpop.data.datasets import labelled
 from featpop.report.page import Answer
 from featpop.report.phrases import count, names, span
-from featpop.report.table import Table, percent
+from featpop.studies.popularity.answer_tables import detection_table, features_table, held_out_table
 from featpop.studies.popularity.cautions import WEAK, cautions, explained_by
 from featpop.studies.popularity.lists import ListName
 from featpop.studies.popularity.results import Results
@@ -17,18 +17,18 @@ from featpop.studies.popularity.trust_tables import families
 
 
 def answer(results: Results) -> Answer:
-    tables = [_held_out_table(results)] if results.has("held_out") else []
+    tables = [held_out_table(results)] if results.has("held_out") else []
     if results.lead.method == "paper":
         headline, sentences = _unchecked(results)
     elif results.features(results.lead):
         headline, sentences = _found(results)
-        tables += [_detection(results, results.lead), _features(results)]
+        tables += [detection_table(results, results.lead), features_table(results)]
     elif len(results.beat_chance(ds_a=1)):
         headline, sentences = _not_shared(results)
-        tables += [families(results), _detection(results, ListName("all"))]
+        tables += [families(results), detection_table(results, ListName("all"))]
     else:
         headline, sentences = _nothing(results)
-        tables += [_detection(results, ListName("all"))]
+        tables += [detection_table(results, ListName("all"))]
     return Answer(headline, sentences, list(cautions(results)), tables)
 
 
@@ -36,10 +36,11 @@ def _found(results: Results) -> tuple[str, list[str]]:
     features, means = results.features(results.lead), results.means(results.lead)
     these = count(len(features), "feature")
     if results.has("held_out") and len(tested := _tested(results)):
+        alarms = tested["false_alarms"].dropna()
         headline = (
             f"On the test files, {these} caught {span(tested['recall'], '.0%')} of"
-            f" {_each(results, len(tested))}, with {span(tested['false_alarms'], '.1%')} false"
-            " alarms."
+            f" {_each(results, len(tested))}"
+            + (f", with {span(alarms, '.1%')} false alarms." if len(alarms) else ".")
         )
     elif means["auc"].isna().all():
         headline = f"{these.capitalize()} beat chance."
@@ -58,10 +59,15 @@ def _found(results: Results) -> tuple[str, list[str]]:
 
 
 def _not_shared(results: Results) -> tuple[str, list[str]]:
+    needed = results.settings.ds_a[0]
+    if results.beat_chance(needed)["feature"].value_counts().max() >= needed:
+        cure = "Lower fst_a, or add the method `shortlist`."
+        return "Features beat chance, but the rankers agree on none.", [cure]
     found = results.beat_chance(ds_a=1)
     sentences = [
         f"Some features beat chance for {names(found['dataset'].unique())}, but none was chosen for"
-        f" {count(results.settings.ds_a[0], 'dataset')} at once. Use a list for each family:"
+        f" {count(needed, 'dataset')} at once. Each family has its own list, which was not"
+        " cross-validated:"
     ]
     for _, members, features in families(results).rows:
         sentences.append(f"{members}: {features}")
@@ -113,6 +119,11 @@ def _tested(results: Results) -> pd.DataFrame:
 def _performance(results: Results) -> Iterator[str]:
     means, everything = results.means(results.lead), results.means(ListName("all"))
     if results.has("held_out"):
+        if untested := [d for d in results.datasets if d not in set(_tested(results)["dataset"])]:
+            yield (
+                f"The test files have no rows of {names(untested)}: for those there is only"
+                " cross-validation."
+            )
         known = list(chain(results.config["data"]["normal"], *results.config["datasets"].values()))
         strata = results.store.strata
         other = strata[strata["test"] & ~strata["also_normal"] & ~labelled(results.store, known)]
@@ -131,10 +142,11 @@ def _performance(results: Results) -> Iterator[str]:
         **results.lead._asdict(),
     )
     yield (
-        f"In cross-validation they catch {span(means['recall_1pct'], '.0%')} at 1% false alarms and"
-        f" {span(means['recall_01pct'], '.0%')} at 0.1%. AUC is {span(means['auc'], '.3f')},"
-        f" against {span(everything['auc'], '.3f')} with all {len(results.store.features):,}"
-        f" features; a loss of {MARGIN} is ruled out for {tests['as_good'].sum()} of {len(tests)}."
+        f"In cross-validation, lists chosen this way catch {span(means['recall_1pct'], '.0%')} at"
+        f" 1% false alarms and {span(means['recall_01pct'], '.0%')} at 0.1%. AUC is"
+        f" {span(means['auc'], '.3f')}, against {span(everything['auc'], '.3f')} with all"
+        f" {len(results.store.features):,} features; a loss of {MARGIN} is ruled out for"
+        f" {tests['as_good'].sum()} of {len(tests)}."
     )
     same_port = means["auc_same_port"].dropna()
     if len(same_port):
@@ -167,78 +179,6 @@ def _sharing(results: Results) -> Iterator[str]:
     strictest = ListName(settings.lead_vote, settings.fst_a[0], settings.ds_a[-1])
     if len(groups) > 1 and not results.features(strictest):
         yield (
-            f"The rankers agree on no feature for {strictest.ds_a} datasets at once. They fall into"
+            f"No feature wins the vote in {strictest.ds_a} datasets at once. The datasets fall into"
             f" {len(groups)} families, whose own lists are under Attack families."
         )
-
-
-def _features(results: Results) -> Table:
-    rates, passed = results.rates(results.lead), results.beat_chance(results.settings.ds_a[0])
-    header = ["Feature", "Meaning", "Beats chance for", "Chosen again", "Chosen by chance"]
-    controls = {"same_port": "Chosen on the same port", "placebo": "Chosen by the placebo"}
-    controls = controls if results.has("placebo") else {}
-    rows = []
-    for feature in results.features(results.lead):
-        supporters = set(passed["dataset"][passed["feature"] == feature])
-        support = ", ".join(dataset for dataset in results.datasets if dataset in supporters)
-        if len(supporters) == len(results.datasets) > 3:
-            support = f"all {len(supporters)}"
-        marks = [
-            "yes" if len(results.rows("controls", control=c, feature=feature)) else "no"
-            for c in controls
-        ]
-        rows.append(
-            [feature, results.meaning(feature), support, *map(percent, rates.loc[feature]), *marks]
-        )
-    note = (
-        f"Again: over {results.settings.draws} new undersamples. By chance: with their labels"
-        " shuffled. A feature that seldom comes back usually has a near copy that takes its place."
-    )
-    return Table(
-        "shortlist", "The features", [*header, *controls.values()], rows, note
-    ).without_empty_columns()
-
-
-def _detection(results: Results, name: ListName) -> Table:
-    everything, rows = results.means(ListName("all")), []
-    for dataset, own in results.means(name).iterrows():
-        beside = None if name.method == "all" else everything["auc"][dataset]
-        recalls = percent(own["recall_1pct"]), percent(own["recall_01pct"])
-        rows.append(
-            [dataset, *recalls, own["auc"], beside, own["auc_same_port"], own["auc_same_file"]]
-        )
-    header = ["Dataset", "Caught at 1% false alarms", "At 0.1%", "AUC", "AUC, all features"]
-    return Table(
-        "detection",
-        f"Detection with {'' if name.method == 'all' else 'the '}{results.title(name)}",
-        [*header, "AUC, same port", "AUC, same file"],
-        rows,
-        f"One {results.settings.lead_classifier} model per dataset,"
-        f" {results.settings.lead_protocol} cross-validation. AUC is the chance that an attack row"
-        " scores above a normal one.",
-    ).without_empty_columns()
-
-
-def _held_out_table(results: Results) -> Table:
-    rows = [
-        [
-            results.title(ListName("all") if row.method == "all" else results.lead),
-            *(row.dataset, row.attack_rows, percent(row.recall), percent(row.false_alarms, 1)),
-            *(row.auc, percent(row.recall_1pct), percent(row.recall_01pct)),
-        ]
-        for row in (
-            results.tidy["held_out"]
-            .sort_values("method", ascending=False, kind="stable")
-            .itertuples()
-        )
-    ]
-    header = ["List", "Dataset", "Attack rows", "Caught", "False alarms", "AUC"]
-    return Table(
-        "held_out",
-        "Detection on the test files",
-        [*header, "Caught at 1% false alarms", "At 0.1%"],
-        rows,
-        "Caught and false alarms: with the threshold frozen at 1% false alarms on the training "
-        "files. The last two columns reset it on the test files' own normal rows.",
-        keys=2,
-    )

@@ -20,10 +20,10 @@ def duplicates(store: Store, datasets: Sequence[Dataset]) -> pd.DataFrame:
     """
     rows, learned_from = [], ~store.strata["test"].to_numpy()
     for dataset in datasets:
-        twins = pd.Series(store.twins[dataset.attack[store.stratum]])
-        seen_again = np.flatnonzero(pd.Series(store.twins, copy=False).isin(twins.unique()))
+        twins = pd.Series(store.exact_twins[dataset.attack[store.stratum]])
+        seen_again = np.flatnonzero(pd.Series(store.exact_twins, copy=False).isin(twins.unique()))
         clashes = [
-            twins.isin(store.twins[seen_again[others[store.stratum[seen_again]]]]).sum()
+            twins.isin(store.exact_twins[seen_again[others[store.stratum[seen_again]]]]).sum()
             for others in (learned_from & ~dataset.attack, dataset.normal)
         ]
         peers = [

@@ -94,7 +94,7 @@ def _flattery(results: Results) -> Table:
         f"How much the paper's protocol flatters, {results.settings.lead_classifier}",
         ["List", "Dataset", "Paper's AUC", "Nested AUC", "Difference"],
         rows,
-        "With all features, the difference is what identical rows on both sides of a fold add. "
+        "The protocols have different folds, so a small difference may be noise. "
         "na: the list has fewer than two features.",
         keys=2,
     )

@@ -1,0 +1,77 @@
+"""The tables that stand beside the answer."""
+
+from featpop.report.table import Table, percent
+from featpop.studies.popularity.lists import ListName
+from featpop.studies.popularity.results import Results
+
+
+def features_table(results: Results) -> Table:
+    rates, passed = results.rates(results.lead), results.beat_chance(results.settings.ds_a[0])
+    header = ["Feature", "Meaning", "Beats chance for", "Chosen again", "Chosen by chance"]
+    controls = {"same_port": "Chosen on the same port", "placebo": "Chosen by the placebo"}
+    controls = controls if results.has("placebo") else {}
+    rows = []
+    for feature in results.features(results.lead):
+        supporters = set(passed["dataset"][passed["feature"] == feature])
+        support = ", ".join(dataset for dataset in results.datasets if dataset in supporters)
+        if len(supporters) == len(results.datasets) > 3:
+            support = f"all {len(supporters)}"
+        marks = [
+            "yes" if len(results.rows("controls", control=c, feature=feature)) else "no"
+            for c in controls
+        ]
+        rows.append(
+            [feature, results.meaning(feature), support, *map(percent, rates.loc[feature]), *marks]
+        )
+    note = (
+        f"Again: over {results.settings.draws} new undersamples. By chance: with their labels"
+        " shuffled. A feature that seldom comes back is weak, or has a near copy to take its place."
+    )
+    return Table(
+        "shortlist", "The features", [*header, *controls.values()], rows, note
+    ).without_empty_columns()
+
+
+def detection_table(results: Results, name: ListName) -> Table:
+    everything, rows = results.means(ListName("all")), []
+    for dataset, own in results.means(name).iterrows():
+        beside = None if name.method == "all" else everything["auc"][dataset]
+        recalls = percent(own["recall_1pct"]), percent(own["recall_01pct"])
+        rows.append(
+            [dataset, *recalls, own["auc"], beside, own["auc_same_port"], own["auc_same_file"]]
+        )
+    header = ["Dataset", "Caught at 1% false alarms", "At 0.1%", "AUC", "AUC, all features"]
+    return Table(
+        "detection",
+        f"Detection with {'' if name.method == 'all' else 'the '}{results.title(name)}",
+        [*header, "AUC, same port", "AUC, same file"],
+        rows,
+        f"One {results.settings.lead_classifier} model per dataset,"
+        f" {results.settings.lead_protocol} cross-validation. AUC is the chance that an attack row"
+        " scores above a normal one.",
+    ).without_empty_columns()
+
+
+def held_out_table(results: Results) -> Table:
+    rows = [
+        [
+            results.title(ListName("all") if row.method == "all" else results.lead),
+            *(row.dataset, row.attack_rows, percent(row.recall), percent(row.false_alarms, 1)),
+            *(row.auc, percent(row.recall_1pct), percent(row.recall_01pct)),
+        ]
+        for row in (
+            results.tidy["held_out"]
+            .sort_values("method", ascending=False, kind="stable")
+            .itertuples()
+        )
+    ]
+    header = ["List", "Dataset", "Attack rows", "Caught", "False alarms", "AUC"]
+    return Table(
+        "held_out",
+        "Detection on the test files",
+        [*header, "Caught at 1% false alarms", "At 0.1%"],
+        rows,
+        "Caught and false alarms: with the threshold frozen at 1% false alarms on the training "
+        "files. The last two columns reset it on the test files' own normal rows.",
+        keys=2,
+    )
