@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from featpop.data.formats import FORMATS
-from featpop.errors import InputError
+from featpop.errors import InputError, leave
 
 _PACKAGED = Path(__file__).parent / "workflow"
 WORKFLOW = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]
@@ -49,7 +49,8 @@ def main() -> None:
             case "schema":
                 _schema()
     except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
+        leave(str(error))
+    leave()
 
 
 def _run(options: list[str]) -> None:

@@ -1,11 +1,26 @@
 """Errors that the user can cure, and the wording that they share."""
 
+import os
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import NoReturn
 
 
 class InputError(ValueError):
     """Bad input or settings. The message names the place and the cure, and needs no traceback."""
+
+
+def leave(message: str | None = None) -> NoReturn:
+    """End the process at once, with an error if there is a message.
+
+    An orderly exit takes a third of a second to unload the libraries, and aborts if Arrow is still
+    reading ahead in a file that was refused.
+    """
+    sys.stdout.flush()
+    if message:
+        print(f"error: {message}", file=sys.stderr, flush=True)
+    os._exit(1 if message else 0)
 
 
 def listing(items: Iterable[object], most: int = 20) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from featpop.errors import InputError
+from featpop.errors import InputError, leave
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ def started() -> Iterator[Job]:
         name: Path(paths) if isinstance(paths, str) else [Path(path) for path in paths]
         for name, paths in call["input"].items()
     }
+    message = None
     try:
         for path in partial.values():
             _remove(path)
@@ -55,13 +56,12 @@ def started() -> Iterator[Job]:
             message = f"while making {next(iter(final.values()))}: {error}"
         with suppress(OSError), open(call["errors"], "a", encoding="utf-8") as errors:
             print(message, file=errors)
-        sys.exit(f"error: {message}")
     finally:
         for path in partial.values():
             _remove(path)
-    _log_usage(sys.argv[1])
-    sys.stdout.flush()
-    os._exit(0)  # an orderly exit spends a third of a second on unloading libraries
+    with suppress(OSError):
+        _log_usage(sys.argv[1])
+    leave(message)
 
 
 def _remove(path: Path) -> None:

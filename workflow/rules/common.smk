@@ -1,5 +1,6 @@
 # The config, the files that it names, and the way in which every rule calls its script.
 
+import ctypes
 import json
 import math
 import os
@@ -7,7 +8,9 @@ import re
 import shlex
 import sys
 import time
+from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -16,7 +19,7 @@ from featpop import config as configuration
 from featpop.data import official
 from featpop.data.formats import FORMATS
 from featpop.data.names import slug
-from featpop.errors import InputError
+from featpop.errors import InputError, leave
 from featpop.fingerprint import SOURCE, fingerprint
 from featpop.learners import LEARNERS
 from featpop.selection.scopes import every_scope
@@ -99,13 +102,31 @@ def step(script, uses=(), watch=None, track=True, **settings):
 def python():
     """The interpreter for jobs. One from conda gets this featpop, and nothing that lies beside it."""
     start = ["env", f"NUMBA_CACHE_DIR={KERNEL_CACHE}"]
-    if "conda" not in {str(m).lower() for m in workflow.deployment_settings.deployment_method}:
-        return [*start, sys.executable, "-P"]
-    library = Path(".snakemake/featpop", slug("library", str(SOURCE))).absolute()
-    library.mkdir(parents=True, exist_ok=True)
-    if not (library / "featpop").exists():
-        (library / "featpop").symlink_to(SOURCE / "featpop")
-    return [*start, f"PYTHONPATH={library}", "python", "-P"]
+    if "conda" in {str(m).lower() for m in workflow.deployment_settings.deployment_method}:
+        return [*start, f"PYTHONPATH={linked('featpop', SOURCE / 'featpop')}", "python", "-P"]
+    return [*start, *openmp(), sys.executable, "-P"]
+
+
+@cache
+def openmp():
+    """LightGBM's wheel needs the system's OpenMP. Where there is none, lend it scikit-learn's."""
+    try:
+        ctypes.CDLL("libgomp.so.1")
+    except OSError:
+        packages = Path(find_spec("sklearn").origin).parents[1]
+        for library in packages.glob("scikit_learn.libs/libgomp*"):
+            folders = [linked("libgomp.so.1", library), os.getenv("LD_LIBRARY_PATH")]
+            return [f"LD_LIBRARY_PATH={':'.join(filter(None, folders))}"]
+    return []
+
+
+def linked(name, target):
+    """A folder that holds nothing but a link to the target."""
+    folder = Path(".snakemake/featpop", slug(name, str(target))).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / name).exists():
+        (folder / name).symlink_to(target)
+    return str(folder)
 
 
 def needs(mb, minutes, mb_per_gb=0, minutes_per_gb=0, size=None):
@@ -175,8 +196,7 @@ try:
     DOWNLOADS = "downloads/ids2018"
     FILES, TEST_FILES = find_inputs(CONFIG.data)
 except InputError as error:
-    print(f"error: {error}", file=sys.stderr)
-    os._exit(1)  # Snakemake would answer an exception with a traceback
+    leave(str(error))  # Snakemake would answer an exception with a traceback
 
 PARTS = f"{OUT}/parts"
 LOGS = f"{OUT}/logs"
