@@ -22,6 +22,10 @@ rule all:
 
 
 onstart:
+    # The limit on submissions is for clusters. Under it, each finished job leaves a timer that wakes
+    # the scheduler every second from then on.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
     prepare()
 
 

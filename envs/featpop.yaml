@@ -2,15 +2,13 @@
 channels: [conda-forge]
 dependencies:
   - python >=3.11
-  - catboost >=1.2.8
   - charset-normalizer >=3.4
-  - clevercsv >=0.8
   - jinja2 >=3.1
   - lightgbm >=4.6
   - numba >=0.61
   - numpy >=2
   - pandas >=2.2
-  - py-xgboost-cpu >=3
+  - py-xgboost >=3 cpu*
   - pyarrow >=19
   - pydantic >=2.10
   - requests
@@ -20,3 +18,5 @@ dependencies:
   - smart_open >=7.1
   - tenacity >=9
   - tqdm >=4.66
+  - pip
+  - pip: ["catboost>=1.2.8", "clevercsv>=0.8"]

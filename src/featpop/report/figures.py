@@ -46,8 +46,8 @@ def panels(
     titles: Sequence[str], height: float, columns: int = 3, sharey: bool = False
 ) -> tuple[Figure, dict[str, Axes]]:
     """A panel for each title, each `height` inches high."""
-    across = min(columns, len(titles))
-    rows = math.ceil(len(titles) / across)
+    rows = math.ceil(len(titles) / columns)
+    across = math.ceil(len(titles) / rows)
     figure = canvas(height * rows + 0.3, WIDTH if across > 1 else 6)
     grid = list(figure.subplots(rows, across, sharey=sharey, squeeze=False).flat)
     for axes in grid[len(titles) :]:

@@ -14,8 +14,9 @@ def features_table(results: Results) -> Table:
     for feature in results.features(results.lead):
         supporters = set(passed["dataset"][passed["feature"] == feature])
         support = ", ".join(dataset for dataset in results.datasets if dataset in supporters)
-        if len(supporters) == len(results.datasets) > 3:
-            support = f"all {len(supporters)}"
+        if 3 < len(results.datasets) < 2 * len(supporters):
+            others = ", ".join(dataset for dataset in results.datasets if dataset not in supporters)
+            support = f"all but {others}" if others else "all"
         marks = [
             "yes" if len(results.rows("controls", control=c, feature=feature)) else "no"
             for c in controls

@@ -34,19 +34,19 @@ def _shortcuts(results: Results) -> Iterator[str]:
     for peers, what in (("same_port", "port"), ("same_file", "file")):
         if explained := explained_by(results, peers):
             yield (
-                f"The {what} explains most of the detection of {names(explained)}: against normal"
-                f" rows of the same {what}, AUC falls from {span(means['auc'][explained], '.2f')}"
-                f" to {span(means[f'auc_{peers}'][explained], '.2f')}."
+                f"The {what} explains most of the detection of {results.which(explained)}: AUC is"
+                f" {span(means['auc'][explained], '.2f')}, but against normal rows of the same"
+                f" {what} only {span(means[f'auc_{peers}'][explained], '.2f')}."
             )
         if alone := list(counts.index[counts[peers].eq(0).fillna(False)]):
             yield (
-                f"No normal row shares a {what} with {names(alone)}, so the {what} may be what is"
-                " detected."
+                f"No normal row shares a {what} with {results.which(alone)}, so the {what} may be"
+                " what is detected."
             )
     if results.has("giveaways"):
         found = results.tidy["giveaways"].sort_values("accuracy", ascending=False, kind="stable")
         yield (
-            f"One feature alone nearly gives the label of {names(sorted(set(found['dataset'])))}: "
+            f"One feature alone nearly gives the label of {results.which(found['dataset'])}: "
             f"{names(found['feature'].unique(), 4)}. If that is an identifier or a trace of the "
             "labelling, list it under data.drop."
         )
@@ -71,10 +71,11 @@ def _transfer(results: Results) -> Iterator[str]:
         )
         lost = recall[recall[True] - recall[False] > 0.2]
         if len(lost):
+            worst = (lost[True] - lost[False]).sort_values(ascending=False, kind="stable").index
+            falls = (f"from {lost[True][d]:.0%} to {lost[False][d]:.0%} for {d}" for d in worst)
             yield (
-                "Do not count on it for new attacks. Left out of training, recall on"
-                f" {names(lost.index)} falls from {span(lost[True], '.0%')} to"
-                f" {span(lost[False], '.0%')}."
+                "Do not count on it for new attacks. Left out of training, recall falls"
+                f" {names(falls, 2)}."
             )
     if results.settings.lead_protocol == "paper":
         yield "The features were chosen on the rows that test them. Add the protocol `nested`."
@@ -109,8 +110,8 @@ def _rows(results: Results) -> Iterator[str]:
     sizes = results.tidy["datasets"].set_index("dataset").min(axis=1)
     if capped := list(sizes.index[sizes > cap]):
         yield (
-            f"Ranking and training drew {cap:,} rows of each class for {names(capped)}; testing"
-            " used all."
+            f"Ranking and training drew {cap:,} rows of each class for {results.which(capped)};"
+            " testing used all."
         )
 
 

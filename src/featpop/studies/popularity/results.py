@@ -1,6 +1,6 @@
 """The study's tidy results, from which its tables, figures and sentences all derive."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ import pandas as pd
 from featpop.data.datasets import labelled
 from featpop.data.formats import FORMATS
 from featpop.data.store import Store
+from featpop.report.phrases import names
 from featpop.selection.thresholds import level
 from featpop.studies.popularity.lists import ListName
 from featpop.studies.popularity.settings import Popularity
@@ -60,6 +61,15 @@ class Results:
             return list(self.tidy["shortlist"]["feature"])
         return list(self.rows("popularity", **name._asdict())["feature"])
 
+    def which(self, datasets: Iterable[str]) -> str:
+        """These datasets, for a sentence."""
+        chosen = sorted(set(datasets), key=self.datasets.index)
+        return (
+            f"all {len(chosen)} datasets"
+            if len(chosen) == len(self.datasets) > 2
+            else names(chosen, 4)
+        )
+
     def meaning(self, feature: str) -> str:
         return FORMATS[self.config["data"]["format"]].meanings.get(feature, "")
 
@@ -89,8 +99,8 @@ class Results:
         )
         found = {ListName.of(*name): rows for name, rows in lists}
         order = ["all", *self.settings.methods]
-        names = sorted(found, key=lambda name: (order.index(name.method), name.ds_a, name.fst_a))
-        return {name: found[name] for name in names}
+        ordered = sorted(found, key=lambda name: (order.index(name.method), name.ds_a, name.fst_a))
+        return {name: found[name] for name in ordered}
 
     def means(self, name: ListName, protocol: str | None = None) -> pd.DataFrame:
         """The lead classifier's mean metrics by dataset; NaN if the list was not evaluated."""
