@@ -113,7 +113,7 @@ def test_a_model_is_fitted_on_few_rows_but_not_on_constant_ones(classifier):
     assert not Scorer(fit(classifier, np.ones((8, 1)), attack, 0), column).fitted
 
 
-def test_scoring_in_several_passes_changes_nothing(store, monkeypatch):
+def test_scoring_in_several_jobs_or_passes_changes_nothing(store, monkeypatch):
     folds = {"paper": assign(store, "paper", folds=5, repeats=2, seed=0)}
     settings = {"methods": [], "fst_a": [4], "ds_a": [2], "classifier": "decision_tree", "fold": 0}
     run = partial(
@@ -128,5 +128,6 @@ def test_scoring_in_several_passes_changes_nothing(store, monkeypatch):
         max_rows=99,
     )
     at_once = run()
+    assert pd.concat([run(repeats=[0]), run(repeats=[1])], ignore_index=True).equals(at_once)
     monkeypatch.setattr(evaluation, "TALLY_BYTES", 0)
     assert run().equals(at_once)

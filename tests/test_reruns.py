@@ -87,10 +87,9 @@ def test_a_dependencys_version(project, tmp_path):
     assert set(project.planned()) == EVALUATION
 
 
-def test_one_core_and_other_batches_give_identical_tables(finished, tmp_path):
+def test_one_core_gives_identical_tables(finished, tmp_path):
     project = Project(tmp_path)
     write_flows(tmp_path / "flows")
-    project.config["evaluation"]["repeats_per_job"] = 1
     project.run("--cores", "1")
     assert project.tables() == finished.tables()
     assert project.read("popularity/evaluation").equals(finished.read("popularity/evaluation"))

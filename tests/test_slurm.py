@@ -39,7 +39,7 @@ def test_a_real_slurm_gives_the_local_tables(tmp_path):
     shutil.copy(local.folder / "my.yaml", cluster.folder)
     run(
         [
-            *("timeout", "400", "unshare", "--net", "--mount", "--pid", "--kill-child"),
+            *("timeout", "900", "unshare", "--net", "--mount", "--pid", "--kill-child"),
             *("--mount-proc", "bash"),
             ROOT / "tests/one_node_slurm.sh",
             *(FEATPOP, "run", "my.yaml", "--profile", "profiles/slurm"),

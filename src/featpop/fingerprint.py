@@ -44,7 +44,7 @@ def fingerprint(*starts: Path | str) -> dict[str, str]:
     digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
     found = {"source": hashlib.sha256(b"".join(digests)).hexdigest()[:16]}
     for package in sorted(packages - sys.stdlib_module_names):
-        found |= _versions(package)
+        found |= versions_of(package)
     return dict(sorted(found.items()))
 
 
@@ -79,7 +79,7 @@ def _files(module: str) -> list[Path]:
 
 
 @cache
-def _versions(package: str) -> dict[str, str]:
+def versions_of(package: str) -> dict[str, str]:
     versions = {}
     for name in DISTRIBUTIONS.get(package, (package,)):
         with suppress(metadata.PackageNotFoundError):

@@ -2,11 +2,10 @@
 
 import platform
 from collections.abc import Sequence
-from contextlib import suppress
-from importlib import metadata
 from typing import Any
 
 from featpop.data.part import Part
+from featpop.fingerprint import versions_of
 
 FORMAT_VERSION = 1
 """The layout of results/<name>/, as docs/outputs.md gives it."""
@@ -14,10 +13,10 @@ FORMAT_VERSION = 1
 
 def record(config: dict[str, Any], parts: Sequence[Part], code: dict[str, str]) -> dict[str, Any]:
     """`code` has the versions where Snakemake runs. Under conda, jobs have their own."""
-    versions = code | {"python": platform.python_version()}
-    for name in code:
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
+    versions = {name: code[name] for name in ("featpop", "source", "snakemake")}
+    versions["python"] = platform.python_version()
+    for name in sorted({*code, "xgboost"}):
+        versions |= versions_of(name)
     return {
         "format_version": FORMAT_VERSION,
         "synthetic": config["data"]["source"] == "demo",
