@@ -1,5 +1,6 @@
 """What every script under scripts/ starts with: its files and settings, and a safe ending."""
 
+import gc
 import json
 import os
 import resource
@@ -30,6 +31,7 @@ def started() -> Iterator[Job]:
     Outputs get their real names only when the job has succeeded, so that a crash or a full disk
     leaves nothing that looks finished.
     """
+    gc.set_threshold(100_000)  # by default, collecting takes a good part of importing a learner
     call, tracked = (json.loads(line) for line in sys.stdin)
     final = {name: Path(path) for name, path in call["output"].items()}
     partial = {name: path.with_name(f".partial-{path.name}") for name, path in final.items()}
