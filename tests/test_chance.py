@@ -112,10 +112,15 @@ def test_borda_by_hand():
     assert borda(rankings)[["points", "borda_rank"]].values.tolist() == [[3, 2], [5, 1], [3, 2]]
 
 
-@pytest.mark.parametrize(("attacks", "marked"), [(8, 8), (60, 18)])
-def test_a_plain_sign_of_a_small_attack_is_found(attacks, marked):
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(500, 3))).add_prefix("x")
-    table["sign"] = (table.index < marked) + (rng.random(500) / 2 if marked == attacks else 0)
-    selector = FeaturePopularity(False, rankers=["chi2"]).fit(table, table.index < attacks)
-    assert list(selector.get_feature_names_out()) == ["sign"]
+def test_a_perfect_feature_of_eight_attack_rows_is_found():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 30))).add_prefix("x")
+    table.loc[:7, "x3"] += 20
+    selector = FeaturePopularity(False, rankers=["chi2"]).fit(table, table.index < 8)
+    assert list(selector.get_feature_names_out()) == ["x3"]
+
+
+def test_a_flag_too_rare_for_a_leaf_of_lightgbm_is_kept():
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (500, 20))).add_prefix("x")
+    table["flag"] = table.index < 18
+    selector = FeaturePopularity(False, rankers=["chi2"]).fit(table, table.index < 60)
+    assert list(selector.get_feature_names_out()) == ["flag"]

@@ -51,7 +51,8 @@ rule download:
 rule ingest:
     """Clean one file into Parquet."""
     input:
-        file=lambda w: RAW[w.key],
+        # Snakemake would take braces in a name for wildcards. `watch` notices a change all the same.
+        file=lambda w: [] if "{" in RAW[w.key] else RAW[w.key],
     output:
         part=f"{PARTS}/ingest/{{key}}.parquet",
     log:
@@ -64,6 +65,7 @@ rule ingest:
     params:
         **step(
             "ingest",
+            path=lambda w: RAW[w.key],
             watch=lambda w: stamp(RAW[w.key]),
             **CONFIG.data.model_dump(include={"format", "label", "drop", "port"}),
         ),
