@@ -3,6 +3,7 @@ import csv
 import pytest
 from helpers import need, run
 
+from featpop.report.page import write_section
 from featpop.report.table import Cell, Table
 from featpop.report.writers import write_tables
 
@@ -40,3 +41,16 @@ def test_latex_compiles_within_the_page_and_shows_the_text(folder):
     text = run(["pdftotext", "all.pdf", "-"], folder)
     for shown in [*AWKWARD[:4], "débit", "[U+6D41]", "a long dataset name 28"]:
         assert shown in text
+
+
+def test_a_wide_table_is_split_on_the_page_and_repeats_its_keys(tmp_path):
+    table = Table(
+        "wide",
+        "Wide",
+        ["<i>key</i>", *(f"dataset_number_{at}" for at in range(14))],
+        [["row", *range(14)]],
+    )
+    write_section(tmp_path / "section.json", tables={"Group": [table]})
+    html = (tmp_path / "section.json").read_text()
+    assert html.count("<table>") == html.count("&lt;i&gt;key") == 3
+    assert html.count("dataset_number_") == 14

@@ -1,11 +1,9 @@
 """Tables as LaTeX."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from featpop.report.table import Cell, Table
 
-LINE = 135
-"""Characters across a landscape page. A wider table is split by columns."""
 COLUMN = 44
 """Characters across a column. Longer cells wrap."""
 
@@ -40,7 +38,7 @@ def table(content: Table) -> str:
         for width, right in zip(widths, content.numeric, strict=True)
     ]
     lines = []
-    for part, columns in enumerate(_splits(widths, content.keys)):
+    for part, columns in enumerate(content.splits([min(width, COLUMN) for width in widths])):
         head, *body = (" & ".join(_cell(row[at]) for at in columns) + r" \\" for row in rows)
         caption = rf"\caption*{{{escape(content.caption)}{', continued' if part else ''}}} \\"
         lines += [rf"\begin{{longtable}}{{{''.join(shapes[at] for at in columns)}}}", caption]
@@ -78,13 +76,3 @@ def _cell(cell: Cell) -> str:
     if cell.superscript:
         text += rf"\textsuperscript{{{escape(cell.superscript)}}}"
     return rf"\textbf{{{text}}}" if cell.bold else text
-
-
-def _splits(widths: Sequence[int], keys: int) -> Iterator[list[int]]:
-    columns = list(range(keys))
-    for at in range(keys, len(widths)):
-        if len(columns) > keys and sum(min(widths[c], COLUMN) + 3 for c in [*columns, at]) > LINE:
-            yield columns
-            columns = list(range(keys))
-        columns.append(at)
-    yield columns

@@ -1,11 +1,14 @@
 """A table for people to read, apart from how it is written."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from numbers import Integral, Real
 
 import pandas as pd
+
+LINE = 135
+"""Characters across a landscape page."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,25 @@ class Table:
         """Which columns to align right."""
         cells = self.cells
         return [any(row[at].is_number for row in cells) for at in range(len(self.header))]
+
+    @property
+    def word_widths(self) -> list[int]:
+        """The width that each column needs where text wraps."""
+        columns = zip(map(Cell, self.header), *self.cells, strict=True)
+        return [
+            max(len(word) for cell in column for word in cell.text().split(" "))
+            for column in columns
+        ]
+
+    def splits(self, widths: Sequence[int]) -> Iterator[list[int]]:
+        """The columns of each part, for a table that may be too wide for a page."""
+        columns = list(range(self.keys))
+        for at in range(self.keys, len(widths)):
+            if len(columns) > self.keys and sum(widths[c] + 3 for c in [*columns, at]) > LINE:
+                yield columns
+                columns = list(range(self.keys))
+            columns.append(at)
+        yield columns
 
     def without_empty_columns(self) -> "Table":
         cells = self.cells

@@ -101,7 +101,7 @@ def _unchecked(results: Results) -> tuple[str, list[str]]:
     return "The paper's tables are regenerated. Its lists are not findings.", [
         (
             f"Its {results.title(results.lead, method=False)} list, with how often each feature is"
-            f" on it again / with shuffled labels: {names(listed, 30) or 'empty'}."
+            f" on it again / with shuffled labels: {names(listed, 14) or 'empty'}."
         ),
         "For a list that beats chance, add the methods `calibrated` and `shortlist`.",
     ]
