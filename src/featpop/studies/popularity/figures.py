@@ -209,9 +209,9 @@ def _distributions(results: Results, samplers: Sequence[Sampler]) -> Iterator[Dr
             )
             shares = shares.loc[list(classes), shares.sum().nlargest(8).index]
             left = np.zeros(len(shares))
-            for code in shares:
+            for code, colour in zip(shares, sns.color_palette("pastel"), strict=False):
                 label = results.store.categories[feature][int(code)][:16] or "(missing)"
-                bars = axes.barh(list(shares.index), shares[code], left=left)
+                bars = axes.barh(list(shares.index), shares[code], left=left, color=colour)
                 axes.bar_label(
                     bars,
                     [label * (share > 0.12) for share in shares[code]],
