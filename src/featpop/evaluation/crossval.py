@@ -55,14 +55,12 @@ class Holdout:
         return rows[self.assignment[rows] == self.fold]
 
     def submit(
-        self, dataset: Dataset, scorers: Sequence[Scorer], groups: NDArray[np.int8] | None = None
+        self, dataset: Dataset, scorers: Sequence[Scorer], groups: NDArray[np.int8]
     ) -> list[Tally]:
         """Score the fold's attack rows now. The tallies are complete after `score_normal_rows`.
 
         `groups` gives each stratum one of `GROUPS` groups, to be counted apart.
         """
-        if groups is None:
-            groups = np.zeros(len(dataset.attack), np.int8)
         rows = self.test_rows(dataset.attack)
         columns = np.ascontiguousarray(self.store.take(rows).T)
         of_rows = groups[self.store.stratum[rows]]
