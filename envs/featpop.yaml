@@ -16,6 +16,7 @@ dependencies:
   - scipy >=1.14
   - seaborn >=0.13
   - smart_open >=7.1
+  - statsmodels >=0.14.5
   - tenacity >=9
   - tqdm >=4.66
   - pip

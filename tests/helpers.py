@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from featpop.config import load
 from featpop.data.assemble import assemble
 from featpop.data.demo import DAYS, write_day
 from featpop.data.formats import FORMATS
@@ -24,6 +25,7 @@ ROOT = Path(__file__).parents[1]
 FEATPOP = str(Path(sys.executable).with_name("featpop"))
 WEB = FORMATS["cic-ids2018"].datasets
 
+SMALLEST = "name: mine\ndata: {files: [a.csv]}\n"
 TINY = {
     "name": "tiny",
     "data": {"files": ["flows/*.csv"]},
@@ -31,6 +33,11 @@ TINY = {
     "evaluation": {"folds": 2, "repeats": 1},
     "popularity": {"rankers": ["chi2", "info_gain"], "classifiers": ["catboost"], "draws": 2},
 }
+
+
+def loaded(tmp_path, text, **overrides):
+    (tmp_path / "my.yaml").write_text(text)
+    return load([tmp_path / "my.yaml"], overrides)
 
 
 def need(program):

@@ -1,18 +1,11 @@
 import json
 
 import pytest
-from helpers import FEATPOP, ROOT, run
+from helpers import FEATPOP, ROOT, SMALLEST, loaded, run
 
 from featpop.config import find_files, load
 from featpop.errors import InputError
 from featpop.selection.thresholds import default_ds_a, default_fst_a
-
-SMALLEST = "name: mine\ndata: {files: [a.csv]}\n"
-
-
-def loaded(tmp_path, text, **overrides):
-    (tmp_path / "my.yaml").write_text(text)
-    return load([tmp_path / "my.yaml"], overrides)
 
 
 def test_name_and_data_give_the_papers_settings(tmp_path):

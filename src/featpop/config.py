@@ -21,8 +21,9 @@ from featpop.data.names import label_key
 from featpop.errors import InputError
 from featpop.settings import LIST, Section, one_of
 from featpop.studies.popularity.settings import Popularity
+from featpop.studies.sampling.settings import Sampling
 
-STUDIES = ("popularity",)
+STUDIES = ("popularity", "sampling")
 Names = Annotated[list[str], LIST]
 
 
@@ -82,6 +83,7 @@ class Config(Section):
     """Each dataset's attack labels. Unset: the format's."""
     evaluation: Evaluation = Evaluation()
     popularity: Popularity = Popularity()
+    sampling: Sampling = Sampling()
 
     @field_validator("name")
     @classmethod

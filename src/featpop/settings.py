@@ -3,9 +3,12 @@
 from collections.abc import Collection
 from typing import Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from featpop.errors import nearest
+
+PROTOCOLS = ("paper", "nested")
+SOME = Field(min_length=1)
 
 
 class Section(BaseModel):

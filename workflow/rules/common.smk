@@ -142,6 +142,25 @@ def needs(mb, minutes, mb_per_gb=0, minutes_per_gb=0, size=None):
     return {"mem_mb": amount(mb, mb_per_gb), "runtime": amount(minutes, minutes_per_gb)}
 
 
+def needs_by(name, estimate):
+    """Like `needs`, but estimated from the wildcards and the JSON in the job's input of this name."""
+
+    def amount(resource):
+        def of(wildcards, input, attempt):
+            facts = json.loads(Path(input[name]).read_bytes())
+            return estimate(wildcards, facts)[resource] * 2 ** (attempt - 1)
+
+        return of
+
+    return {resource: amount(resource) for resource in ("mem_mb", "runtime")}
+
+
+def presentation(study):
+    """The outputs of a rule that writes a study's tables, figures and part of the report."""
+    folders = {name: directory(f"{OUT}/{study}/{name}") for name in ("tables", "figures")}
+    return folders | {"section": f"{PARTS}/{study}-section.json"}
+
+
 def learners(*names):
     """The modules behind those of these names that are learners."""
     return [LEARNERS[name] for name in names if name in LEARNERS]

@@ -1,4 +1,4 @@
-"""Joining the tables that parallel jobs wrote."""
+"""Reading the tables that jobs wrote."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,5 +9,17 @@ import pandas as pd
 
 def read_all(paths: Iterable[Path], *filters: tuple[str, str, Any]) -> pd.DataFrame:
     """The rows of these Parquet files that pass every filter, such as ("rank", "<=", 20)."""
-    tables = (pd.read_parquet(path, filters=list(filters) or None) for path in paths)
-    return pd.concat(tables, ignore_index=True)
+    tables = [pd.read_parquet(path, filters=list(filters) or None) for path in paths]
+    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+
+
+def read_each(paths: Iterable[Path]) -> dict[str, pd.DataFrame]:
+    """Tables by the stems of their files."""
+    return {path.stem: pd.read_parquet(path) for path in paths}
+
+
+def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
+    """The rows with these values."""
+    for column, value in values.items():
+        table = table[table[column].isna() if value is None else table[column] == value]
+    return table

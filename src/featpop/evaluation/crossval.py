@@ -50,6 +50,10 @@ class Holdout:
         order = np.argsort(rows)
         return rows[order], order < len(normal)
 
+    def training_rows(self, strata: NDArray[np.bool_]) -> Rows:
+        rows = _rows(self.store, strata.tobytes())
+        return rows[self.assignment[rows] != self.fold]
+
     def test_rows(self, strata: NDArray[np.bool_]) -> Rows:
         rows = _rows(self.store, strata.tobytes())
         return rows[self.assignment[rows] == self.fold]

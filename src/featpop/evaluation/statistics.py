@@ -6,6 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
+MARGIN = 0.01
+"""One choice is as good as another if the interval of their difference excludes this loss."""
+
 
 class Difference(NamedTuple):
     difference: float

@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.evaluation import kernel
+from featpop.evaluation.confusion import CUT, Confusion
 
 FALSE_ALARM_RATES = {"recall_1pct": 0.01, "recall_01pct": 0.001}
 
 
 @dataclass(frozen=True)
 class Curve:
-    """Rows at and above each distinct attack score, highest score first."""
+    """Rows at and above each distinct attack score and `CUT`, highest score first."""
 
+    scores: NDArray[np.float64]
     attacks_at: NDArray[np.int64]
     normals_at: NDArray[np.int64]
     normals_above: NDArray[np.int64]
@@ -41,6 +43,12 @@ class Curve:
         allowed = self.normals_above + self.normals_at <= false_alarm_rate * self.normals
         return self._share(self.attacks_at[allowed].sum(), self.attacks)
 
+    def confusion(self) -> Confusion:
+        """Of the model's own verdicts."""
+        at = int(np.count_nonzero(self.scores > CUT))
+        caught, alarms = int(self.attacks_at[:at].sum()), int(self.normals_above[at])
+        return Confusion(caught, self.attacks - caught, alarms, self.normals - alarms)
+
     def metrics(self) -> dict[str, float]:
         recalls = {name: self.recall(rate) for name, rate in FALSE_ALARM_RATES.items()}
         return {"auc": self.auc(), "auprc": self.auprc()} | recalls
@@ -55,11 +63,13 @@ class Tally:
     def __init__(
         self, attack_scores: NDArray[np.float64], attack_groups: NDArray[np.int8], groups: int = 1
     ) -> None:
-        self._levels, level = np.unique(np.append(attack_scores, np.inf), return_inverse=True)
+        self._levels, level = np.unique(
+            np.append(attack_scores, [CUT, np.inf]), return_inverse=True
+        )
         edges = np.append(-np.inf, np.arange(1, kernel.GUIDE + 1) / kernel.GUIDE)
         self._guide = np.searchsorted(self._levels, edges).astype(np.uint32)
         self._attacks = np.zeros((groups, len(self._levels) - 1), np.int32)
-        np.add.at(self._attacks, (attack_groups, level[:-1]), 1)
+        np.add.at(self._attacks, (attack_groups, level[:-2]), 1)
         self._normals = np.zeros((groups, 2 * len(self._levels)), np.int32)
 
     @property
@@ -73,6 +83,7 @@ class Tally:
     def curve(self, groups: Sequence[int] | slice = slice(None)) -> Curve:
         normals = self._normals[groups].sum(axis=0, dtype=np.int64)[-2::-1]
         return Curve(
+            scores=self._levels[-2::-1],
             attacks_at=self._attacks[groups].sum(axis=0, dtype=np.int64)[::-1],
             normals_at=normals[1::2],
             normals_above=np.cumsum(normals)[:-1:2],

@@ -1,5 +1,6 @@
 """Fit any learner by name."""
 
+import math
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from featpop.data.sample import filled, medians
 from featpop.learners import LEARNERS
 from featpop.learners.trees import Ensemble, Tree
+
+MEDIAN_ROWS = 1_000_000
+"""With more training rows, evenly spaced ones give the medians."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +50,24 @@ def fit(
     attack: NDArray[np.bool_],
     seed: int,
     threads: int = 1,
+    text: NDArray[np.bool_] | None = None,
     **overrides: object,
 ) -> Fitted:
+    """`text` tells the columns of category codes. Without it, no learner's input is encoded."""
     values = np.ascontiguousarray(values, np.float32)
     if not values.size:
         return Fitted(learner, None, np.zeros(values.shape[1], np.float32))
-    fill = medians(values)
+    fill = medians(values[:: math.ceil(len(values) / MEDIAN_ROWS)])
     values = filled(values, fill)
     if (values == values[0]).all() or attack.all() or not attack.any():
         return Fitted(learner, None, fill)
-    estimator = import_module(LEARNERS[learner]).build(seed, threads, len(values))
+    module = import_module(LEARNERS[learner])
+    estimator = module.build(seed, threads, len(values))
     if overrides:
         estimator.set_params(**overrides)
+    if text is not None and getattr(module, "ENCODED", False):
+        from featpop.learners.encoding import standardised  # CatBoost's jobs need no scikit-learn
+
+        estimator = standardised(text, estimator)
     estimator.fit(values, attack.astype(np.int8))
     return Fitted(learner, estimator, fill)

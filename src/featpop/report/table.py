@@ -39,6 +39,10 @@ def percent(share: float, digits: int = 0) -> Cell:
     return Cell(float(share), digits=digits, form="%")
 
 
+def p_value(p: float) -> Cell:
+    return Cell(float(p), digits=2, form="g")
+
+
 @dataclass(frozen=True)
 class Table:
     name: str

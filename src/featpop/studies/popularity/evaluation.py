@@ -56,8 +56,8 @@ def evaluate(
             rows, attack = holdout.undersample(dataset, rng, max_rows)
             values, model_seed = store.take(rows), learner_seed(rng)
             scorers = [
-                Scorer(fit(classifier, values[:, columns], attack, model_seed, threads), columns)
-                for columns in distinct.values()
+                Scorer(fit(classifier, values[:, c], attack, model_seed, threads, store.text[c]), c)
+                for c in distinct.values()
             ]
             tallies = holdout.submit(dataset, scorers, groups[dataset.name])
             for name, features in named.items():

@@ -6,13 +6,13 @@ from itertools import chain
 import pandas as pd
 
 from featpop.data.datasets import labelled
+from featpop.evaluation.statistics import MARGIN
 from featpop.report.page import Answer
 from featpop.report.phrases import count, names, span
 from featpop.studies.popularity.answer_tables import detection_table, features_table, held_out_table
 from featpop.studies.popularity.cautions import WEAK, cautions, explained_by
 from featpop.studies.popularity.lists import ListName
 from featpop.studies.popularity.results import Results
-from featpop.studies.popularity.trust import MARGIN
 from featpop.studies.popularity.trust_tables import families
 
 

@@ -39,7 +39,8 @@ def held_out(
             (name.method, lists_in(lists, ALL).get(name, ())),
         ):
             columns = store.columns(features)
-            scorer = Scorer(fit(classifier, train.values[:, columns], train.attack, seed), columns)
+            values, text = train.values[:, columns], train.text[columns]
+            scorer = Scorer(fit(classifier, values, train.attack, seed, text=text), columns)
             threshold = np.quantile(
                 scorer.score_rows(spare.values), 1 - FALSE_ALARMS, method="higher"
             )

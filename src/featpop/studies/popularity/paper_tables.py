@@ -7,11 +7,12 @@ from pathlib import Path
 
 from featpop.data.datasets import normal_strata
 from featpop.data.names import slug
+from featpop.data.parquet import where
 from featpop.report.table import Cell, Table, percent, side_by_side
 from featpop.selection import RANKERS
 from featpop.selection.families import square
 from featpop.studies.popularity.lists import ListName
-from featpop.studies.popularity.results import Results, where
+from featpop.studies.popularity.results import Results
 
 PAPER_FST_A = (4, 5, 6, 7)
 VOTES = "Beside each feature: how many rankers list it."

@@ -10,6 +10,7 @@ import pandas as pd
 
 from featpop.data.datasets import labelled
 from featpop.data.formats import FORMATS
+from featpop.data.parquet import read_each, where
 from featpop.data.store import Store
 from featpop.report.phrases import names
 from featpop.selection.thresholds import level
@@ -29,7 +30,7 @@ class Results:
 
     @classmethod
     def load(cls, config: dict[str, Any], store: Path, tidy: Sequence[Path]) -> "Results":
-        return cls(config, Store(store), {path.stem: pd.read_parquet(path) for path in tidy})
+        return cls(config, Store(store), read_each(tidy))
 
     def rows(self, table: str, **values: object) -> pd.DataFrame:
         return where(self.tidy[table], **values)
@@ -123,10 +124,3 @@ class Results:
             if (labelled(self.store, labels) == labelled(self.store, [label])).all()
         }
         return found if len(found) == len(self.datasets) == len(CLAIMED) else {}
-
-
-def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
-    """The rows with these values."""
-    for column, value in values.items():
-        table = table[table[column].isna() if value is None else table[column] == value]
-    return table

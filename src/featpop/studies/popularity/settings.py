@@ -7,10 +7,7 @@ from pydantic import Field, PositiveInt
 from featpop.learners import LEARNERS, PAPER_CLASSIFIERS
 from featpop.selection import METHODS, RANKERS
 from featpop.selection.thresholds import default_ds_a, default_fst_a
-from featpop.settings import LIST, Section, one_of
-
-PROTOCOLS = ("paper", "nested")
-SOME = Field(min_length=1)
+from featpop.settings import LIST, PROTOCOLS, SOME, Section, one_of
 
 
 class Popularity(Section):

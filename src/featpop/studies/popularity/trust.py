@@ -4,13 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from featpop.evaluation.statistics import Difference, corrected_t_test, holm
+from featpop.evaluation.statistics import MARGIN, Difference, corrected_t_test, holm
 from featpop.selection.scopes import kind
 from featpop.selection.stability import nogueira
 from featpop.studies.popularity.lists import LEVELS, ListName
-
-MARGIN = 0.01
-"""A list is as good as all features if its interval excludes this loss of AUC."""
 
 NAME = list(ListName._fields)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from featpop.data.parquet import where
+from featpop.evaluation.statistics import MARGIN
 from featpop.report.table import Cell, Table, percent
 from featpop.studies.popularity.lists import every_list
 from featpop.studies.popularity.paper_tables import performance
-from featpop.studies.popularity.results import Results, where
-from featpop.studies.popularity.trust import MARGIN
+from featpop.studies.popularity.results import Results
 
 
 def trust_tables(results: Results) -> Iterator[Table]:

@@ -1,0 +1,37 @@
+"""Measure one job of the undersampling study for each classifier: one fit, and its test fold."""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from measure import by_stage
+
+from featpop.cli import WORKFLOW
+from featpop.studies.sampling.settings import Sampling
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="of official or stand-in files")
+    parser.add_argument("work", type=Path, help="a folder for the run")
+    parser.add_argument("--ratios", nargs="+", default=["none"])
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    data = {"source": None, "files": [f"{options.folder.resolve()}/*.csv"]}
+    (options.work / "own.yaml").write_text(json.dumps({"data": data, "evaluation": {"repeats": 1}}))
+    jobs = [
+        f"results/sampling/parts/sampling/{classifier}/{ratio.replace(':', '-to-')}/0-0.parquet"
+        for classifier in Sampling().classifiers
+        for ratio in options.ratios
+    ]
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
+    command += ["--configfile", str(WORKFLOW / "config/sampling.yaml"), "own.yaml"]
+    subprocess.run([*command, "--cores", "1", *jobs], cwd=options.work, check=True)
+    for logs in sorted((options.work / "results/sampling/logs/sampling_evaluate").iterdir()):
+        print(logs.name, by_stage(logs).round(1).to_string(), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""The rates that follow from verdicts."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+CUT = 0.5
+"""A model's own verdict is an attack where its score is above this."""
+
+
+@dataclass(frozen=True)
+class Confusion:
+    tp: int
+    fn: int
+    fp: int
+    tn: int
+
+    def rates(self) -> dict[str, float]:
+        """The counts and their rates. A rate of no rows is NaN.
+
+        >>> rates = Confusion(tp=8, fn=2, fp=4, tn=36).rates()
+        >>> rates["recall"], rates["fpr"], rates["accuracy"], round(rates["far"], 2)
+        (0.8, 0.1, 0.88, 0.15)
+        """
+        fpr, fnr = _share(self.fp, self.tn), _share(self.fn, self.tp)
+        return {
+            "accuracy": _share(self.tp + self.tn, self.fp + self.fn),
+            "error": _share(self.fp + self.fn, self.tp + self.tn),
+            "precision": _share(self.tp, self.fp),
+            "recall": _share(self.tp, self.fn),
+            "fpr": fpr,
+            "fnr": fnr,
+            "far": (fpr + fnr) / 2,
+        } | asdict(self)
+
+
+def _share(part: int, rest: int) -> float:
+    return part / (part + rest) if part + rest else np.nan

@@ -1,0 +1,32 @@
+"""The `sampling` section of the config."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, field_validator
+
+from featpop.learners import LEARNERS, PAPER_CLASSIFIERS
+from featpop.settings import LIST, PROTOCOLS, SOME, Section, one_of
+from featpop.studies.sampling.ratios import PAPER_RATIOS, size, spelt
+
+METRICS = {"auc": "AUC", "auprc": "AUPRC"}
+
+
+class Sampling(Section):
+    ratios: Annotated[list[Annotated[str, BeforeValidator(spelt)]], LIST, SOME] = list(PAPER_RATIOS)
+    """The larger class's training rows to the smaller's, or `none` for all rows."""
+    classifiers: Annotated[list[Annotated[str, one_of(LEARNERS)]], LIST, SOME] = [
+        *PAPER_CLASSIFIERS,
+        "naive_bayes",
+        "logistic_regression",
+    ]
+    protocol: Annotated[str, one_of(PROTOCOLS)] = "nested"
+    """Under `nested`, identical rows share a fold; under `paper` they need not."""
+
+    @field_validator("ratios")
+    @classmethod
+    def _mildest_first(cls, ratios: list[str]) -> list[str]:
+        by_size = {size(ratio): ratio for ratio in ratios}
+        for ratio in ratios:
+            if (other := by_size[size(ratio)]) != ratio:
+                raise ValueError(f"{ratio} and {other} are the same ratio")
+        return sorted(by_size.values(), key=size, reverse=True)

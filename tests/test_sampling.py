@@ -1,0 +1,176 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import SMALLEST, WEB, Project, loaded, store_of, write_flows
+from scipy import stats
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
+
+from featpop.data.datasets import Dataset, define
+from featpop.data.folds import assign
+from featpop.errors import InputError
+from featpop.evaluation.anova import anova, letters, tukey
+from featpop.evaluation.crossval import Holdout
+from featpop.learners.fitting import fit
+from featpop.seeds import generator
+from featpop.studies.sampling.evaluation import evaluate, undersample
+from featpop.studies.sampling.findings import answer
+from featpop.studies.sampling.results import Results
+from featpop.studies.sampling.statistics import FACTORS, statistics
+
+
+def grid(cells):
+    return pd.DataFrame(
+        {"dataset": "d", "ratio": ratio, "classifier": classifier, "repeat": 0, "fold": fold}
+        | {"auc": score, "auprc": score}
+        for (ratio, classifier), scores in cells.items()
+        for fold, score in enumerate(scores)
+    )
+
+
+# Cell means 2, 4, 6 and 12 around 6. Ratios lie 3 off, classifiers 2, cells 1 more, scores 1.
+BY_HAND = grid(
+    {("none", "a"): [1, 3], ("none", "b"): [3, 5], ("1:1", "a"): [5, 7], ("1:1", "b"): [11, 13]}
+)
+
+
+def test_anova_by_hand():
+    terms = anova(BY_HAND, "auc", FACTORS)
+    assert list(terms["term"]) == ["ratio", "classifier", "ratio:classifier", "residual"]
+    assert list(terms["df"]) == [1, 1, 1, 4]
+    np.testing.assert_allclose(terms["sum_sq"], [72, 32, 8, 8])
+    np.testing.assert_allclose(terms["f"][:3], [36, 16, 4])
+    np.testing.assert_allclose(terms["p"][:3], 2 * stats.t.sf([6, 4, 2], 4))
+    np.testing.assert_allclose(terms["eta_sq"], np.array([72, 32, 8, 8]) / 120)
+    np.testing.assert_allclose(terms["partial_eta_sq"][:3], [0.9, 0.8, 0.5])
+    np.testing.assert_allclose(terms["omega_sq"][:3], np.array([70, 30, 6]) / 122)
+
+
+def test_tukey_by_hand():
+    # The tables give q(4, 4) = 5.757 and q(2, 4) = 3.926; the residual's mean square is 2.
+    pairs = tukey(BY_HAND, "auc", FACTORS, sum_sq=8, df=4)
+    assert pairs["hsd"][0] == pytest.approx(5.757, abs=1e-3)
+    assert list(zip(pairs["mean"], pairs["letters"], strict=True)) == [
+        (12, "a"),
+        (6, "b"),
+        (4, "b"),
+        (2, "b"),
+    ]
+    ratios = tukey(BY_HAND, "auc", ["ratio"], sum_sq=8, df=4)
+    assert ratios["hsd"][0] == pytest.approx(3.926 / 2**0.5, abs=1e-3)
+
+
+def test_groups_share_a_letter_just_where_scipy_finds_no_difference():
+    scores = np.random.default_rng(0).normal(np.arange(6)[:, None] * 0.6, 1, (6, 10))
+    table = grid({("none", str(at)): row for at, row in enumerate(scores)})
+    residual = anova(table, "auc", FACTORS).iloc[-1]
+    groups = tukey(table, "auc", ["classifier"], residual["sum_sq"], residual["df"])
+    own = groups.sort_values("classifier")["letters"].map(set)
+    shared = np.array([[bool(one & other) for other in own] for one in own])
+    assert 6 < shared.sum() < 36
+    np.testing.assert_array_equal(shared, stats.tukey_hsd(*scores).pvalue > 0.05)
+    assert len(set(letters(range(60, 0, -1), 0.5))) == 60
+
+
+def test_perfect_scores_are_no_effect():
+    table = grid({(ratio, c): [1.0] * 3 for ratio in ("none", "1:1") for c in "ab"})
+    assert anova(table, "auc", FACTORS)["p"].isna().all()
+
+
+def advice(lowest):
+    best = np.array([0.90, 0.92, 0.88, 0.91, 0.89])
+    cells = {("none", "a"): best, ("3:1", "a"): best - 0.001, ("1:1", "a"): best + lowest}
+    tidy = statistics(grid(cells), {"d": {"larger": 9, "smaller": 1}}, ["none", "3:1", "1:1"], 5)
+    return Results("d", tidy).advice["ratio"]
+
+
+def test_the_advice_undersamples_only_as_far_as_a_loss_is_ruled_out():
+    assert advice(-0.002) == "1:1"
+    assert advice(-0.05) == "3:1"
+    # The plain paired interval ends at -0.0089, and the corrected one at -0.0128.
+    assert advice(np.array([-0.009, -0.005, -0.001, 0.003, 0.007])) == "3:1"
+
+
+def test_no_reachable_ratio_is_an_answer():
+    tidy = statistics(pd.DataFrame(), {"d": {"larger": 9, "smaller": 1}}, ["99:1"], 5)
+    assert "d cannot reach 99:1" in answer([Results("d", tidy)], "nested").text()
+
+
+def test_ratios_survive_yaml(tmp_path):
+    text = "sampling:\n  ratios:\n  - 1:1\n  - 65:35\n  - None\n  - 9 :1"
+    assert loaded(tmp_path, SMALLEST + text).sampling.ratios == ["none", "9:1", "65:35", "1:1"]
+    assert loaded(tmp_path, SMALLEST + "sampling: {ratios: [9:1, ~]}").sampling.ratios[1] == "9:1"
+
+
+@pytest.mark.parametrize(
+    ("ratios", "message"),
+    [
+        ("541", "'541' is not a ratio"),
+        ("1:0", "'1:0' is not a ratio"),
+        ("1:9", "write 9:1"),
+        ("95:5, 19:1", "the same ratio"),
+    ],
+)
+def test_refused_ratios(tmp_path, ratios, message):
+    with pytest.raises(InputError, match=message):
+        loaded(tmp_path, SMALLEST + f"sampling: {{ratios: [{ratios}]}}")
+
+
+@pytest.fixture(scope="module")
+def flows(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("flows")
+    store = store_of(folder, write_flows(folder))
+    (dataset,) = define(store, {"bf": WEB["bf"]}, ["Benign"])
+    return store, dataset, assign(store, "nested", folds=2, repeats=1, seed=0)
+
+
+def test_only_the_larger_class_of_the_training_part_is_cut(flows):
+    store, dataset, folds = flows
+    for sides in (dataset, Dataset("swapped", dataset.normal, dataset.attack)):
+        rows = undersample(Holdout(store, folds[0], 0), sides, "65:35", generator(0))
+        attack = dataset.attack[store.stratum[rows]]
+        assert (attack.sum(), (~attack).sum(), len(set(rows))) == (125, 232, 357)
+        assert (folds[0][rows] == 1).all()
+
+
+def test_an_unsampled_fold_equals_a_plain_script(flows):
+    store, dataset, folds = flows
+    settings = {"classifier": "logistic_regression", "ratio": "none", "fold": 0, "repeats": [0]}
+    found = evaluate(store, [dataset], folds, seed=0, **settings).iloc[0]
+    rows = store.rows(dataset.attack | dataset.normal)
+    x, y, test = store.take(rows), dataset.attack[store.stratum[rows]], folds[0][rows] == 0
+    x = (x - x[~test].mean(axis=0, dtype=float)) / x[~test].std(axis=0, dtype=float)
+    scores = LogisticRegression().fit(x[~test], y[~test]).predict_proba(x[test])[:, 1]
+    assert found["auc"] == pytest.approx(roc_auc_score(y[test], scores), abs=1e-4)
+    assert found["auprc"] == pytest.approx(average_precision_score(y[test], scores), abs=1e-3)
+    counts = confusion_matrix(y[test], scores > 0.5).ravel().tolist()
+    assert list(found[["tn", "fp", "fn", "tp", "n_train"]]) == [*counts, (~test).sum()]
+
+
+def test_a_linear_model_takes_codes_for_categories():
+    codes = np.tile([0, 1, 2], 50)[:, None].astype(float)
+    model = fit("logistic_regression", codes, codes[:, 0] == 1, 0, text=np.array([True]))
+    assert list(model.predict(np.array([[0.0], [1], [2], [7]])) > 0.5) == [0, 1, 0, 0]
+
+
+def test_the_study(tmp_path):
+    sampling = {"ratios": ["none", "99:1", "1:1"], "classifiers": ["catboost"]}
+    project = Project(tmp_path)
+    project.config |= {"studies": ["sampling"], "sampling": sampling}
+    write_flows(tmp_path / "flows")
+    output = project.run()
+    assert "bf cannot reach 99:1" in output
+    scores = project.read("sampling/evaluation")
+    assert set(scores["ratio"]) == {"none", "1:1"}
+    assert (scores.groupby(["dataset", "fold"])["n_test"].nunique() == 1).all()
+    assert set(scores.query("ratio == '1:1' and dataset == 'bf'")["n_train"]) == {250}
+    assert len(project.read("sampling/anova").query("term == 'ratio'")) == 4
+    assert "bf_tukey_pairs.tex" in project.tables("sampling")
+
+    sampling["ratios"].insert(0, "3:1")
+    assert project.planned() == {
+        "sampling_evaluate": 2,
+        "sampling_statistics": 1,
+        "sampling_section": 1,
+        "report": 1,
+    }
