@@ -2,12 +2,14 @@
 
 import argparse
 import os
+import signal
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
 from featpop.data.formats import FORMATS
 from featpop.errors import InputError, leave
+from featpop.settings import share
 
 _PACKAGED = Path(__file__).parent / "workflow"
 WORKFLOW = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]
@@ -33,6 +35,21 @@ def main() -> None:
         "--normal", action="append", help="a normal label; repeat it for more, or give '' for none"
     )
     init.add_argument("--format", choices=FORMATS)
+    detect = commands.add_parser(
+        "detect",
+        help="print a verdict for every row of a file, as CSV",
+        description="Print each row's number, score, verdict and, where known, attack type as CSV.",
+    )
+    detect.add_argument(
+        "model", type=Path, metavar="MODEL", help="results/<name>/<study>/detector.npz"
+    )
+    detect.add_argument("file", type=Path, metavar="FILE", help="flows, labelled or not")
+    detect.add_argument(
+        "--normal", type=Path, metavar="FILE", help="local normal traffic to reset the threshold on"
+    )
+    detect.add_argument(
+        "--false-alarms", type=_rate, metavar="RATE", help="the share of it to flag (default 0.01)"
+    )
     commands.add_parser("schema", help="print the config's JSON schema")
     # Snakemake's options pass through untouched.
     is_run = sys.argv[1:2] == ["run"] and not {"-h", "--help"} & set(sys.argv)
@@ -46,6 +63,8 @@ def main() -> None:
 
                 text = config_text(options.files, options.format, options.label, options.normal)
                 sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the locale
+            case "detect":
+                _detect(options)
             case "schema":
                 _schema()
     except (InputError, OSError) as error:
@@ -78,6 +97,21 @@ def _run(options: list[str]) -> None:
 def _here_or_packaged(path: str) -> str:
     packaged = WORKFLOW / path
     return str(packaged) if packaged.exists() and not Path(path).exists() else path
+
+
+def _rate(text: str) -> float:
+    try:
+        return share(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _detect(options: argparse.Namespace) -> None:
+    from featpop.detect import detect
+
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # for `| head`
+    with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
+        detect(options.model, options.file, out, options.normal, options.false_alarms)
 
 
 def _schema() -> None:

@@ -20,10 +20,11 @@ from featpop.data.formats import FORMATS
 from featpop.data.names import label_key
 from featpop.errors import InputError
 from featpop.settings import LIST, Section, one_of
+from featpop.studies.ccaid.settings import Ccaid, check_categories
 from featpop.studies.popularity.settings import Popularity
 from featpop.studies.sampling.settings import Sampling
 
-STUDIES = ("popularity", "sampling")
+STUDIES = ("popularity", "sampling", "ccaid")
 Names = Annotated[list[str], LIST]
 
 
@@ -45,6 +46,8 @@ class Data(Section):
     """The column that tells a row's service, for the audit. Unset: the format's, if it has one."""
     drop: Names = []
     """Columns to leave out, besides the format's."""
+    where: dict[str, Annotated[Names, Field(min_length=1)]] = {}
+    """Keep only the rows that have one of these values in each of these columns."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -84,6 +87,7 @@ class Config(Section):
     evaluation: Evaluation = Evaluation()
     popularity: Popularity = Popularity()
     sampling: Sampling = Sampling()
+    ccaid: Ccaid = Ccaid()
 
     @field_validator("name")
     @classmethod
@@ -104,6 +108,8 @@ class Config(Section):
         for name, labels in self.datasets.items():
             if both := [label for label in labels if label_key(label) in normal]:
                 raise ValueError(f"datasets.{name}: {both[0]!r} is also under data.normal")
+        if "ccaid" in self.studies:
+            check_categories(self.datasets, self.data.normal)
         self.popularity = self.popularity.resolved(len(self.datasets))
         return self
 

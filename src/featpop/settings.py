@@ -1,7 +1,8 @@
 """Building blocks of the config models."""
 
 from collections.abc import Collection
-from typing import Any
+from contextlib import suppress
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -36,6 +37,21 @@ def one_of(choices: Collection[str]) -> AfterValidator:
         return value
 
     return AfterValidator(check)
+
+
+def share(given: object) -> float:
+    """
+    >>> share("0.01"), share("0,5 %")
+    (0.01, 0.005)
+    """
+    text = str(given).strip().replace(",", ".")
+    with suppress(ValueError):
+        if 0 < (value := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) < 1:
+            return value
+    raise ValueError(f"{given!r} is not a share between 0 and 1; write it like 0.01 or 1%")
+
+
+Share = Annotated[float, BeforeValidator(share)]
 
 
 def _as_list(given: Any) -> Any:

@@ -155,6 +155,11 @@ def needs_by(name, estimate):
     return {resource: amount(resource) for resource in ("mem_mb", "runtime")}
 
 
+def tidy(study, *names):
+    """The outputs of a rule that publishes these of a study's results."""
+    return {name: f"{OUT}/{study}/{name}.parquet" for name in names}
+
+
 def presentation(study):
     """The outputs of a rule that writes a study's tables, figures and part of the report."""
     folders = {name: directory(f"{OUT}/{study}/{name}") for name in ("tables", "figures")}
@@ -229,6 +234,10 @@ LABELS = {
     "datasets": {name: sorted(CONFIG.datasets[name]) for name in sorted(CONFIG.datasets)},
     "normal": sorted(CONFIG.data.normal),
 }
+# What a saved detector must know to read new files.
+READING = CONFIG.data.model_dump(include={"format", "label", "where"}) | {
+    "normal": LABELS["normal"]
+}
 BATCHES = batches(CONFIG.evaluation)
 SMALL = needs(mb=500, minutes=10)
 
@@ -236,6 +245,8 @@ SMALL = needs(mb=500, minutes=10)
 SCRIPTS = []
 # Each study adds its parts of the report.
 SECTIONS = []
+# And its results that the report does not read.
+PRODUCTS = []
 # And the results that this config does not make.
 UNUSED = []
 

@@ -67,7 +67,7 @@ rule ingest:
             "ingest",
             path=lambda w: RAW[w.key],
             watch=lambda w: stamp(RAW[w.key]),
-            **CONFIG.data.model_dump(include={"format", "label", "drop", "port"}),
+            **CONFIG.data.model_dump(include={"format", "label", "drop", "port", "where"}),
         ),
     shell:
         RUN

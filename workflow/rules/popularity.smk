@@ -13,6 +13,7 @@ ALL_DATASETS = SAMPLING | {"datasets": sorted(CONFIG.datasets)}
 SCOPES = every_scope(POPULARITY.draws, CONFIG.evaluation.folds, CONFIG.evaluation.repeats * NESTED)
 SHORTLIST_JOBS = math.ceil(len(SCOPES) / 12) * SHORTLIST
 LEVELS = POPULARITY.model_dump(include={"methods", "fst_a", "ds_a"})
+LEAD_LIST = (POPULARITY.lead_method, POPULARITY.fst_a, POPULARITY.ds_a)
 
 SCREENED = expand(f"{PARTS}/screen/{{dataset}}.parquet", dataset=sorted(DATASETS))
 RANKINGS = expand(

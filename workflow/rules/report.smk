@@ -6,6 +6,7 @@ rule report:
     input:
         store=STORE,
         sections=SECTIONS,
+        products=PRODUCTS,
     output:
         page=f"{OUT}/report.html",
         run=f"{OUT}/run.json",

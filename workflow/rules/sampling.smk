@@ -74,11 +74,7 @@ rule sampling_statistics:
             batch=range(len(BATCHES)),
         ),
     output:
-        ratios=f"{OUT}/sampling/ratios.parquet",
-        evaluation=f"{OUT}/sampling/evaluation.parquet",
-        anova=f"{OUT}/sampling/anova.parquet",
-        tukey=f"{OUT}/sampling/tukey.parquet",
-        comparison=f"{OUT}/sampling/comparison.parquet",
+        **tidy("sampling", "ratios", "evaluation", "anova", "tukey", "comparison"),
     log:
         f"{LOGS}/sampling_statistics.log",
     localrule: True

@@ -1,12 +1,14 @@
 """Cells as numbers or as text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from featpop.data.names import value_key
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _NO_VALUE = (
@@ -105,6 +107,12 @@ def texts(cells: pa.Array, tidy: Callable[[str], str] | None = None) -> pa.Array
     distinct = (value.decode(errors="replace") for value in coded.dictionary.to_pylist())
     tidied = [(tidy or str.strip)(value) or None for value in distinct]
     return pa.array(tidied, pa.string()).take(coded.indices)
+
+
+def among(cells: pa.Array, values: Collection[str]) -> NDArray[np.bool_]:
+    """Which cells hold one of these values, however it is spelt."""
+    wanted = pa.array(map(value_key, values), pa.string())
+    return np.asarray(pc.is_in(texts(cells, value_key), wanted))
 
 
 def _valid(cells: pa.Array) -> bool:

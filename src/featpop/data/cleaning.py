@@ -1,7 +1,7 @@
 """Apply a format's declaration to a file's cells: name the columns and judge each row."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from featpop.data.cells import AmbiguousNumber, few_words, numbers, texts
+from featpop.data.cells import AmbiguousNumber, among, few_words, numbers, texts
 from featpop.data.formats import Format
 from featpop.data.names import column_key, find_column, label_key, tidy_label
 from featpop.data.reader import Source
@@ -27,8 +27,9 @@ class Outcome(IntEnum):
     BLANK = 1
     REPEATED_HEADER = 2
     NO_LABEL = 3
-    NEGATIVE_VALUE = 4
-    NOT_FINITE = 5
+    OUTSIDE_THE_FILTER = 4
+    NEGATIVE_VALUE = 5
+    NOT_FINITE = 6
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ")
@@ -44,6 +45,7 @@ class Layout:
     features: list[str]
     context: list[str]
     left_out: list[str]
+    where: dict[str, list[str]]
 
     @classmethod
     def of(
@@ -53,11 +55,9 @@ class Layout:
         label: str,
         drop: Collection[str] = (),
         port: str | None = None,
+        where: Mapping[str, list[str]] = {},
     ) -> "Layout":
-        at: dict[str, int] = {}
-        for index, header in enumerate(source.header):
-            if header:
-                at.setdefault(form.rename(header), index)
+        at = source.positions(form)
 
         def required(key: str, name: str) -> str:
             if found := find_column(form.rename(name), at):
@@ -79,7 +79,8 @@ class Layout:
         features = sorted(set(at) - {label, *left_out}, key=lambda name: (column_key(name), name))
         if not features:
             raise InputError(f"{source.path} has no column left to use as a feature.")
-        return cls(at, label, port, features, context, left_out)
+        where = {required("where", name): values for name, values in where.items()}
+        return cls(at, label, port, features, context, left_out, where)
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,9 @@ def cleaned(source: Source, form: Format, layout: Layout, text: Collection[str])
     for cells in source.batches():
         labels = _labels(source, cells[layout.at[layout.label]], done)
         outcomes = _non_rows(cells, labels, source.header, layout.at[layout.label])
+        for name, wanted in layout.where.items():
+            outside = ~among(cells[layout.at[name]], wanted)
+            outcomes[(outcomes == Outcome.KEPT) & outside] = Outcome.OUTSIDE_THE_FILTER
         if outcomes.any():
             is_row = pa.array(outcomes == Outcome.KEPT)
             cells = [pc.if_else(is_row, column, None) for column in cells]
@@ -118,12 +122,12 @@ def cleaned(source: Source, form: Format, layout: Layout, text: Collection[str])
         columns = {name: texts(cells[layout.at[name]]) for name in (*text, *layout.context)}
         negative, missing = np.zeros((2, len(labels)), bool)
         for name in numeric:
-            values, worded = _numbers(source, name, cells[layout.at[name]], done, form.numeric)
+            values, worded = numbers_in(source, name, cells[layout.at[name]], done, form.numeric)
             columns.setdefault(name, pa.array(values))
             if name in checked:
                 negative |= values < 0
             if not form.numeric:
-                words[name] += worded
+                words[name] += len(worded)
                 figures[name] += int(np.count_nonzero(~np.isnan(values)))
             elif name not in layout.left_out:
                 missing |= np.isnan(values)
@@ -138,10 +142,10 @@ def cleaned(source: Source, form: Format, layout: Layout, text: Collection[str])
         raise _IsText(*found)
 
 
-def _numbers(
-    source: Source, name: str, cells: pa.Array, first: int, strict: bool
-) -> tuple[NDArray[np.float64], int]:
-    """A column's values, and how many of its cells are words."""
+def numbers_in(
+    source: Source, name: str, cells: pa.Array, first: int, strict: bool = False
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """A column's values, and the rows whose cells are words."""
     try:
         values, words = numbers(cells, source.decimal)
     except AmbiguousNumber as error:
@@ -155,7 +159,7 @@ def _numbers(
             f"{source.place(first + words[0])}: {name} is {texts(cells)[words[0]].as_py()[:60]!r}, "
             "not a number. Mend the cell, or list the column under data.drop."
         )
-    return values, len(words)
+    return values, words
 
 
 def _labels(source: Source, cells: pa.Array, first: int) -> pa.Array:

@@ -111,9 +111,9 @@ def _delimiter(lines: list[str]) -> str:
 def _positional(path: Path, first: list[str], columns: Sequence[str], numbered: bool) -> list[str]:
     index = [""] * (numbered and not first[0])
     width = max(at for at, cell in enumerate(first, 1) if cell) - len(index)
-    if not len(columns) - 1 <= width <= len(columns):
+    if not len(columns) - 2 <= width <= len(columns):
         raise InputError(
-            f"{path} has no header and {width} columns; this format has {len(columns) - 1} or"
+            f"{path} has no header and {width} columns; this format has {len(columns) - 2} to"
             f" {len(columns)}."
         )
     return [*index, *columns[:width], *[""] * (len(first) - len(index) - width)]

@@ -1,7 +1,7 @@
 """Stream one file into Parquet, and account for every record."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -27,10 +27,11 @@ def ingest(
     label: str,
     drop: Collection[str],
     port: str | None = None,
+    where: Mapping[str, list[str]] = {},
 ) -> None:
     form = FORMATS[format]
     source = open_source(path, form)
-    layout = Layout.of(source, form, label, drop, port)
+    layout = Layout.of(source, form, label, drop, port, where)
     with_text_columns(partial(_write, source, form, layout, target))
 
 

@@ -21,6 +21,16 @@ def label_key(label: str) -> str:
     return re.sub(r"(?<=[^\W_])[\s_-]+(?=[^\W_])", " ", tidy_label(label).casefold())
 
 
+def value_key(value: str) -> str:
+    """Like `label_key`, and equal for addresses that differ only in leading zeros.
+
+    >>> value_key("172.016.114.050"), value_key("80.0"), value_key("HTTP")
+    ('172.16.114.50', '80', 'http')
+    """
+    key = label_key(value)
+    return re.sub(r"\b0+(?=\d)", "", key) if re.fullmatch(r"\d+(\.\d+){3}", key) else key
+
+
 @cache
 def column_key(name: str) -> str:
     """Equal for names that differ only in letter case, spaces or underscores."""

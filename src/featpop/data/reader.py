@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -37,6 +37,9 @@ class Source:
     """Whether quoted cells may span lines. Allowing for that slows reading."""
     skipped: list[int] = field(default_factory=list)
     """The blank lines, so far, that are too short to be in a batch."""
+    ragged: deque[tuple[int, int]] | None = None
+    """If given, a row of the wrong width is no error. It is noted here instead: the rows in batches
+    before it, and its fields. Empty lines are then no rows."""
 
     @property
     def decimal(self) -> str | None:
@@ -53,9 +56,17 @@ class Source:
             for batch in pq.ParquetFile(self.path).iter_batches(rows, use_threads=False):
                 yield batch.columns
 
+    def positions(self, form: Format) -> dict[str, int]:
+        """Each column's place, by the format's name for it."""
+        at: dict[str, int] = {}
+        for index, header in enumerate(self.header):
+            if header:
+                at.setdefault(form.rename(header), index)
+        return at
+
     def place(self, row: int) -> str:
         """Where a row of the batches, counted from 0, is in the file."""
-        if not self.head:
+        if not self.head or self.ragged is not None:
             return f"{self.path}, row {row + 1}"
         line = self.head.skip + row + 1
         for skipped in self.skipped:
@@ -67,6 +78,11 @@ class Source:
 
         def judge(row: csv.InvalidRow) -> str:
             if _BLANK.fullmatch(row.text) or (head.quote == "'" and row.text.startswith("%")):
+                self.skipped.append(row.number)
+                return "skip"
+            if self.ragged is not None and "\n" not in row.text:
+                before = row.number - head.skip - 1 - len(self.skipped)
+                self.ragged.append((before, row.actual_columns))
                 self.skipped.append(row.number)
                 return "skip"
             ragged.append(row)
@@ -81,7 +97,7 @@ class Source:
                 delimiter=head.delimiter,
                 quote_char=head.quote,
                 newlines_in_values=self.multiline,
-                ignore_empty_lines=False,
+                ignore_empty_lines=self.ragged is not None and len(names) > 1,
                 invalid_row_handler=judge,
             ),
             csv.ConvertOptions(
@@ -98,6 +114,11 @@ class Source:
                 for batch in csv.open_csv(stream, *options):
                     yield batch.columns
         except pa.ArrowInvalid as error:
+            if ragged and "\n" in ragged[0].text:
+                raise InputError(
+                    f"{self.path}, line {ragged[0].number}: the row runs over several lines. Is a"
+                    " quote not closed?"
+                ) from error
             if ragged:
                 raise InputError(
                     f"{self.path}, line {ragged[0].number}: {ragged[0].actual_columns} fields, but "
@@ -114,6 +135,10 @@ class Source:
 
 
 def open_source(path: Path, form: Format) -> Source:
+    if str(path) == "-" or path.is_fifo() or path.is_char_device():
+        raise InputError(
+            f"{path} is a pipe or a device. Save the data to a file, which may be .gz."
+        )
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path} is a spreadsheet. Save its sheet as CSV.")
     with _readable(path):

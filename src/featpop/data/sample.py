@@ -1,5 +1,6 @@
 """Labelled rows in memory, and the ways of drawing fewer."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,12 @@ class Sample:
             attack=self.attack[rows],
             rows=self.rows[rows],
             twins=self.twins[rows],
+        )
+
+    def only(self, features: Collection[str]) -> "Sample":
+        kept = np.isin(self.features, list(features))
+        return replace(
+            self, values=self.values[:, kept], features=self.features[kept], text=self.text[kept]
         )
 
     def balanced(self, rng: np.random.Generator, max_rows: int) -> "Sample":

@@ -1,6 +1,7 @@
 """The rates that follow from verdicts."""
 
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,12 @@ class Confusion:
     fn: int
     fp: int
     tn: int
+
+    @classmethod
+    def of(cls, real: Any, said: Any, rows: Any) -> "Confusion":
+        """From groups of rows: whether each is positive, is said to be, and its size."""
+        cells = (real & said, real & ~said, ~real & said, ~real & ~said)
+        return cls(*(int(rows[cell].sum()) for cell in cells))
 
     def rates(self) -> dict[str, float]:
         """The counts and their rates. A rate of no rows is NaN.

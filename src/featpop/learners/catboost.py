@@ -10,6 +10,8 @@ from catboost import CatBoostClassifier
 
 from featpop.learners.trees import Ensemble, Tree
 
+LIBRARY_DEFAULTS = {"iterations": 1000, "max_depth": 6}
+
 
 def build(seed: int, threads: int, rows: int) -> CatBoostClassifier:
     return CatBoostClassifier(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.sample import filled, medians
+from featpop.data.sample import Sample, filled, medians
 from featpop.learners import LEARNERS
 from featpop.learners.trees import Ensemble, Tree
 
@@ -32,11 +32,14 @@ class Fitted:
         return describe(self.estimator) if describe else None
 
     def predict(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
-        """The library's own probability of attack."""
+        """The library's own score, from 0 to 1. Its verdict is an attack above 0.5."""
         if self.estimator is None:
             return np.full(len(values), 0.5)
         values = filled(values.astype(np.float32, copy=False), self.fill)
-        return np.asarray(self.estimator.predict_proba(values)[:, 1], np.float64)
+        if hasattr(self.estimator, "predict_proba"):
+            return np.asarray(self.estimator.predict_proba(values)[:, 1], np.float64)
+        # Unlike the sigmoid, this leaves far rows in their order.
+        return 0.5 + np.arctan(self.estimator.decision_function(values), dtype=np.float64) / np.pi
 
     def importances(self) -> NDArray[np.float64]:
         if self.estimator is None:
@@ -71,3 +74,9 @@ def fit(
         estimator = standardised(text, estimator)
     estimator.fit(values, attack.astype(np.int8))
     return Fitted(learner, estimator, fill)
+
+
+def fit_default(learner: str, sample: Sample, seed: int, **overrides: object) -> Fitted:
+    """With the library's settings in place of the popularity paper's."""
+    settings = getattr(import_module(LEARNERS[learner]), "LIBRARY_DEFAULTS", {}) | overrides
+    return fit(learner, sample.values, sample.attack, seed, 1, sample.text, **settings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +24,8 @@ class Tree:
     right: Sequence[int]
     feature: Sequence[int]
     threshold: NDArray[np.float32]
-    value: Sequence[float]
+    value: Sequence[Any]
+    """A number for each node or, with several classes, a list of them."""
 
 
 @dataclass(frozen=True)

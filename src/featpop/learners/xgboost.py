@@ -7,6 +7,8 @@ from xgboost import XGBClassifier
 
 from featpop.learners.trees import Ensemble, Tree, leaf_scale
 
+LIBRARY_DEFAULTS = {"n_estimators": 100, "max_depth": 6}
+
 
 def build(seed: int, threads: int, rows: int) -> XGBClassifier:
     return XGBClassifier(

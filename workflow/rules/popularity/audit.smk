@@ -77,7 +77,7 @@ rule held_out:
             uses=learners(POPULARITY.lead_classifier),
             sampling=ALL_DATASETS,
             labels=LABELS,
-            name=(POPULARITY.lead_method, POPULARITY.fst_a, POPULARITY.ds_a),
+            name=LEAD_LIST,
             classifier=POPULARITY.lead_classifier,
         ),
     shell:

@@ -84,3 +84,34 @@ rule curve:
         ),
     shell:
         RUN
+
+
+rule detector:
+    """Save a detector on the leading list."""
+    input:
+        store=STORE,
+        lists=LISTS,
+    output:
+        detector=f"{TIDY}/detector.npz",
+    log:
+        f"{LOGS}/detector.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs(mb=800, minutes=10, mb_per_gb=60),
+    params:
+        **step(
+            "popularity/detector",
+            uses=learners("lightgbm"),
+            name=LEAD_LIST,
+            labels=LABELS,
+            data=READING,
+            false_alarms=POPULARITY.false_alarms,
+            **SAMPLING,
+        ),
+    shell:
+        RUN
+
+
+PRODUCTS.append(rules.detector.output.detector)

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 from featpop.learners import LEARNERS, PAPER_CLASSIFIERS
 from featpop.selection import METHODS, RANKERS
 from featpop.selection.thresholds import default_ds_a, default_fst_a
-from featpop.settings import LIST, PROTOCOLS, SOME, Section, one_of
+from featpop.settings import LIST, PROTOCOLS, SOME, Section, Share, one_of
 
 
 class Popularity(Section):
@@ -27,6 +27,8 @@ class Popularity(Section):
     """The most features on the shortlist."""
     draws: int = Field(default=20, ge=2)
     """How many more undersamples, and how many shuffles, measure each list's chance."""
+    false_alarms: Share = 0.01
+    """The share of normal rows that the saved detector may flag."""
 
     @property
     def voting(self) -> list[str]:

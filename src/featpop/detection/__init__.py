@@ -1,0 +1,1 @@
+"""The detectors that studies save, and their file."""

@@ -1,0 +1,1 @@
+"""CCAID: ensemble feature selection and two engines (Ogwara, Petrova and Yang, 2022)."""

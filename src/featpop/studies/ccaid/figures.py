@@ -1,0 +1,52 @@
+"""The study's figures."""
+
+from collections.abc import Iterator, Sequence
+
+import seaborn as sns
+from matplotlib.ticker import PercentFormatter
+
+from featpop.report.figures import ACCENT, GREY, Drawing, legend_above, panels
+from featpop.studies.ccaid.results import Results
+
+
+def figures(every: Sequence[Results]) -> Iterator[Drawing]:
+    yield _accuracy(every)
+    yield _matrices(every)
+
+
+def _accuracy(every: Sequence[Results]) -> Drawing:
+    height = 0.8 + 0.27 * every[0].rows("evaluation")["classifier"].nunique()
+    figure, grid = panels([results.title.capitalize() for results in every], height, sharey=True)
+    for results, axes in zip(every, grid.values(), strict=True):
+        scores = results.rows("evaluation")
+        sns.scatterplot(
+            scores.assign(features=scores["features"] + " features"),
+            x="accuracy",
+            y="classifier",
+            hue="features",
+            style="features",
+            palette=[GREY, ACCENT],
+            s=45,
+            ax=axes,
+        ).set(xlabel="Accuracy", ylabel=None)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    legend_above(figure)
+    return Drawing("accuracy", "CCAID and its baselines", "Attack or normal.", figure)
+
+
+def _matrices(every: Sequence[Results]) -> Drawing:
+    size = max(len(results.matrix("chain")) for results in every)
+    titles = [results.title.capitalize() for results in every]
+    figure, grid = panels(titles, 1.6 + 0.35 * size, columns=2 if size <= 6 else 1)
+    for results, axes in zip(every, grid.values(), strict=True):
+        matrix = results.matrix("chain")
+        shares = matrix.div(matrix.sum(axis=1), axis=0)
+        style = {"cmap": "Blues", "vmin": 0, "vmax": 1, "cbar": False, "linewidths": 0.5}
+        sns.heatmap(shares, annot=matrix, fmt=",", ax=axes, **style).set(
+            xlabel="Verdict", ylabel=None
+        )
+        axes.tick_params(axis="y", rotation=0)
+    caption = (
+        "Rows by category and verdict, on the selected features. Shade is the category's share."
+    )
+    return Drawing("confusion", "Both engines in turn", caption, figure)

@@ -1,0 +1,73 @@
+"""The study's answer."""
+
+from collections.abc import Iterator, Sequence
+
+from featpop.data.parquet import where
+from featpop.evaluation.trials import detected
+from featpop.report.page import Answer
+from featpop.report.phrases import count, names
+from featpop.studies.ccaid.results import Results
+from featpop.studies.ccaid.tables import overview
+
+
+def answer(every: Sequence[Results], name: str) -> Answer:
+    """The first split leads, and the last is the paper's."""
+    lead, paper = every[0], every[-1]
+    accuracy, shuffled = lead.binary()["accuracy"], paper.binary()["accuracy"]
+    if lead is paper:
+        headline = f"CCAID is {accuracy:.2%} accurate on a random fifth of the rows."
+    else:
+        headline = (
+            f"CCAID is {accuracy:.1%} accurate on the test files, and {shuffled:.2%} when they are"
+            " shuffled into training, as in the paper."
+        )
+    sentences = [*_detection(lead), *_types(lead)]
+    sentences.append(f'For new traffic: featpop detect "results/{name}/ccaid/detector.npz" FILE')
+    return Answer(headline, sentences, list(_cautions(lead)), [overview(every)])
+
+
+def _detection(results: Results) -> Iterator[str]:
+    rates, counts = results.binary(), results.counts("binary_engine")
+    yield (
+        f"HEFSM selects {count(len(results.selected), 'feature')}: {names(results.selected, 12)}."
+        f" With all features, accuracy is {results.binary('all')['accuracy']:.2%}."
+    )
+    text = (
+        f"The binary engine catches {rates['recall']:.1%} of the attack rows and flags"
+        f" {rates['fpr']:.2%} of the normal ones."
+    )
+    new, known = (where(counts, attack=True, seen=seen) for seen in (False, True))
+    if len(new) and len(known):
+        text += (
+            f" It catches {detected(known):.0%} of those whose kind it was trained on, and"
+            f" {detected(new):.0%} of the {new['rows'].sum():,} whose kind is new."
+        )
+    yield text
+
+
+def _types(results: Results) -> Iterator[str]:
+    own = results.rows("categories", classifier="multiclass_engine", features="selected")
+    if len(own) > 1:
+        worst = own.loc[own["recall"].idxmin()]
+        yield (
+            "Given an attack, the multi-class engine names its type"
+            f" {results.right('multiclass_engine'):.1%} of the time; least often for"
+            f" {worst['category']}, at {worst['recall']:.0%}. End to end,"
+            f" {results.right('chain'):.1%} of all rows get the right verdict and type."
+        )
+
+
+def _cautions(lead: Results) -> Iterator[str]:
+    if lead.split == "paper":
+        yield (
+            "A random split tests on the attacks, and often the very rows, that training saw. Put"
+            " another day or network under data.test_files for a figure to believe."
+        )
+    else:
+        yield "The paper's split tests on the kinds of attack that training saw, and so flatters."
+    if len(cut := lead.rows("sizes").query("of > rows")["category"].unique()):
+        yield (
+            f"ccaid.max_rows cut down {names(cut)}, so accuracy and precision are not those of the"
+            " true mix of traffic. Recall and false alarms are."
+        )
+    yield "The saved detector holds its training rows, for k-NN. Share it as you would share them."

@@ -1,0 +1,85 @@
+"""The tidy results that follow from the counts of verdicts, and views of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from featpop.data.parquet import where
+from featpop.data.splits import NORMAL
+from featpop.evaluation.confusion import Confusion
+from featpop.evaluation.trials import rates
+
+TRIAL = ["split", "classifier", "features"]
+NAMING = ("multiclass_engine", "chain")
+NSL_KDD_ROWS = 148_517
+
+
+def evaluation(counts: pd.DataFrame) -> pd.DataFrame:
+    """Attack against normal. The multi-class engine sees only attacks, so it has no such rates."""
+    return rates(counts[~counts["classifier"].isin(NAMING)], TRIAL)
+
+
+def categories(counts: pd.DataFrame) -> pd.DataFrame:
+    """Each category against the rest, where a verdict is right only if it names the category."""
+    found = []
+    for trial, own in counts[counts["classifier"].isin(NAMING)].groupby(TRIAL, sort=False):
+        for category in sorted(own["category"].unique()):
+            real, said = own["category"] == category, own["verdict"] == category
+            confusion = Confusion.of(real, said, own["rows"])
+            found.append(
+                dict(zip(TRIAL, trial, strict=True)) | {"category": category} | confusion.rates()
+            )
+    return pd.DataFrame(found)
+
+
+def sizes(rows: pd.DataFrame) -> pd.DataFrame:
+    """`of` counts the rows that they were drawn from."""
+    groups = rows.groupby(["split", "part", "category"], as_index=False)["weight"]
+    return groups.agg(rows="size", of=lambda weights: round(weights.sum())).astype({"of": int})
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Of one split."""
+
+    split: str
+    tidy: Mapping[str, pd.DataFrame]
+
+    @property
+    def title(self) -> str:
+        return "the test files" if self.split == "official" else "the paper's split"
+
+    def rows(self, table: str, **values: object) -> pd.DataFrame:
+        return where(self.tidy[table], split=self.split, **values)
+
+    @property
+    def selected(self) -> list[str]:
+        return list(self.rows("rankings", selected=True)["feature"].unique())
+
+    def binary(self, features: str = "selected") -> pd.Series:
+        return self.rows("evaluation", classifier="binary_engine", features=features).iloc[0]
+
+    def counts(self, classifier: str, features: str = "selected") -> pd.DataFrame:
+        return self.rows("counts", classifier=classifier, features=features)
+
+    def right(self, classifier: str, features: str = "selected") -> float:
+        """The share of rows that get their own category."""
+        counts = self.counts(classifier, features)
+        return counts["rows"][counts["verdict"] == counts["category"]].sum() / counts["rows"].sum()
+
+    def average(self, rate: str, features: str = "selected") -> float:
+        """Of the multi-class engine, over the categories."""
+        return self.rows("categories", classifier="multiclass_engine", features=features)[
+            rate
+        ].mean()
+
+    def matrix(self, classifier: str) -> pd.DataFrame:
+        """Categories x verdicts, on the selected features."""
+        counts = self.counts(classifier)
+        table = counts.pivot_table("rows", "category", "verdict", "sum", fill_value=0)
+        real, said = list(table.index), list(table.columns)
+        if classifier != "binary_engine":
+            said = list({*real, *said})
+        real, said = (sorted(own, key=lambda n: (n != NORMAL, n)) for own in (real, said))
+        return table.reindex(real, columns=said, fill_value=0)

@@ -1,0 +1,39 @@
+"""The paper's split, and the official one."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from featpop.data.datasets import labelled, normal_strata
+from featpop.data.splits import NORMAL, by_file, chosen_rows, dealt
+from featpop.data.store import Store
+from featpop.errors import InputError
+from featpop.seeds import generator
+
+SHARES = {"train": 7, "test": 2, "validation": 1}
+UNNAMED = "(no dataset)"
+
+
+def split_rows(
+    store: Store,
+    *,
+    split: str,
+    datasets: Mapping[str, Collection[str]],
+    normal: Collection[str],
+    max_rows: int,
+    seed: int,
+) -> pd.DataFrame:
+    category = pd.Series(None, store.strata.index, object)
+    if split == "official":
+        # No config can be expected to name the attacks that are new in the test files.
+        known = store.strata["label"][~store.strata["test"]]
+        category[~store.strata["label"].isin(known)] = UNNAMED
+    category[normal_strata(store, datasets, normal)] = NORMAL
+    for name, labels in datasets.items():
+        category[labelled(store, labels)] = name
+    rows = chosen_rows(store, category, max_rows, seed)
+    if split == "official":
+        if not rows["held_out"].any():
+            raise InputError("data.test_files: no row is normal or has a label under datasets.")
+        return by_file(rows)
+    return dealt(rows, SHARES, generator(seed, "ccaid", "split"))
