@@ -3,6 +3,8 @@ channels: [conda-forge]
 dependencies:
   - python >=3.11
   - charset-normalizer >=3.4
+  - defusedxml >=0.7
+  - dpkt >=1.9.8
   - jinja2 >=3.1
   - lightgbm >=4.6
   - numba >=0.61
@@ -11,6 +13,8 @@ dependencies:
   - py-xgboost >=3 cpu*
   - pyarrow >=19
   - pydantic >=2.10
+  - pymoo >=0.6.1.5
+  - pyyaml >=6
   - requests
   - scikit-learn >=1.6
   - scipy >=1.14

@@ -1,7 +1,10 @@
 from pathlib import Path
 
 from featpop.data.ingest import ingest
+from featpop.data.truth import read_truth
 from featpop.job import started
 
 with started() as job:
-    ingest(Path(job.settings.pop("path")), job.output.part, **job.settings)
+    path, truth, timezone = map(job.settings.pop, ("path", "truth", "timezone"))
+    attacks = read_truth(Path(truth), timezone) if truth else ()
+    ingest(Path(path), job.output.part, attacks=attacks, **job.settings)

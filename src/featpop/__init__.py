@@ -4,13 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from featpop.detection.logitboost import LogitBoost
+    from featpop.detection.profile import NormalProfile
     from featpop.selection.selector import FeaturePopularity
 
-__all__ = ["FeaturePopularity"]
+__all__ = ["FeaturePopularity", "LogitBoost", "NormalProfile"]
+
+_MODULES = {
+    "FeaturePopularity": "selection.selector",
+    "LogitBoost": "detection.logitboost",
+    "NormalProfile": "detection.profile",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, since every job imports this package and few need scikit-learn.
     if name in __all__:
-        return getattr(import_module("featpop.selection.selector"), name)
+        return getattr(import_module(f"featpop.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'featpop' has no attribute {name!r}")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 from unicodedata import normalize
+from zoneinfo import available_timezones
 
 import yaml
 from pydantic import (
@@ -23,8 +24,11 @@ from featpop.settings import LIST, Section, one_of
 from featpop.studies.ccaid.settings import Ccaid, check_categories
 from featpop.studies.popularity.settings import Popularity
 from featpop.studies.sampling.settings import Sampling
+from featpop.studies.uiad.settings import Uiad
 
-STUDIES = ("popularity", "sampling", "ccaid")
+STUDIES = ("popularity", "sampling", "ccaid", "uiad")
+ON_DATASETS = {"popularity", "sampling", "ccaid"}
+"""To the other studies, every label that is not normal is an attack."""
 Names = Annotated[list[str], LIST]
 
 
@@ -48,6 +52,21 @@ class Data(Section):
     """Columns to leave out, besides the format's."""
     where: dict[str, Annotated[Names, Field(min_length=1)]] = {}
     """Keep only the rows that have one of these values in each of these columns."""
+    size: str | None = None
+    """The feature that tells how many bytes were sent, for UIAD. Unset: the format's, if any."""
+    sender: str | None = None
+    """The column that tells who sent them. Unset: the format's, if it has one."""
+    truth: str | None = None
+    """For `pcap`: the list of attacks that labels the packets."""
+    timezone: str = "America/New_York"
+    """Of the times in that list."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone not in available_timezones():
+            raise ValueError(f"unknown time zone {zone!r}; write it like Europe/Paris or UTC")
+        return zone
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -55,6 +74,10 @@ class Data(Section):
             raise ValueError("give either `files` or `source`")
         if self.source and self.format != "cic-ids2018":
             raise ValueError(f"source {self.source!r} has the format cic-ids2018")
+        if bool(self.truth) != (self.format == "pcap"):
+            raise ValueError(
+                "`truth`, a list of attacks, goes with the format pcap, which needs it"
+            )
         form = FORMATS[self.format]
         self.label = self.label or form.label
         if self.normal is None and form.normal:
@@ -88,6 +111,7 @@ class Config(Section):
     popularity: Popularity = Popularity()
     sampling: Sampling = Sampling()
     ccaid: Ccaid = Ccaid()
+    uiad: Uiad = Uiad()
 
     @field_validator("name")
     @classmethod
@@ -100,7 +124,7 @@ class Config(Section):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         self.datasets = self.datasets or dict(FORMATS[self.data.format].datasets)
-        if not self.datasets:
+        if not self.datasets and ON_DATASETS & set(self.studies):
             raise ValueError(
                 f"format {self.data.format!r} needs `datasets`; `featpop init` writes them"
             )
@@ -108,9 +132,12 @@ class Config(Section):
         for name, labels in self.datasets.items():
             if both := [label for label in labels if label_key(label) in normal]:
                 raise ValueError(f"datasets.{name}: {both[0]!r} is also under data.normal")
+        if not normal and (needy := sorted(set(self.studies) - {"popularity", "sampling"})):
+            raise ValueError(f"{needy[0]} needs the labels of normal traffic under data.normal")
         if "ccaid" in self.studies:
-            check_categories(self.datasets, self.data.normal)
-        self.popularity = self.popularity.resolved(len(self.datasets))
+            check_categories(self.datasets)
+        if "popularity" in self.studies:
+            self.popularity = self.popularity.resolved(len(self.datasets))
         return self
 
 
@@ -189,3 +216,10 @@ def find_files(key: str, patterns: Sequence[str]) -> list[str]:
         for file in files:
             found.setdefault(file.resolve(), str(file))
     return [found[path] for path in sorted(found)]
+
+
+def find_file(key: str, pattern: str) -> str:
+    files = find_files(key, [pattern])
+    if len(files) > 1:
+        raise InputError(f"{key} takes one file, and {pattern!r} matches {len(files)}.")
+    return files[0]

@@ -28,6 +28,11 @@ def config_text(
 ) -> str:
     files, test_files = _split(find_files("init", patterns))
     format = format or _format(files + test_files)
+    if format == "pcap":
+        raise InputError(
+            "A capture has no labels. Write `format: pcap` and `truth:`, a list of attacks, under"
+            " `data`; config/uiad.yaml shows how."
+        )
     form = FORMATS[format]
     sources = [open_source(Path(file), form) for file in files]
     label = label or form.label or recognise.label_of(sources[0])

@@ -55,7 +55,9 @@ def raw_mb(file):
     """A file's size as text, roughly."""
     path = Path(file)
     size = path.stat().st_size if path.exists() else official.BYTES.get(path.name, 0)
-    return size / 1e6 * (1 if path.suffix.lower() in (".csv", ".tsv", ".txt") else 8)
+    return (
+        size / 1e6 * (1 if path.suffix.lower() in (".csv", ".tsv", ".txt", ".xml", ".pcap") else 8)
+    )
 
 
 def stamp(file):
@@ -219,6 +221,7 @@ try:
     OUT = f"results/{CONFIG.name}"
     DOWNLOADS = "downloads/ids2018"
     FILES, TEST_FILES = find_inputs(CONFIG.data)
+    TRUTH = CONFIG.data.truth and configuration.find_file("data.truth", CONFIG.data.truth)
 except InputError as error:
     leave(str(error))  # Snakemake would answer an exception with a traceback
 

@@ -66,8 +66,11 @@ rule ingest:
         **step(
             "ingest",
             path=lambda w: RAW[w.key],
-            watch=lambda w: stamp(RAW[w.key]),
-            **CONFIG.data.model_dump(include={"format", "label", "drop", "port", "where"}),
+            truth=TRUTH,
+            watch=lambda w: [stamp(RAW[w.key]), TRUTH and stamp(TRUTH)],
+            **CONFIG.data.model_dump(
+                include={"format", "label", "drop", "port", "where", "sender", "timezone"}
+            ),
         ),
     shell:
         RUN

@@ -26,6 +26,9 @@ def assemble(
     form = FORMATS[format]
     parts = {path: Part.load(path) for path in (*paths, *test_paths)}
     learned, tested = ({path: parts[path] for path in own} for own in (paths, test_paths))
+    for key, own in (("files", learned), ("test_files", tested)):
+        if own and not any(part.outcomes["kept"] for part in own.values()):
+            raise InputError(f"data.where: no row of data.{key} has these values.")
     check_columns(list(parts.values()), [form.rename(name) for name in drop])
     constant = constant_columns(list(learned.values())) if form.drop_constant else []
     features = [name for name in parts[paths[0]].features if name not in constant]

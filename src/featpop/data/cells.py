@@ -95,6 +95,15 @@ def category_names(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(cells, _NO_VALUE), "", cells)
 
 
+def category_codes(cells: pa.Array, categories: list[str]) -> NDArray[np.int32]:
+    """A spelling that training never saw may differ in case alone. Else it is a new category."""
+    coded = texts(cells).dictionary_encode(null_encoding="encode")
+    names, known = category_names(coded.dictionary), pa.array(categories, pa.string())
+    lower = pc.index_in(pc.utf8_lower(names), pc.utf8_lower(known))
+    codes = pc.coalesce(pc.index_in(names, known), lower).fill_null(len(known))
+    return codes.take(coded.indices).to_numpy()
+
+
 def texts(cells: pa.Array, tidy: Callable[[str], str] | None = None) -> pa.Array:
     """Return trimmed text, null where it is empty. `tidy` sees each distinct value once."""
     if pa.types.is_nested(cells.type):
@@ -112,7 +121,7 @@ def texts(cells: pa.Array, tidy: Callable[[str], str] | None = None) -> pa.Array
 def among(cells: pa.Array, values: Collection[str]) -> NDArray[np.bool_]:
     """Which cells hold one of these values, however it is spelt."""
     wanted = pa.array(map(value_key, values), pa.string())
-    return np.asarray(pc.is_in(texts(cells, value_key), wanted))
+    return np.asarray(pc.is_in(texts(cells, value_key).fill_null(""), wanted))
 
 
 def _valid(cells: pa.Array) -> bool:

@@ -56,6 +56,7 @@ class Layout:
         drop: Collection[str] = (),
         port: str | None = None,
         where: Mapping[str, list[str]] = {},
+        sender: str | None = None,
     ) -> "Layout":
         at = source.positions(form)
 
@@ -69,12 +70,13 @@ class Layout:
 
         label = required("label", label)
         port = required("port", port) if port else find_column(form.port or "", at)
+        sender = required("sender", sender) if sender else find_column(form.sender or "", at)
         dropped = {
             find_column(form.rename(name), at) for name in (*form.drop, *form.context, *drop)
         }
         dropped |= set(at) - set(form.columns or at)
         left_out = [name for name in at if name in dropped and name != label]
-        context = [name for name in left_out if name in (*form.context, port)]
+        context = [name for name in left_out if name in (*form.context, port, sender)]
         # Sorted, because what a learner makes of equally good columns depends on their order.
         features = sorted(set(at) - {label, *left_out}, key=lambda name: (column_key(name), name))
         if not features:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from featpop.data import cicflowmeter, nsl_kdd
+from featpop.data import cicflowmeter, iscx2012, nsl_kdd
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,17 @@ class Format:
     """Stored beside the features, and never fed to a model."""
     port: str | None = None
     """The column that tells which service a row went to."""
+    size: str | None = None
+    """The feature that tells how many bytes were sent."""
+    sender: str | None = None
+    """The column that tells who sent them."""
     not_negative: tuple[str, ...] = ()
     """A row with a negative value in one of these is dropped."""
     numeric: bool = False
     """Every feature is a number, and a row with a missing or infinite one is dropped."""
     meanings: Mapping[str, str] = field(default_factory=dict)
+    container: str | None = None
+    """What its files are, if they are no tables."""
 
 
 _CIC = Format(
@@ -48,6 +54,7 @@ _CIC = Format(
     ),
     context=(*cicflowmeter.IDENTIFIERS[1:], "Destination_Port", "Protocol", "Timestamp"),
     port="Destination_Port",
+    size="Total_Length_of_Fwd_Packets",
     not_negative=("Fwd_Header_Length", "Flow_Duration", "Flow_IAT_Min"),
     numeric=True,
     meanings=cicflowmeter.MEANINGS,
@@ -74,6 +81,27 @@ FORMATS = {
         rename=nsl_kdd.own_name,
         drop=("difficulty",),
         port="service",
+        size="src_bytes",
+    ),
+    "iscx2012": Format(
+        label="Tag",
+        normal=("Normal",),
+        datasets={"attack": ["Attack"]},
+        columns=(*iscx2012.FEATURES, "Tag"),
+        rename=iscx2012.own_name,
+        port="destinationPort",
+        size="totalSourceBytes",
+        sender="source",
+        container="xml",
+    ),
+    "pcap": Format(
+        label="label",
+        normal=("normal",),
+        drop=("time", "server", "server_port"),
+        port="server_port",
+        size="ether_size",
+        sender="ip_source",
+        container="capture",
     ),
     "table": Format(drop_constant=True),
 }

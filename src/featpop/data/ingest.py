@@ -1,7 +1,7 @@
 """Stream one file into Parquet, and account for every record."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from featpop.data.cleaning import Layout, Outcome, cleaned, with_text_columns
 from featpop.data.formats import FORMATS, Format
 from featpop.data.part import Part
 from featpop.data.reader import Source, open_source
+from featpop.data.truth import Attack, with_labels
 from featpop.errors import InputError
 from featpop.progress import progress
 
@@ -28,10 +29,14 @@ def ingest(
     drop: Collection[str],
     port: str | None = None,
     where: Mapping[str, list[str]] = {},
+    sender: str | None = None,
+    attacks: Sequence[Attack] = (),
 ) -> None:
     form = FORMATS[format]
     source = open_source(path, form)
-    layout = Layout.of(source, form, label, drop, port, where)
+    if attacks:
+        source = with_labels(source, attacks, label)
+    layout = Layout.of(source, form, label, drop, port, where, sender)
     with_text_columns(partial(_write, source, form, layout, target))
 
 
@@ -62,7 +67,8 @@ def _write(source: Source, form: Format, layout: Layout, target: Path, text: lis
         outcomes = {str(o): int(counts[o]) for o in Outcome if counts[o] or o == Outcome.KEPT}
         if counts.sum() == counts[Outcome.BLANK]:
             raise InputError(f"{source.path} has a header but no rows.")
-        if not counts[Outcome.KEPT]:
+        # A filter may well leave nothing of one file among several.
+        if not counts[Outcome.KEPT] and not counts[Outcome.OUTSIDE_THE_FILTER]:
             reasons = ", ".join(f"{why}: {rows:,}" for why, rows in outcomes.items() if rows)
             raise InputError(f"{source.path}: every row was dropped ({reasons}).")
         with source.path.open("rb") as file:

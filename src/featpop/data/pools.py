@@ -43,7 +43,7 @@ def draw_pools(
         for dataset in datasets
     ]
     wanted = np.unique(np.concatenate(chosen))
-    values = _exact(store, parts, wanted)
+    values = exact_values(store, parts, wanted)
     return [
         pool_of(
             store, rows, values[np.searchsorted(wanted, rows)], dataset.attack[store.stratum[rows]]
@@ -58,7 +58,9 @@ def pool_of(
     return Sample(values, attack, rows, store.twins[rows], np.array(store.features), store.text)
 
 
-def _exact(store: Store, parts: Sequence[Path], rows: NDArray[np.intp]) -> NDArray[np.float64]:
+def exact_values(
+    store: Store, parts: Sequence[Path], rows: NDArray[np.intp]
+) -> NDArray[np.float64]:
     taken, start = np.empty((len(rows), len(store.features))), 0
     for path in parts:
         for values, _ in exact_batches(path, store.features, store.categories):

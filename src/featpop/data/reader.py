@@ -5,22 +5,27 @@ import re
 import zipfile
 import zlib
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import csv
 
-from featpop.data import limits
+from featpop.data import iscx2012, limits, packets
 from featpop.data.formats import Format
 from featpop.data.head import Head, read_head
 from featpop.errors import InputError
 
 BLOCK_BYTES = 4 * limits.LINE_BYTES
+RECORDS = 20_000
+"""In a batch of a file that is no table."""
 
 _UNNAMED = re.compile(r"unnamed:?[ _]\d+(\.\d+)?|__index_level_\d+__|\.\.\.\d+", re.I)
 _BLANK = re.compile(r"[\s,;|\x1a]*")
@@ -32,9 +37,11 @@ class Source:
     header: list[str]
     """Empty for a column without a name."""
     head: Head | None
-    """None for Parquet."""
+    """None unless it is a table in text."""
     multiline: bool = False
     """Whether quoted cells may span lines. Allowing for that slows reading."""
+    records: Callable[[], Iterator[list[pa.Array]]] | None = None
+    """The batches of a file that is no table."""
     skipped: list[int] = field(default_factory=list)
     """The blank lines, so far, that are too short to be in a batch."""
     ragged: deque[tuple[int, int]] | None = None
@@ -49,6 +56,9 @@ class Source:
         """Empty cells are null."""
         self.skipped.clear()
         with _readable(self.path):
+            if self.records:
+                yield from self.records()
+                return
             if self.head:
                 yield from self._text_batches(self.head)
                 return
@@ -144,6 +154,8 @@ def open_source(path: Path, form: Format) -> Source:
     with _readable(path):
         with path.open("rb") as file:
             is_parquet = file.read(4) == b"PAR1"
+        if not is_parquet and (parser := _parser(path, form)):
+            return Source(path, list(parser.COLUMNS), None, records=partial(_records, path, parser))
         if is_parquet:
             head, header = None, pq.read_schema(path).names
         else:
@@ -153,6 +165,32 @@ def open_source(path: Path, form: Format) -> Source:
     if len(header) > limits.COLUMNS:
         raise InputError(f"{path} has {len(header):,} columns; the limit is {limits.COLUMNS:,}.")
     return Source(path, _distinct(header), head, multiline=not form.numeric)
+
+
+def container_of(path: Path) -> str | None:
+    """What a file is, if it is no table."""
+    with _readable(path), _opened(path) as stream:
+        start = stream.read(4096)
+    if packets.is_capture(start):
+        return "capture"
+    text = start.replace(b"\0", b"")
+    return "xml" if re.match(rb"[^\w,]*<.*<(dataroot|appName)\b", text, re.DOTALL) else None
+
+
+def _parser(path: Path, form: Format) -> ModuleType | None:
+    if not (container := container_of(path)):
+        return None
+    format, parser = {"xml": ("iscx2012", iscx2012), "capture": ("pcap", packets)}[container]
+    if container != form.container:
+        raise InputError(f"{path} is not a table: it has the format {format}.")
+    return parser
+
+
+def _records(path: Path, parser: ModuleType) -> Iterator[list[pa.Array]]:
+    with _opened(path) as stream:
+        records = parser.records(io.BufferedReader(stream), path)
+        while rows := list(islice(records, RECORDS)):
+            yield [pa.array(column) for column in zip(*rows, strict=True)]
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow.compute as pc
 from pandas.api.types import is_numeric_dtype
 
-from featpop.data import cicflowmeter, nsl_kdd
+from featpop.data import cicflowmeter, iscx2012, nsl_kdd
 from featpop.data.cells import texts
 from featpop.data.formats import FORMATS
 from featpop.data.giveaway import NEARLY, accuracy_alone
 from featpop.data.names import column_key, find_column, label_key
-from featpop.data.reader import Source, open_source
+from featpop.data.reader import Source, container_of, open_source
 from featpop.data.sample import Sample
 from featpop.errors import InputError, listing
 from featpop.seeds import generator
@@ -62,6 +62,8 @@ _ADDRESS_OR_TIME = r"\d+\.\d+\.\d+\.\d+|\d{1,4}[-/.]\d\d?[-/.]\d{2,4}([ T].*)?"
 
 
 def format_of(path: Path) -> str:
+    if container := container_of(path):
+        return next(name for name, form in FORMATS.items() if form.container == container)
     with suppress(InputError):
         source = open_source(path, FORMATS["nsl-kdd"])
         has_columns = set(nsl_kdd.FEATURES) <= set(map(column_key, source.header))
@@ -72,6 +74,8 @@ def format_of(path: Path) -> str:
         }:
             return "nsl-kdd"
     header = open_source(path, FORMATS["table"]).header
+    if set(iscx2012.FEATURES) <= set(map(iscx2012.own_name, header)):
+        return "iscx2012"
     flow_columns = {cicflowmeter.paper_name(name) for name in header} & set(cicflowmeter.MEANINGS)
     if len(flow_columns) < len(cicflowmeter.MEANINGS) / 2:
         return "table"

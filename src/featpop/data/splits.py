@@ -4,12 +4,13 @@ Its columns are: row (in the store), label, category, attack, held_out (from `te
 (the rows that it stands for), and after `divided` also part and seen.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from featpop.data.datasets import check, normal_strata
 from featpop.data.folds import deal
 from featpop.data.pools import pool_of
 from featpop.data.sample import Sample, at_most
@@ -34,6 +35,13 @@ def chosen_rows(store: Store, category: pd.Series, max_rows: int, seed: int) -> 
             pd.DataFrame(facts | {"held_out": held_out, "weight": len(every) / len(rows)})
         )
     return pd.concat(tables).sort_values("row", ignore_index=True)
+
+
+def by_label(store: Store, normal: Collection[str]) -> pd.Series:
+    """Each stratum's category, where every label that is not normal is an attack of its own."""
+    check(store, {}, normal, folds=0)
+    labels = store.strata["label"].astype(str).replace(NORMAL, f"'{NORMAL}'")
+    return labels.mask(normal_strata(store, {}, normal), NORMAL)
 
 
 def dealt(rows: pd.DataFrame, shares: Mapping[str, int], rng: np.random.Generator) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 
 from featpop.data.sample import Sample
 from featpop.detection.forest import Forest
+from featpop.detection.profile import Profile
 from featpop.evaluation.confusion import CUT
 from featpop.learners.decision_tree import described
 from featpop.learners.fitting import Fitted, fit, fit_default
@@ -32,6 +33,18 @@ class Boosted:
 
     def __call__(self, values: Values) -> NDArray[np.float64]:
         return expit(self.forest.total(values)[:, 0])
+
+
+@dataclass(frozen=True, eq=False)
+class TwoStage:
+    """UIAD: the second stage sees the profile's attributes, and its three fields."""
+
+    profile: Profile
+    second: Boosted
+
+    def __call__(self, values: Values) -> NDArray[np.float64]:
+        fields = self.profile.fields(np.asarray(values, np.float64))
+        return self.second(np.hstack([values[:, self.profile.attributes], fields]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,16 +15,28 @@ import numpy as np
 
 from featpop.detection.detector import Detector, Threshold
 from featpop.detection.drift import Reference
-from featpop.detection.engines import Boosted, Namer, Vote
+from featpop.detection.engines import Boosted, Namer, TwoStage, Vote
 from featpop.detection.forest import Forest
 from featpop.detection.inputs import Inputs
+from featpop.detection.profile import Profile
 from featpop.errors import InputError
 
 FORMAT_VERSION = 1
 
 KINDS = {
     kind.__name__: kind
-    for kind in (Detector, Inputs, Threshold, Reference, Forest, Boosted, Vote, Namer)
+    for kind in (
+        Detector,
+        Inputs,
+        Threshold,
+        Reference,
+        Forest,
+        Boosted,
+        Vote,
+        Namer,
+        Profile,
+        TwoStage,
+    )
 }
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from featpop.data.cells import among, category_names, texts
+from featpop.data.cells import among, category_codes, texts
 from featpop.data.cleaning import numbers_in
 from featpop.data.formats import FORMATS
 from featpop.data.names import find_column
@@ -67,7 +67,7 @@ class Inputs:
                 f"{path} lacks columns that the detector needs: {listing(absent)}. It was trained"
                 f" on the format {self.format}."
             )
-        wanted = self.where | ({self.label: self.normal} if only_normal else {})
+        wanted = self.where | ({self.label: [*self.normal, ""]} if only_normal else {})
         filters = {
             at[own]: values
             for name, values in wanted.items()
@@ -94,7 +94,7 @@ class Inputs:
                 )
             for at, (name, known) in enumerate(zip(self.columns, self.categories, strict=True)):
                 if known is not None:
-                    rows.values[:, at] = _codes(cells[places[at]], known)
+                    rows.values[:, at] = category_codes(cells[places[at]], known)
                     continue
                 rows.values[:, at], words = numbers_in(source, name, cells[places[at]], done)
                 rows.refuse(np.isin(np.arange(len(fields)), words), f"not a number: {name}")
@@ -107,15 +107,6 @@ class Inputs:
             rows.refuse(np.asarray(np.isnan(rows.values).all(axis=1)), "every value is missing")
             done += len(fields)
             yield rows
-
-
-def _codes(cells: pa.Array, categories: list[str]) -> NDArray[np.int32]:
-    """A spelling that training never saw may differ in case alone. Else it is a new category."""
-    coded = texts(cells).dictionary_encode(null_encoding="encode")
-    names, known = category_names(coded.dictionary), pa.array(categories, pa.string())
-    lower = pc.index_in(pc.utf8_lower(names), pc.utf8_lower(known))
-    codes = pc.coalesce(pc.index_in(names, known), lower).fill_null(len(known))
-    return codes.take(coded.indices).to_numpy()
 
 
 def _with_ragged_rows(source: Source) -> Iterator[tuple[list[pa.Array], NDArray[np.intp]]]:

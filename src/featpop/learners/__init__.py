@@ -17,6 +17,9 @@ _OTHERS = (
     "adaboost",
     "lda",
     "linear_svm",
+    "svm",
+    "decision_table",
+    "adaboost_forest",
 )
 
 LEARNERS = {name: f"featpop.learners.{name}" for name in (*PAPER_CLASSIFIERS, *_OTHERS)}

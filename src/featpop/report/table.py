@@ -40,7 +40,7 @@ def percent(share: float, digits: int = 0) -> Cell:
 
 
 def p_value(p: float) -> Cell:
-    return Cell(float(p), digits=2, form="g")
+    return Cell("< 1e-99") if p < 1e-99 else Cell(float(p), digits=2, form="g")
 
 
 @dataclass(frozen=True)

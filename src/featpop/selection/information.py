@@ -14,7 +14,7 @@ def _plogp(counts: Counts) -> Counts:
     return counts * np.log2(np.maximum(counts, 1))
 
 
-def _entropy(counts: Counts) -> Counts:
+def entropy(counts: Counts) -> Counts:
     total = counts.sum(axis=-1)
     return (_plogp(total) - _plogp(counts).sum(axis=-1)) / total
 
@@ -23,12 +23,12 @@ def info_gain(attack: Counts, normal: Counts) -> Counts:
     """Mutual information in bits: H(label) + H(value) - H(value, label)."""
     label = np.stack([attack.sum(axis=-1), normal.sum(axis=-1)], axis=-1)
     joint = np.concatenate([attack, normal], axis=-1)
-    return _entropy(label) + _entropy(attack + normal) - _entropy(joint)
+    return entropy(label) + entropy(attack + normal) - entropy(joint)
 
 
 def gain_ratio(attack: Counts, normal: Counts) -> Counts:
     """Quinlan's gain ratio: information gain / H(value). A constant column has none."""
-    split = _entropy(attack + normal)
+    split = entropy(attack + normal)
     return info_gain(attack, normal) / np.where(split > 0, split, np.nan)
 
 

@@ -37,9 +37,9 @@ class Ccaid(Section):
     """The most rows of normal traffic and of each category, from the files and the test files."""
 
 
-def check_categories(datasets: Mapping[str, Sequence[str]], normal: Sequence[str] | None) -> None:
-    if not normal or "normal" in datasets:
-        raise ValueError("ccaid needs normal traffic under data.normal, and not under datasets")
+def check_categories(datasets: Mapping[str, Sequence[str]]) -> None:
+    if "normal" in datasets:
+        raise ValueError("datasets: to ccaid, `normal` is no attack. Give the dataset another name")
     owners: dict[str, str] = {}
     for name, labels in datasets.items():
         for label in labels:

@@ -87,7 +87,7 @@ def _anova(results: Results) -> Table:
     for row in results.rows("anova").itertuples():
         tests = [Cell(row.f, digits=1), p_value(row.p), row.partial_eta_sq, row.omega_sq]
         rows.append(
-            [METRICS[row.metric], row.term, row.df, Cell(row.sum_sq, digits=4), row.eta_sq]
+            [METRICS[row.metric], row.term, int(row.df), Cell(row.sum_sq, digits=4), row.eta_sq]
             + ([None] * 4 if row.term == "residual" else tests)
         )
     header = ["Metric", "Term", "df", "Sum of squares", "Eta squared", "F", "p"]

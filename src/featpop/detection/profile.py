@@ -1,0 +1,113 @@
+"""UIAD's first stage: a profile of normal traffic.
+
+The paper's equations are missing from its text. These are rebuilt from its prose.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from featpop.detection.base import BinaryClassifier
+
+FEWEST_ROWS = 30
+"""A sender with fewer normal rows is measured against all senders together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    attributes: NDArray[np.intp]
+    values: NDArray[np.float64]
+    """Each attribute's distinct values in normal traffic, sorted, one attribute after another."""
+    distinct: NDArray[np.intp]
+    scores: NDArray[np.float64]
+    """Each attribute's normal score: its share of the sum of log(rows / distinct values), in %."""
+    size: int | None
+    sender: int | None
+    senders: NDArray[np.float64]
+    moments: NDArray[np.float64]
+    """The size's mean and variance for each sender, and last for all of them."""
+    bound: float
+
+    def fields(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Rows x 3: the verdict, the distance from the passive to the active scores, and their sum.
+
+        An attribute's passive score is its normal score. So is its active score if the profile has
+        the row's value, and else that is 0.
+        """
+        known = np.split(self.values, np.cumsum(self.distinct)[:-1])
+        lost = np.zeros((2, len(rows)))
+        for at, own, score in zip(self.attributes, known, self.scores, strict=True):
+            new = own.take(np.searchsorted(own, rows[:, at]), mode="clip") != rows[:, at]
+            lost += np.outer([score**2, score], new)
+        flagged = (lost[0] > 0) & (self.chebyshev(rows) <= self.bound)
+        return np.column_stack([flagged, np.sqrt(lost[0]), self.scores.sum() - lost[1]])
+
+    def chebyshev(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        """variance / (size - mean)^2, which bounds the chance of a size so far from the mean."""
+        if self.size is None:
+            return np.zeros(len(rows))
+        own = np.full(len(rows), -1)
+        if self.sender is not None:
+            own = pd.Index(self.senders).get_indexer(rows[:, self.sender])
+        mean, variance = self.moments[own].T
+        squared = (rows[:, self.size] - mean) ** 2
+        return np.divide(variance, squared, out=np.ones(len(rows)), where=squared > variance)
+
+
+class NormalProfile(BinaryClassifier):
+    """Flags a row that has a value which normal traffic never had, and also an unlikely size.
+
+    Only the rows of the first class, the normal one, are learned. `attributes` (by default all),
+    `size` and `sender` are column numbers. A size is unlikely if Chebyshev's inequality gives it at
+    most the probability `bound`; without a size, every new value is flagged.
+
+    >>> rows = [[80, 100], [80, 120], [80, 100], [80, 120], [22, 900]]
+    >>> model = NormalProfile(size=1).fit(rows, [0, 0, 0, 0, 1])
+    >>> model.predict([[80, 120], [22, 110], [80, 500]]).tolist()
+    [0, 0, 1]
+    """
+
+    def __init__(
+        self,
+        attributes: Sequence[int] | None = None,
+        size: int | None = None,
+        sender: int | None = None,
+        bound: float = 0.05,
+    ) -> None:
+        self.attributes, self.size, self.sender, self.bound = attributes, size, sender, bound
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, attack = self._training(X, y)
+        normal = X[~attack]
+        attributes = np.arange(X.shape[1]) if self.attributes is None else np.array(self.attributes)
+        known = [np.unique(normal[:, at]) for at in attributes]
+        distinct = np.array([len(own) for own in known])
+        logs = np.log(len(normal) / distinct)
+        sizes = pd.Series(normal[:, self.size or 0])
+        own = sizes.groupby(normal[:, self.sender or 0]).agg(["mean", "var", "size"])
+        own = own[(own["size"] >= FEWEST_ROWS) & (self.sender is not None)]
+        self.profile_ = Profile(
+            attributes,
+            np.concatenate(known),
+            distinct,
+            100 * logs / (logs.sum() or 1),
+            self.size,
+            self.sender,
+            own.index.to_numpy(),
+            np.nan_to_num(np.vstack([own[["mean", "var"]], [sizes.mean(), sizes.var()]])),
+            self.bound,
+        )
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        X = self._new(X)
+        return self.classes_[self.profile_.fields(X)[:, 0].astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # it matches values exactly
+        return tags

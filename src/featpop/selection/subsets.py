@@ -1,0 +1,61 @@
+"""Judging a set of features as a whole, and searching for the best."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featpop.data.folds import deal
+from featpop.data.sample import Sample
+from featpop.evaluation.confusion import CUT
+from featpop.learners.fitting import fit_default
+from featpop.progress import progress
+from featpop.seeds import learner_seed
+from featpop.selection.bins import BINS, binned
+from featpop.selection.information import entropy
+
+Mask = NDArray[np.bool_]
+Merit = Callable[[Mask], float]
+
+ROWS, TREES = 5000, 20
+"""A search judges hundreds of sets, so on this many rows of each class, and with small forests."""
+
+
+def forest_accuracy(sample: Sample, rng: np.random.Generator) -> Merit:
+    """A wrapper: a random forest's accuracy on a third of a 1:1 undersample."""
+    sample, seed = sample.balanced(rng, ROWS), learner_seed(rng)
+    spare = deal(sample.attack.astype(np.int8), 3, rng) == 0
+
+    def merit(mask: Mask) -> float:
+        own = sample.only(sample.features[mask])
+        model = fit_default("random_forest", own[~spare], seed, n_estimators=TREES)
+        return np.mean((model.predict(own.values[spare]) > CUT) == own.attack[spare])
+
+    return merit
+
+
+def correlation_merit(sample: Sample, rng: np.random.Generator) -> Merit:
+    """Hall's CFS: k mean(r_cf) / sqrt(k + k (k - 1) mean(r_ff)), with r symmetrical uncertainty."""
+    sample = binned(sample.balanced(rng, ROWS))
+    columns = np.vstack([sample.values.T, sample.attack]).astype(np.intp)
+    joint = np.array(
+        [[entropy(np.bincount(one * BINS + other)) for other in columns] for one in columns]
+    )
+    apart = np.add.outer(joint.diagonal(), joint.diagonal())
+    uncertainty = 2 * (apart - joint) / np.maximum(apart, 1e-9)
+    np.fill_diagonal(uncertainty, 1)
+
+    def merit(mask: Mask) -> float:
+        own = np.flatnonzero(mask)
+        return uncertainty[own, -1].sum() / np.sqrt(uncertainty[np.ix_(own, own)].sum())
+
+    return merit
+
+
+def forward(merit: Merit, features: int, size: int) -> NDArray[np.float64]:
+    """Add the best feature `size` times. The first scores `size`, and those never added 0."""
+    scores, every = np.zeros(features), np.arange(features)
+    for step in progress("forward selection", range(min(size, features))):
+        best = max(every[scores == 0], key=lambda at: merit((scores > 0) | (every == at)))
+        scores[best] = size - step
+    return scores

@@ -1,0 +1,26 @@
+"""The study's figures."""
+
+from collections.abc import Iterator
+
+import seaborn as sns
+from matplotlib.ticker import PercentFormatter
+
+from featpop.report.figures import ACCENT, Drawing, panels
+from featpop.studies.uiad.results import RATES
+from featpop.studies.uiad.tables import Tidy
+
+
+def figures(tidy: Tidy) -> Iterator[Drawing]:
+    shown = {rate: RATES[rate] for rate in ("detection_rate", "false_alarm_rate")}
+    figure, grid = panels(list(shown.values()), 0.6 + 0.27 * len(tidy["evaluation"]), sharey=True)
+    for rate, title in shown.items():
+        axes = grid[title]
+        sns.stripplot(
+            tidy["runs"], x=rate, y="model", jitter=False, color=ACCENT, alpha=0.6, ax=axes
+        )
+        axes.set(xlabel=None, ylabel=None)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="y")
+    yield Drawing(
+        "rates", "UIAD and its baselines", "A dot for each run, on the test rows.", figure
+    )

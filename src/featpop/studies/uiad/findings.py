@@ -1,0 +1,82 @@
+"""The study's answer."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from featpop.data.parquet import where
+from featpop.report.page import Answer
+from featpop.report.phrases import count, names, span
+from featpop.studies.uiad.tables import Tidy, overview
+from featpop.studies.uiad.traffic import Traffic
+
+
+def answer(tidy: Tidy, traffic: Traffic, name: str) -> Answer:
+    means = tidy["evaluation"].set_index("model")
+    sentences = [*_spread(tidy, means.loc["uiad"]), *_others(means), *_features(tidy)]
+    sentences.append(f'For new traffic: featpop detect "results/{name}/uiad/detector.npz" FILE')
+    headline = f"UIAD {_detects(means.loc['uiad'])}."
+    return Answer(headline, sentences, list(_cautions(tidy, traffic)), [overview(tidy)])
+
+
+def _detects(mean: pd.Series) -> str:
+    if pd.isna(mean["detection_rate"]):
+        return f"flags {mean['false_alarm_rate']:.2%} of the test rows, which are all normal"
+    text = f"detects {mean['detection_rate']:.1%} of the attack rows"
+    if pd.isna(mean["false_alarm_rate"]):
+        return text
+    return f"{text} at {mean['false_alarm_rate']:.2%} false alarms"
+
+
+def _spread(tidy: Tidy, mean: pd.Series) -> Iterator[str]:
+    runs, unseen = (
+        where(tidy["runs"], model="uiad"),
+        where(tidy["attacks"], model="uiad", seen=False),
+    )
+    if len(runs) > 1:
+        yield (
+            f"Over {len(runs)} seeds, detection is {span(runs['detection_rate'], '.1%')} and false"
+            f" alarms are {span(runs['false_alarm_rate'], '.2%')}."
+        )
+    if len(unseen):
+        yield (
+            f"It detects {mean['unseen_detection_rate']:.1%} of the"
+            f" {count(unseen['rows'].sum(), 'row')} of attacks that training never saw:"
+            f" {names(unseen['label'])}."
+        )
+
+
+def _others(means: pd.DataFrame) -> Iterator[str]:
+    yield f"The first stage alone {_detects(means.loc['statistical'])}."
+    plain = f"a random forest {_detects(means.loc['random_forest_same_threshold'])}."
+    yield f"With its threshold set in the same way, {plain}" + (
+        f" At a score of 0.5, it {_detects(means.loc['random_forest'])}."
+        if "random_forest" in means.index
+        else ""
+    )
+
+
+def _features(tidy: Tidy) -> Iterator[str]:
+    selected = where(tidy["choices"], features="selected")
+    yield (
+        f"Hybrid selection keeps {span(selected['n_features'], 'd')} features. On attacks held out"
+        f" of training, they did at least as well as all features in {selected['chosen'].sum()} of"
+        f" {count(len(selected), 'run')}; each run uses the better set."
+    )
+
+
+def _cautions(tidy: Tidy, traffic: Traffic) -> Iterator[str]:
+    rows, unseen = traffic.rows, where(tidy["attacks"], model="uiad", seen=False)
+    if not rows["held_out"].any():
+        yield "Without data.test_files, the test rows are a random 30%, and so are like the rest."
+    if unseen.empty:
+        yield "Every attack in the test rows is of a kind that training saw."
+    elif len(unseen) < 3:
+        yield f"The unseen attacks are of only {count(len(unseen), 'kind')}. Others may fare worse."
+    if where(rows, part="train", attack=True)["label"].nunique() == 1:
+        yield "Training has one kind of attack, so settings were chosen on its rows held out."
+    if not traffic.size:
+        yield "Without data.size, the first stage flags every row that has a new value."
+    if len(cut := rows["category"][rows["weight"] > 1].unique()):
+        yield f"uiad.max_rows cut down {names(cut)}, so the rates are not those of the true mix."
+    yield "The paper's equations are missing from its text. These stages are a reconstruction."

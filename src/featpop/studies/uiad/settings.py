@@ -1,0 +1,27 @@
+"""The `uiad` section of the config."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from featpop.learners import LEARNERS
+from featpop.settings import LIST, Section, Share, one_of
+
+
+class Uiad(Section):
+    runs: int = Field(default=5, ge=1, le=100)
+    """How often to select, train and test, each time with another seed."""
+    false_alarms: Share = 0.005
+    """What each stage may flag of unseen normal training rows: half of the paper's 1%."""
+    classifiers: Annotated[list[Annotated[str, one_of(LEARNERS)]], LIST] = [
+        "naive_bayes",
+        "svm",
+        "mlp",
+        "decision_table",
+        "decision_tree",
+        "random_forest",
+        "adaboost_forest",
+    ]
+    """The baselines."""
+    max_rows: int = Field(default=50_000, ge=100)
+    """The most rows of normal traffic and of each attack, from the files and the test files."""

@@ -1,0 +1,119 @@
+"""The study's rows, with exact values: the profile matches them, and float32 would merge some."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from featpop.data.cells import category_codes, category_names
+from featpop.data.formats import FORMATS
+from featpop.data.names import find_column
+from featpop.data.pools import exact_values, pool_of
+from featpop.data.sample import Sample, filled, medians
+from featpop.data.splits import by_file, by_label, chosen_rows, dealt
+from featpop.data.store import Store
+from featpop.errors import InputError, nearest
+from featpop.seeds import generator
+
+FOLDS = 5
+
+SENDER = " sender"
+"""The name of the column of senders, which is no feature. No file's column starts with a space."""
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    rows: pd.DataFrame
+    sample: Sample
+    """Missing cells hold the training rows' medians, which are `fill`."""
+    fill: list[float]
+    size: str | None
+    sender: str | None
+    senders: list[str]
+
+    @property
+    def features(self) -> list[str]:
+        return [name for name in self.sample.features.tolist() if name != SENDER]
+
+    def part(self, name: str) -> tuple[Sample, pd.DataFrame]:
+        own = (self.rows["part"] == name).to_numpy()
+        return self.sample[own], self.rows[own]
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        self.rows.to_parquet(folder / "rows.parquet")
+        self.sample.save(folder / "sample.npz")
+        rest = [self.fill, self.size, self.sender, self.senders]
+        (folder / "facts.json").write_text(json.dumps(rest), "utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Traffic":
+        rest = json.loads((folder / "facts.json").read_bytes())
+        return cls(
+            pd.read_parquet(folder / "rows.parquet"), Sample.load(folder / "sample.npz"), *rest
+        )
+
+
+def gather(
+    store: Store,
+    parts: Sequence[Path],
+    *,
+    format: str,
+    normal: Collection[str],
+    size: str | None,
+    sender: str | None,
+    max_rows: int,
+    seed: int,
+) -> Traffic:
+    rows, form = _split(store, normal, max_rows, seed), FORMATS[format]
+    numbers, train = rows["row"].to_numpy(), (rows["part"] == "train").to_numpy()
+    sample = pool_of(store, numbers, exact_values(store, parts, numbers), rows["attack"].to_numpy())
+    numeric = [name for name in store.features if name not in store.categories]
+    found = find_column(form.rename(size or form.size or ""), numeric)
+    if size and not found:
+        raise InputError(f"data.size: {size!r} is not a numeric feature; {nearest(size, numeric)}")
+    sender, senders = _senders(parts, form.rename(sender or form.sender or "") if found else "")
+    known: list[str] = []
+    if sender:
+        senders = senders.take(numbers)
+        known = sorted(senders.filter(train & ~sample.attack).unique().to_pylist())
+        sample = replace(
+            sample,
+            values=np.column_stack([sample.values, category_codes(senders, known)]),
+            features=np.append(sample.features, SENDER),
+            text=np.append(sample.text, True),
+        )
+    fill = medians(sample.values[train])
+    sample = replace(sample, values=filled(sample.values, fill))
+    return Traffic(rows, sample, fill.tolist(), found, sender, known)
+
+
+def _split(store: Store, normal: Collection[str], max_rows: int, seed: int) -> pd.DataFrame:
+    rows = chosen_rows(store, by_label(store, normal), max_rows, seed)
+    if rows["held_out"].any():
+        rows = by_file(rows)
+    else:
+        rows = dealt(rows, {"train": 7, "test": 3}, generator(seed, "uiad", "split"))
+    for attack, side in ((False, "normal"), (True, "attack")):
+        own = rows["row"][(rows["part"] == "train") & (rows["attack"] == attack)]
+        if (distinct := len(np.unique(store.twins[own]))) < 2 * FOLDS:
+            cure = "Check data.files, data.where and, for a capture, data.truth and data.timezone."
+            raise InputError(
+                f"uiad has {distinct} distinct {side} rows to train on, and needs {2 * FOLDS}."
+                f" {cure}"
+            )
+    return rows
+
+
+def _senders(parts: Sequence[Path], name: str) -> tuple[str | None, pa.Array]:
+    """The column's name and cells, if every file has it."""
+    own = [find_column(name, pq.read_schema(path).names) for path in parts]
+    if None in own:
+        return None, None
+    cells = [pq.read_table(path, columns=[n])[0] for path, n in zip(parts, own, strict=True)]
+    return own[0], pa.concat_arrays([category_names(column.combine_chunks()) for column in cells])
