@@ -3,16 +3,14 @@
 import glob
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 from unicodedata import normalize
 from zoneinfo import available_timezones
 
-import yaml
 from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
-    ValidationError,
     field_validator,
     model_validator,
 )
@@ -21,12 +19,14 @@ from featpop.data.formats import FORMATS
 from featpop.data.names import label_key
 from featpop.errors import InputError
 from featpop.settings import LIST, Section, one_of
+from featpop.studies.algorithm_selection.settings import AlgorithmSelection
 from featpop.studies.ccaid.settings import Ccaid, check_categories
 from featpop.studies.popularity.settings import Popularity
 from featpop.studies.sampling.settings import Sampling
 from featpop.studies.uiad.settings import Uiad
+from featpop.yamlfile import read_yaml
 
-STUDIES = ("popularity", "sampling", "ccaid", "uiad")
+STUDIES = ("popularity", "sampling", "ccaid", "uiad", "algorithm_selection")
 ON_DATASETS = {"popularity", "sampling", "ccaid"}
 """To the other studies, every label that is not normal is an attack."""
 Names = Annotated[list[str], LIST]
@@ -112,6 +112,7 @@ class Config(Section):
     sampling: Sampling = Sampling()
     ccaid: Ccaid = Ccaid()
     uiad: Uiad = Uiad()
+    algorithm_selection: AlgorithmSelection = AlgorithmSelection()
 
     @field_validator("name")
     @classmethod
@@ -134,6 +135,8 @@ class Config(Section):
                 raise ValueError(f"datasets.{name}: {both[0]!r} is also under data.normal")
         if not normal and (needy := sorted(set(self.studies) - {"popularity", "sampling"})):
             raise ValueError(f"{needy[0]} needs the labels of normal traffic under data.normal")
+        if "algorithm_selection" in self.studies and not self.data.test_files:
+            raise ValueError("algorithm_selection needs data.test_files, which are its target")
         if "ccaid" in self.studies:
             check_categories(self.datasets)
         if "popularity" in self.studies:
@@ -141,62 +144,8 @@ class Config(Section):
         return self
 
 
-class _Loader(yaml.SafeLoader):
-    """Leaves scalars as typed, for the models to convert: to YAML, `no` is False and `9:1` 541."""
-
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
-        first: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for at, (key, _) in enumerate(node.value):
-            if key.value in keys[:at]:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"{key.value!r} is set twice", key.start_mark
-                )
-        return super().construct_mapping(node, deep)
-
-
 def load(paths: Sequence[str | Path], overrides: Mapping[str, Any] = {}) -> Config:
-    """Read config files, the later over the earlier, and then apply `--config`."""
-    given: dict[str, Any] = {}
-    for layer in (*map(_read, paths), overrides):
-        given = _merged(given, layer)
-    try:
-        return Config.model_validate(given)
-    except ValidationError as error:
-        problems = (
-            (
-                ".".join(str(step) for step in problem["loc"] if isinstance(step, str)),
-                problem["msg"],
-            )
-            for problem in error.errors()
-        )
-        text = "; ".join(f"{key}: {why}" if key else why for key, why in problems)
-        raise InputError(f"{paths[-1]}: {text.replace('Value error, ', '')}") from None
-
-
-def _read(path: str | Path) -> dict[str, Any]:
-    try:
-        content = yaml.load(Path(path).read_bytes(), _Loader)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
-    except yaml.YAMLError:
-        raise InputError(f"{path} is not text in UTF-8 or UTF-16; save it as UTF-8.") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path} is not a config; it needs at least the keys `name` and `data`.")
-    return content
-
-
-def _merged(base: Any, over: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(over, Mapping)):
-        return over
-    return base | {key: _merged(base.get(key), value) for key, value in over.items()}
+    return read_yaml(Config, paths, overrides)
 
 
 def find_files(key: str, patterns: Sequence[str]) -> list[str]:

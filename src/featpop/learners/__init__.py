@@ -20,6 +20,8 @@ _OTHERS = (
     "svm",
     "decision_table",
     "adaboost_forest",
+    "svr",
+    "multinomial_nb",
 )
 
 LEARNERS = {name: f"featpop.learners.{name}" for name in (*PAPER_CLASSIFIERS, *_OTHERS)}

@@ -76,7 +76,11 @@ def fit(
     return Fitted(learner, estimator, fill)
 
 
-def fit_default(learner: str, sample: Sample, seed: int, **overrides: object) -> Fitted:
+def fit_default(
+    learner: str, sample: Sample, seed: int, encode: bool = True, **overrides: object
+) -> Fitted:
     """With the library's settings in place of the popularity paper's."""
     settings = getattr(import_module(LEARNERS[learner]), "LIBRARY_DEFAULTS", {}) | overrides
-    return fit(learner, sample.values, sample.attack, seed, 1, sample.text, **settings)
+    return fit(
+        learner, sample.values, sample.attack, seed, 1, sample.text if encode else None, **settings
+    )

@@ -1,0 +1,1 @@
+"""Recommend a learner before trying them all (Chalé, Bastian and Weir, 2020)."""

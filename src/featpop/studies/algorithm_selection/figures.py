@@ -1,0 +1,31 @@
+"""The study's figures."""
+
+from collections.abc import Iterator
+
+import seaborn as sns
+from matplotlib.ticker import PercentFormatter
+
+from featpop.report.figures import ACCENT, GREY, WARM, Drawing, legend_above, panels
+from featpop.studies.algorithm_selection.tables import Tidy
+
+KINDS = {"observed_recall": "observed", "predicted_recall": "predicted by the meta-learner"}
+
+
+def figures(tidy: Tidy) -> Iterator[Drawing]:
+    recall = tidy["recall"]
+    figure, grid = panels(["Recall", "False alarms"], 1 + 0.45 * len(recall), sharey=True)
+    both = recall.rename(columns=KINDS).melt("algorithm", list(KINDS.values()))
+    axes = sns.barplot(
+        both, x="value", y="algorithm", hue="variable", palette=[ACCENT, GREY], ax=grid["Recall"]
+    )
+    for bars in axes.containers:
+        axes.bar_label(bars, fmt="%.3f", padding=-30, color="white")
+    sns.barplot(
+        recall, x="false_alarms", y="algorithm", color=WARM, width=0.4, ax=grid["False alarms"]
+    )
+    grid["False alarms"].xaxis.set_major_formatter(PercentFormatter(1))
+    for axes in grid.values():
+        axes.set(xlabel=None, ylabel=None)
+    legend_above(figure)
+    caption = "The paper's Figure 7, with the false alarms beside it. Means over the splits."
+    yield Drawing("recall", "Observed and predicted recall on the target", caption, figure)

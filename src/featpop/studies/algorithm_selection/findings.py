@@ -1,0 +1,76 @@
+"""The study's answer."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from featpop.data.parquet import where
+from featpop.report.page import Answer
+from featpop.report.phrases import count, names
+from featpop.studies.algorithm_selection.recommendation import STRATEGIES
+from featpop.studies.algorithm_selection.settings import SUBSETS, TARGET
+from featpop.studies.algorithm_selection.tables import Tidy, new_tables, recall_table
+
+
+def answer(tidy: Tidy, max_rows: int) -> Answer:
+    rivals = tidy["comparison"].query("strategy != 'best_on_average'")
+    better = [STRATEGIES[name] for name in rivals["strategy"][rivals["low"] > 0]]
+    usual = where(tidy["efficiency"], dataset=TARGET, strategy="best_on_average")[
+        "algorithm"
+    ].item()
+    always = f"always choosing the algorithm that is best on average, {usual}"
+    headline = (
+        f"Following {names(better)} beats {always}."
+        if better
+        else f"No recommendation is shown to beat {always}."
+    )
+    sentences = [*_target(tidy), *(_lead(row) for _, row in rivals.iterrows())]
+    tables = [table for table in (recall_table(tidy), new_tables(tidy)) if table.rows]
+    for name, own in where(tidy["recommendations"], role="new").groupby("dataset", sort=False):
+        first = [
+            f"{own['algorithm'][own[f'{s}_rank'].idxmin()]} by {STRATEGIES[s]}" for s in STRATEGIES
+        ]
+        sentences.append(f"For {name}: {names(first)}.")
+    return Answer(headline, sentences, list(_cautions(tidy, max_rows)), tables)
+
+
+def _target(tidy: Tidy) -> Iterator[str]:
+    best = tidy["recall"].loc[tidy["recall"]["observed_recall"].idxmax()]
+    yield (
+        f"On the target, {best['algorithm']} has the best recall, {best['observed_recall']:.3f}, at"
+        f" {best['false_alarms']:.1%} false alarms."
+    )
+    why = where(tidy["recommendations"], role=TARGET)["why"].iloc[0]
+    for row in where(tidy["efficiency"], dataset=TARGET).itertuples():
+        if row.strategy != "best_on_average":
+            yield (
+                f"By {STRATEGIES[row.strategy]}, the first choice is {row.algorithm}: a recall"
+                f" efficiency of {row.efficiency:.3f}, at {row.false_alarms:.1%} false alarms."
+                + (f" The reason: {why}." if row.strategy == "rules" else "")
+            )
+
+
+def _lead(row: pd.Series) -> str:
+    side = "above" if row["lead"] > 0 else "below"
+    return (
+        f"Leaving out each of {count(row['sources'], 'source')}, following"
+        f" {STRATEGIES[row['strategy']]} has a recall efficiency of {row['efficiency']:.3f}, which"
+        f" is {abs(row['lead']):.3f} {side} that of the best on average: better on {row['wins']},"
+        f" worse on {row['losses']}."
+    )
+
+
+def _cautions(tidy: Tidy, max_rows: int) -> Iterator[str]:
+    meta = tidy["meta_features"]
+    learned = where(meta, role="repository")["dataset"]
+    yield (
+        f"The meta-learner has only {count(len(learned), 'data set')} to learn from. Add tables"
+        " like yours under algorithm_selection.tables."
+    )
+    yield "Recall alone rewards flagging everything. Read the false alarms beside it."
+    yield "Recall is from random splits of each data set, so says nothing about unseen attacks."
+    yield "The rules of thumb are a reconstruction: the paper's figure of them is missing."
+    if absent := [name for name in SUBSETS if name not in set(learned)]:
+        yield f"Left out, for too few rows of one class: {names(absent, 9)}."
+    if len(cut := meta["dataset"][(meta["rows"] == max_rows) & (meta["role"] != "new")]):
+        yield f"algorithm_selection.max_rows holds {names(cut)} to {max_rows:,} rows."

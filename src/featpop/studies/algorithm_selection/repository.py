@@ -1,0 +1,115 @@
+"""The study's data sets, each a sample with its columns in the file's order."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.datasets import load_breast_cancer
+
+from featpop.data.assemble import assemble
+from featpop.data.datasets import check, labelled, normal_strata
+from featpop.data.formats import FORMATS
+from featpop.data.ingest import ingest
+from featpop.data.names import find_column
+from featpop.data.pools import exact_values, pool_of
+from featpop.data.reader import open_source
+from featpop.data.sample import Sample, at_most
+from featpop.data.store import Store
+from featpop.data.twins import row_hashes
+from featpop.errors import InputError, listing
+from featpop.seeds import generator
+from featpop.studies.algorithm_selection.settings import SUBSETS, TARGET
+
+FEWEST_ROWS = 5
+"""Of each class, so that a fifth of the rows has both."""
+
+
+def traffic(
+    store: Store,
+    parts: Sequence[Path],
+    *,
+    format: str,
+    normal: Collection[str],
+    max_rows: int,
+    seed: int,
+) -> Iterator[tuple[str, Sample]]:
+    """The files in nine stretches, of random lengths from 1 to 10 parts; and the target."""
+    check(store, {}, normal, folds=0)
+    rng, size = generator(seed, "subsets"), int(store.strata["rows"][~store.strata["test"]].sum())
+    ends = np.cumsum(rng.uniform(1, 10, len(SUBSETS)))
+    stretches = np.split(np.arange(len(store)), np.rint(ends / ends[-1] * size).astype(int))
+    stretches = [np.sort(at_most(rows, max_rows, rng)) for rows in stretches]
+    attack, every = ~normal_strata(store, {}, normal), np.concatenate(stretches)
+    whole = _in_order(store, parts, every, attack, format)
+    for name, rows in zip([*SUBSETS, TARGET], stretches, strict=True):
+        sample = whole[np.searchsorted(every, rows)]
+        if name == TARGET:
+            _check_classes(sample, "data.test_files")
+        yield name, sample
+
+
+def cancer() -> Sample:
+    """Wolberg, Street and Mangasarian's breast cancer data. Malignant is the positive class."""
+    data = load_breast_cancer()
+    malignant = data.target_names[data.target] == "malignant"
+    rows, text = np.arange(len(malignant)), np.zeros(data.data.shape[1], bool)
+    return Sample(data.data, malignant, rows, row_hashes(data.data), data.feature_names, text)
+
+
+def table(
+    file: str,
+    label: str,
+    drop: Sequence[str] = (),
+    first_rows: int | None = None,
+    complete_rows: bool = False,
+    positive: Sequence[str] = (),
+) -> Sample:
+    with TemporaryDirectory() as folder:
+        part = Path(folder, "part.parquet")
+        ingest(Path(file), part, format="table", label=label, drop=drop)
+        assemble([part], [], Path(folder, "store"), format="table", drop=list(drop))
+        store = Store(Path(folder, "store"))
+        if absent := [name for name in positive if not labelled(store, [name]).any()]:
+            raise InputError(
+                f"{file}: no row has the positive label {absent[0]!r}. The labels are"
+                f" {listing(store.strata['label'].unique())}."
+            )
+        rows = np.arange(len(store))[:first_rows]
+        sample = _in_order(store, [part], rows, labelled(store, positive), "table")
+    if complete_rows:
+        sample = sample[~np.isnan(sample.values).any(axis=1)]
+        if not len(sample.rows):
+            raise InputError(f"{file} has no complete row.")
+    if positive:
+        _check_classes(sample, file)
+    return sample
+
+
+def usable(sample: Sample) -> bool:
+    return min(sample.attack.sum(), (~sample.attack).sum()) >= FEWEST_ROWS
+
+
+def _check_classes(sample: Sample, name: str) -> None:
+    if not usable(sample):
+        raise InputError(
+            f"{name}: {sample.attack.sum():,} of {len(sample.rows):,} rows are positive, and"
+            f" algorithm_selection needs {FEWEST_ROWS} of each class."
+        )
+
+
+def _in_order(
+    store: Store,
+    parts: Sequence[Path],
+    rows: NDArray[np.intp],
+    attack: NDArray[np.bool_],
+    format: str,
+) -> Sample:
+    at = open_source(Path(store.parts[0].file), FORMATS[format]).positions(FORMATS[format])
+    order = np.argsort([at[str(find_column(name, at))] for name in store.features])
+    sample = pool_of(
+        store, rows, exact_values(store, parts, rows)[:, order], attack[store.stratum[rows]]
+    )
+    return replace(sample, features=sample.features[order], text=sample.text[order])

@@ -1,0 +1,70 @@
+"""Read YAML files, as people type them, into a Pydantic model."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from featpop.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves scalars as typed, for the models to convert: to YAML, `no` is False and `9:1` 541."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for at, (key, _) in enumerate(node.value):
+            if key.value in keys[:at]:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"{key.value!r} is set twice", key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(model: type[M], paths: Sequence[str | Path], overrides: Mapping[str, Any] = {}) -> M:
+    """Each file goes over the one before it, key by key, and the overrides over all."""
+    given: dict[str, Any] = {}
+    for layer in (*map(_read, paths), overrides):
+        given = _merged(given, layer)
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        problems = (
+            (
+                ".".join(str(step) for step in problem["loc"] if isinstance(step, str)),
+                problem["msg"],
+            )
+            for problem in error.errors()
+        )
+        text = "; ".join(f"{key}: {why}" if key else why for key, why in problems)
+        raise InputError(f"{paths[-1]}: {text.replace('Value error, ', '')}") from None
+
+
+def _read(path: str | Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(Path(path).read_bytes(), _Loader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not text in UTF-8 or UTF-16; save it as UTF-8.") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} has no keys; its lines should look like `name: value`.")
+    return content
+
+
+def _merged(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, Mapping)):
+        return over
+    return base | {key: _merged(base.get(key), value) for key, value in over.items()}
