@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -50,6 +51,53 @@ def write_flows(folder):
     for day in DAYS:
         write_day(day, folder / f"{day}.csv")
     return sorted(folder.glob("*.csv"))
+
+
+def connections(sizes, seed=0):
+    """Made-up rows. Each attack stands out in its own way, and `new` as `flood` does."""
+    rng = np.random.default_rng(seed)
+    kind = rng.permutation(np.repeat(list(sizes), list(sizes.values())))
+    table = pd.DataFrame(
+        {
+            "bytes": rng.integers(200, 300, len(kind)) * np.where(kind == "upload", 40, 1),
+            "rate": rng.normal(4 * np.isin(kind, ["flood", "new"]), 1).round(3),
+            "flag": np.where(kind == "scan", "REJ", rng.choice(["SF", "S1"], len(kind))),
+            "noise": rng.normal(size=len(kind)).round(3),
+            "kind": kind,
+        }
+    )
+    return table.assign(rate=table["rate"].mask(rng.random(len(kind)) < 0.02))
+
+
+def table_project(folder, study, **settings):
+    """A project on made-up training and test files."""
+    sizes = {"ok": 600, "flood": 120, "scan": 80, "upload": 60}
+    connections(sizes).to_csv(folder / "train.csv", index=False)
+    connections(sizes | {"new": 40}, seed=1).to_csv(folder / "test.csv", index=False)
+    data = {"format": "table", "label": "kind", "normal": "ok"}
+    data |= {"files": "train.csv", "test_files": "test.csv"}
+    return Project(folder, {"name": "own", "studies": [study], "data": data, study: settings})
+
+
+def nsl_kdd_store(folder, shared, **options):
+    files = [[shared / f"nsl-kdd/KDD{part}+.txt.gz"] for part in ("Train", "Test")]
+    return store_of(folder, *files, format="nsl-kdd", **options)
+
+
+def verdicts_in(text):
+    return pd.read_csv(io.StringIO(text), keep_default_na=False, na_values={"score": ""})
+
+
+def detected(model, file, *options):
+    """What `featpop detect` prints: its table, and its messages."""
+    done = subprocess.run(
+        [FEATPOP, "detect", model, file, *options], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return (
+        verdicts_in(done.stdout),
+        done.stderr,
+    )
 
 
 def store_of(folder, files, test_files=(), format="cic-ids2018", label=None, drop=(), **options):

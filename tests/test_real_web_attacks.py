@@ -1,5 +1,5 @@
 import pytest
-from helpers import Project
+from helpers import Project, detected
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +55,11 @@ def test_the_audit(study):
     summary = " ".join((study.results / "summary.txt").read_text().split())
     for said in ("at 1% false alarms", "113 of 611", "283 of its 928", "passed off as attacks"):
         assert said in summary
+
+
+def test_the_detector_says_that_2017_is_far_from_2018(study, shared):
+    model = study.results / "popularity/detector.npz"
+    own, said = detected(model, shared / "ids2018/sample.csv")
+    assert (len(own), "warning" in said) == (8877, False)
+    other, said = detected(model, shared / "ids2017/web_attacks.csv")
+    assert (len(other), "lies far from the training rows" in said) == (7267, True)

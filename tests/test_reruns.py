@@ -8,7 +8,7 @@ from helpers import ROOT, Project, write_flows
 
 END = {"tables", "figures", "report"}
 EVALUATION = {"evaluate", "evaluation", *END}
-VOTING = {"agree", "popular", "similarity", "lists", "controls", *EVALUATION}
+VOTING = {"agree", "popular", "similarity", "lists", "controls", "detector", *EVALUATION}
 RANKING = {"rank", *VOTING}
 SHORTLIST = {"shortlist", "curve"}
 DATA = {"ingest", "store", "datasets", "folds", "pools", "oddities", "screen"}

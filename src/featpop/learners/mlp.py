@@ -6,4 +6,4 @@ ENCODED = True
 
 
 def build(seed: int, threads: int, rows: int) -> MLPClassifier:
-    return MLPClassifier(early_stopping=rows >= 10_000, random_state=seed)
+    return MLPClassifier(max_iter=1000, early_stopping=rows >= 10_000, random_state=seed)

@@ -1,5 +1,6 @@
 """Pieces of sentences."""
 
+import shlex
 from collections.abc import Iterable
 
 import numpy as np
@@ -28,3 +29,10 @@ def span(values: Iterable[float], form: str) -> str:
     known = sorted(value for value in values if not np.isnan(value))
     ends = dict.fromkeys(format(value, form) for value in known[:1] + known[-1:])
     return " to ".join(ends) or "an unknown share"
+
+
+def how_to_detect(name: str, study: str) -> str:
+    return (
+        f"For new traffic: featpop detect {shlex.quote(f'results/{name}/{study}/detector.npz')}"
+        " FILE"
+    )

@@ -51,12 +51,11 @@ def _target(tidy: Tidy) -> Iterator[str]:
 
 
 def _lead(row: pd.Series) -> str:
-    side = "above" if row["lead"] > 0 else "below"
     return (
         f"Leaving out each of {count(row['sources'], 'source')}, following"
-        f" {STRATEGIES[row['strategy']]} has a recall efficiency of {row['efficiency']:.3f}, which"
-        f" is {abs(row['lead']):.3f} {side} that of the best on average: better on {row['wins']},"
-        f" worse on {row['losses']}."
+        f" {STRATEGIES[row['strategy']]} has a recall efficiency of {row['efficiency']:.3f},"
+        f" against {row['efficiency'] - row['lead']:.3f} for the best on average: better on"
+        f" {row['wins']}, worse on {row['losses']}."
     )
 
 

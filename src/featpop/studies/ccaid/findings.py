@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from featpop.data.parquet import where
 from featpop.evaluation.trials import detected
 from featpop.report.page import Answer
-from featpop.report.phrases import count, names
+from featpop.report.phrases import count, how_to_detect, names
 from featpop.studies.ccaid.results import Results
+from featpop.studies.ccaid.splits import UNNAMED
 from featpop.studies.ccaid.tables import overview
 
 
@@ -22,7 +23,7 @@ def answer(every: Sequence[Results], name: str) -> Answer:
             " shuffled into training, as in the paper."
         )
     sentences = [*_detection(lead), *_types(lead)]
-    sentences.append(f'For new traffic: featpop detect "results/{name}/ccaid/detector.npz" FILE')
+    sentences.append(how_to_detect(name, "ccaid"))
     return Answer(headline, sentences, list(_cautions(lead)), [overview(every)])
 
 
@@ -47,6 +48,7 @@ def _detection(results: Results) -> Iterator[str]:
 
 def _types(results: Results) -> Iterator[str]:
     own = results.rows("categories", classifier="multiclass_engine", features="selected")
+    own = own[own["category"] != UNNAMED]
     if len(own) > 1:
         worst = own.loc[own["recall"].idxmin()]
         yield (

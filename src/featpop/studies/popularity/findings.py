@@ -8,7 +8,7 @@ import pandas as pd
 from featpop.data.datasets import labelled
 from featpop.evaluation.statistics import MARGIN
 from featpop.report.page import Answer
-from featpop.report.phrases import count, names, span
+from featpop.report.phrases import count, how_to_detect, names, span
 from featpop.studies.popularity.answer_tables import detection_table, features_table, held_out_table
 from featpop.studies.popularity.cautions import WEAK, cautions, explained_by
 from featpop.studies.popularity.lists import ListName
@@ -29,6 +29,8 @@ def answer(results: Results) -> Answer:
     else:
         headline, sentences = _nothing(results)
         tables += [detection_table(results, ListName("all"))]
+    if results.config["data"]["normal"] and results.features(results.lead):
+        sentences.append(how_to_detect(results.config["name"], "popularity"))
     return Answer(headline, sentences, list(cautions(results)), tables)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from featpop.data.parquet import where
 from featpop.report.page import Answer
-from featpop.report.phrases import count, names, span
+from featpop.report.phrases import count, how_to_detect, names, span
 from featpop.studies.uiad.tables import Tidy, overview
 from featpop.studies.uiad.traffic import Traffic
 
@@ -14,7 +14,7 @@ from featpop.studies.uiad.traffic import Traffic
 def answer(tidy: Tidy, traffic: Traffic, name: str) -> Answer:
     means = tidy["evaluation"].set_index("model")
     sentences = [*_spread(tidy, means.loc["uiad"]), *_others(means), *_features(tidy)]
-    sentences.append(f'For new traffic: featpop detect "results/{name}/uiad/detector.npz" FILE')
+    sentences.append(how_to_detect(name, "uiad"))
     headline = f"UIAD {_detects(means.loc['uiad'])}."
     return Answer(headline, sentences, list(_cautions(tidy, traffic)), [overview(tidy)])
 

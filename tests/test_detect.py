@@ -1,0 +1,199 @@
+import io
+import json
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import FEATPOP, ROOT, WEB, connections, run, store_of, verdicts_in, write_flows
+
+from featpop.data import reader
+from featpop.data.datasets import define
+from featpop.detect import detect
+from featpop.detection.detector import Threshold
+from featpop.detection.file import load, save
+from featpop.errors import InputError
+from featpop.seeds import generator
+from featpop.studies.popularity.detector import divide, train
+
+SAVED = ROOT / "tests/format_1"
+SIZES = {"ok": 3000, "flood": 200, "scan": 200}
+DATA = {"format": "table", "label": "kind", "normal": ["ok"], "where": {}}
+SETTINGS = {"false_alarms": 0.01, "max_rows": 5000, "seed": 0}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    connections(SIZES).to_csv(folder / "a.csv", index=False)
+    store = store_of(folder, [folder / "a.csv"], format="table", label="kind")
+    datasets = define(store, {"a": ["flood"], "b": ["scan"]}, ["ok"])
+    save(folder / "m.npz", train(store, datasets, ["rate", "flag"], data=DATA, **SETTINGS))
+    return folder / "m.npz"
+
+
+@pytest.fixture
+def verdicts(model, tmp_path):
+    def of(content, model=model, **options):
+        text = content if isinstance(content, str) else content.to_csv(index=False)
+        (tmp_path / "new.csv").write_text(text)
+        detect(model, tmp_path / "new.csv", out := io.StringIO(), **options)
+        return verdicts_in(out.getvalue())
+
+    return of
+
+
+def test_the_threshold_holds_its_false_alarms_on_new_rows(verdicts, capsys):
+    new = connections(SIZES | {"ok": 10_000}, seed=1)
+    flagged = (verdicts(new)["verdict"] == "attack").groupby(new["kind"]).mean()
+    assert flagged["ok"] < 0.02
+    assert min(flagged["flood"], flagged["scan"]) > 0.85
+    assert "warning" not in capsys.readouterr().err
+
+
+def test_the_threshold_by_hand():
+    scores = np.arange(199.0)
+    assert (scores > Threshold.at(0.01, scores, "").value).sum() == 1  # 2 of 200 with a new row
+    assert Threshold.at(0.01, scores[:9], "rows") == Threshold(
+        8, "set for 10% false alarms on 9 rows"
+    )
+
+
+def test_no_row_that_sets_the_threshold_has_a_twin_in_training(tmp_path):
+    table = connections({"ok": 300, "flood": 100})
+    pd.concat([table, table, table.assign(kind="flood")]).to_csv(tmp_path / "a.csv", index=False)
+    store = store_of(tmp_path, [tmp_path / "a.csv"], format="table", label="kind")
+    rows, spare = divide(store, define(store, {"a": ["flood"]}, ["ok"]), 5000, generator(0))
+    assert len(spare) == 200
+    assert not set(store.twins[rows]) & set(store.twins[spare])
+
+
+def test_only_the_selected_columns_count_however_they_are_saved(verdicts):
+    new = connections(SIZES, seed=1)
+    bare = new[["flag", "rate"]].assign(flag=new["flag"].str.lower()).rename(columns=str.upper)
+    assert verdicts(bare.to_csv(sep=";", decimal=",")).equals(verdicts(new))
+    with pytest.raises(InputError, match="lacks columns that the detector needs: 'rate'"):
+        verdicts(new.drop(columns="rate"))
+
+
+def test_no_row_vanishes(verdicts):
+    lines = {
+        "0.1,SF,x": ("normal", ""),
+        "0.1,SF": ("unscored", "2 fields in place of 3"),
+        "0.1,REJ,x": ("attack", ""),
+        "rate,flag,other": ("unscored", "repeated header"),
+        ",,": ("unscored", "blank"),
+        "fast,SF,x": ("unscored", "not a number: rate"),
+        "?,REJ,x": ("attack", "missing, and scored as the training median: rate"),
+        "9,never seen,x": ("attack", ""),
+        "1,2,3,4": ("unscored", "4 fields in place of 3"),
+    }
+    found = verdicts("rate,flag,other\n" + "\n\n".join(lines))
+    assert found["row"].tolist() == list(range(1, 10))
+    assert list(zip(found["verdict"], found["note"], strict=True)) == list(lines.values())
+
+
+def test_ragged_rows_keep_their_place_across_batches(verdicts, monkeypatch):
+    monkeypatch.setattr(reader, "BLOCK_BYTES", 200)
+    kinds = np.random.default_rng(0).choice(
+        ["normal", "attack", "unscored"], 500, p=[0.4, 0.3, 0.3]
+    )
+    lines = {"normal": "0.1,SF,x\n", "attack": "0.1,REJ,x\n \n", "unscored": "0.1,SF\n"}
+    found = verdicts("rate,flag,other\n" + "".join(map(lines.get, kinds)))
+    assert found["verdict"].tolist() == kinds.tolist()
+
+
+@pytest.mark.parametrize("line", ['1,"SF,x', '1,SF,"x'])
+def test_an_open_quote_swallows_no_rows(verdicts, line):
+    with pytest.raises(InputError, match="quote not closed"):
+        verdicts("rate,flag,other\n" + "1,SF,x\n" * 30 + line + "\n1,SF,x\n2,SF,x\n")
+
+
+def test_far_rows_get_a_warning_and_a_local_threshold(verdicts, tmp_path, capsys):
+    local, new = (connections(SIZES, seed).eval("rate = rate + 1.5") for seed in (1, 2))
+    local.to_csv(tmp_path / "local.csv", index=False)
+    normal = new["kind"] == "ok"
+    assert (verdicts(new)["verdict"][normal] == "attack").mean() > 0.05
+    assert "far from the training rows in rate:" in capsys.readouterr().err
+    reset = verdicts(new, normal=tmp_path / "local.csv", false_alarms=0.02)
+    assert (reset["verdict"][normal] == "attack").mean() < 0.03
+    assert "on 3,000 normal rows of" in capsys.readouterr().err
+    with pytest.raises(InputError, match=r"0\.01% false alarms need 9,999"):
+        verdicts(new, normal=tmp_path / "local.csv", false_alarms=0.0001)
+
+
+def test_another_mix_of_known_traffic_is_no_drift(verdicts, capsys):
+    for sizes in ({"flood": 2000}, {"ok": 2000}, {"ok": 3}):
+        verdicts(connections(sizes, seed=1))
+    assert "warning" not in capsys.readouterr().err
+
+
+def test_rows_outside_the_filter_are_not_scored(verdicts, model, tmp_path):
+    detector = load(model)
+    save(tmp_path / "m", replace(detector, inputs=replace(detector.inputs, where={"port": ["80"]})))
+    found = verdicts("rate,flag,Port\n0,SF,80.0\n0,SF,22\n", tmp_path / "m")
+    assert found["note"].tolist() == ["", "outside data.where: Port"]
+
+
+def test_flows_that_training_would_drop(verdicts, tmp_path):
+    store, data = store_of(tmp_path, write_flows(tmp_path)), DATA | {"format": "cic-ids2018"}
+    features = ["Flow_Bytes_s", "Flow_IAT_Min"]
+    save(
+        tmp_path / "m",
+        train(store, define(store, WEB, ["Benign"]), features, data=data, **SETTINGS),
+    )
+    found = verdicts("Flow Byts/s,Flow IAT Min\n1,2\nInfinity,2\n1,-2\n", tmp_path / "m")
+    assert found["note"].tolist() == [
+        "",
+        "missing or infinite: Flow_Bytes_s",
+        "negative: Flow_IAT_Min",
+    ]
+
+
+@pytest.mark.parametrize("study", ["popularity", "ccaid", "uiad"])
+def test_detectors_of_format_1_keep_their_verdicts(verdicts, study):
+    found = verdicts((SAVED / "rows.csv").read_text(), SAVED / f"{study}.npz")
+    pd.testing.assert_frame_equal(found, verdicts_in((SAVED / f"{study}.csv").read_text()))
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return self.path.touch, ()
+
+
+def test_loading_runs_no_pickle(tmp_path):
+    trap = Trap(tmp_path / "ran")
+    (tmp_path / "a.npz").write_bytes(pickle.dumps(trap))
+    np.savez(tmp_path / "b.npz", header=np.array([trap], object))
+    for name in ("a.npz", "b.npz"):
+        with pytest.raises(InputError, match="not a featpop detector"):
+            load(tmp_path / name)
+    assert not trap.path.exists()
+
+
+def test_a_damaged_or_later_file_is_refused(model, tmp_path):
+    arrays = dict(np.load(model))
+    header = json.loads(arrays["header"].item())
+    np.savez(tmp_path / "later.npz", header=json.dumps(header | {"format_version": 2}))
+    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+        load(tmp_path / "later.npz")
+    forest = header["detector"]["fields"]["engine"]["fields"]["forest"]["fields"]
+    for field in ("children", "feature", "roots"):
+        name = forest[field]["name"]
+        np.savez(tmp_path / "bad.npz", **arrays | {name: arrays[name] + 10**6})
+        with pytest.raises(InputError, match="damaged"):
+            load(tmp_path / "bad.npz")
+
+
+def test_the_command_names_the_cause(model, tmp_path):
+    save(tmp_path / "none.npz", train(None, [], [], data=DATA, **SETTINGS))
+    for arguments, cause in (
+        (["none.npz", "a.csv"], "list of features is empty"),
+        ([model, "a.csv", "--false-alarms", "5"], "write it like 0.01 or 1%"),
+        ([model, "-"], "is a pipe"),
+    ):
+        assert cause in run([FEATPOP, "detect", *arguments], tmp_path, ok=False).splitlines()[-1]
