@@ -70,6 +70,6 @@ def _cautions(lead: Results) -> Iterator[str]:
     if len(cut := lead.rows("sizes").query("of > rows")["category"].unique()):
         yield (
             f"ccaid.max_rows cut down {names(cut)}, so accuracy and precision are not those of the"
-            " true mix of traffic. Recall and false alarms are."
+            " true mix of traffic. False alarms and each category's recall are."
         )
     yield "The saved detector holds its training rows, for k-NN. Share it as you would share them."
