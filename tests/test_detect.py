@@ -64,9 +64,22 @@ def test_no_row_that_sets_the_threshold_has_a_twin_in_training(tmp_path):
     table = connections({"ok": 300, "flood": 100})
     pd.concat([table, table, table.assign(kind="flood")]).to_csv(tmp_path / "a.csv", index=False)
     store = store_of(tmp_path, [tmp_path / "a.csv"], format="table", label="kind")
-    rows, spare = divide(store, define(store, {"a": ["flood"]}, ["ok"]), 5000, generator(0))
-    assert len(spare) == 200
-    assert not set(store.twins[rows]) & set(store.twins[spare])
+    datasets = define(store, {"a": ["flood"]}, ["ok"])
+    rows, normal, spare = divide(store, datasets, 0.01, 5000, generator(0))
+    assert spare.sum() == 200
+    assert not set(store.twins[rows]) & set(store.twins[normal[spare]])
+
+
+def test_a_common_normal_row_that_looks_like_an_attack_keeps_to_the_false_alarms(tmp_path):
+    table = connections({"ok": 570, "flood": 100})
+    backup = table[table["kind"] == "flood"].dropna().head(1).assign(kind="ok")
+    pd.concat([table, *[backup] * 30]).to_csv(tmp_path / "a.csv", index=False)
+    store = store_of(tmp_path, [tmp_path / "a.csv"], format="table", label="kind")
+    (dataset,) = define(store, {"a": ["flood"]}, ["ok"])
+    normal = store.take(store.rows(dataset.normal))[:, store.columns(["rate"])]
+    for seed in range(8):
+        detector = train(store, [dataset], ["rate"], data=DATA, **SETTINGS | {"seed": seed})
+        assert (detector.judge(normal)[1] != "normal").mean() <= 0.01
 
 
 def test_only_the_selected_columns_count_however_they_are_saved(verdicts):
@@ -86,11 +99,12 @@ def test_no_row_vanishes(verdicts):
         ",,": ("unscored", "blank"),
         "fast,SF,x": ("unscored", "not a number: rate"),
         "?,REJ,x": ("attack", "missing, and scored as the training median: rate"),
+        "9,,x": ("attack", ""),
         "9,never seen,x": ("attack", ""),
         "1,2,3,4": ("unscored", "4 fields in place of 3"),
     }
     found = verdicts("rate,flag,other\n" + "\n\n".join(lines))
-    assert found["row"].tolist() == list(range(1, 10))
+    assert found["row"].tolist() == list(range(1, 11))
     assert list(zip(found["verdict"], found["note"], strict=True)) == list(lines.values())
 
 
@@ -104,7 +118,7 @@ def test_ragged_rows_keep_their_place_across_batches(verdicts, monkeypatch):
     assert found["verdict"].tolist() == kinds.tolist()
 
 
-@pytest.mark.parametrize("line", ['1,"SF,x', '1,SF,"x'])
+@pytest.mark.parametrize("line", ['1,"SF,x', '1,SF,"x', '1,"SF,x\n1,SF,x\n1,"SF,x'])
 def test_an_open_quote_swallows_no_rows(verdicts, line):
     with pytest.raises(InputError, match="quote not closed"):
         verdicts("rate,flag,other\n" + "1,SF,x\n" * 30 + line + "\n1,SF,x\n2,SF,x\n")
@@ -121,6 +135,20 @@ def test_far_rows_get_a_warning_and_a_local_threshold(verdicts, tmp_path, capsys
     assert "on 3,000 normal rows of" in capsys.readouterr().err
     with pytest.raises(InputError, match=r"0\.01% false alarms need 9,999"):
         verdicts(new, normal=tmp_path / "local.csv", false_alarms=0.0001)
+
+
+def test_no_reset_switches_the_detector_off(verdicts, tmp_path):
+    connections({"ok": 280, "flood": 20}).drop(columns="kind").to_csv(tmp_path / "local.csv")
+    with pytest.raises(InputError, match="get the highest score there is"):
+        verdicts(connections(SIZES), SAVED / "ccaid.npz", normal=tmp_path / "local.csv")
+
+
+def test_a_first_line_cut_short_is_a_row(verdicts, model, tmp_path):
+    detector = load(model)
+    inputs = replace(detector.inputs, format="nsl-kdd", columns=["flag", "duration"])
+    save(tmp_path / "m", replace(detector, inputs=inputs))
+    found = verdicts("0,0,0\n" + ("0,tcp,http,SF" + ",0" * 37 + "\n") * 5, tmp_path / "m")
+    assert found["verdict"].tolist() == ["unscored"] + ["normal"] * 5
 
 
 def test_another_mix_of_known_traffic_is_no_drift(verdicts, capsys):

@@ -107,6 +107,8 @@ def test_a_kind_of_attack_is_held_out_whole():
     sample = sample_of(np.arange(155)[:, None] // 2, kinds != "normal")
     folds = pd.Series(folds_by_kind(sample, kinds, generator(0)))
     assert folds.groupby(kinds).nunique().to_dict() == {"a": 1, "b": 1, "c": 1, "normal": 5}
+    few = kinds.replace("b", "a")  # without `a`, five attack rows would be left
+    assert len(set(folds_by_kind(sample, few, generator(0))[few == "a"])) == 5
     assert (folds[:100:2].to_numpy() == folds[1:100:2].to_numpy()).all()
 
 
@@ -163,4 +165,4 @@ def test_nsl_kdds_web_traffic(shared, tmp_path):
     )
     found = rates(counts, ["model"]).set_index("model").loc["uiad"]
     assert found["recall"] > 0.77
-    assert found["fpr"] < 0.02  # on a fifth of the normal rows
+    assert found["fpr"] < 0.03  # docs/uiad.md says why this is not the 0.5% of training

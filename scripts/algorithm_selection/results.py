@@ -2,9 +2,11 @@ import pandas as pd
 
 from featpop.data.parquet import read_all
 from featpop.data.sample import Sample
+from featpop.data.store import Store
 from featpop.job import started
 from featpop.studies.algorithm_selection import recommendation as step
 from featpop.studies.algorithm_selection.meta_features import meta_features
+from featpop.studies.algorithm_selection.settings import TARGET
 from featpop.studies.algorithm_selection.taxonomy import Taxonomy
 
 with started() as job:
@@ -13,6 +15,10 @@ with started() as job:
         {"dataset": name, "role": role} | meta_features(Sample.load(path))
         for (name, role), path in zip(job.settings["datasets"], job.input.samples, strict=True)
         if role == "new" or name in set(scores["dataset"])
+    )
+    strata = Store(job.input.store).strata  # max_rows may have cut the target down
+    meta["all_rows"] = meta["rows"].mask(
+        meta["role"] == TARGET, strata["rows"][strata["test"]].sum()
     )
 
     def allowed(name: str, rows: float) -> bool:

@@ -11,7 +11,7 @@ with started() as job:
     config, tidy = job.settings["config"], read_each(job.input.tidy)
     own, rows = (
         config["algorithm_selection"],
-        where(tidy["meta_features"], role=TARGET)["rows"].item(),
+        where(tidy["meta_features"], role=TARGET)["all_rows"].item(),
     )
     step_1 = techniques(Taxonomy(**job.settings["taxonomy"]), own["task"], own["resources"], rows)
     tables = [step_1, *details(tidy)]

@@ -9,5 +9,5 @@ from featpop.studies.uiad.traffic import Traffic
 with started() as job:
     config, tidy = job.settings["config"], read_each(job.input.tidy)
     traffic = Traffic.load(job.input.traffic)
-    found, tables = answer(tidy, traffic, config["name"]), list(details(tidy, traffic))
-    publish("UIAD", config, found, tables, figures(tidy), **vars(job.output))
+    found = answer(tidy, traffic, config["name"], config["uiad"]["false_alarms"])
+    publish("UIAD", config, found, list(details(tidy, traffic)), figures(tidy), **vars(job.output))

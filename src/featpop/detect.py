@@ -78,4 +78,11 @@ def _reset(detector: Detector, path: Path, false_alarms: float) -> Detector:
             f"{path} has {count(len(scores), 'normal row')} that can be scored, and"
             f" {100 * false_alarms:.3g}% false alarms need {np.ceil(1 / false_alarms) - 1:,.0f}."
         )
-    return replace(detector, threshold=Threshold.at(false_alarms, scores, f"normal rows of {path}"))
+    threshold = Threshold.at(false_alarms, scores, f"normal rows of {path}")
+    if threshold.value >= 1:
+        raise InputError(
+            f"{np.mean(scores >= 1):.2%} of the normal rows of {path} get the highest score there"
+            " is, so a threshold for fewer false alarms would flag nothing. Raise --false-alarms,"
+            " or train on this traffic."
+        )
+    return replace(detector, threshold=threshold)

@@ -80,7 +80,9 @@ rule selection_table:
             source=lambda w: TABLES[TABLE_KEYS[w.key]],
             watch=lambda w: (table := TABLES[TABLE_KEYS[w.key]]) and stamp(table["file"]),
             max_rows=lambda w: (
-                None if TABLE_KEYS[w.key].split(".")[1:2] == ["new_tables"] else SELECTION.max_rows
+                SELECTION.max_rows
+                if TABLE_FILE(TABLE_KEYS[w.key]) in TRAINED_ON.values()
+                else None
             ),
             seed=CONFIG.seed,
         ),
@@ -118,6 +120,7 @@ rule selection_learn:
 rule selection_results:
     """Recommend by each strategy, and set that against what was observed."""
     input:
+        store=STORE,
         samples=[*TRAINED_ON.values(), *NEW_TABLES.values()],
         scores=expand(
             rules.selection_learn.output.scores, dataset=TRAINED_NAMES, algorithm=ALGORITHMS

@@ -35,6 +35,7 @@ class Head:
     """Lines before the first row: the header, and any title above it."""
     header: list[str]
     decimal: str | None
+    headless: bool = False
 
 
 def read_head(path: Path, stream: BinaryIO, columns: Sequence[str]) -> Head:
@@ -68,6 +69,7 @@ def read_head(path: Path, stream: BinaryIO, columns: Sequence[str]) -> Head:
         header = ["", *header] if any(row[-1] for row in body) else [*header, ""]
     numbers = [cell for cell in header if _NUMBER.fullmatch(cell)]
     numbered = numbers == [str(number) for number in range(len(numbers))]  # as pandas names them
+    headless = bool(columns and numbers and not numbered)
     if columns and numbers:
         skip = skip if numbered else rows[at - 1][1] if at else 0
         header = _positional(path, header, columns, numbered)
@@ -75,7 +77,7 @@ def read_head(path: Path, stream: BinaryIO, columns: Sequence[str]) -> Head:
         raise InputError(
             f"{path} has no header: line {skip} is all numbers. Add the columns' names."
         )
-    return Head(encoding, delimiter, '"', skip, header, decimal_mark(body, delimiter))
+    return Head(encoding, delimiter, '"', skip, header, decimal_mark(body, delimiter), headless)
 
 
 def _decoded(path: Path, stream: BinaryIO) -> tuple[str, str]:

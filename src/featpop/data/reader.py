@@ -7,7 +7,7 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -65,6 +65,11 @@ class Source:
             rows = max(1, BLOCK_BYTES // (4 * len(self.header)))
             for batch in pq.ParquetFile(self.path).iter_batches(rows, use_threads=False):
                 yield batch.columns
+
+    def lenient(self) -> "Source":
+        """Note ragged rows. Without a header, what looks like a title may be a row cut short."""
+        head = replace(self.head, skip=0) if self.head and self.head.headless else self.head
+        return replace(self, head=head, ragged=deque())
 
     def positions(self, form: Format) -> dict[str, int]:
         """Each column's place, by the format's name for it."""

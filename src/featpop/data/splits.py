@@ -45,9 +45,10 @@ def by_label(store: Store, normal: Collection[str]) -> pd.Series:
 
 
 def dealt(rows: pd.DataFrame, shares: Mapping[str, int], rng: np.random.Generator) -> pd.DataFrame:
-    """Divide at random, each label alike."""
+    """Divide at random, each label alike, and so each category and class."""
     parts = np.repeat(list(shares), list(shares.values()))
-    return divided(rows, parts[deal(pd.factorize(rows["label"])[0], len(parts), rng)])
+    kinds = rows.groupby(["attack", "category", "label"]).ngroup().to_numpy()
+    return divided(rows, parts[deal(kinds, len(parts), rng)])
 
 
 def by_file(rows: pd.DataFrame) -> pd.DataFrame:

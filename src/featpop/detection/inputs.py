@@ -1,8 +1,7 @@
 """The columns that a detector needs, and their reading from new files, in which no row is lost."""
 
-from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -59,7 +58,7 @@ class Inputs:
     def read(self, path: Path, only_normal: bool = False) -> Iterator[Rows]:
         """Check the file's columns now, and read it as the result is consumed."""
         form = FORMATS[self.format]
-        source = replace(open_source(path, form), ragged=deque())
+        source = open_source(path, form).lenient()
         at = source.positions(form)
         found = {name: find_column(name, at) for name in self.columns}
         if absent := [name for name in found if not found[name]]:
@@ -86,7 +85,7 @@ class Inputs:
             repeated = pc.equal(first, source.header[places[0]]).fill_null(False)
             rows.refuse(np.asarray(repeated), "repeated header")
             if first.null_count:
-                blank = np.all([texts(cells[place]).is_null() for place in places], axis=0)
+                blank = np.all([texts(column).is_null() for column in cells], axis=0)
                 rows.refuse(np.asarray(blank), "blank")
             for place, values in filters.items():
                 rows.refuse(
@@ -119,7 +118,7 @@ def _with_ragged_rows(source: Source) -> Iterator[tuple[list[pa.Array], NDArray[
             places.append(before - done)
             counts.append(count)
         if source.head:
-            _check_quotes(source, source.head.delimiter, cells[-1], done)
+            _check_quotes(source, source.head.delimiter, cells, done)
         fields = np.insert(np.zeros(size, np.intp), places, counts)
         if places:
             order = pa.array(np.insert(np.arange(size), places, 0), mask=fields > 0)
@@ -129,10 +128,11 @@ def _with_ragged_rows(source: Source) -> Iterator[tuple[list[pa.Array], NDArray[
             yield cells, fields
 
 
-def _check_quotes(source: Source, delimiter: str, last: pa.Array, first: int) -> None:
-    """A quote left open in the last column swallows the rows after it, and the width still fits."""
-    for row in np.flatnonzero(pc.match_substring(last.view(pa.binary()), "\n").fill_null(False)):
-        if last.view(pa.binary())[row].as_py().count(delimiter.encode()) >= len(source.header) - 1:
-            raise InputError(
-                f"{source.place(first + int(row))} holds further rows. Is a quote not closed?"
-            )
+def _check_quotes(source: Source, delimiter: str, cells: list[pa.Array], first: int) -> None:
+    """A quote that is left open swallows the rows after it, and the width may still fit."""
+    for column in cells:
+        if (np.frombuffer(column.buffers()[2] or b"", np.uint8) == ord("\n")).any():
+            for row, cell in enumerate(column.view(pa.binary()).fill_null(b"").to_pylist()):
+                if b"\n" in cell and cell.count(delimiter.encode()) >= len(cells) - 1:
+                    place = source.place(first + row)
+                    raise InputError(f"{place} holds further rows. Is a quote not closed?")

@@ -32,6 +32,33 @@ class Profile:
     """The size's mean and variance for each sender, and last for all of them."""
     bound: float
 
+    @classmethod
+    def of(
+        cls,
+        normal: NDArray[np.floating],
+        attributes: Sequence[int],
+        size: int | None,
+        sender: int | None,
+        bound: float = 1,
+    ) -> "Profile":
+        known = [np.unique(normal[:, at]) for at in attributes]
+        distinct = np.array([len(own) for own in known])
+        logs = np.log(len(normal) / distinct)
+        sizes = pd.Series(normal[:, size or 0])
+        own = sizes.groupby(normal[:, sender or 0]).agg(["mean", "var", "size"])
+        own = own[(own["size"] >= FEWEST_ROWS) & (sender is not None)]
+        return cls(
+            np.array(attributes),
+            np.concatenate(known),
+            distinct,
+            100 * logs / (logs.sum() or 1),
+            size,
+            sender,
+            own.index.to_numpy(),
+            np.nan_to_num(np.vstack([own[["mean", "var"]], [sizes.mean(), sizes.var()]])),
+            bound,
+        )
+
     def fields(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
         """Rows x 3: the verdict, the distance from the passive to the active scores, and their sum.
 
@@ -82,25 +109,8 @@ class NormalProfile(BinaryClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, attack = self._training(X, y)
-        normal = X[~attack]
-        attributes = np.arange(X.shape[1]) if self.attributes is None else np.array(self.attributes)
-        known = [np.unique(normal[:, at]) for at in attributes]
-        distinct = np.array([len(own) for own in known])
-        logs = np.log(len(normal) / distinct)
-        sizes = pd.Series(normal[:, self.size or 0])
-        own = sizes.groupby(normal[:, self.sender or 0]).agg(["mean", "var", "size"])
-        own = own[(own["size"] >= FEWEST_ROWS) & (self.sender is not None)]
-        self.profile_ = Profile(
-            attributes,
-            np.concatenate(known),
-            distinct,
-            100 * logs / (logs.sum() or 1),
-            self.size,
-            self.sender,
-            own.index.to_numpy(),
-            np.nan_to_num(np.vstack([own[["mean", "var"]], [sizes.mean(), sizes.var()]])),
-            self.bound,
-        )
+        attributes = range(X.shape[1]) if self.attributes is None else self.attributes
+        self.profile_ = Profile.of(X[~attack], attributes, self.size, self.sender, self.bound)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

@@ -6,4 +6,5 @@ ENCODED = True
 
 
 def build(seed: int, threads: int, rows: int) -> LinearDiscriminantAnalysis:
-    return LinearDiscriminantAnalysis()
+    # The default solver fails if no feature varies within a class.
+    return LinearDiscriminantAnalysis(solver="lsqr", shrinkage=1e-6)

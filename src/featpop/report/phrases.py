@@ -36,3 +36,14 @@ def how_to_detect(name: str, study: str) -> str:
         f"For new traffic: featpop detect {shlex.quote(f'results/{name}/{study}/detector.npz')}"
         " FILE"
     )
+
+
+def detects(recall: float, false_alarms: float) -> str:
+    """
+    >>> detects(0.9, 0.0123), detects(0.9, np.nan)
+    ('detects 90.0% of the attack rows at 1.23% false alarms', 'detects 90.0% of the attack rows')
+    """
+    if np.isnan(recall):
+        return f"flags {false_alarms:.2%} of the test rows, which are all normal"
+    alarms = "" if np.isnan(false_alarms) else f" at {false_alarms:.2%} false alarms"
+    return f"detects {recall:.1%} of the attack rows{alarms}"

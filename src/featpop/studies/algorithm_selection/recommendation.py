@@ -35,8 +35,10 @@ def recommend(
     meta: pd.Series,
 ) -> pd.DataFrame:
     """Each strategy's rank for each algorithm that a data set of this size allows."""
-    among = [name for name in recall if allowed(name, meta["rows"])] or list(recall)
-    ranking, why = taxonomy.rank(meta.to_dict(), among)
+    rows = meta["all_rows"]
+    among = [name for name in recall if allowed(name, rows)] or list(recall)
+    whole = {"rows": rows, "rows_per_column": rows / meta["columns"]}
+    ranking, why = taxonomy.rank(meta.to_dict() | whole, among)
     expected = predicted(known, recall[among], meta)
     table = pd.DataFrame(
         {
@@ -118,7 +120,11 @@ def spearman(one: Sequence[float], other: Sequence[float]) -> tuple[float, float
 
 
 def against_average(efficiencies: pd.DataFrame) -> pd.DataFrame:
-    """Each strategy's lead over the best on average, with its 95% t interval over the sources."""
+    """Each strategy's lead over the best on average, with its 95% t interval over the sources.
+
+    The target is none of them, since the subsets that it is recommended from are of its kind.
+    """
+    efficiencies = efficiencies[efficiencies["dataset"] != TARGET]
     sources = efficiencies.groupby(["strategy", "source"])[["efficiency", "false_alarms"]].mean()
     found = []
     for strategy in STRATEGIES:

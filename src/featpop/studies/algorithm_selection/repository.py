@@ -1,6 +1,6 @@
 """The study's data sets, each a sample with its columns in the file's order."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,7 +35,7 @@ def traffic(
     normal: Collection[str],
     max_rows: int,
     seed: int,
-) -> Iterator[tuple[str, Sample]]:
+) -> dict[str, Sample]:
     """The files in nine stretches, of random lengths from 1 to 10 parts; and the target."""
     check(store, {}, normal, folds=0)
     rng, size = generator(seed, "subsets"), int(store.strata["rows"][~store.strata["test"]].sum())
@@ -44,11 +44,10 @@ def traffic(
     stretches = [np.sort(at_most(rows, max_rows, rng)) for rows in stretches]
     attack, every = ~normal_strata(store, {}, normal), np.concatenate(stretches)
     whole = _in_order(store, parts, every, attack, format)
-    for name, rows in zip([*SUBSETS, TARGET], stretches, strict=True):
-        sample = whole[np.searchsorted(every, rows)]
-        if name == TARGET:
-            _check_classes(sample, "data.test_files")
-        yield name, sample
+    *subsets, target = (whole[np.searchsorted(every, rows)] for rows in stretches)
+    _check_classes(max(subsets, key=usable), "A ninth of data.files")
+    _check_classes(target, "data.test_files")
+    return dict(zip(SUBSETS, subsets, strict=True)) | {TARGET: target}
 
 
 def cancer() -> Sample:

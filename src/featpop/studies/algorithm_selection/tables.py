@@ -146,7 +146,7 @@ def _against_average(comparison: pd.DataFrame) -> Table:
         "Wins",
         "Losses",
     ]
-    note = "Means over the sources, the target among them, with the lead's 95% interval."
+    note = "Means over the repository's sources, with the lead's 95% interval."
     return Table(
         "comparison", "Leaving one source out: against the best on average", header, rows, note
     )
@@ -164,5 +164,8 @@ def _sources(efficiency: pd.DataFrame) -> Table:
         for (source, strategy), own in efficiency.groupby(["source", "strategy"], sort=False)
     ]
     header = ["Source", "Strategy", "First choice", "Recall efficiency", "Recall", "False alarms"]
-    note = "Each is recommended for without its own source. The nine subsets are one source."
+    note = (
+        "Each is recommended for without its own source, and the nine subsets are one. The target"
+        " has the whole repository."
+    )
     return Table("sources", "Leaving one source out: by source", header, rows, note, keys=2)

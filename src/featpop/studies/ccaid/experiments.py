@@ -22,6 +22,7 @@ from featpop.progress import progress
 from featpop.seeds import generator, learner_seed
 from featpop.studies.ccaid.hefsm import features_of
 from featpop.studies.ccaid.settings import FEATURE_SETS
+from featpop.studies.ccaid.splits import UNNAMED
 
 
 def baselines(
@@ -61,11 +62,12 @@ def engines(
         namer,
     )
     scores, voting = tested(vote, values)
-    named, naming = tested(namer, values[test.attack])
+    typed = test.attack & (testing["category"] != UNNAMED).to_numpy()
+    named, naming = tested(namer, values[typed])
     (_, chained), chaining = tested(detector.judge, values)
     counts = {
         "binary_engine": counted(testing, verdicts(scores > CUT), vote_training, voting),
-        "multiclass_engine": counted(testing[test.attack], named, namer_training, naming),
+        "multiclass_engine": counted(testing[typed], named, namer_training, naming),
         "chain": counted(testing, chained, vote_training + namer_training, chaining),
     }
     each = testing[["label", "category"]].assign(

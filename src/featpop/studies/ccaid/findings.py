@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from featpop.data.parquet import where
 from featpop.evaluation.trials import detected
 from featpop.report.page import Answer
-from featpop.report.phrases import count, how_to_detect, names
+from featpop.report.phrases import count, detects, how_to_detect, names
 from featpop.studies.ccaid.results import Results
-from featpop.studies.ccaid.splits import UNNAMED
 from featpop.studies.ccaid.tables import overview
 
 
@@ -33,10 +32,7 @@ def _detection(results: Results) -> Iterator[str]:
         f"HEFSM selects {count(len(results.selected), 'feature')}: {names(results.selected, 12)}."
         f" With all features, accuracy is {results.binary('all')['accuracy']:.2%}."
     )
-    text = (
-        f"The binary engine catches {rates['recall']:.1%} of the attack rows and flags"
-        f" {rates['fpr']:.2%} of the normal ones."
-    )
+    text = f"The binary engine {detects(rates['recall'], rates['fpr'])}."
     new, known = (where(counts, attack=True, seen=seen) for seen in (False, True))
     if len(new) and len(known):
         text += (
@@ -48,7 +44,6 @@ def _detection(results: Results) -> Iterator[str]:
 
 def _types(results: Results) -> Iterator[str]:
     own = results.rows("categories", classifier="multiclass_engine", features="selected")
-    own = own[own["category"] != UNNAMED]
     if len(own) > 1:
         worst = own.loc[own["recall"].idxmin()]
         yield (

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from featpop.data.parquet import where
 from featpop.data.splits import NORMAL
 from featpop.evaluation.confusion import Confusion
 from featpop.evaluation.trials import rates
+from featpop.studies.ccaid.splits import UNNAMED
 
 TRIAL = ["split", "classifier", "features"]
 NAMING = ("multiclass_engine", "chain")
@@ -24,6 +26,7 @@ def categories(counts: pd.DataFrame) -> pd.DataFrame:
     """Each category against the rest, where a verdict is right only if it names the category."""
     found = []
     for trial, own in counts[counts["classifier"].isin(NAMING)].groupby(TRIAL, sort=False):
+        own = own[own["category"] != UNNAMED]
         for category in sorted(own["category"].unique()):
             real, said = own["category"] == category, own["verdict"] == category
             confusion = Confusion.of(real, said, own["rows"])
@@ -64,9 +67,11 @@ class Results:
         return self.rows("counts", classifier=classifier, features=features)
 
     def right(self, classifier: str, features: str = "selected") -> float:
-        """The share of rows that get their own category."""
+        """The share of rows that get their own category. For one in no dataset, any type will do."""
         counts = self.counts(classifier, features)
-        return counts["rows"][counts["verdict"] == counts["category"]].sum() / counts["rows"].sum()
+        unnamed = (counts["category"] == UNNAMED) & (counts["verdict"] != NORMAL)
+        right = (counts["verdict"] == counts["category"]) | unnamed
+        return np.average(right, weights=counts["rows"]) if len(counts) else np.nan
 
     def average(self, rate: str, features: str = "selected") -> float:
         """Of the multi-class engine, over the categories."""

@@ -11,6 +11,8 @@ from featpop.errors import InputError
 from featpop.seeds import generator
 
 SHARES = {"train": 7, "test": 2, "validation": 1}
+FEWEST_ROWS = 20
+"""Of each class, so that each part has both."""
 UNNAMED = "(no dataset)"
 
 
@@ -36,4 +38,9 @@ def split_rows(
         if not rows["held_out"].any():
             raise InputError("data.test_files: no row is normal or has a label under datasets.")
         return by_file(rows)
+    if (fewest := min(rows["attack"].sum(), (~rows["attack"]).sum())) < FEWEST_ROWS:
+        raise InputError(
+            f"ccaid needs {FEWEST_ROWS} attack rows and as many normal ones, and one side has"
+            f" {fewest}."
+        )
     return dealt(rows, SHARES, generator(seed, "ccaid", "split"))

@@ -13,20 +13,29 @@ from featpop.detection.detector import Detector, Threshold
 from featpop.detection.drift import Reference
 from featpop.detection.engines import Boosted, forest_of
 from featpop.detection.inputs import Inputs
+from featpop.evaluation.crossval import Rows
 from featpop.learners.fitting import fit
 from featpop.seeds import generator, learner_seed
 
-SPARE_ROWS = 200_000
-"""The most normal rows that set the threshold."""
+NORMAL_ROWS = 600_000
+"""The most that are looked at."""
 
 
 def divide(
-    store: Store, datasets: Sequence[Dataset], max_rows: int, rng: np.random.Generator
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Training rows, at most 1:1, and spare normal rows, none of which has a twin among them."""
-    normal = rng.permutation(at_most(store.rows(datasets[0].normal), 3 * SPARE_ROWS, rng))
-    distinct = rng.permutation(np.unique(store.twins[normal]))
-    hidden = distinct[: max(1, len(distinct) // 3)]
+    store: Store,
+    datasets: Sequence[Dataset],
+    false_alarms: float,
+    max_rows: int,
+    rng: np.random.Generator,
+) -> tuple[Rows, Rows, NDArray[np.bool_]]:
+    """Training rows, at most 1:1; normal rows; and which of those have no twin in training.
+
+    A row so common that it alone would use up the false alarms is for the model to learn.
+    """
+    normal = np.sort(at_most(store.rows(datasets[0].normal), NORMAL_ROWS, rng))
+    distinct, copies = np.unique(store.twins[normal], return_counts=True)
+    order = np.argsort(rng.random(len(distinct)) + (copies > max(1, false_alarms * len(normal))))
+    hidden = distinct[order[: max(1, len(distinct) // 3)]]
     attack = np.unique(
         np.concatenate([at_most(store.rows(d.attack), max_rows, rng) for d in datasets])
     )
@@ -34,7 +43,7 @@ def divide(
         attack[~np.isin(store.twins[attack], hidden)],
         np.isin(store.twins[normal], hidden),
     )
-    return np.sort(np.append(attack, normal[~spare][: len(attack)])), np.sort(normal[spare])
+    return np.sort(np.append(attack, at_most(normal[~spare], len(attack), rng))), normal, spare
 
 
 def train(
@@ -53,18 +62,25 @@ def train(
     if not features:
         return "its study's list of features is empty. The report says why."
     rng, columns = generator(seed, "detector"), store.columns(features)
-    rows, spare = divide(store, datasets, max_rows, rng)
+    rows, normal, spare = divide(store, datasets, false_alarms, max_rows, rng)
     values, strata = store.take(rows)[:, columns], store.stratum[rows]
     model = fit("lightgbm", values, ~datasets[0].normal[strata], learner_seed(rng))
     if model.estimator is None:
         return "its training rows are all alike."
     engine = Boosted(forest_of(model))
-    scores = engine(filled(store.take(spare)[:, columns], model.fill))
+    scores = engine(filled(store.take(normal)[:, columns], model.fill))
+    # The second counts only where common rows, which no spare one stands for, look like attacks.
+    thresholds = (
+        Threshold.at(false_alarms, scores[spare], "normal rows kept out of training"),
+        Threshold.at(
+            false_alarms, scores, "normal rows, and for fewer on those kept out of training"
+        ),
+    )
     return Detector(
         Inputs.of(store, features, data),
         model.fill,
         engine,
-        Threshold.at(false_alarms, scores, "normal rows kept out of training"),
+        max(thresholds, key=lambda threshold: threshold.value),
         Reference.of(
             filled(values, model.fill), store.strata["label"].cat.codes.to_numpy()[strata]
         ),

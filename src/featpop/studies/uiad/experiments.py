@@ -1,27 +1,23 @@
 """One run of the study: every model is settled on the training rows, and then tested once."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from featpop.data.sample import Sample
 from featpop.data.store import Store
-from featpop.detection.detector import Detector
+from featpop.detection.detector import Detector, Threshold
 from featpop.detection.drift import Reference
-from featpop.detection.engines import Values
 from featpop.detection.inputs import Inputs
 from featpop.evaluation.confusion import CUT
 from featpop.evaluation.trials import baseline, counted, tested, timed, verdicts
 from featpop.learners.fitting import fit_default
 from featpop.seeds import generator, learner_seed
-from featpop.studies.uiad.stages import Design, folds_by_kind, rehearse
+from featpop.studies.uiad.stages import Design, Scores, folds_by_kind, rehearse
 from featpop.studies.uiad.traffic import Traffic
-
-Scores = Callable[[Values], NDArray[np.float64]]
 
 
 def baselines(traffic: Traffic, *, model: str, runs: int, seed: int) -> Iterator[pd.DataFrame]:
@@ -42,65 +38,65 @@ def experiment(
     seed: int,
 ) -> tuple[Detector, pd.DataFrame, pd.DataFrame]:
     """The detector, the counts of verdicts, and how each set of features did in rehearsal."""
-    (train, training), (test, testing) = traffic.part("train"), traffic.part("test")
-    kinds, own_seed = training["category"], _seed(seed, run)
-    folds = folds_by_kind(train, kinds, generator(seed, "uiad", "folds", run))
+    (train, rows), own_seed = traffic.part("train"), _seed(seed, run)
+    folds = folds_by_kind(train, rows["category"], generator(seed, "uiad", "folds", run))
+    rehearsal = partial(rehearse, kinds=rows["category"], folds=folds, false_alarms=false_alarms)
     designs = {
         name: Design(features, traffic.size, false_alarms, own_seed)
         for name, features in (("selected", selected), ("all", traffic.features))
     }
     rehearsed = {
-        name: rehearse(design.train, design.columns(train), kinds, folds, false_alarms)
-        for name, design in designs.items()
+        name: rehearsal(own.train, train.only(own.columns)) for name, own in designs.items()
     }
     best = max(rehearsed, key=lambda name: rehearsed[name][1])
-    design, threshold, counts = designs[best], rehearsed[best][0], []
-
-    def trial(
-        model: str, fit: Callable[[Sample], Scores], columns: Callable[[Sample], Sample], cut: float
-    ) -> Scores:
-        engine, fitting = timed(fit, columns(train))
-        scores, scoring = tested(engine, columns(test).values)
-        counts.append(
-            counted(testing, verdicts(scores > cut), fitting, scoring).assign(model=model)
-        )
-        return engine
-
-    def first_stage(sample: Sample) -> Scores:
-        profile = design.first_stage(sample)[0]
-        return lambda values: profile.fields(np.asarray(values, np.float64))[:, 0]
+    design, threshold, published = designs[best], rehearsed[best][0], designs["selected"]
 
     def forest(sample: Sample) -> Scores:
         return fit_default("random_forest", sample, own_seed).predict
 
-    def features(sample: Sample) -> Sample:
-        return sample.only(traffic.features)
-
-    trial("statistical", first_stage, design.columns, CUT)
-    engine = trial("uiad", design.train, design.columns, threshold.value)
-    trial("uiad_as_published", designs["selected"].train, designs["selected"].columns, CUT)
-    alike = rehearse(forest, features(train), kinds, folds, false_alarms)[0]
-    trial("random_forest_same_threshold", forest, features, alike.value)
-
-    used = design.columns(train)
-    inputs = Inputs.of(store, used.features.tolist(), data)
-    if traffic.sender:
-        columns, categories = (
-            [*inputs.columns, traffic.sender],
-            [*inputs.categories, traffic.senders],
-        )
-        inputs = replace(inputs, columns=columns, categories=categories)
-    fill = np.array(traffic.fill)[np.isin(train.features, used.features)]
+    alike = rehearsal(forest, train.only(traffic.features))[0]
+    trials = {
+        "statistical": _trial(traffic, design.columns, design.train_first_stage, CUT),
+        "uiad": _trial(traffic, design.columns, design.train, threshold.value),
+        "uiad_as_published": _trial(traffic, published.columns, published.train, CUT),
+        "random_forest_same_threshold": _trial(traffic, traffic.features, forest, alike.value),
+    }
     choices = pd.DataFrame(
         {"features": name, "n_features": len(designs[name].features), "threshold": own.value}
         | {"held_out_detection": detection, "chosen": name == best}
         for name, (own, detection) in rehearsed.items()
     )
     return (
-        Detector(inputs, fill, engine, threshold, Reference.of(used.values, kinds)),
-        pd.concat(counts).assign(run=run),
+        _detector(store, traffic, design.columns, trials["uiad"][0], threshold, data),
+        pd.concat(counts.assign(model=model, run=run) for model, (_, counts) in trials.items()),
         choices.assign(run=run),
     )
+
+
+def _trial(
+    traffic: Traffic, columns: Sequence[str], fit: Callable[[Sample], Scores], cut: float
+) -> tuple[Scores, pd.DataFrame]:
+    (train, _), (test, rows) = traffic.part("train"), traffic.part("test")
+    engine, fitting = timed(fit, train.only(columns))
+    scores, scoring = tested(engine, test.only(columns).values)
+    return engine, counted(rows, verdicts(scores > cut), fitting, scoring)
+
+
+def _detector(
+    store: Store,
+    traffic: Traffic,
+    columns: Sequence[str],
+    engine: Scores,
+    threshold: Threshold,
+    data: Mapping[str, Any],
+) -> Detector:
+    (train, rows), inputs = traffic.part("train"), Inputs.of(store, columns, data)
+    if traffic.sender:  # the last column, with categories of its own
+        inputs.columns.append(traffic.sender)
+        inputs.categories.append(traffic.senders)
+    used = np.isin(train.features, columns)
+    reference = Reference.of(train.values[:, used], rows["category"])
+    return Detector(inputs, np.array(traffic.fill)[used], engine, threshold, reference)
 
 
 def _seed(seed: int, run: int) -> int:

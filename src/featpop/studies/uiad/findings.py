@@ -6,26 +6,28 @@ import pandas as pd
 
 from featpop.data.parquet import where
 from featpop.report.page import Answer
-from featpop.report.phrases import count, how_to_detect, names, span
+from featpop.report.phrases import count, detects, how_to_detect, names, span
 from featpop.studies.uiad.tables import Tidy, overview
 from featpop.studies.uiad.traffic import Traffic
 
 
-def answer(tidy: Tidy, traffic: Traffic, name: str) -> Answer:
+def answer(tidy: Tidy, traffic: Traffic, name: str, false_alarms: float) -> Answer:
     means = tidy["evaluation"].set_index("model")
     sentences = [*_spread(tidy, means.loc["uiad"]), *_others(means), *_features(tidy)]
     sentences.append(how_to_detect(name, "uiad"))
     headline = f"UIAD {_detects(means.loc['uiad'])}."
-    return Answer(headline, sentences, list(_cautions(tidy, traffic)), [overview(tidy)])
+    cautions = list(_cautions(tidy, traffic))
+    if means["false_alarm_rate"]["uiad"] > 2 * false_alarms:
+        cautions.insert(
+            0,
+            f"The threshold was set for {false_alarms:.2%} false alarms on training rows, and does"
+            " not hold on the test rows. `featpop detect --normal` resets it on local traffic.",
+        )
+    return Answer(headline, sentences, cautions, [overview(tidy)])
 
 
 def _detects(mean: pd.Series) -> str:
-    if pd.isna(mean["detection_rate"]):
-        return f"flags {mean['false_alarm_rate']:.2%} of the test rows, which are all normal"
-    text = f"detects {mean['detection_rate']:.1%} of the attack rows"
-    if pd.isna(mean["false_alarm_rate"]):
-        return text
-    return f"{text} at {mean['false_alarm_rate']:.2%} false alarms"
+    return detects(mean["detection_rate"], mean["false_alarm_rate"])
 
 
 def _spread(tidy: Tidy, mean: pd.Series) -> Iterator[str]:
@@ -47,6 +49,10 @@ def _spread(tidy: Tidy, mean: pd.Series) -> Iterator[str]:
 
 
 def _others(means: pd.DataFrame) -> Iterator[str]:
+    yield (
+        "As published, on the selected features and at a score of 0.5, it"
+        f" {_detects(means.loc['uiad_as_published'])}."
+    )
     yield f"The first stage alone {_detects(means.loc['statistical'])}."
     plain = f"a random forest {_detects(means.loc['random_forest_same_threshold'])}."
     yield f"With its threshold set in the same way, {plain}" + (
@@ -59,8 +65,8 @@ def _others(means: pd.DataFrame) -> Iterator[str]:
 def _features(tidy: Tidy) -> Iterator[str]:
     selected = where(tidy["choices"], features="selected")
     yield (
-        f"Hybrid selection keeps {span(selected['n_features'], 'd')} features. On attacks held out"
-        f" of training, they did at least as well as all features in {selected['chosen'].sum()} of"
+        f"Hybrid selection keeps {span(selected['n_features'], 'd')} of the features. On attacks"
+        f" held out of training, all features did better in {(~selected['chosen']).sum()} of"
         f" {count(len(selected), 'run')}; each run uses the better set."
     )
 

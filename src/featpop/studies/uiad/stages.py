@@ -1,7 +1,7 @@
 """Train the two stages, and choose their settings on training rows alone."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ from featpop.data.sample import Sample
 from featpop.detection.detector import Threshold
 from featpop.detection.engines import TwoStage, Values
 from featpop.detection.logitboost import LogitBoost
-from featpop.detection.profile import NormalProfile, Profile
+from featpop.detection.profile import Profile
 from featpop.progress import progress
 from featpop.seeds import generator
-from featpop.studies.uiad.traffic import FOLDS, SENDER
+from featpop.studies.uiad.traffic import FEWEST_ROWS, FOLDS, SENDER
+
+Scores = Callable[[Values], NDArray[np.float64]]
 
 BOUNDS = (1.0, 0.5, 0.25, 0.1, 0.05, 0.01, 0.001)
 
@@ -30,8 +32,9 @@ class Design:
     false_alarms: float
     seed: int
 
-    def columns(self, sample: Sample) -> Sample:
-        return sample.only([*self.features, self.size or SENDER, SENDER])
+    @property
+    def columns(self) -> list[str]:
+        return [*self.features, *filter(None, [self.size]), SENDER]
 
     def first_stage(self, train: Sample) -> tuple[Profile, NDArray[np.float64]]:
         """The profile, and each training row's fields by a profile that was built without it.
@@ -39,14 +42,12 @@ class Design:
         Its bound is the highest at which those fields keep to the false alarms.
         """
         at = {name: column for column, name in enumerate(train.features.tolist())}
-        model = NormalProfile(
-            [at[name] for name in self.features], at.get(self.size), at.get(SENDER), 1
-        )
+        columns = [at[name] for name in self.features], at.get(self.size), at.get(SENDER)
         folds = deal(train.attack.astype(np.int8), FOLDS, generator(self.seed, "profile"))
         fields, chance = np.empty((len(folds), 3)), np.empty(len(folds))
         for own in (folds == fold for fold in range(FOLDS)):
             profile, rows = (
-                model.fit(train.values[~own], train.attack[~own]).profile_,
+                Profile.of(train.values[~own & ~train.attack], *columns),
                 train.values[own],
             )
             fields[own], chance[own] = profile.fields(rows), profile.chebyshev(rows)
@@ -54,7 +55,11 @@ class Design:
             fields[:, 0] *= chance <= bound
             if fields[~train.attack, 0].mean() <= self.false_alarms:
                 break
-        return replace(model.fit(train.values, train.attack).profile_, bound=bound), fields
+        return Profile.of(train.values[~train.attack], *columns, bound), fields
+
+    def train_first_stage(self, train: Sample) -> Scores:
+        profile = self.first_stage(train)[0]
+        return lambda values: profile.fields(np.asarray(values, np.float64))[:, 0]
 
     def train(self, train: Sample) -> TwoStage:
         profile, fields = self.first_stage(train)
@@ -65,17 +70,18 @@ class Design:
 
 
 def folds_by_kind(train: Sample, kinds: pd.Series, rng: np.random.Generator) -> NDArray[np.int8]:
-    """Identical normal rows share a fold. So does a kind of attack, unless it is the only one."""
+    """Identical rows share a fold. So does a kind of attack, if that leaves enough to train on."""
     group, side = twin_groups(train.twins, train.attack.astype(np.int16))
-    folds, attacks = deal(side, FOLDS, rng)[group], kinds[train.attack]
-    by_size = attacks.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
-    if len(by_size) > 1:
-        folds[train.attack] = by_size.get_indexer(attacks) % FOLDS
+    folds = deal(side, FOLDS, rng)[group]
+    sizes = kinds[train.attack].value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    for at, (kind, size) in enumerate(sizes.items()):
+        if sizes.sum() - size >= FEWEST_ROWS:
+            folds[kinds == kind] = at % FOLDS
     return folds
 
 
 def rehearse(
-    fit: Callable[[Sample], Callable[[Values], NDArray[np.float64]]],
+    fit: Callable[[Sample], Scores],
     train: Sample,
     kinds: pd.Series,
     folds: NDArray[np.int8],

@@ -21,6 +21,8 @@ from featpop.errors import InputError, nearest
 from featpop.seeds import generator
 
 FOLDS = 5
+FEWEST_ROWS = 2 * FOLDS
+"""Of each class, to train on."""
 
 SENDER = " sender"
 """The name of the column of senders, which is no feature. No file's column starts with a space."""
@@ -101,10 +103,10 @@ def _split(store: Store, normal: Collection[str], max_rows: int, seed: int) -> p
         rows = dealt(rows, {"train": 7, "test": 3}, generator(seed, "uiad", "split"))
     for attack, side in ((False, "normal"), (True, "attack")):
         own = rows["row"][(rows["part"] == "train") & (rows["attack"] == attack)]
-        if (distinct := len(np.unique(store.twins[own]))) < 2 * FOLDS:
+        if (distinct := len(np.unique(store.twins[own]))) < FEWEST_ROWS:
             cure = "Check data.files, data.where and, for a capture, data.truth and data.timezone."
             raise InputError(
-                f"uiad has {distinct} distinct {side} rows to train on, and needs {2 * FOLDS}."
+                f"uiad has {distinct} distinct {side} rows to train on, and needs {FEWEST_ROWS}."
                 f" {cure}"
             )
     return rows
