@@ -67,7 +67,7 @@ class Results:
         return self.rows("counts", classifier=classifier, features=features)
 
     def right(self, classifier: str, features: str = "selected") -> float:
-        """The share of rows that get their own category. For one in no dataset, any type will do."""
+        """The share of rows that get their own category, or any type if they have none."""
         counts = self.counts(classifier, features)
         unnamed = (counts["category"] == UNNAMED) & (counts["verdict"] != NORMAL)
         right = (counts["verdict"] == counts["category"]) | unnamed

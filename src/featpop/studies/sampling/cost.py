@@ -5,8 +5,8 @@ from typing import Any
 
 from featpop.studies.sampling.ratios import kept, reachable
 
-COPIES = {"naive_bayes": 6, "logistic_regression": 5}
-"""The peak memory of a fit, in float32 copies of its rows. The others stay under 3."""
+COPIES = {"decision_tree": 1.5, "random_forest": 1.5, "lightgbm": 1.5, "xgboost": 2, "catboost": 3}
+"""The peak memory of a fit, in float32 copies of its rows. The others stay under 4.5."""
 
 CELLS_PER_MINUTE = 20_000_000
 """A fifth of the pace of the slowest classifier in docs/sampling.md."""
@@ -20,7 +20,7 @@ def cost(reach: dict[str, Any], classifier: str, ratio: str, repeats: int) -> di
         for part in sizes
         if reachable(ratio, **part)
     ]
-    fitting = 4 * max(cells, default=0) * COPIES.get(classifier, 3)
+    fitting = 4 * max(cells, default=0) * COPIES.get(classifier, 4.5)
     # Whatever the ratio, a job holds every row's number and folds, and scores a fold in full.
     minutes = repeats * (sum(cells) + len(cells) * every / 20) / CELLS_PER_MINUTE
     return {"mem_mb": 700 + math.ceil((fitting + 1.5 * every) / 1e6), "runtime": 10 + int(minutes)}
