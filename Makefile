@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CODE := Snakefile workflow
+# Linting reads no data, so any file will do as the target.
+EVERY_STUDY := "studies=[popularity,sampling,ccaid,uiad,algorithm_selection]" "data={test_files: LICENSE}"
 
 .PHONY: demo install test lint format lock
 
@@ -25,7 +27,7 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check $(CODE)
-	$(BIN)/snakemake --lint
+	$(BIN)/snakemake --lint --config $(EVERY_STUDY)
 
 format: install
 	$(BIN)/ruff format

@@ -15,9 +15,7 @@ from featpop.studies.algorithm_selection.tables import Tidy, new_tables, recall_
 def answer(tidy: Tidy, max_rows: int) -> Answer:
     rivals = tidy["comparison"].query("strategy != 'best_on_average'")
     better = [STRATEGIES[name] for name in rivals["strategy"][rivals["low"] > 0]]
-    usual = where(tidy["efficiency"], dataset=TARGET, strategy="best_on_average")[
-        "algorithm"
-    ].item()
+    (usual,) = where(tidy["efficiency"], dataset=TARGET, strategy="best_on_average")["algorithm"]
     always = f"always choosing the algorithm that is best on average, {usual}"
     headline = (
         f"Following {names(better)} beats {always}."
