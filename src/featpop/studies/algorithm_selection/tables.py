@@ -66,16 +66,17 @@ def new_tables(tidy: Tidy) -> Table:
 
 
 def published(tidy: Tidy) -> Table:
-    rows = [
-        [name, *(c for pair in zip(PUBLISHED[name], row[list(COLUMNS)], strict=True) for c in pair)]
-        for name, row in tidy["recall"].set_index("algorithm").astype(object).iterrows()
-        if name in PUBLISHED
-    ]
-    header = [f"{title}: {whose}" for title in COLUMNS.values() for whose in ("paper", "here")]
+    rows = []
+    for _, row in tidy["recall"].iterrows():
+        if (name := row["algorithm"]) in PUBLISHED:
+            rows += [[name, "the paper", *PUBLISHED[name]], [name, "here", *row[list(COLUMNS)]]]
+    header = ["Whose", *COLUMNS.values()]
     note = (
         "The rules' ranks agree by construction: their branch for this size is the paper's ranking."
     )
-    return Table("published", "Beside the paper's Table 1", ["Algorithm", *header], rows, note)
+    return Table(
+        "published", "Beside the paper's Table 1", ["Algorithm", *header], rows, note, keys=2
+    )
 
 
 def details(tidy: Tidy) -> Iterator[Table]:
