@@ -1,6 +1,16 @@
 import numpy as np
 import pytest
-from helpers import SMALLEST, detected, loaded, need, nsl_kdd_store, run, sample_of, table_project
+from helpers import (
+    SMALLEST,
+    detected,
+    loaded,
+    need,
+    nsl_kdd_store,
+    run,
+    sample_of,
+    store_of,
+    table_project,
+)
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier, VotingClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -66,6 +76,15 @@ def test_every_learner_learns_numbers_categories_and_gaps(learner):
     assert 0 <= scores.min() <= scores.max() <= 1
 
 
+def test_no_attack_in_the_test_files_is_left_out(tmp_path):
+    table_project(tmp_path, "ccaid")
+    files = [tmp_path / "train.csv"], [tmp_path / "test.csv"]
+    store = store_of(tmp_path, *files, format="table", label="kind")
+    settings = {"datasets": {"dos": ["flood"]}, "normal": ["ok"], "max_rows": 1000, "seed": 0}
+    attacks = split_rows(store, split="official", **settings).query("attack")
+    assert attacks["part"].value_counts().to_dict() == {"test": 300, "train": 120}
+
+
 def test_an_attack_has_one_type(tmp_path):
     with pytest.raises(InputError, match="'X' is in both 'a' and 'b'"):
         loaded(tmp_path, SMALLEST + "studies: ccaid\ndatasets: {a: [x], b: [X]}")
@@ -83,7 +102,7 @@ def study(tmp_path_factory):
 def test_the_study(study):
     sizes = study.read("ccaid/sizes").groupby(["split", "part"])["rows"].sum()
     assert sizes["official"].to_dict() == {"test": 900, "train": 860}
-    assert sizes["paper"].to_dict() == {"test": 344, "train": 1204, "validation": 172}
+    assert sizes["paper"].to_dict() == {"test": 352, "train": 1232, "validation": 176}
     engine = study.read("ccaid/evaluation").query("classifier == 'binary_engine'")
     assert len(engine) == 4
     assert engine["accuracy"].min() > 0.95
@@ -94,6 +113,7 @@ def test_the_study(study):
     summary = " ".join((study.results / "summary.txt").read_text().split())
     assert summary.index("accurate on the test files") < 30
     assert "of the 40 whose kind is new" in summary
+    assert "40 test rows have a label that is in no dataset" in summary
     need("pdflatex")
     run(["pdflatex", "-halt-on-error", "all.tex"], study.results / "ccaid/tables")
 

@@ -49,6 +49,7 @@ def test_labels_stay_as_typed(tmp_path):
         ("popularity: {ds_a: 4}", r"popularity\.ds_a: 4 is above the number of datasets.* is 3"),
         ("evaluation: {folds: 1}", r"evaluation\.folds: .* greater than or equal to 2"),
         ("datasets: {a: [BENIGN]}", r"datasets\.a: 'BENIGN' is also under data\.normal"),
+        ("uiad: {runs: 1}", r"would not run\. Add `studies: \[uiad\]`"),
         ("name: other", "line 3: .*'name' is set twice"),
         ("seed: [", "line 3: not valid YAML"),
     ],

@@ -133,6 +133,8 @@ def test_far_rows_get_a_warning_and_a_local_threshold(verdicts, tmp_path, capsys
     reset = verdicts(new, normal=tmp_path / "local.csv", false_alarms=0.02)
     assert (reset["verdict"][normal] == "attack").mean() < 0.03
     assert "on 3,000 normal rows of" in capsys.readouterr().err
+    local.rename(columns={"kind": "Label"}).to_csv(tmp_path / "renamed.csv", index=False)
+    assert verdicts(new, normal=tmp_path / "renamed.csv", false_alarms=0.02).equals(reset)
     with pytest.raises(InputError, match=r"0\.01% false alarms need 9,999"):
         verdicts(new, normal=tmp_path / "local.csv", false_alarms=0.0001)
 
@@ -157,11 +159,18 @@ def test_another_mix_of_known_traffic_is_no_drift(verdicts, capsys):
     assert "warning" not in capsys.readouterr().err
 
 
-def test_rows_outside_the_filter_are_not_scored(verdicts, model, tmp_path):
+def test_rows_outside_the_filter_are_not_scored(verdicts, model, tmp_path, capsys):
     detector = load(model)
     save(tmp_path / "m", replace(detector, inputs=replace(detector.inputs, where={"port": ["80"]})))
     found = verdicts("rate,flag,Port\n0,SF,80.0\n0,SF,22\n", tmp_path / "m")
     assert found["note"].tolist() == ["", "outside data.where: Port"]
+    verdicts("rate,flag\n0,SF\n", tmp_path / "m")
+    assert "rows chosen by port, which" in capsys.readouterr().err
+
+
+def test_an_empty_column_gives_no_all_clear(verdicts):
+    with pytest.raises(InputError, match="has no value in 'rate'"):
+        verdicts(connections(SIZES).assign(rate=None))
 
 
 def test_flows_that_training_would_drop(verdicts, tmp_path):

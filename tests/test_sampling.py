@@ -18,6 +18,8 @@ from featpop.studies.sampling.findings import answer
 from featpop.studies.sampling.results import Results
 from featpop.studies.sampling.statistics import FACTORS, statistics
 
+SAMPLING = SMALLEST + "studies: sampling\n"
+
 
 def grid(cells):
     return pd.DataFrame(
@@ -98,8 +100,8 @@ def test_no_reachable_ratio_is_an_answer():
 
 def test_ratios_survive_yaml(tmp_path):
     text = "sampling:\n  ratios:\n  - 1:1\n  - 65:35\n  - None\n  - 9 :1"
-    assert loaded(tmp_path, SMALLEST + text).sampling.ratios == ["none", "9:1", "65:35", "1:1"]
-    assert loaded(tmp_path, SMALLEST + "sampling: {ratios: [9:1, ~]}").sampling.ratios[1] == "9:1"
+    assert loaded(tmp_path, SAMPLING + text).sampling.ratios == ["none", "9:1", "65:35", "1:1"]
+    assert loaded(tmp_path, SAMPLING + "sampling: {ratios: [9:1, ~]}").sampling.ratios[1] == "9:1"
 
 
 @pytest.mark.parametrize(
@@ -113,7 +115,7 @@ def test_ratios_survive_yaml(tmp_path):
 )
 def test_refused_ratios(tmp_path, ratios, message):
     with pytest.raises(InputError, match=message):
-        loaded(tmp_path, SMALLEST + f"sampling: {{ratios: [{ratios}]}}")
+        loaded(tmp_path, SAMPLING + f"sampling: {{ratios: [{ratios}]}}")
 
 
 @pytest.fixture(scope="module")

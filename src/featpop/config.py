@@ -124,6 +124,11 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        given = self.model_fields_set
+        if "studies" not in given and (idle := [name for name in STUDIES[1:] if name in given]):
+            raise ValueError(
+                f"{idle[0]} has settings, but would not run. Add `studies: [{idle[0]}]`"
+            )
         self.datasets = self.datasets or dict(FORMATS[self.data.format].datasets)
         if not self.datasets and ON_DATASETS & set(self.studies):
             raise ValueError(

@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
@@ -12,8 +13,9 @@ import numpy as np
 from featpop.data.sample import filled
 from featpop.data.splits import NORMAL
 from featpop.detection.detector import Detector, Threshold
+from featpop.detection.engines import Values
 from featpop.detection.file import load
-from featpop.errors import InputError
+from featpop.errors import InputError, listing
 from featpop.report.phrases import count, names
 from featpop.report.writers import spreadsheet_text
 
@@ -34,44 +36,82 @@ def detect(
         raise InputError(
             "--false-alarms needs --normal, a file of normal traffic to measure it on."
         )
-    detector = load(model)
-    batches = detector.inputs.read(path)
+    detector = saved = load(model)
+    batches, unfiltered = detector.inputs.read(path)
     if normal:
-        detector = _reset(detector, normal, false_alarms or FALSE_ALARMS)
-    writer, tally = csv.writer(out, lineterminator="\n"), Counter[str]()
-    histograms = np.zeros_like(detector.reference.counts[0])
+        detector = _reset(saved, normal, false_alarms or FALSE_ALARMS)
+    writer, tally = csv.writer(out, lineterminator="\n"), _Tally(saved)
     writer.writerow(HEADER)
     for rows in batches:
-        values = filled(rows.values[rows.usable], detector.fill)
-        histograms += detector.reference.count(values)
-        scores, types = detector.judge(values)
+        scores, types = detector.judge(rows.values[rows.usable])
         table = np.full((len(rows.usable), 3), ("", "unscored", ""), object)
         table[rows.usable, 0] = [f"{score:.9g}" for score in scores.tolist()]
         table[rows.usable, 1] = np.where(types == NORMAL, NORMAL, "attack")
         table[rows.usable, 2] = [spreadsheet_text(name) * (name != NORMAL) for name in types]
-        numbers = range(tally.total() + 1, tally.total() + len(table) + 1)
-        writer.writerows(zip(numbers, *table.T, rows.notes, strict=True))
-        tally.update(table[:, 1])
+        first = tally.verdicts.total() + 1
+        writer.writerows(zip(range(first, first + len(table)), *table.T, rows.notes, strict=True))
+        tally.add(rows.values[rows.usable], scores, table[:, 1])
     out.flush()
-    found = ", ".join(f"{tally[verdict]:,} {verdict}" for verdict in VERDICTS)
-    threshold = f"The threshold is {detector.threshold.value:.9g}, {detector.threshold.basis}."
-    print(f"{count(tally.total(), 'row')}: {found}. {threshold}", file=sys.stderr)
-    if far := detector.reference.far(histograms):
-        columns = dict.fromkeys(detector.inputs.columns[at] for at in far)
-        cure = "" if normal else " --normal FILE resets the threshold on local normal traffic."
-        print(
-            f"warning: {path} lies far from the training rows in {names(columns)}: up to"
-            f" {max(far.values()):.0%} of its rows differ. Expect missed attacks and another rate"
-            f" of false alarms.{cure}",
-            file=sys.stderr,
+    for line in tally.remarks(path, detector.threshold, unfiltered):
+        print(line, file=sys.stderr)
+
+
+class _Tally:
+    """What is said of the file as a whole."""
+
+    def __init__(self, saved: Detector) -> None:
+        self.verdicts, self._saved, self._above_saved = Counter[str](), saved, 0
+        self._histograms = np.zeros_like(saved.reference.counts[0])
+        self._missing = np.zeros(len(saved.fill), int)
+
+    def add(self, values: Values, scores: Values, verdicts: Iterable[str]) -> None:
+        self.verdicts.update(verdicts)
+        self._above_saved += int(np.count_nonzero(scores > self._saved.threshold.value))
+        self._histograms += self._saved.reference.count(filled(values, self._saved.fill))
+        self._missing += np.isnan(values).sum(axis=0)
+
+    def remarks(self, path: Path, threshold: Threshold, unfiltered: list[str]) -> Iterator[str]:
+        """Ends in an error if the verdicts are worth nothing."""
+        rows, columns = self.verdicts.total(), self._saved.inputs.columns
+        found = ", ".join(f"{self.verdicts[verdict]:,} {verdict}" for verdict in VERDICTS)
+        yield (
+            f"{count(rows, 'row')}: {found}. The threshold is {threshold.value:.9g},"
+            f" {threshold.basis}."
         )
-    if tally["unscored"] == tally.total():
-        raise InputError(f"{path} has no row that can be scored.")
+        if is_reset := threshold != self._saved.threshold:
+            yield (
+                f"The saved threshold, {self._saved.threshold.value:.9g}, would flag"
+                f" {count(self._above_saved, 'row')}. A higher one misses more attacks."
+            )
+        if not (scored := rows - self.verdicts["unscored"]):
+            raise InputError(f"{path} has no row that can be scored.")
+        if unfiltered:
+            yield (
+                f"warning: the detector was trained on rows chosen by {names(unfiltered)}, which"
+                f" {path} lacks. Every row was scored as one of those."
+            )
+        far = self._saved.reference.far(self._histograms)
+        if empty := [columns[at] for at in far if self._missing[at] == scored]:
+            raise InputError(
+                f"{path} has no value in {listing(empty)}, so the verdicts do not hold."
+            )
+        if self._missing.any():
+            yield f"{count(self._missing.sum(), 'missing cell')} took the training median."
+        if far:
+            cure = (
+                "" if is_reset else " --normal FILE resets the threshold on local normal traffic."
+            )
+            yield (
+                f"warning: {path} lies far from the training rows in"
+                f" {names(dict.fromkeys(columns[at] for at in far))}: up to {max(far.values()):.0%}"
+                " of its rows differ. Expect missed attacks and another rate of false"
+                f" alarms.{cure}"
+            )
 
 
 def _reset(detector: Detector, path: Path, false_alarms: float) -> Detector:
     """If the file has labels, only its normal rows count."""
-    batches = detector.inputs.read(path, only_normal=True)
+    batches, _ = detector.inputs.read(path, only_normal=True)
     scores = np.concatenate([[], *(detector.scores(rows.values[rows.usable]) for rows in batches)])
     if (len(scores) + 1) * false_alarms < 1:
         raise InputError(

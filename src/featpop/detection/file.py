@@ -23,6 +23,8 @@ from featpop.errors import InputError
 
 FORMAT_VERSION = 1
 
+_WHERE = "popularity, ccaid and uiad save theirs as results/<name>/<study>/detector.npz."
+
 KINDS = {
     kind.__name__: kind
     for kind in (
@@ -67,8 +69,8 @@ def load(path: Path) -> Detector:
             return part["value"]
         return KINDS[part["kind"]](**{name: unpacked(own) for name, own in part["fields"].items()})
 
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. A detector is results/<name>/<study>/detector.npz.")
+    if not path.is_file():
+        raise InputError(f"{path} is no file. {_WHERE}")
     try:
         with np.load(path, allow_pickle=False) as archive:
             header = json.loads(archive["header"].item())
@@ -92,8 +94,5 @@ def load(path: Path) -> Detector:
         zipfile.BadZipFile,
         zlib.error,
     ):
-        raise InputError(
-            f"{path} is not a featpop detector, or is damaged. Studies save theirs as"
-            " results/<name>/<study>/detector.npz."
-        ) from None
+        raise InputError(f"{path} is not a featpop detector, or is damaged. {_WHERE}") from None
     return detector

@@ -16,6 +16,7 @@ from featpop.data.cleaning import numbers_in
 from featpop.data.formats import FORMATS
 from featpop.data.names import find_column
 from featpop.data.reader import Source, open_source
+from featpop.data.recognise import LABEL_NAMES, NEGATIVE_LABELS, NORMAL_LABELS
 from featpop.data.store import Store
 from featpop.errors import InputError, listing
 
@@ -55,8 +56,8 @@ class Inputs:
             data["format"], columns, categories, data["where"], data["label"], data["normal"]
         )
 
-    def read(self, path: Path, only_normal: bool = False) -> Iterator[Rows]:
-        """Check the file's columns now, and read it as the result is consumed."""
+    def read(self, path: Path, only_normal: bool = False) -> tuple[Iterator[Rows], list[str]]:
+        """The file's rows, read as they are consumed, and the filter's columns that it lacks."""
         form = FORMATS[self.format]
         source = open_source(path, form).lenient()
         at = source.positions(form)
@@ -66,13 +67,16 @@ class Inputs:
                 f"{path} lacks columns that the detector needs: {listing(absent)}. It was trained"
                 f" on the format {self.format}."
             )
-        wanted = self.where | ({self.label: [*self.normal, ""]} if only_normal else {})
-        filters = {
-            at[own]: values
-            for name, values in wanted.items()
-            if (own := find_column(form.rename(name), at))
-        }
-        return self._rows(source, [at[str(found[name])] for name in self.columns], filters)
+        own = {name: find_column(form.rename(name), at) for name in self.where}
+        filters = {at[column]: self.where[name] for name, column in own.items() if column}
+        if only_normal:
+            others = [name for name in at if name not in found.values()]
+            if label := find_column(form.rename(self.label), others):
+                filters[at[label]] = [*self.normal, ""]
+            elif label := next(filter(None, (find_column(n, others) for n in LABEL_NAMES)), None):
+                filters[at[label]] = [*self.normal, *NORMAL_LABELS, *NEGATIVE_LABELS, ""]
+        places = [at[str(found[name])] for name in self.columns]
+        return self._rows(source, places, filters), [name for name in own if not own[name]]
 
     def _rows(
         self, source: Source, places: Sequence[int], filters: Mapping[int, list[str]]

@@ -20,23 +20,27 @@ def answer(tidy: Tidy, max_rows: int) -> Answer:
     headline = (
         f"Following {names(better)} beats {always}."
         if better
-        else f"No recommendation is shown to beat {always}."
+        else f"No way to recommend a learner is shown to beat {always}."
     )
-    sentences = [*_target(tidy), *(_lead(row) for _, row in rivals.iterrows())]
+    sentences = [*_new_tables(tidy), *_target(tidy), *(_lead(row) for _, row in rivals.iterrows())]
     tables = [table for table in (recall_table(tidy), new_tables(tidy)) if table.rows]
+    return Answer(headline, sentences, list(_cautions(tidy, max_rows)), tables)
+
+
+def _new_tables(tidy: Tidy) -> Iterator[str]:
     for name, own in where(tidy["recommendations"], role="new").groupby("dataset", sort=False):
         first = [
             f"{own['algorithm'][own[f'{s}_rank'].idxmin()]} by {STRATEGIES[s]}" for s in STRATEGIES
         ]
-        sentences.append(f"For {name}: {names(first)}.")
-    return Answer(headline, sentences, list(_cautions(tidy, max_rows)), tables)
+        yield f"For {name}: {names(first)}."
 
 
 def _target(tidy: Tidy) -> Iterator[str]:
     best = tidy["recall"].loc[tidy["recall"]["observed_recall"].idxmax()]
     yield (
-        f"On the target, {best['algorithm']} has the best recall, {best['observed_recall']:.3f}, at"
-        f" {best['false_alarms']:.1%} false alarms."
+        f"On the test files, the target, {best['algorithm']} has the best recall,"
+        f" {best['observed_recall']:.3f}, at {best['false_alarms']:.1%} false alarms. A choice's"
+        " recall efficiency is its recall over the best."
     )
     why = where(tidy["recommendations"], role=TARGET)["why"].iloc[0]
     for row in where(tidy["efficiency"], dataset=TARGET).itertuples():
@@ -50,7 +54,7 @@ def _target(tidy: Tidy) -> Iterator[str]:
 
 def _lead(row: pd.Series) -> str:
     return (
-        f"Leaving out each of {count(row['sources'], 'source')}, following"
+        f"Leaving out each of the {row['sources']} sources of data sets in turn, following"
         f" {STRATEGIES[row['strategy']]} has a recall efficiency of {row['efficiency']:.3f},"
         f" against {row['efficiency'] - row['lead']:.3f} for the best on average: better on"
         f" {row['wins']}, worse on {row['losses']}."

@@ -89,7 +89,9 @@ def observations(scores: pd.DataFrame) -> pd.DataFrame:
         table["observed_recall"],
     )
     rank = mean.groupby("dataset").rank(method="min", ascending=False).astype(int)
-    return table.assign(low=mean - margin, high=mean + margin, observed_rank=rank).reset_index()
+    return table.assign(
+        low=(mean - margin).clip(0), high=(mean + margin).clip(upper=1), observed_rank=rank
+    ).reset_index()
 
 
 def efficiency(ranked: pd.DataFrame, observed: pd.DataFrame) -> pd.DataFrame:

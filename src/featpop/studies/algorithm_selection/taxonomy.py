@@ -88,7 +88,8 @@ class Taxonomy(Section):
         technique = self.techniques[name]
         if technique.approach not in self.approaches_for(task):
             return f"is not for the task {task}"
-        if lacking := [need for need in technique.needs if need not in ("labels", *resources)]:
+        have = {"labels", *map(str.casefold, resources)}
+        if lacking := [need for need in technique.needs if need.casefold() not in have]:
             return f"needs {', '.join(lacking)}"
         if rows and rows < (technique.fewest_rows or 0):
             return f"needs {technique.fewest_rows:,} rows"

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from featpop.data.folds import deal
 from featpop.data.parquet import where
@@ -17,10 +18,11 @@ from featpop.detection.drift import Reference
 from featpop.detection.engines import Namer, Vote
 from featpop.detection.inputs import Inputs
 from featpop.evaluation.confusion import CUT
-from featpop.evaluation.trials import baseline, counted, tested, timed, verdicts
+from featpop.evaluation.trials import baseline, confusion, counted, tested, timed, verdicts
 from featpop.progress import progress
 from featpop.seeds import generator, learner_seed
 from featpop.studies.ccaid.hefsm import features_of
+from featpop.studies.ccaid.results import right
 from featpop.studies.ccaid.settings import FEATURE_SETS
 from featpop.studies.ccaid.splits import UNNAMED
 
@@ -50,9 +52,10 @@ def engines(
     train, test = (sample_of(store, part).only(features) for part in (training, testing))
     fill = medians(train.values)
     train, values = replace(train, values=filled(train.values, fill)), filled(test.values, fill)
-    types = training["category"][train.attack].tolist()
+    teaching, typed = (_typed(part) for part in (training, testing))
+    types = training["category"][teaching].tolist()
     vote, vote_training = timed(Vote.fit, train, _seed(seed))
-    namer, namer_training = timed(Namer.fit, train.values[train.attack], types, bags, _seed(seed))
+    namer, namer_training = timed(Namer.fit, train.values[teaching], types, bags, _seed(seed))
     detector = Detector(
         Inputs.of(store, features, data),
         fill,
@@ -62,7 +65,6 @@ def engines(
         namer,
     )
     scores, voting = tested(vote, values)
-    typed = test.attack & (testing["category"] != UNNAMED).to_numpy()
     named, naming = tested(namer, values[typed])
     (_, chained), chaining = tested(detector.judge, values)
     counts = {
@@ -86,13 +88,19 @@ def validate(
     rows, found = where(rows, part="validation"), []
     fold = deal(pd.factorize(rows["category"])[0], folds, generator(settings["seed"], "validate"))
     for at in progress("validation", np.unique(fold)):
-        if rows["attack"][fold != at].nunique() < 2:
+        if len(set(_typed(rows[fold != at]))) < 2:
             continue
         own = divided(rows, np.where(fold == at, "test", "train"))
         for name, counts in engines(store, own, features, **settings)[1].groupby("classifier"):
-            truth = verdicts(counts["attack"]) if name == "binary_engine" else counts["category"]
-            found.append((name, at, np.average(counts["verdict"] == truth, weights=counts["rows"])))
+            binary = name == "binary_engine"
+            found.append(
+                (name, at, confusion(counts).rates()["accuracy"] if binary else right(counts))
+            )
     return pd.DataFrame(found, columns=["classifier", "fold", "accuracy"])
+
+
+def _typed(rows: pd.DataFrame) -> NDArray[np.bool_]:
+    return (rows["attack"] & (rows["category"] != UNNAMED)).to_numpy()
 
 
 def _seed(seed: int) -> int:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from featpop.data.parquet import where
+from featpop.evaluation.statistics import MARGIN
 from featpop.evaluation.trials import detected
 from featpop.report.page import Answer
 from featpop.report.phrases import count, detects, how_to_detect, names
-from featpop.studies.ccaid.results import Results
+from featpop.studies.ccaid.results import Results, right
+from featpop.studies.ccaid.splits import UNNAMED
 from featpop.studies.ccaid.tables import overview
 
 
@@ -18,7 +20,7 @@ def answer(every: Sequence[Results], name: str) -> Answer:
         headline = f"CCAID is {accuracy:.2%} accurate on a random fifth of the rows."
     else:
         headline = (
-            f"CCAID is {accuracy:.1%} accurate on the test files, and {shuffled:.2%} when they are"
+            f"CCAID is {accuracy:.2%} accurate on the test files, and {shuffled:.2%} when they are"
             " shuffled into training, as in the paper."
         )
     sentences = [*_detection(lead), *_types(lead)]
@@ -48,9 +50,9 @@ def _types(results: Results) -> Iterator[str]:
         worst = own.loc[own["recall"].idxmin()]
         yield (
             "Given an attack, the multi-class engine names its type"
-            f" {results.right('multiclass_engine'):.1%} of the time; least often for"
+            f" {right(results.counts('multiclass_engine')):.1%} of the time; least often for"
             f" {worst['category']}, at {worst['recall']:.0%}. End to end,"
-            f" {results.right('chain'):.1%} of all rows get the right verdict and type."
+            f" {right(results.counts('chain')):.1%} of the rows get the right verdict and type."
         )
 
 
@@ -62,6 +64,16 @@ def _cautions(lead: Results) -> Iterator[str]:
         )
     else:
         yield "The paper's split tests on the kinds of attack that training saw, and so flatters."
+    if unnamed := lead.rows("sizes", category=UNNAMED)["rows"].sum():
+        yield (
+            f"{count(unnamed, 'test row')} have a label that is in no dataset. They count as"
+            " attacks to detect, and are left out of the figures on types."
+        )
+    if lead.binary("all")["accuracy"] - lead.binary()["accuracy"] > MARGIN:
+        yield (
+            "The saved detector has the selected features, which do worse than all. A higher"
+            " ccaid.top_n keeps more."
+        )
     if len(cut := lead.rows("sizes").query("of > rows")["category"].unique()):
         yield (
             f"ccaid.max_rows cut down {names(cut)}, so accuracy and precision are not those of the"

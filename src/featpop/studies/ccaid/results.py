@@ -26,14 +26,21 @@ def categories(counts: pd.DataFrame) -> pd.DataFrame:
     """Each category against the rest, where a verdict is right only if it names the category."""
     found = []
     for trial, own in counts[counts["classifier"].isin(NAMING)].groupby(TRIAL, sort=False):
-        own = own[own["category"] != UNNAMED]
-        for category in sorted(own["category"].unique()):
+        for category in sorted(set(own["category"]) - {UNNAMED}):
             real, said = own["category"] == category, own["verdict"] == category
             confusion = Confusion.of(real, said, own["rows"])
             found.append(
                 dict(zip(TRIAL, trial, strict=True)) | {"category": category} | confusion.rates()
             )
     return pd.DataFrame(found)
+
+
+def right(counts: pd.DataFrame) -> float:
+    """Of the rows that have a category, the share that get it as their verdict."""
+    own = counts[counts["category"] != UNNAMED]
+    return (
+        np.average(own["verdict"] == own["category"], weights=own["rows"]) if len(own) else np.nan
+    )
 
 
 def sizes(rows: pd.DataFrame) -> pd.DataFrame:
@@ -66,18 +73,10 @@ class Results:
     def counts(self, classifier: str, features: str = "selected") -> pd.DataFrame:
         return self.rows("counts", classifier=classifier, features=features)
 
-    def right(self, classifier: str, features: str = "selected") -> float:
-        """The share of rows that get their own category, or any type if they have none."""
-        counts = self.counts(classifier, features)
-        unnamed = (counts["category"] == UNNAMED) & (counts["verdict"] != NORMAL)
-        right = (counts["verdict"] == counts["category"]) | unnamed
-        return np.average(right, weights=counts["rows"]) if len(counts) else np.nan
-
     def average(self, rate: str, features: str = "selected") -> float:
         """Of the multi-class engine, over the categories."""
-        return self.rows("categories", classifier="multiclass_engine", features=features)[
-            rate
-        ].mean()
+        own = self.rows("categories", classifier="multiclass_engine", features=features)
+        return own[rate].mean()
 
     def matrix(self, classifier: str) -> pd.DataFrame:
         """Categories x verdicts, on the selected features."""

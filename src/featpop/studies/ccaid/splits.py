@@ -25,18 +25,13 @@ def split_rows(
     max_rows: int,
     seed: int,
 ) -> pd.DataFrame:
-    category = pd.Series(None, store.strata.index, object)
-    if split == "official":
-        # No config can be expected to name the attacks that are new in the test files.
-        known = store.strata["label"][~store.strata["test"]]
-        category[~store.strata["label"].isin(known)] = UNNAMED
+    # The test files are judged whole: no config can be expected to name the attacks new in them.
+    category = pd.Series(None, store.strata.index, object).mask(store.strata["test"], UNNAMED)
     category[normal_strata(store, datasets, normal)] = NORMAL
     for name, labels in datasets.items():
         category[labelled(store, labels)] = name
     rows = chosen_rows(store, category, max_rows, seed)
     if split == "official":
-        if not rows["held_out"].any():
-            raise InputError("data.test_files: no row is normal or has a label under datasets.")
         return by_file(rows)
     if (fewest := min(rows["attack"].sum(), (~rows["attack"]).sum())) < FEWEST_ROWS:
         raise InputError(

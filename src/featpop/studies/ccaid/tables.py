@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from featpop.evaluation.trials import TIMES, detected
 from featpop.report.table import Cell, Table, percent, side_by_side
-from featpop.studies.ccaid.results import NAMING, Results
+from featpop.studies.ccaid.results import NAMING, Results, right
 from featpop.studies.ccaid.settings import FEATURE_SETS
 
 RATES = {
@@ -37,12 +37,15 @@ def overview(every: Sequence[Results]) -> Table:
     rows = [
         [results.title.capitalize(), len(results.selected)]
         + [percent(results.binary()[rate], 2) for rate in ("accuracy", "recall", "fpr")]
-        + [percent(results.right(name), 2) for name in NAMING]
+        + [percent(right(results.counts(name)), 2) for name in NAMING]
         for results in every
     ]
     header = ["Tested on", "Features", "Accuracy", "Recall", "False alarms"]
     header += ["Attacks given the right type", "Rows right, end to end"]
-    note = "Accuracy, recall and false alarms are the binary engine's."
+    note = (
+        "Accuracy, recall and false alarms are the binary engine's. Types leave out attacks in no"
+        " dataset."
+    )
     return Table("overview", "CCAID on the selected features", header, rows, note)
 
 
@@ -72,7 +75,7 @@ def details(results: Results) -> Iterator[Table]:
         yield replace(
             table,
             name=f"{results.split}_{table.name}",
-            title=f"{table.title}, on {results.title}",
+            title=f"{table.title}, for {results.title}",
             number=NUMBERS.get(table.name) if results.split == "paper" else None,
         )
 

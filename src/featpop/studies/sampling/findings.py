@@ -25,11 +25,11 @@ def answer(every: Sequence[Results], protocol: str) -> Answer:
     if protocol == "paper":
         cautions.append("Under the paper's protocol, a test row may have a twin in training.")
     if len(ran) == 1:
-        headline = f"Use {_pair(*ran[0].advice[['classifier', 'ratio']])}."
+        headline = f"Undersampling: use {_pair(*ran[0].advice[['classifier', 'ratio']])}."
         sentences = [*_choice(ran[0]), *_matters(ran[0]), *_alarms(ran[0]), *_questions(ran[0])]
     else:
         pairs = [f"{_pair(*r.advice[['classifier', 'ratio']])} for {r.dataset}" for r in ran]
-        headline = f"Use {names(pairs, 3)}."
+        headline = f"Undersampling: use {names(pairs, 3)}."
         sentences = [f"{r.dataset}: {' '.join([*_choice(r), *_matters(r)])}" for r in ran]
     return Answer(headline, sentences, cautions, [advice_table(ran)])
 
@@ -60,7 +60,7 @@ def _choice(results: Results) -> Iterator[str]:
     yield text
     others = tests[tests["classifier"] != best["classifier"]]
     if len(close := others[~(others["p_holm"] < 0.05)]["classifier"].unique()):
-        yield f"The corrected t-test cannot tell it from {names(close)} at their best."
+        yield f"The corrected t-test cannot tell it from {names(close)} at some ratio."
     elif len(others):
         yield "By the corrected t-test, every other classifier is worse at every ratio."
 

@@ -16,9 +16,16 @@ def figures(tidy: Tidy) -> Iterator[Drawing]:
     for rate, title in shown.items():
         axes = grid[title]
         sns.stripplot(
-            tidy["runs"], x=rate, y="model", jitter=False, color=ACCENT, alpha=0.6, ax=axes
+            tidy["runs"],
+            x=rate,
+            y="model",
+            jitter=False,
+            clip_on=False,
+            color=ACCENT,
+            alpha=0.6,
+            ax=axes,
         )
-        axes.set(xlabel=None, ylabel=None)
+        axes.set(xlabel=None, ylabel=None, xlim=(0, min(1, axes.get_xlim()[1])))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(axis="y")
     yield Drawing(

@@ -75,9 +75,9 @@ def _cautions(tidy: Tidy, traffic: Traffic) -> Iterator[str]:
     rows, unseen = traffic.rows, where(tidy["attacks"], model="uiad", seen=False)
     if not rows["held_out"].any():
         yield "Without data.test_files, the test rows are a random 30%, and so are like the rest."
-    if unseen.empty:
+    if unseen.empty and len(tidy["attacks"]):
         yield "Every attack in the test rows is of a kind that training saw."
-    elif len(unseen) < 3:
+    elif 0 < len(unseen) < 3:
         yield f"The unseen attacks are of only {count(len(unseen), 'kind')}. Others may fare worse."
     if where(rows, part="train", attack=True)["label"].nunique() == 1:
         yield "Training has one kind of attack, so settings were chosen on its rows held out."
