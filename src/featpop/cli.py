@@ -9,7 +9,6 @@ from pathlib import Path
 
 from featpop.data.formats import FORMATS
 from featpop.errors import InputError, leave
-from featpop.settings import share
 
 _PACKAGED = Path(__file__).parent / "workflow"
 WORKFLOW = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]
@@ -100,6 +99,8 @@ def _here_or_packaged(path: str) -> str:
 
 
 def _rate(text: str) -> float:
+    from featpop.settings import share
+
     try:
         return share(text)
     except ValueError as error:

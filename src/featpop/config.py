@@ -18,7 +18,7 @@ from pydantic import (
 from featpop.data.formats import FORMATS
 from featpop.data.names import label_key
 from featpop.errors import InputError
-from featpop.settings import LIST, Section, one_of
+from featpop.settings import LIST, Names, Section, one_of
 from featpop.studies.algorithm_selection.settings import AlgorithmSelection
 from featpop.studies.ccaid.settings import Ccaid, check_categories
 from featpop.studies.popularity.settings import Popularity
@@ -29,7 +29,6 @@ from featpop.yamlfile import read_yaml
 STUDIES = ("popularity", "sampling", "ccaid", "uiad", "algorithm_selection")
 ON_DATASETS = {"popularity", "sampling", "ccaid"}
 """To the other studies, every label that is not normal is an attack."""
-Names = Annotated[list[str], LIST]
 
 
 class Data(Section):

@@ -43,14 +43,15 @@ def detect(
     writer, tally = csv.writer(out, lineterminator="\n"), _Tally(saved)
     writer.writerow(HEADER)
     for rows in batches:
-        scores, types = detector.judge(rows.values[rows.usable])
+        values = rows.values[rows.usable]
+        scores, types = detector.judge(values)
         table = np.full((len(rows.usable), 3), ("", "unscored", ""), object)
         table[rows.usable, 0] = [f"{score:.9g}" for score in scores.tolist()]
         table[rows.usable, 1] = np.where(types == NORMAL, NORMAL, "attack")
         table[rows.usable, 2] = [spreadsheet_text(name) * (name != NORMAL) for name in types]
         first = tally.verdicts.total() + 1
         writer.writerows(zip(range(first, first + len(table)), *table.T, rows.notes, strict=True))
-        tally.add(rows.values[rows.usable], scores, table[:, 1])
+        tally.add(values, scores, table[:, 1])
     out.flush()
     for line in tally.remarks(path, detector.threshold, unfiltered):
         print(line, file=sys.stderr)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from featpop.errors import nearest
+from featpop.learners import LEARNERS
 
 PROTOCOLS = ("paper", "nested")
 SOME = Field(min_length=1)
@@ -64,3 +65,6 @@ def _as_list(given: Any) -> Any:
 
 LIST = BeforeValidator(_as_list)
 """Takes one value for a list of one, and a repeated value once."""
+
+Names = Annotated[list[str], LIST]
+Classifiers = Annotated[list[Annotated[str, one_of(LEARNERS)]], LIST]

@@ -64,6 +64,24 @@ def check(
     optional: Collection[str] = (),
 ) -> None:
     """Refuse datasets that cannot be cross-validated. `optional` labels need not occur."""
+    check_labels(store, normal, datasets, optional)
+    for dataset in define(store, datasets, normal):
+        for side, strata in (("attack", dataset.attack), ("normal", dataset.normal)):
+            count = _distinct(store.twins[strata[store.stratum]], enough=folds)
+            if count < folds:
+                raise InputError(
+                    f"Dataset {dataset.name!r} has {count} distinct {side} rows, fewer than the "
+                    f"{folds} folds. Leave it out, join it to another, or lower evaluation.folds."
+                )
+
+
+def check_labels(
+    store: Store,
+    normal: Collection[str],
+    datasets: Mapping[str, Collection[str]] = {},
+    optional: Collection[str] = (),
+) -> None:
+    """Refuse a label that no row has."""
     present = store.strata["label"].unique()
     known = {label_key(label) for label in (*present, *optional)}
     named = {"data.normal": normal} | {f"datasets.{name}": ls for name, ls in datasets.items()}
@@ -74,14 +92,6 @@ def check(
                 f"{key}: no row has the label {listing(absent or labels, 3)}. "
                 f"The labels are {listing(sorted(present), 40)}."
             )
-    for dataset in define(store, datasets, normal):
-        for side, strata in (("attack", dataset.attack), ("normal", dataset.normal)):
-            count = _distinct(store.twins[strata[store.stratum]], enough=folds)
-            if count < folds:
-                raise InputError(
-                    f"Dataset {dataset.name!r} has {count} distinct {side} rows, fewer than the "
-                    f"{folds} folds. Leave it out, join it to another, or lower evaluation.folds."
-                )
 
 
 def _distinct(twins: NDArray[np.uint64], enough: int) -> int:

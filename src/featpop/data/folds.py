@@ -1,5 +1,7 @@
 """One assignment of every row to a fold, per protocol and repeat."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,22 +23,36 @@ def assign(store: Store, protocol: str, *, folds: int, repeats: int, seed: int) 
     unit: slice | NDArray[np.int32] = slice(None)
     if protocol == "nested":
         unit, labels = twin_groups(store.twins[:size], labels)
+    dealt = dealer(labels, folds)
     assignment = np.full((repeats, len(store)), NO_FOLD, np.int8)
     for repeat in range(repeats):
         rng = generator(seed, "folds", protocol, repeat)
-        assignment[repeat, :size] = deal(labels, folds, rng)[unit]
+        assignment[repeat, :size] = dealt(rng)[unit]
     return assignment
+
+
+def dealer(
+    labels: NDArray[np.integer], folds: int
+) -> Callable[[np.random.Generator], NDArray[np.int8]]:
+    """`deal`, for many repeats: the labels are sorted once."""
+    order = np.argsort(labels, kind="stable").astype(np.int32)
+    ends = np.cumsum(np.bincount(labels))
+
+    def once(rng: np.random.Generator) -> NDArray[np.int8]:
+        # Dealing on from label to label keeps the folds' sizes even too.
+        dealt = np.resize(rng.permutation(folds).astype(np.int8), len(labels))
+        for of_one_label in np.split(dealt, ends[:-1]):
+            rng.shuffle(of_one_label)
+        fold = np.empty_like(dealt)
+        fold[order] = dealt
+        return fold
+
+    return once
 
 
 def deal(labels: NDArray[np.integer], folds: int, rng: np.random.Generator) -> NDArray[np.int8]:
     """A random fold for each row, with each label spread evenly."""
-    # Dealing on from label to label keeps the folds' sizes even too.
-    dealt = np.resize(rng.permutation(folds).astype(np.int8), len(labels))
-    for of_one_label in np.split(dealt, np.cumsum(np.bincount(labels))[:-1]):
-        rng.shuffle(of_one_label)
-    fold = np.empty_like(dealt)
-    fold[np.argsort(labels, kind="stable")] = dealt
-    return fold
+    return dealer(labels, folds)(rng)
 
 
 def twin_groups(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from featpop.data.datasets import check, normal_strata
+from featpop.data.datasets import check_labels, normal_strata
 from featpop.data.folds import deal
 from featpop.data.pools import pool_of
 from featpop.data.sample import Sample, at_most
@@ -39,7 +39,7 @@ def chosen_rows(store: Store, category: pd.Series, max_rows: int, seed: int) -> 
 
 def by_label(store: Store, normal: Collection[str]) -> pd.Series:
     """Each stratum's category, where every label that is not normal is an attack of its own."""
-    check(store, {}, normal, folds=0)
+    check_labels(store, normal)
     labels = store.strata["label"].astype(str).replace(NORMAL, f"'{NORMAL}'")
     return labels.mask(normal_strata(store, {}, normal), NORMAL)
 

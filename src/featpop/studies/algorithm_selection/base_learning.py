@@ -25,9 +25,10 @@ def prepared(train: Sample, test: Sample) -> tuple[Sample, Sample]:
     """The paper's preprocessing, fitted on the training part: numbers are scaled to 0 to 1, turned
     to their principal components and scaled again, and text is one-hot."""
     fill = medians(train.values)
+    values = filled(train.values, fill)
     steps = encoded(train.text, make_pipeline(MinMaxScaler(), PCA(), MinMaxScaler()))
     with np.errstate(invalid="ignore"):  # constant columns have no variance to explain
-        values = steps.fit(filled(train.values, fill)).transform(filled(train.values, fill))
+        values = steps.fit(values).transform(values)
     return replace(train, values=values), replace(
         test, values=steps.transform(filled(test.values, fill))
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
 from featpop.data.assemble import assemble
-from featpop.data.datasets import check, labelled, normal_strata
+from featpop.data.datasets import check_labels, labelled, normal_strata
 from featpop.data.formats import FORMATS
 from featpop.data.ingest import ingest
 from featpop.data.names import find_column
@@ -37,7 +37,7 @@ def traffic(
     seed: int,
 ) -> dict[str, Sample]:
     """The files in nine stretches, of random lengths from 1 to 10 parts; and the target."""
-    check(store, {}, normal, folds=0)
+    check_labels(store, normal)
     rng, size = generator(seed, "subsets"), int(store.strata["rows"][~store.strata["test"]].sum())
     ends = np.cumsum(rng.uniform(1, 10, len(SUBSETS)))
     stretches = np.split(np.arange(len(store)), np.rint(ends / ends[-1] * size).astype(int))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt, field_validator
 
-from featpop.settings import LIST, SOME, Section
+from featpop.settings import SOME, Names, Section
 
 TARGET, CANCER = "target", "cancer"
 SUBSETS = [f"subset {number}" for number in range(1, 10)]
@@ -13,7 +13,7 @@ SUBSETS = [f"subset {number}" for number in range(1, 10)]
 class NewTable(Section):
     file: str
     label: str
-    drop: Annotated[list[str], LIST] = []
+    drop: Names = []
     first_rows: PositiveInt | None = None
     """Use only this many rows."""
     complete_rows: bool = False
@@ -21,13 +21,13 @@ class NewTable(Section):
 
 
 class LabelledTable(NewTable):
-    positive: Annotated[list[str], LIST, SOME]
+    positive: Annotated[Names, SOME]
     """The labels whose recall counts."""
 
 
 class AlgorithmSelection(Section):
     task: str = "classify"
-    resources: Annotated[list[str], LIST] = []
+    resources: Names = []
     """What you have of the things that techniques need."""
     taxonomy: str | None = None
     """A file that extends the taxonomy, or replaces its rules of thumb."""

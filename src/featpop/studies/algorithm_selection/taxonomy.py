@@ -8,10 +8,8 @@ from pydantic import model_validator
 
 from featpop.errors import InputError, nearest
 from featpop.learners import LEARNERS
-from featpop.settings import LIST, SOME, Section, one_of
+from featpop.settings import SOME, Names, Section, one_of
 from featpop.yamlfile import read_yaml
-
-Names = Annotated[list[str], LIST]
 
 META_FEATURES = (
     "rows",

@@ -73,9 +73,9 @@ class Results:
     def counts(self, classifier: str, features: str = "selected") -> pd.DataFrame:
         return self.rows("counts", classifier=classifier, features=features)
 
-    def average(self, rate: str, features: str = "selected") -> float:
+    def average(self, rate: str) -> float:
         """Of the multi-class engine, over the categories."""
-        own = self.rows("categories", classifier="multiclass_engine", features=features)
+        own = self.rows("categories", classifier="multiclass_engine", features="selected")
         return own[rate].mean()
 
     def matrix(self, classifier: str) -> pd.DataFrame:

@@ -6,8 +6,7 @@ from typing import Annotated
 from pydantic import Field, PositiveInt
 
 from featpop.data.names import label_key
-from featpop.learners import LEARNERS
-from featpop.settings import LIST, Section, one_of
+from featpop.settings import Classifiers, Section, one_of
 
 FEATURE_SETS = ("all", "selected")
 
@@ -17,7 +16,7 @@ class Ccaid(Section):
     """How the random forest makes its list."""
     top_n: PositiveInt = 20
     """The length of the lists of chi-squared and the forest."""
-    classifiers: Annotated[list[Annotated[str, one_of(LEARNERS)]], LIST] = [
+    classifiers: Classifiers = [
         "decision_tree",
         "random_forest",
         "knn",

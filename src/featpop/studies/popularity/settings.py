@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveInt
 
-from featpop.learners import LEARNERS, PAPER_CLASSIFIERS
+from featpop.learners import PAPER_CLASSIFIERS
 from featpop.selection import METHODS, RANKERS
 from featpop.selection.thresholds import default_ds_a, default_fst_a
-from featpop.settings import LIST, PROTOCOLS, SOME, Section, Share, one_of
+from featpop.settings import LIST, PROTOCOLS, SOME, Classifiers, Section, Share, one_of
 
 
 class Popularity(Section):
@@ -18,9 +18,7 @@ class Popularity(Section):
     """How many rankers must list a feature. Unset: from a majority up to all."""
     ds_a: Annotated[list[PositiveInt], LIST] = []
     """How many datasets must agree. Unset: up to four values from 2 to all."""
-    classifiers: Annotated[list[Annotated[str, one_of(LEARNERS)]], LIST, SOME] = list(
-        PAPER_CLASSIFIERS
-    )
+    classifiers: Annotated[Classifiers, SOME] = list(PAPER_CLASSIFIERS)
     methods: Annotated[list[Annotated[str, one_of(METHODS)]], LIST, SOME] = list(METHODS)
     protocols: Annotated[list[Annotated[str, one_of(PROTOCOLS)]], LIST, SOME] = list(PROTOCOLS)
     shortlist_size: PositiveInt = 8

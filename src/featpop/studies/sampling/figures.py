@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import seaborn as sns
 
 from featpop.data.names import slug
-from featpop.report.figures import Drawing, legend_above, panels
+from featpop.report.figures import WIDTH, Drawing, legend_above, panels
 from featpop.studies.sampling.results import Results
 from featpop.studies.sampling.settings import METRICS
 
@@ -43,7 +43,7 @@ def _interaction(results: Results) -> Drawing:
 
 def _boxes(results: Results) -> Drawing:
     figure, grid = panels(list(METRICS.values()), 3, columns=1)
-    figure.set_figwidth(9)
+    figure.set_figwidth(WIDTH)
     for metric, name in METRICS.items():
         sns.boxplot(
             results.rows("evaluation"),

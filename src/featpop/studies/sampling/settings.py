@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, field_validator
 
-from featpop.learners import LEARNERS, PAPER_CLASSIFIERS
-from featpop.settings import LIST, PROTOCOLS, SOME, Section, one_of
+from featpop.learners import PAPER_CLASSIFIERS
+from featpop.settings import LIST, PROTOCOLS, SOME, Classifiers, Section, one_of
 from featpop.studies.sampling.ratios import PAPER_RATIOS, size, spelt
 
 METRICS = {"auc": "AUC", "auprc": "AUPRC"}
@@ -14,7 +14,7 @@ METRICS = {"auc": "AUC", "auprc": "AUPRC"}
 class Sampling(Section):
     ratios: Annotated[list[Annotated[str, BeforeValidator(spelt)]], LIST, SOME] = list(PAPER_RATIOS)
     """The larger class's training rows to the smaller's, or `none` for all rows."""
-    classifiers: Annotated[list[Annotated[str, one_of(LEARNERS)]], LIST, SOME] = [
+    classifiers: Annotated[Classifiers, SOME] = [
         *PAPER_CLASSIFIERS,
         "naive_bayes",
         "logistic_regression",

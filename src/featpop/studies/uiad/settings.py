@@ -1,11 +1,8 @@
 """The `uiad` section of the config."""
 
-from typing import Annotated
-
 from pydantic import Field
 
-from featpop.learners import LEARNERS
-from featpop.settings import LIST, Section, Share, one_of
+from featpop.settings import Classifiers, Section, Share
 
 
 class Uiad(Section):
@@ -13,7 +10,7 @@ class Uiad(Section):
     """How often to select, train and test, each time with another seed."""
     false_alarms: Share = 0.005
     """What each stage may flag of unseen normal training rows: half of the paper's 1%."""
-    classifiers: Annotated[list[Annotated[str, one_of(LEARNERS)]], LIST] = [
+    classifiers: Classifiers = [
         "naive_bayes",
         "svm",
         "mlp",
