@@ -27,9 +27,9 @@ def _accuracy(every: Sequence[Results]) -> Drawing:
             style="features",
             palette=[GREY, ACCENT],
             s=45,
-            clip_on=False,
             ax=axes,
         ).set(xlabel="Accuracy", ylabel=None)
+        axes.collections[0].set_clip_on(False)  # as an option, it would upset the layout
         axes.set_xlim(right=min(1, axes.get_xlim()[1]))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     legend_above(figure)
