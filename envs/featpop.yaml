@@ -8,7 +8,7 @@ dependencies:
   - jinja2 >=3.1
   - lightgbm >=4.6
   - numba >=0.61
-  - numpy >=2
+  - numpy >=2.2
   - pandas >=2.2
   - py-xgboost >=3 cpu*
   - pyarrow >=19
@@ -17,7 +17,7 @@ dependencies:
   - pyyaml >=6
   - requests
   - scikit-learn >=1.6
-  - scipy >=1.14
+  - scipy >=1.15
   - seaborn >=0.13
   - smart_open >=7.1
   - statsmodels >=0.14.5
