@@ -165,4 +165,4 @@ def test_nsl_kdds_web_traffic(shared, tmp_path):
     )
     found = rates(counts, ["model"]).set_index("model").loc["uiad"]
     assert found["recall"] > 0.77
-    assert found["fpr"] < 0.03  # docs/uiad.md says why this is not the 0.5% of training
+    assert found["fpr"] < 0.02  # docs/uiad.md says why this is not the 0.5% of training

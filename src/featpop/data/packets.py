@@ -1,4 +1,4 @@
-"""The 33 header fields of each packet in a capture, as Mahoney and Chan's PHAD has them."""
+"""The 33 header fields of each packet in a capture, which the UIAD paper takes as features."""
 
 from collections.abc import Iterator
 from io import BufferedReader

@@ -46,7 +46,7 @@ rules:
   - when: rows
     above: 10000
     ranking: [svr, naive_bayes, random_forest, decision_tree, svm] # paper, Table 1
-    why: this is how the paper's own tree ranks a table of this size
+    why: this is how the paper's own tree ranks KDDTest+, which is of about this size
   - when: discrete_share
     above: 0.5
     ranking: [random_forest, decision_tree, svm, naive_bayes, svr]
