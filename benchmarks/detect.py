@@ -1,23 +1,26 @@
-"""Time `featpop detect` on a file, beside the plain script that a user would write instead.
+"""The plain scripts that a user would write in place of `featpop detect`.
 
-That script has pyarrow read the detector's columns, LightGBM predict, and pyarrow write. Its model
-has the same features and settings, and is trained 1:1 on the study's file.
+pyarrow reads the detector's columns, the library predicts, and pyarrow writes. The models have the
+detector's features and settings.
 """
 
-import argparse
-import os
-import subprocess
+import pickle
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
 
 import lightgbm
 import pandas as pd
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from featpop.data.layout import positions
+from featpop.models.detector import Detector
+from featpop.models.engines import Vote
 from featpop.models.file import load
 
-PLAIN = """
+LIGHTGBM = """
 import sys, lightgbm, numpy, pyarrow, pyarrow.csv as csv
 model, file, *columns = sys.argv[1:]
 table = csv.read_csv(file, convert_options=csv.ConvertOptions(include_columns=columns))
@@ -25,48 +28,54 @@ scores = lightgbm.Booster(model_file=model).predict(numpy.column_stack(table.col
 csv.write_csv(pyarrow.table({"score": scores, "attack": scores > 0.5}), sys.stdout.buffer)
 """
 
+# Like featpop, it asks the neighbours only where the tree and the forest disagree.
+CCAID = """
+import pickle, sys, numpy, pyarrow, pyarrow.compute as pc, pyarrow.csv as csv
+tree, forest, neighbours, bagging, columns = pickle.load(open(sys.argv[1], "rb"))
+table = csv.read_csv(sys.argv[2], csv.ReadOptions(autogenerate_column_names=True), None,
+                     csv.ConvertOptions(include_columns=list(columns)))
+x = numpy.column_stack([pc.index_in(table[name], pyarrow.array(known)).fill_null(-1) if known
+                        else table[name] for name, known in columns.items()]).astype("f4")
+share = forest.predict_proba(x)[:, 1]
+attack, types = share > 0.5, numpy.full(len(x), "", object)
+tied = attack != tree.predict(x)
+attack[tied] = neighbours.predict(x[tied])
+types[attack] = bagging.predict(x[attack])
+csv.write_csv(pyarrow.table({"score": share, "attack": attack, "type": types}), sys.stdout.buffer)
+"""
 
-def measure(name: str, *command: str | Path) -> float:
-    with TemporaryFile() as out:
-        _, status, used = os.wait4(subprocess.Popen(command, stdout=out).pid, 0)
-        if status:
-            sys.exit(f"{name} failed")
-        seconds, megabytes = used.ru_utime + used.ru_stime, used.ru_maxrss >> 10
-        out.seek(0)
-        rows = sum(1 for _ in out) - 1
-    print(f"{name}: {seconds:.1f} CPU seconds, {megabytes} MB, {rows / seconds:,.0f} rows a second")
-    return seconds
 
-
-def plain(model: Path, file: Path, training: Path) -> float:
+def plain_popularity(model: Path, file: Path, training: Path, saved: Path) -> list[Any]:
+    """The command. Its model is trained 1:1 on the study's file, and kept in `saved`."""
     detector = load(model)
 
     def columns(path: Path) -> list[str]:
-        source = detector.reading.open(path)
-        at = positions(source, detector.reading.format)
-        return [source.header[at[name]] for name in detector.preparation.names]
+        return [detector.reading.open(path).header[at] for at in _places(detector, path)]
 
     flows = pd.read_csv(training)
     attack = ~flows[detector.reading.label].isin(detector.reading.normal)
     rows = flows.groupby(attack).sample(attack.value_counts().min(), random_state=0)
     learner = lightgbm.LGBMClassifier(verbose=-1).fit(rows[columns(training)], attack[rows.index])
-    with TemporaryDirectory() as folder:
-        learner.booster_.save_model(saved := Path(folder, "model.txt"))
-        return measure("The plain script", sys.executable, "-c", PLAIN, saved, file, *columns(file))
+    learner.booster_.save_model(saved)
+    return [sys.executable, "-c", LIGHTGBM, saved, file, *columns(file)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--trained-on", type=Path, help="the study's CSV file, for the baseline")
-    options = parser.parse_args()
-    os.environ["OMP_NUM_THREADS"] = "1"  # idle threads would count against the baseline
-    featpop = Path(sys.executable).with_name("featpop")
-    own = measure("featpop detect", featpop, "detect", options.model, options.file)
-    if options.trained_on:
-        print(f"Ratio: {plain(options.model, options.file, options.trained_on) / own:.2f}")
+def plain_ccaid(model: Path, file: Path, saved: Path) -> list[Any]:
+    """The command. Its models are trained on the detector's own rows, and kept in `saved`."""
+    detector = load(model)
+    vote, classifier = detector.engine, detector.classifier
+    assert isinstance(vote, Vote)
+    assert classifier
+    voters = DecisionTreeClassifier(), RandomForestClassifier(), KNeighborsClassifier()
+    attacks = vote.rows[vote.attack]
+    bagging = BaggingClassifier(RandomForestClassifier(), len(classifier.forest.roots) // 100)
+    models = [voter.fit(vote.rows, vote.attack) for voter in voters]
+    features = zip(_places(detector, file), detector.preparation.features, strict=True)
+    columns = {f"f{at}": feature.categories for at, feature in features}
+    saved.write_bytes(pickle.dumps([*models, bagging.fit(attacks, classifier(attacks)), columns]))
+    return [sys.executable, "-c", CCAID, saved, file]
 
 
-if __name__ == "__main__":
-    main()
+def _places(detector: Detector, path: Path) -> list[int]:
+    at = positions(detector.reading.open(path), detector.reading.format)
+    return [at[name] for name in detector.preparation.names]

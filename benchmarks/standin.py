@@ -57,12 +57,15 @@ def main() -> None:
     parser.add_argument("sample", type=Path, help="real flows, with the web attacks among them")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--scale", type=float, default=1, help="labels under 1,000 rows stay whole")
+    parser.add_argument("--only", default="", help="the start of the one file's name to write")
     options = parser.parse_args()
     templates = pd.read_csv(options.sample).replace(np.inf, np.nan).dropna()
     templates = templates.drop(columns="Timestamp", errors="ignore")
     options.folder.mkdir(parents=True, exist_ok=True)
     plain = csv.WriteOptions(include_header=False, quoting_style="none")
     for file, counts in pd.read_csv(Path(__file__).with_name("official_rows.csv")).groupby("file"):
+        if not file.startswith(options.only):
+            continue
         rng = generator(0, file)
         rows = counts["rows"].where(counts["rows"] < 1000, counts["rows"] * options.scale)
         is_header = counts["label"] == "Label"

@@ -1,5 +1,5 @@
 """Every rule's command: `run_stage.py RECIPE NAME=OUTPUT...`. A job's log starts with its own."""
 
-from featpop.workflow.job import main
+from featpop.workflow.forks import run_job
 
-main()
+run_job()

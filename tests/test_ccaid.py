@@ -51,7 +51,9 @@ def test_the_multiclass_engine_is_scikit_learns_bagging():
     plain = BaggingClassifier(RandomForestClassifier(), 3, random_state=5).fit(values, types)
     classifier = fit_classifier(values, types, bags=3, seed=5)
     np.testing.assert_allclose(
-        classifier.forest.total(new) / len(classifier.forest.roots), plain.predict_proba(new)
+        classifier.forest._total(new.astype("f4"), classifier.forest.roots)
+        / len(classifier.forest.roots),
+        plain.predict_proba(new),
     )
     np.testing.assert_array_equal(classifier(new), plain.predict(new))
 

@@ -12,7 +12,7 @@ from featpop.errors import InputError, leave
 from featpop.io import official
 from featpop.io.names import slug
 from featpop.models.learners import LEARNERS
-from featpop.workflow import ROOT, internals, machine, outdated, recipes
+from featpop.workflow import ROOT, forks, internals, machine, outdated, recipes
 from featpop.workflow.fingerprint import fingerprint, versions_of
 from featpop.workflow.inputs import DOWNLOADS, find_inputs, raw_mb, stamp
 
@@ -42,6 +42,7 @@ def stage(function, files, /, uses=(), watch=None, filters={}, tracked=True, **s
             "inputs": {name: paths(given) for name, given in files.items()},
             "settings": dict(wildcards.items()) | {key: value(v) for key, v in settings.items()},
             "filters": filters,
+            "uses": value(uses),
             "code": fingerprint(imported, *value(uses)),
             "watch": value(watch),
         }
@@ -137,6 +138,8 @@ def config_for(*studies):
 def prepare():
     """Before the first job, set aside every result that this run replaces or no longer makes."""
     internals.lift_rate_limit(workflow)
+    if internals.is_local(workflow) and not internals.uses_conda(workflow):
+        forks.start(machine.python(conda=False))
     ERRORS.unlink(missing_ok=True)
     # Results without records are from an older release, which noted none of its tables and figures.
     studies = set(configuration.STUDIES) - set(

@@ -117,8 +117,8 @@ class Sample:
             undersample(np.flatnonzero(self.attack), np.flatnonzero(~self.attack), rng, max_rows)
         ]
 
-    def distinct(self, rng: np.random.Generator, max_rows: int) -> "Sample":
-        """A 1:1 undersample in which no row occurs twice with the same label.
+    def distinct(self, rng: np.random.Generator, max_rows: int, balanced: bool = True) -> "Sample":
+        """An undersample, 1:1 if `balanced`, in which no row occurs twice with the same label.
 
         Both classes are drawn alike, until enough distinct rows have turned up. Drawing from the
         distinct rows instead would favour often repeated ones in the smaller class alone.
@@ -127,7 +127,7 @@ class Sample:
         for side in (self.attack, ~self.attack):
             rows = rng.permutation(np.flatnonzero(side))
             sides.append(rows[np.sort(np.unique(self.hashes[rows], return_index=True)[1])])
-        size = min(max_rows, *map(len, sides))
+        size = min(max_rows, *map(len, sides)) if balanced else max_rows
         return self[np.sort(np.concatenate([rows[:size] for rows in sides]))]
 
     def shuffled(self, rng: np.random.Generator) -> "Sample":

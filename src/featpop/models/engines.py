@@ -45,11 +45,11 @@ class Vote:
 
     def __call__(self, values: Values) -> Scores:
         """Above 2/3 where the majority says attack, else below 1/3; the forest orders each side."""
-        share, neighbours = self.forest(values), self._neighbours
+        share = self.forest(values)
         majority = share > CUT
         # The neighbours are slow to find, and count only where the other two disagree.
         if (tied := majority != (self.tree(values) > CUT)).any():
-            majority[tied] = neighbours(values[tied]) > CUT
+            majority[tied] = self._neighbours(values[tied]) > CUT
         return (2 * majority + share) / 3
 
 
@@ -61,4 +61,4 @@ class AttackClassifier:
     types: list[str]
 
     def __call__(self, values: Values) -> NDArray[np.str_]:
-        return np.array(self.types)[self.forest.total(values).argmax(axis=1)]
+        return np.array(self.types)[self.forest.likeliest(values)]

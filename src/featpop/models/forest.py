@@ -56,9 +56,9 @@ class Forest:
             raise ValueError("a branch leaves its tree")
 
     @classmethod
-    def of(cls, trees: Sequence[Tree], **link: Any) -> "Forest":
-        """`link` sets `logistic`, `base` and `float32`."""
-        sizes = [len(tree.left) for tree in trees]
+    def of(cls, trees: Sequence[Tree], sizes: Any = None, **link: Any) -> "Forest":
+        """`link` sets `logistic`, `base` and `float32`. Joined trees need their `sizes`."""
+        sizes = [len(tree.left) for tree in trees] if sizes is None else sizes
         left, right, feature, threshold, value = map(np.concatenate, zip(*trees, strict=True))
         roots, is_leaf = np.cumsum([0, *sizes[:-1]], dtype=np.int32), left[:, None] < 0
         within_tree = np.arange(len(left)) - np.repeat(roots, sizes)
@@ -82,16 +82,31 @@ class Forest:
         """Each row's score. No value may be missing."""
         if scorer := self.compiled(np.arange(values.shape[1]), np.zeros(values.shape[1])):
             return scorer(np.ascontiguousarray(values.T, np.float32))
-        scores = self.total(values)[:, 0] + self.base
+        distinct, copies = _distinct(values)
+        scores = self._total(distinct, self.roots)[copies, 0] + self.base
         kernel.link(scores, len(self.roots), self.logistic, self.float32)
         return scores
 
-    def total(self, values: Values) -> NDArray[np.float64]:
-        """Rows x outputs: the sum of the leaves that each row reaches."""
+    def likeliest(self, values: Values) -> NDArray[np.intp]:
+        """Each row's output with the highest sum, where leaves hold shares from 0 to 1.
+
+        A row leaves the count as soon as the remaining trees could not change that.
+        """
+        distinct, copies = _distinct(values)
+        total, open_rows = np.zeros((len(distinct), self.value.shape[1])), np.arange(len(distinct))
+        half, left = len(self.roots) // 2, len(self.roots)
+        for roots in np.split(self.roots, [half + half // 16, half + half // 3]):
+            total[open_rows] += self._total(distinct[open_rows], roots)
+            left -= len(roots)
+            top = np.sort(total[open_rows])[:, -2:]
+            open_rows = open_rows[top[:, -1] - top[:, 0] <= left + 1e-6]
+        return total.argmax(axis=1)[copies]
+
+    def _total(self, values: Values, roots: NDArray[np.int32]) -> NDArray[np.float64]:
+        """Rows x outputs: the sum of the leaves that each row reaches in these trees."""
         if self.feature.max() >= values.shape[1]:
             raise ValueError("the trees split on a column that is not there")
-        arrays = self.roots, self.children, self.feature, self.threshold, self.value
-        return kernel.walk(np.ascontiguousarray(values, np.float32), *arrays)
+        return kernel.walk(values, roots, self.children, self.feature, self.threshold, self.value)
 
     def compiled(self, columns: NDArray[np.intp], fill: Values) -> Scorer | None:
         """The fast path, which takes float32 as features x rows. None if the trees are too large.
@@ -115,31 +130,29 @@ class Forest:
         """
         if np.diff([*self.roots, len(self.value)]).max() > 2 * BYTE + 1:
             return None
-        left, right = (self.children + np.arange(len(self.value))[:, None]).T.tolist()
-        splits, parents, leaves, step_starts = [], [], [], [0]
-        for root in self.roots.tolist():
-            nodes = [root]
-            for leaf, node in enumerate(nodes):  # each split adds its right child to the list
-                if leaf > BYTE:
-                    return None
-                while left[node] != node:
-                    splits.append(node)
-                    parents.append(leaf)
-                    nodes.append(right[node])
-                    node = left[node]
-                leaves.append(node)
-            step_starts.append(len(splits))
-
+        splits, parents, leaves, step_starts = kernel.growth(self.roots, self.children)
+        if np.diff(step_starts).max() > BYTE:
+            return None
         used, slots = np.unique(self.feature[splits].astype(np.intp), return_inverse=True)
-        steps = np.column_stack([slots, slots, parents]).astype(np.uint16)
-        cuts, cut_starts, thresholds = [], [0], self.threshold[splits]
-        for slot in range(len(used)):
-            distinct, steps[slots == slot, 1] = np.unique(
-                thresholds[slots == slot], return_inverse=True
-            )
-            if len(distinct) > BYTE:
-                return None
-            cuts += [*distinct, *[np.inf] * (-len(distinct) % 4)]
-            cut_starts.append(len(cuts))
-        cuts_by_feature = np.array(cuts, np.float32), np.array(cut_starts, np.intp)
-        return used, *cuts_by_feature, steps, np.array(step_starts, np.intp), self.value[leaves, 0]
+        thresholds = self.threshold[splits]
+        order = np.lexsort((thresholds, slots))
+        is_new = np.ones(len(order), bool)
+        is_new[1:] = (np.diff(slots[order]) > 0) | (thresholds[order][1:] > thresholds[order][:-1])
+        counts = np.bincount(slots[order][is_new], minlength=len(used))
+        if counts.max(initial=0) > BYTE:
+            return None
+        ranks = np.empty(len(order), np.intp)
+        ranks[order] = np.cumsum(is_new) - 1 - (np.cumsum(counts) - counts)[slots[order]]
+        cut_starts = np.append(0, np.cumsum(counts + -counts % 4))
+        cuts = np.full(cut_starts[-1], np.inf, np.float32)
+        cuts[cut_starts[slots] + ranks] = thresholds
+        steps = np.column_stack([slots, ranks, parents]).astype(np.uint16)
+        return used, cuts, cut_starts, steps, step_starts, self.value[leaves, 0]
+
+
+def _distinct(values: Values) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+    """The rows that differ, and which of them each row is. In a flood most flows are equal."""
+    rows = np.ascontiguousarray(values, np.float32)
+    as_bytes = rows.view(f"V{4 * rows.shape[1]}")[:, 0]
+    _, first, copies = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return rows[first], copies

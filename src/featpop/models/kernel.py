@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 BLOCK = 2048
 """Rows at a time: few enough that their one-byte codes stay in the processor's cache."""
 
+LANES = 16
+"""Rows that walk a tree side by side, so that the processor need not wait for any one."""
+
 GUIDE = 1024
 """The bins of the table that tells `count` where to start looking."""
 
@@ -34,16 +37,51 @@ def compiled(function: Callable[..., Any]) -> Any:
 @compiled
 def walk(rows: F32, roots: Any, children: Any, feature: Any, threshold: F32, value: F64) -> F64:
     """Sum the leaves that each row reaches, in trees of any size. `Forest` has the arguments."""
-    total = np.zeros((len(rows), value.shape[1]))
+    total, nodes = np.zeros((len(rows), value.shape[1])), np.empty(LANES, np.uintp)
     for root in roots:  # one tree at a time stays in the processor's cache
-        for row in range(len(rows)):
-            node = np.uintp(root)
-            while children[node, 0]:
-                right = rows[row, np.uintp(feature[node])] > threshold[node]
-                node += np.uintp(children[node, 1] if right else children[node, 0])
-            for output in range(value.shape[1]):
-                total[row, output] += value[node, output]
+        for start in range(0, len(rows), LANES):
+            some, moved = rows[start : start + LANES], 1
+            nodes[:] = root
+            while moved:  # a row that has reached its leaf steps by 0
+                moved = 0
+                for row in range(len(some)):
+                    node = nodes[row]
+                    right = some[row, np.uintp(feature[node])] > threshold[node]
+                    step = children[node, np.uintp(right)]
+                    nodes[row] = node + np.uintp(step)
+                    moved |= step
+            for row in range(len(some)):
+                for output in range(value.shape[1]):
+                    total[start + row, output] += value[nodes[row], output]
     return total
+
+
+@compiled
+def growth(roots: Any, children: Any) -> tuple[Index, Index, Index, Index]:
+    """Trees as they grow: each split's node and leaf, the leaves' nodes, and each tree's first split.
+
+    A split keeps its leaf's number for the left child, and gives the right one the next number.
+    """
+    splits, parents = np.empty(len(children), np.intp), np.empty(len(children), np.intp)
+    leaves, starts = np.empty(len(children), np.intp), np.zeros(len(roots) + 1, np.intp)
+    step = 0
+    for tree in range(len(roots)):
+        first = leaf = step + tree
+        if first >= len(leaves):
+            raise ValueError("two branches share a node")
+        leaves[first] = roots[tree]
+        while leaf <= step + tree:
+            node = leaves[leaf]
+            if not children[node, 0]:
+                leaf += 1
+                continue
+            if step + tree + 1 >= len(leaves):
+                raise ValueError("two branches share a node")
+            splits[step], parents[step] = node, leaf - first
+            step += 1
+            leaves[leaf], leaves[step + tree] = node + children[node, 0], node + children[node, 1]
+        starts[tree + 1] = step
+    return splits[:step], parents[:step], leaves[: step + len(roots)], starts
 
 
 @compiled

@@ -32,6 +32,8 @@ class Learner:
     params: Params = field(default_factory=dict)
     published: Params = field(default_factory=dict)
     """What the feature popularity paper sets on top of `params`."""
+    quick: Params = field(default_factory=dict)
+    """What makes it small enough to fit thousands of times, where only importances are wanted."""
     by_rows: Callable[[int], Params] | None = None
     """Parameters that depend on the number of training rows."""
     threads: str | None = None
@@ -46,6 +48,9 @@ class Learner:
 
     def as_published(self) -> "Learner":
         return self.with_params(**self.published)
+
+    def as_quick(self) -> "Learner":
+        return self.with_params(**self.quick)
 
     def imported(self) -> "Learner":
         """Import its library now, so that this does not count as time spent on training."""
@@ -99,10 +104,13 @@ LEARNERS = {
         trees="catboost",
     ),
     "lightgbm": Learner(
-        "lightgbm.LGBMClassifier",
-        # Else LightGBM times two ways of summing and takes the faster, so results may vary.
-        {"verbose": -1, "force_col_wise": True, "deterministic": True},
+        "featpop.models.native_lightgbm.LightGBM",
+        {"verbose": -1, "deterministic": True},
+        quick={"n_estimators": 25, "num_leaves": 8, "max_bin": 31, "learning_rate": 0.3}
+        | {"importance_type": "gain"},
         by_rows=lambda rows: {
+            # Else it times both ways of summing, so results may vary. By row takes more memory.
+            "force_row_wise" if rows < 100_000 else "force_col_wise": True,
             "min_child_samples": max(1, round(20 * min(1, rows / SMALL))),
             "min_data_in_bin": 1 if rows < SMALL else 3,
         },
@@ -110,8 +118,7 @@ LEARNERS = {
         trees="lightgbm",
     ),
     "xgboost": Learner(
-        "xgboost.XGBClassifier",
-        {"random_state": 0},  # which its signature does not show
+        "featpop.models.native_xgboost.XGBoost",
         published={"n_estimators": 4, "max_depth": 5},
         by_rows=lambda rows: {"min_child_weight": min(1.0, rows / SMALL)},
         threads="n_jobs",

@@ -1,6 +1,7 @@
 """Read each library's fitted trees into a `Forest` that gives the library's own scores."""
 
 import json
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -34,27 +35,35 @@ def scikit_learn_tree(estimator: Any, value: NDArray[np.float64]) -> Tree:
 def lightgbm(estimator: Any) -> Forest:
     # The text form is read ten times faster than `dump_model`.
     text = estimator.booster_.model_to_string().partition("end of trees")[0]
-    return Forest.of([_lightgbm_tree(block) for block in text.split("\nTree=")[1:]], logistic=True)
 
+    def field(name: str, kind: type) -> NDArray[Any]:
+        """Its numbers in all trees."""
+        return np.fromstring(" ".join(re.findall(f"\n{name}=(.*)", text)).strip(), kind, sep=" ")
 
-def _lightgbm_tree(block: str) -> Tree:
-    fields = dict(line.split("=") for line in block.splitlines() if "=" in line)
-    leaves = [float(value) for value in fields["leaf_value"].split()]
-    splits, padding = len(leaves) - 1, [-1] * len(leaves)
+    # A tree's nodes are its splits, and then its leaves.
+    leaves = field("num_leaves", int)
+    splits = leaves - 1
+    is_split = np.repeat([True, False] * len(leaves), np.column_stack([splits, leaves]).ravel())
 
-    def children(side: str) -> list[int]:
-        """LightGBM numbers splits from 0 up, and leaves from -1 down."""
-        return [at if at >= 0 else splits + ~at for at in map(int, fields[side].split())] + padding
+    def nodes(values: NDArray[Any], at: NDArray[np.bool_] = is_split) -> NDArray[Any]:
+        found = np.full(len(at), -1, values.dtype)
+        found[at] = values
+        return found
 
-    thresholds = _round_down([float(value) for value in fields["threshold"].split()] + padding)
+    # LightGBM numbers splits from 0 up, and leaves from -1 down.
+    left, right = (
+        nodes(np.where(child >= 0, child, np.repeat(splits, splits) + ~child))
+        for child in (field("left_child", int), field("right_child", int))
+    )
+    thresholds = _round_down(nodes(field("threshold", float)))
     thresholds[thresholds == -_LIGHTGBM_ZERO] = np.nextafter(-_LIGHTGBM_ZERO, np.float32(-1))
-    features = [int(feature) for feature in fields["split_feature"].split()] + padding
-    values = [0.0] * splits + leaves
-    return Tree(children("left_child"), children("right_child"), features, thresholds, values)
+    features, values = field("split_feature", int), field("leaf_value", float)
+    joined = Tree(left, right, nodes(features), thresholds, nodes(values, ~is_split))
+    return Forest.of([joined], splits + leaves, logistic=True)
 
 
 def xgboost(estimator: Any) -> Forest:
-    learner = json.loads(estimator.get_booster().save_raw("json"))["learner"]
+    learner = json.loads(estimator.booster_.save_raw("json"))["learner"]
     trees = []
     for nodes in learner["gradient_booster"]["model"]["trees"]:
         # A leaf's "condition" is its value. At a split, XGBoost sends an equal value right.

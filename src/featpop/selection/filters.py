@@ -29,6 +29,6 @@ def chi2(sample: Sample) -> NDArray[np.float64]:
         values[sample.attack].sum(axis=0) - total * share
     ) ** 2 / variance
     scores[sample.text] = information.by_value(
-        information.chi2, values[:, sample.text], sample.attack
+        information.chi2, filled(sample.values)[:, sample.text], sample.attack
     )
     return scores

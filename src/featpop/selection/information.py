@@ -11,7 +11,9 @@ Counts = NDArray[Any]
 
 
 def _plogp(counts: Counts) -> Counts:
-    return counts * np.log2(np.maximum(counts, 1))
+    """By a table, since the screen has millions of small counts."""
+    every = np.arange(counts.max(initial=0) + 1)
+    return (every * np.log2(np.maximum(every, 1))).take(counts)
 
 
 def entropy(counts: Counts) -> Counts:
@@ -59,10 +61,10 @@ def counts(coded: NDArray[np.intp], width: int) -> Counts:
 
 def by_value(
     score: Callable[[Counts, Counts], Counts],
-    values: NDArray[np.floating],
+    values: NDArray[Any],
     attack: NDArray[np.bool_],
 ) -> NDArray[np.float64]:
     """Score each column with every distinct value as a category, in O(n log n)."""
-    coded = codes(values)
+    coded = values.T if values.dtype.kind == "i" else codes(values)  # bins are codes already
     width = coded.max(initial=0) + 1
     return score(counts(coded[:, attack], width), counts(coded[:, ~attack], width))

@@ -87,8 +87,8 @@ class Pool:
             return self.sample.balanced(rng, self.max_rows).shuffled(rng)
         return self.sample[scope.split.trains(self.sample.rows)] if scope.split else self.sample
 
-    def distinct(self, scope: Scope) -> Sample:
-        return self.visible(scope).distinct(self.rng("distinct", scope), self.max_rows)
+    def distinct(self, scope: Scope, balanced: bool = True) -> Sample:
+        return self.visible(scope).distinct(self.rng("distinct", scope), self.max_rows, balanced)
 
     def save(self, path: Path) -> None:
         facts: Any = {"dataset": self.dataset, "seed": str(self.seed), "max_rows": self.max_rows}

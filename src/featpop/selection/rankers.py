@@ -11,13 +11,14 @@ NOISE = 1e-9
 """Scores this close, relative to their size, are tied; a score below it is no score."""
 
 
-def score(ranker: str, sample: Sample, seed: int) -> NDArray[np.float64]:
-    """Each feature's score, or NaN."""
+def score(ranker: str, sample: Sample, seed: int, quick: bool = False) -> NDArray[np.float64]:
+    """Each feature's score, or NaN. A model is the paper's, or if `quick` a small one."""
     if sample.attack.all() or not sample.attack.any():
         return np.full(len(sample.features), np.nan)
     if RANKERS[ranker] == "filter":
         return np.asarray(getattr(filters, ranker)(sample))
-    return LEARNERS[ranker].as_published().fit(sample, seed).importances()
+    learner = LEARNERS[ranker].as_published()
+    return (learner.as_quick() if quick else learner).fit(sample, seed).importances()
 
 
 def ranks(scores: NDArray[np.float64], features: NDArray[np.str_]) -> NDArray[np.float64]:

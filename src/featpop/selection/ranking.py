@@ -16,7 +16,7 @@ from featpop.selection.pools import Pool, Scope, scopes
 from featpop.selection.rankers import NOISE, ranks, score
 from featpop.selection.thresholds import ALPHA
 
-RANKER_SHUFFLES = 5
+RANKER_SHUFFLES = 3
 """Enough to estimate each feature's score without signal. The screen controls the error rate."""
 
 
@@ -52,7 +52,7 @@ def _calibrated(pool: Pool, scope: Scope, ranker: str, passed: Mask) -> tuple[Sc
         return nothing, nothing
     sample, rng = binned(pool.distinct(scope)), pool.rng("calibrated", scope)
     samples = [sample, *(sample.shuffled(rng) for _ in range(RANKER_SHUFFLES))]
-    scores = np.array([score(ranker, one, learner_seed(rng)) for one in samples])
+    scores = np.array([score(ranker, one, learner_seed(rng), quick=True) for one in samples])
     excess = scores[0] - scores[1:].mean(axis=0)
     beats = scores[0] > scores[1:].max(axis=0) * (1 + NOISE)
     return excess, np.where(passed & beats, excess, np.nan)

@@ -88,7 +88,7 @@ def _gains(sample: Sample, count: int, rng: np.random.Generator) -> P:
     for start in range(0, values.shape[1], _COLUMNS_AT_ONCE):
         some = slice(start, start + _COLUMNS_AT_ONCE)
         in_bin = (values[:, some, None] == np.arange(BINS, dtype=np.int8)).reshape(len(values), -1)
-        attack = (labels @ in_bin.astype(np.float32)).astype(float).reshape(len(labels), -1, BINS)
+        attack = (labels @ in_bin.astype(np.float32)).astype(int).reshape(len(labels), -1, BINS)
         gains[:, some] = info_gain(attack, in_bin.sum(axis=0).reshape(-1, BINS) - attack)
     return gains
 

@@ -5,14 +5,25 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from featpop.data.sampling import Sample
+from featpop.data.sampling import Sample, at_most
 from featpop.data.splits import Splits
-from featpop.models.learners import LEARNERS
+from featpop.models.learners import LEARNERS, Learner
+from featpop.models.model import Scores
 from featpop.progress import progress
+from featpop.seeds import generator
 from featpop.selection.pools import Pool, scopes
 from featpop.selection.thresholds import level
 
-LEARNER = LEARNERS["lightgbm"].with_params(importance_type="gain")
+LEARNER = LEARNERS["lightgbm"].as_quick()
+EARLY, LATE = (LEARNER, 0.7), (LEARNER.with_params(n_estimators=40, max_bin=255), 0.3)
+"""A round's learner, and the part of its score that a feature brings from the rounds before.
+
+Late rounds, among at most twice the list's size, look closer and let near copies displace each other.
+"""
+ROWS, RATIO = 1000, 4
+"""Of each class in a round: at most so many rows, and so many times those of the other class."""
+SURVIVING = 0.6
+"""The part of the features beyond the list's size that a round leaves."""
 
 
 def shortlist(
@@ -35,8 +46,9 @@ def shortlist(
         support = found["feature"].value_counts()
         candidates = list(support.index[support >= ds_a])
         supporters = set(found["dataset"][found["feature"].isin(candidates)])
-        samples = [pool.distinct(scope) for pool in pools if pool.dataset in supporters]
-        order, kept = eliminate(samples, candidates, size)
+        samples = [p.distinct(scope, balanced=False) for p in pools if p.dataset in supporters]
+        rng = generator(pools[0].seed, "eliminate", scope.name)
+        order, kept = eliminate(samples, candidates, size, rng)
         rows += [(scope.name, feature, at + 1, at < kept) for at, feature in enumerate(order)]
     return candidates_table(rows)
 
@@ -47,24 +59,42 @@ def candidates_table(rows: Sequence[tuple[str, str, int, bool]] = ()) -> pd.Data
 
 
 def eliminate(
-    samples: Sequence[Sample], features: Collection[str], size: int
+    samples: Sequence[Sample], features: Collection[str], size: int, rng: np.random.Generator
 ) -> tuple[list[str], int]:
     """Order features from the most to the least useful, and say how many to keep.
 
-    Each round drops those that no model uses, or else the weakest fifth. Gain counts as a share of
-    its dataset's, so that a large attack does not drown the others.
+    Each round fits a small booster to a new undersample of each dataset, and drops the features
+    with the lowest score. Scores carry over, so that no one undersample decides.
     """
-    dropped: list[str] = []
-    while len(features):
-        samples, shares = [sample.only(features) for sample in samples], np.zeros(len(features))
+    if not len(features):
+        return [], 0
+    samples = [sample.only(features) for sample in samples]
+    names = samples[0].features
+    order, scores, left = np.arange(len(names)), np.zeros(len(names)), len(names)
+    while True:
+        kept = np.sort(order[:left])
+        learner, memory = LATE if left <= 2 * size else EARLY
+        scores[kept] *= memory
         for sample in samples:
-            gains = LEARNER.fit(sample, 0).importances()
-            shares += gains / (gains.sum() or 1)
-        order = samples[0].features[np.argsort(-shares, kind="stable")].tolist()
+            scores[kept] += _shares(learner, _undersample(sample, rng).only(names[kept]))
+        order[:left] = kept[np.argsort(-scores[kept], kind="stable")]
         # A model uses no column at all if its leaves must be larger than what a rare flag marks.
-        used = int(np.count_nonzero(shares)) or len(order)
-        keep = min(used, max(size, len(order) - max(1, len(order) // 5)))
-        if keep == len(order):
-            return [*order, *dropped], keep
-        features, dropped = order[:keep], [*order[keep:], *dropped]
-    return dropped, 0
+        used = int(np.count_nonzero(scores[kept])) or left
+        left = min(used, size + int(SURVIVING * max(0, left - size)))
+        if left <= size:
+            return names[order].tolist(), left
+
+
+def _undersample(sample: Sample, rng: np.random.Generator) -> Sample:
+    sides = np.flatnonzero(sample.attack), np.flatnonzero(~sample.attack)
+    most = min(ROWS, RATIO * min(map(len, sides)))
+    return sample[np.concatenate([at_most(rows, most, rng) for rows in sides])]
+
+
+def _shares(learner: Learner, sample: Sample) -> Scores:
+    """Each feature's share of the roots of the gains, so that every dataset has the same say.
+
+    Without the root, one strong feature would leave too little to tell the others apart.
+    """
+    roots = np.sqrt(learner.fit(sample, 0).importances())
+    return roots / (roots.sum() or 1)

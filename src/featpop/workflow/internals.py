@@ -22,10 +22,15 @@ def uses_conda(workflow: Any) -> bool:
     return "conda" in {str(way).lower() for way in workflow.deployment_settings.deployment_method}
 
 
+def is_local(workflow: Any) -> bool:
+    """Whether the jobs run on this machine, which a Snakefile is not told."""
+    return workflow.local_exec
+
+
 def budget_memory(workflow: Any) -> None:
     """With no budget, local jobs start whatever memory they declare. Profiles cannot compute it."""
     if (
-        workflow.local_exec
+        is_local(workflow)
         and workflow.is_main_process
         and "mem_mb" not in workflow.global_resources
     ):
@@ -37,7 +42,7 @@ def lift_rate_limit(workflow: Any) -> None:
 
     Under it, each finished job leaves a timer that wakes the scheduler every second from then on.
     """
-    if workflow.local_exec:
+    if is_local(workflow):
         workflow.scheduler.job_rate_limiter = None
 
 

@@ -10,14 +10,15 @@ from featpop.data.datasets import Datasets
 from featpop.data.sampling import Rows, Sample, at_most
 from featpop.data.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate, cross_validate
+from featpop.models.learners import LEARNERS
 from featpop.report.tidy import where
 from featpop.selection import ListName
 from featpop.selection.pools import ALL, Pool, Scope
 from featpop.selection.select import select
-from featpop.selection.shortlist import LEARNER
 from featpop.studies.popularity.lists import lists_in
 from featpop.studies.popularity.peers import same_port
 
+LEARNER = LEARNERS["lightgbm"]
 FEWEST_PEERS = 30
 
 

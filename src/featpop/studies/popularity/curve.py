@@ -24,9 +24,9 @@ def curve(pools: Sequence[Pool], candidates: pd.DataFrame, splits: Splits) -> pd
     def lists(split: Split) -> list[Candidate]:
         found = where(candidates, scope=Scope.of(split).name)
         order, listed = list(found["feature"]), found["listed"].sum()
-        samples = [pool.distinct(Scope.of(split)) for pool in pools]
-        order[:listed] = eliminate(samples, order[:listed], 1)[0]
-        rng = generator(pools[0].seed, "random lists", split.facts["fold"])
+        samples = [pool.distinct(Scope.of(split), balanced=False) for pool in pools]
+        rng = generator(pools[0].seed, "curve", split.facts["fold"])
+        order[:listed] = eliminate(samples, order[:listed], 1, rng)[0]
         chosen = [("all", list(features))]
         for size in (size for size in SIZES if size < len(features)):
             chosen += [("shortlist", order[:size])] * (size <= len(order))

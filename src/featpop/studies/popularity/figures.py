@@ -183,8 +183,8 @@ def _curve(results: PopularityResults) -> Iterator[Drawing]:
         axes.set(xlabel="Features", ylabel="AUC", xticks=[1, 4, 8, 12, 16])
     legend_above(figure)
     caption = (
-        "LightGBM on the last features that the shortlist's elimination leaves, and on as many"
-        " random ones; first repeat of the nested folds. A small gap means that many features"
+        "A small LightGBM on the last features that the shortlist's elimination leaves, and on as"
+        " many random ones; first repeat of the nested folds. A small gap means that many features"
         " would do."
     )
     yield Drawing("curve", "AUC against the number of features", caption, figure)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import ks_2samp
 
 from featpop.data.sampling import filled
+from featpop.seeds import generator
 from featpop.selection.pools import ALL, Pool
 from featpop.selection.ranking import rank
 from featpop.selection.screen import screen
@@ -44,7 +45,9 @@ def shortlist(
     needed = support.nlargest(settings.shortlist_size).min()
     samples = [pool.distinct(ALL) for own in networks for pool in _pools(own, settings, seed)]
     candidates = list(support.index[support >= needed])
-    order, kept = eliminate(samples, candidates, settings.shortlist_size)
+    order, kept = eliminate(
+        samples, candidates, settings.shortlist_size, generator(seed, "eliminate")
+    )
     return pd.DataFrame({"feature": pd.array(order[:kept], "str"), "position": 1 + np.arange(kept)})
 
 

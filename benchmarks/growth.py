@@ -1,0 +1,39 @@
+"""Every command and study on a small input, and on one ten times as large."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import yaml
+from timing import FEATPOP, cpu, run
+
+SMALL = 3000
+NETWORKS = ("cse_cic_ids2018", "ton_iot", "unsw_nb15")
+STUDIES = ("popularity", "sampling", "ccaid", "uiad", "algorithm_selection")
+
+
+def growth(data: Path, work: Path) -> pd.DataFrame:
+    """CPU seconds on random rows of the three NetFlow sets, with the settings that `init` writes."""
+    sizes = {f"{n:,} rows": dict(_timed(data, work / f"{n}-rows", n)) for n in (SMALL, 10 * SMALL)}
+    return pd.DataFrame(sizes)
+
+
+def _timed(data: Path, work: Path, rows: int) -> Iterator[tuple[str, float]]:
+    work.mkdir(exist_ok=True)
+    files = [work / f"{name}.csv" for name in NETWORKS]
+    for file in files:
+        flows = pd.read_csv(data / f"netflow/{file.name}.gz").sample(frac=1, random_state=0)
+        flows[:rows].to_csv(file, index=False)
+    own, test, normal, config = (work / name for name in (file, "test.csv", "normal.csv", "c.yaml"))
+    flows[rows : 2 * rows].to_csv(test, index=False)
+    flows[:rows].query("Label == 0").to_csv(normal, index=False)
+
+    yield "init", cpu(FEATPOP, "init", own, test, out=config)
+    settings = yaml.safe_load(config.read_text()) | {"name": "timed"}
+    for study in STUDIES:
+        yield study, run(work / study, settings | {"studies": [study]})
+    yield "transfer", run(work / "transfer", ["--networks", *files])
+    for model in sorted(work.glob("*/results/*/*/detector.npz")):
+        yield f"detect, {model.parent.name}", cpu(FEATPOP, "detect", model, test)
+    model = work / "popularity/results/timed/popularity/detector.npz"
+    yield "adapt", cpu(FEATPOP, "adapt", model, "--normal", normal, "--output", work / "new.npz")

@@ -1,0 +1,36 @@
+"""LightGBM through its own interface: the models of `LGBMClassifier`, with less work around them."""
+
+from typing import Any, Self
+
+import lightgbm
+import numpy as np
+from numpy.typing import NDArray
+
+
+class LightGBM:
+    """`params` are LightGBM's, by any of their names."""
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        importance_type: str = "split",
+        random_state: int = 0,
+        **params: Any,
+    ) -> None:
+        self.n_estimators, self.importance_type = n_estimators, importance_type
+        self.params = {"objective": "binary", "seed": random_state} | params
+
+    def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
+        # By default it ends by writing the model as text and reading it again.
+        self.booster_ = lightgbm.train(
+            self.params, lightgbm.Dataset(X, y), self.n_estimators, keep_training_booster=True
+        )
+        return self
+
+    def predict_proba(self, X: NDArray[Any]) -> NDArray[np.float64]:
+        share = np.asarray(self.booster_.predict(X, num_threads=self.params.get("n_jobs", 0)))
+        return np.column_stack([1 - share, share])
+
+    @property
+    def feature_importances_(self) -> NDArray[Any]:
+        return self.booster_.feature_importance(self.importance_type)

@@ -1,0 +1,113 @@
+"""Import the libraries once for all local jobs, most of which take less time than that does.
+
+A server that lives as long as Snakemake imports what each job needs, and forks a process to run it.
+The job's own command only hands its arguments over, and waits. Where no server is named, as on a
+cluster or by hand, the command runs the job itself.
+"""
+
+import gc
+import json
+import os
+import socket
+import sys
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+ADDRESS = "FEATPOP_FORKS"
+"""The environment variable that holds the server's socket."""
+
+
+def start(python: list[str]) -> None:
+    """Start the server with this interpreter. It ends with the calling process."""
+    import atexit
+    import subprocess
+    from tempfile import TemporaryDirectory
+
+    if sys.platform != "linux":  # macOS's own libraries do not survive a fork
+        return
+    folder = TemporaryDirectory()  # which only its owner can enter
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := os.path.join(folder.name, "forks"))
+        listener.listen(1024)
+        server = subprocess.Popen(
+            [*python, "-m", __name__, str(listener.fileno())],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[listener.fileno()],
+            env=os.environ | {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")},
+        )
+        os.environ[ADDRESS] = address
+        atexit.register(folder.cleanup)
+        atexit.register(server.communicate)
+
+
+def run_job() -> None:
+    """Run this command's job, by the server if there is one, and exit as the job does."""
+    with socket.socket(socket.AF_UNIX) as server:
+        if ADDRESS in os.environ and not server.connect_ex(os.environ[ADDRESS]):
+            socket.send_fds(server, [b"\n"], [sys.stdout.fileno()])
+            request = {"argv": sys.argv, "environ": dict(os.environ)}
+            server.sendall(json.dumps(request).encode() + b"\n")
+            ends: dict[bytes, int | str] = {b"done": 0, b"failed": 1}
+            killed = "error: the job was killed, perhaps for lack of memory."
+            sys.exit(ends.get(server.makefile("rb").read(), killed))
+    from featpop.workflow import job
+
+    job.main()
+
+
+def _serve(listener: socket.socket) -> None:
+    import multiprocessing
+    import select
+
+    gc.set_threshold(100_000)
+    # Standard input closes when Snakemake ends, in whatever way.
+    while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
+        with listener.accept()[0] as command, command.makefile("rb") as lines:
+            _, (log,), *_ = socket.recv_fds(command, 1, 1)
+            request = json.loads(lines.readline())
+            with suppress(Exception):  # the job then meets the same error, and logs it
+                _import_for(json.loads(Path(request["argv"][1]).read_bytes()))
+            gc.freeze()
+            arguments = listener, command, log, request
+            multiprocessing.get_context("fork").Process(target=_run, args=arguments).start()
+            os.close(log)
+
+
+def _import_for(recipe: dict[str, Any]) -> None:
+    stage = recipe["stage"].rpartition(".")[0]
+    for module in ("featpop.workflow.job", "pandas", "pyarrow.dataset", stage, *recipe["uses"]):
+        import_module(module)
+    if "kernel" in recipe["inputs"]:
+        import_module("featpop.evaluation.scoring").compile_kernel()  # which is in the cache by now
+
+
+def _run(
+    listener: socket.socket, command: socket.socket, log: int, request: dict[str, Any]
+) -> None:
+    import signal
+    import threading
+
+    from featpop.workflow import job
+
+    def end_with_command() -> None:
+        command.recv(1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    listener.close()
+    threading.Thread(target=end_with_command, daemon=True).start()
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(log, stream.fileno())
+    sys.argv = request["argv"]
+    os.environ.update(request["environ"])
+    try:
+        job.main()
+    except BaseException as end:
+        command.sendall(b"done" if isinstance(end, SystemExit) and not end.code else b"failed")
+        raise
+
+
+if __name__ == "__main__":
+    _serve(socket.socket(fileno=int(sys.argv[1])))
