@@ -13,7 +13,7 @@ STUDIES = ("popularity", "sampling", "ccaid", "uiad", "algorithm_selection")
 
 
 def growth(data: Path, work: Path) -> pd.DataFrame:
-    """CPU seconds on random rows of the three NetFlow sets, with the settings that `init` writes."""
+    """CPU seconds on random rows of the NetFlow sets, with the settings that `init` writes."""
     sizes = {f"{n:,} rows": dict(_timed(data, work / f"{n}-rows", n)) for n in (SMALL, 10 * SMALL)}
     return pd.DataFrame(sizes)
 

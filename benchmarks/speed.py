@@ -61,7 +61,7 @@ def detect(data: Path, work: Path) -> Iterator[Work]:
     flows, connections = work / "two-million", work / "connections.txt"
     if not flows.exists():
         standin = [sys.executable, HERE / "standin.py", sample, flows]
-        cpu(*standin, "--scale", "0.26", "--only", "Thuesday")
+        cpu(*standin, "--scale", "0.252", "--only", "Thuesday")
     lines = b"".join(gzip.decompress(file.read_bytes()) for file in nsl_kdd).splitlines(True)
     connections.write_bytes(b"".join((lines * (FLOWS // len(lines) + 1))[:FLOWS]))
     if not (work / "ccaid").exists():

@@ -47,13 +47,15 @@ def jobs(folder: Path) -> pd.DataFrame:
 
     A job's log starts with its command, which names its recipe and outputs, and ends with its cost.
     """
-    found, made_by = [], {}
+    found: list[tuple[str, float, int, list[str]]] = []
+    made_by: dict[str, int] = {}
     for logs in folder.glob("results/*/logs"):
         for log in logs.rglob("*.log"):
             text = log.read_text()
             words = shlex.split(text.partition("\n")[0])
             at = next(at for at, word in enumerate(words) if word.endswith("recipe.json"))
-            inputs = sum(json.loads((folder / words[at]).read_bytes())["inputs"].values(), [])
+            recipe = json.loads((folder / words[at]).read_bytes())
+            inputs = [path for paths in recipe["inputs"].values() for path in paths]
             made_by |= {word.partition("=")[2]: len(found) for word in words[at + 1 :]}
             seconds, megabytes = re.findall(r"cpu_seconds=(\S+) peak_mb=(\d+)", text)[-1]
             rule = log.relative_to(logs).parts[0].removesuffix(".log")

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +120,7 @@ def _save_groups_and_times(parts: Mapping[Path, Part], store: Path) -> None:
             )
 
 
+@cache
 def _port_name(cell: str) -> str:
     """
     >>> _port_name("80.0"), _port_name("0x0050"), _port_name("http")

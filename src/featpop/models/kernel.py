@@ -58,7 +58,7 @@ def walk(rows: F32, roots: Any, children: Any, feature: Any, threshold: F32, val
 
 @compiled
 def growth(roots: Any, children: Any) -> tuple[Index, Index, Index, Index]:
-    """Trees as they grow: each split's node and leaf, the leaves' nodes, and each tree's first split.
+    """Each split's node and leaf in the order of growth, the leaves' nodes, and where trees start.
 
     A split keeps its leaf's number for the left child, and gives the right one the next number.
     """
@@ -88,8 +88,8 @@ def growth(roots: Any, children: Any) -> tuple[Index, Index, Index, Index]:
 def gather(matrix: F32, rows: Index) -> F32:
     """Copy rows into features x rows, the layout that `score_trees` reads."""
     columns = np.empty((matrix.shape[1], len(rows)), np.float32)
-    for start in range(0, len(rows), 512):
-        some = rows[start : start + 512]
+    for start in range(0, len(rows), 64):  # so few rows stay in the fastest cache
+        some = rows[start : start + 64]
         for feature in range(matrix.shape[1]):
             column = columns[feature, start:]
             for at in range(len(some)):
@@ -127,6 +127,16 @@ def _find_leaves(codes: U8, steps: NDArray[np.uint16], leaves: U8) -> None:
             # A maximum, because a conditional store would not vectorise everywhere.
             moves = (leaves[row] == old) & (code[row] > cut)
             leaves[row] = max(leaves[row], new if moves else np.uint8(0))
+
+
+@njit(inline="always")
+def _add_four(leaves: U8, values: F64, starts: Index, first: int, sums: F64) -> None:
+    """Add the leaves of four trees in their order, with one pass over the sums."""
+    a, b = values[starts[first] + first :], values[starts[first + 1] + first + 1 :]
+    c, d = values[starts[first + 2] + first + 2 :], values[starts[first + 3] + first + 3 :]
+    for row in range(len(sums)):
+        two = sums[row] + a[leaves[0, row]] + b[leaves[1, row]]
+        sums[row] = two + c[leaves[2, row]] + d[leaves[3, row]]
 
 
 @compiled
@@ -167,18 +177,24 @@ def score_trees(
     trees = len(step_starts) - 1
     scores = np.full(columns.shape[1], base)
     codes = np.empty((len(used), BLOCK + 64), np.uint8)  # padded, so rows differ in cache set
-    all_leaves = np.empty(BLOCK, np.uint8)
+    leaves = np.empty((4, BLOCK + 64), np.uint8)
     for start in range(0, len(scores), BLOCK):
         sums = scores[start : start + BLOCK]
-        leaves = all_leaves[: len(sums)]
         for at in range(len(used)):
             feature_cuts = cuts[cut_starts[at] : cut_starts[at + 1]]
             _encode(columns[used[at], start : start + BLOCK], feature_cuts, fill[at], codes[at])
-        for tree in range(trees):
-            _find_leaves(codes, steps[step_starts[tree] : step_starts[tree + 1]], leaves)
+        in_fours = 0 if float32 else trees - trees % 4
+        for first in range(0, in_fours, 4):
+            for tree in range(first, first + 4):
+                own = steps[step_starts[tree] : step_starts[tree + 1]]
+                _find_leaves(codes, own, leaves[tree - first, : len(sums)])
+            _add_four(leaves, values, step_starts, first, sums)
+        for tree in range(in_fours, trees):
+            own = steps[step_starts[tree] : step_starts[tree + 1]]
+            _find_leaves(codes, own, leaves[0, : len(sums)])
             leaf_values = values[step_starts[tree] + tree :]
             for row in range(len(sums)):
-                sums[row] += leaf_values[leaves[row]]
+                sums[row] += leaf_values[leaves[0, row]]
             if float32:
                 for row in range(len(sums)):
                     sums[row] = np.float32(sums[row])

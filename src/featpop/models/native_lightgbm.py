@@ -1,4 +1,4 @@
-"""LightGBM through its own interface: the models of `LGBMClassifier`, with less work around them."""
+"""LightGBM through its own interface: the models of `LGBMClassifier`, at less cost."""
 
 from typing import Any, Self
 

@@ -1,4 +1,4 @@
-"""XGBoost through its own interface: the models of `XGBClassifier`, with less work around them."""
+"""XGBoost through its own interface: the models of `XGBClassifier`, at less cost."""
 
 from typing import Any, Self
 

@@ -18,7 +18,7 @@ LEARNER = LEARNERS["lightgbm"].as_quick()
 EARLY, LATE = (LEARNER, 0.7), (LEARNER.with_params(n_estimators=40, max_bin=255), 0.3)
 """A round's learner, and the part of its score that a feature brings from the rounds before.
 
-Late rounds, among at most twice the list's size, look closer and let near copies displace each other.
+Late rounds, among at most twice the list's size, look closer, so that near copies part.
 """
 ROWS, RATIO = 1000, 4
 """Of each class in a round: at most so many rows, and so many times those of the other class."""
