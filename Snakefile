@@ -18,7 +18,24 @@ for study in CONFIG.studies:
 
 
 localrules:
+    try_out,
     report,
+
+
+use rule stage as try_out with:
+    input:
+        **stage(
+            "workflow.tryout.try_out",
+            {},
+            uses=lambda w: learners(TO_TRY[w.key][1]),
+            kind=lambda w: TO_TRY[w.key][0],
+            method=lambda w: TO_TRY[w.key][1].as_setting(),
+        ),
+    output:
+        done=f"{PARTS}/try_out/{{key}}.done",
+    log:
+        f"{LOGS}/try_out/{{key}}.log",
+    priority: 100
 
 
 # Join the studies' sections into one page, and record how to repeat the run.
@@ -26,8 +43,13 @@ use rule stage as report with:
     input:
         **stage(
             "workflow.provenance.close_run",
-            {"stores": STORES, "sections": SECTIONS},
+            {
+                "stores": STORES,
+                "sections": SECTIONS,
+                "tried": expand(rules.try_out.output, key=TO_TRY),
+            },
             config=config_for(*CONFIG.studies),
+            folder=OUT,
             code=lambda w: all_code(),
         ),
     output:

@@ -25,6 +25,7 @@ from featpop.data.layout import Reading
 from featpop.data.protocols import protocol_splits
 from featpop.data.store import Store
 from featpop.io.formats import load_format
+from featpop.methods import Method
 from featpop.studies.popularity.evaluation import evaluate
 
 ATTACKS = ["one", "two", "three"]
@@ -111,7 +112,8 @@ def auc(flows: Flows, split: str, seed: int) -> float:
         splits = [protocol_splits(datasets, "nested", 5, 1, seed).where(split=split)]
         none = pd.DataFrame(columns=["scope", "method", "fst_a", "ds_a", "feature"])
         scores = [
-            evaluate(datasets, splits, none, [], "lightgbm", f, [0], seed, 5000) for f in range(5)
+            evaluate(datasets, splits, none, [], Method("lightgbm"), f, [0], seed, 5000, 0.01)
+            for f in range(5)
         ]
     return pd.concat(scores).groupby("dataset")["auc"].mean().mean()
 

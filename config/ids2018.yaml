@@ -4,3 +4,6 @@ name: ids2018
 data:
   format: cic-ids2018
   source: official
+popularity:
+  lists: # tested as they are, beside the lists that this run finds
+    published: [Flow_Bytes_s, Flow_IAT_Max, Fwd_IAT_Std, Fwd_IAT_Total]

@@ -4,17 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from featpop.api import load_detector, read, run
     from featpop.models.logitboost import LogitBoost
     from featpop.models.normal_profile import NormalProfile
+    from featpop.report.results import Results
     from featpop.selection.selector import FeaturePopularity
 
-__version__ = "0.3.0"
-__all__ = ["FeaturePopularity", "LogitBoost", "NormalProfile"]
+__version__ = "0.4.0"
+__all__ = [
+    "FeaturePopularity",
+    "LogitBoost",
+    "NormalProfile",
+    "Results",
+    "load_detector",
+    "read",
+    "run",
+]
 
 _MODULES = {
     "FeaturePopularity": "selection.selector",
     "LogitBoost": "models.logitboost",
     "NormalProfile": "models.normal_profile",
+    "Results": "report.results",
+    **dict.fromkeys(["load_detector", "read", "run"], "api"),
 }
 
 

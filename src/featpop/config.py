@@ -1,8 +1,9 @@
 """The config: the one source of its defaults, its validation and its JSON schema."""
 
 import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
 from unicodedata import normalize
@@ -20,6 +21,7 @@ from featpop.errors import InputError
 from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import label_key
 from featpop.io.source import Dialect
+from featpop.methods import Method
 from featpop.settings import LIST, Names, Section, Values, one_of
 from featpop.studies.algorithm_selection.settings import AlgorithmSelection
 from featpop.studies.ccaid.settings import Ccaid, check_categories
@@ -208,6 +210,12 @@ class Config(Section):
         if "popularity" in self.studies:
             self.popularity = self.popularity.resolved(len(self.datasets))
         return self
+
+    def methods(self) -> Iterator[tuple[str, Method]]:
+        """Each ranker and classifier of the studies that run, after its kind."""
+        kinds = {"rankers": "ranker", "baselines": "ranker", "classifiers": "classifier"}
+        for study, (key, kind) in product(self.studies, kinds.items()):
+            yield from ((kind, Method.of(name)) for name in getattr(getattr(self, study), key, ()))
 
     def _across_networks(self) -> Self:
         others = self.model_fields_set & {"studies"} and set(self.studies) - {"transfer"}

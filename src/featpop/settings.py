@@ -24,9 +24,10 @@ class Section(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given:
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}; {nearest(str(key), cls.model_fields)}")
+            if key not in keys:
+                raise ValueError(f"unknown key {key!r}; {nearest(str(key), keys)}")
         return {key: value for key, value in given.items() if value is not None}
 
 
@@ -55,7 +56,7 @@ Share = Annotated[float, BeforeValidator(share)]
 
 
 def _as_list(given: Any) -> Any:
-    if isinstance(given, str | int | float):
+    if isinstance(given, str | int | float | dict):
         return [given]
     if isinstance(given, list | tuple):
         return [item for at, item in enumerate(given) if item not in given[:at]]

@@ -37,7 +37,7 @@ use rule stage as ccaid_baseline with:
         **stage(
             "studies.ccaid.baselines.baseline",
             SELECTED | {"store": STORE},
-            uses=lambda w: learners(w.classifier),
+            **one_of(CCAID.classifiers, "classifier"),
             seed=SEED,
         ),
     output:

@@ -11,7 +11,9 @@ from featpop import config as configuration
 from featpop.errors import InputError, leave
 from featpop.io import official
 from featpop.io.names import slug
+from featpop.methods import Method, search_working_directory
 from featpop.models.learners import LEARNERS
+from featpop.selection import BASELINES
 from featpop.workflow import ROOT, forks, internals, machine, outdated, recipes
 from featpop.workflow.fingerprint import fingerprint, versions_of
 from featpop.workflow.inputs import DOWNLOADS, find_inputs, raw_mb, stamp
@@ -119,13 +121,32 @@ def ingesting(data):
 
 
 def learners(*names):
-    """The modules behind those of these names that are learners."""
-    return [LEARNERS[name].estimator.rpartition(".")[0] for name in names if name in LEARNERS]
+    """The modules behind these classifiers or rankers."""
+    modules = []
+    for method in map(Method.of, names):
+        if method.is_own:
+            search_working_directory()
+            modules.append(method.source.replace(":", "."))
+        elif method.source in LEARNERS:
+            modules.append(LEARNERS[method.source].estimator.rpartition(".")[0])
+        elif method.source in BASELINES:
+            modules.append("featpop.selection.classic")
+    return modules
+
+
+def one_of(methods, wildcard):
+    """The keywords of `stage` for a job whose wildcard names one of these classifiers or rankers."""
+
+    def method(wildcards):
+        return Method.of(methods[methods.index(wildcards[wildcard])])
+
+    return {"uses": lambda w: learners(method(w)), wildcard: lambda w: method(w).as_setting()}
 
 
 def all_code():
-    """The versions of all libraries that the run may use, and a digest of featpop's own code."""
-    return versions_of("snakemake") | fingerprint(*sorted(MODULES), *learners(*LEARNERS))
+    """The versions of all libraries that the run may use, and a digest of the source."""
+    used = learners(*LEARNERS, *(method for _, method in TO_TRY.values()))
+    return versions_of("snakemake") | fingerprint(*sorted(MODULES), *used)
 
 
 def config_for(*studies):
@@ -182,6 +203,12 @@ DATASETS = {slug(name): name for name in sorted(CONFIG.datasets)}
 # The repeats of each evaluation job.
 BATCHES = CONFIG.evaluation.batches
 FOLD_JOBS = {"fold": range(FOLDS), "batch": range(len(BATCHES))}
+# The rankers and classifiers that may not work, each with its kind: the user's own, for instance.
+TO_TRY = {
+    slug(method, json.dumps([kind, method.as_setting()])): (kind, method)
+    for kind, method in CONFIG.methods()
+    if method.is_own or method.params or method.source in BASELINES
+}
 # What the rules add to: the stages' modules, the report's parts, and results that are not made.
 MODULES, SECTIONS, UNUSED = set(), [], []
 

@@ -6,6 +6,7 @@ POPULARITY, TIDY = CONFIG.popularity, f"{OUT}/popularity"
 NESTED, SHORTLIST = "nested" in POPULARITY.protocols, "shortlist" in POPULARITY.methods
 NESTED_SPLITS = expand(SPLITS, protocol=["nested"] * NESTED)
 DRAWS, DS_A, FST_A = POPULARITY.draws, POPULARITY.ds_a, POPULARITY.fst_a
+TOP_N = POPULARITY.top_n[0]
 SCOPES = 1 + 2 * DRAWS + FOLDS * CONFIG.evaluation.repeats * NESTED
 SHORTLIST_JOBS = math.ceil(SCOPES / 12) * SHORTLIST
 LISTS = f"{PARTS}/lists.parquet"
@@ -18,10 +19,13 @@ include: "popularity/evaluation.smk"
 
 
 STEPS = ["similarity", "lists", "evaluation", "oddities", "detector", "detector_folds"]
-STEPS += ["curve", "controls"] * (NESTED and SHORTLIST) + ["held_out"] * bool(TEST_FILES)
-UNUSED += [
-    f for s in {"curve", "controls", "held_out"} - set(STEPS) for f in getattr(rules, s).output
-]
+OPTIONAL = dict.fromkeys(["curve", "controls"], NESTED and SHORTLIST) | {
+    "held_out": TEST_FILES,
+    "selection_time": POPULARITY.baselines,
+    "sweep": POPULARITY.top_n[1:],
+}
+STEPS += [step for step, is_wanted in OPTIONAL.items() if is_wanted]
+UNUSED += [file for step in OPTIONAL.keys() - STEPS for file in getattr(rules, step).output]
 PUBLISHED = {
     "tidy": [STORE, SIZES, GROUPS, *(file for s in STEPS for file in getattr(rules, s).output)]
 }

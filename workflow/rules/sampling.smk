@@ -28,7 +28,7 @@ use rule stage as sampling_evaluate with:
         **stage(
             "studies.sampling.evaluation.evaluate",
             SAMPLED | {"reach": REACH, "kernel": KERNEL},
-            uses=lambda w: learners(w.classifier),
+            **one_of(CONFIG.sampling.classifiers, "classifier"),
             ratio=lambda w: RATIOS[w.ratio],
             repeats=lambda w: BATCHES[int(w.batch)],
             seed=SEED,

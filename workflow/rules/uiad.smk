@@ -64,7 +64,7 @@ use rule stage as uiad_baseline with:
         **stage(
             "studies.uiad.baselines.baseline",
             TRAFFIC,
-            uses=lambda w: learners(w.model),
+            **one_of(UIAD.classifiers, "model"),
             runs=UIAD.runs,
             seed=SEED,
         ),

@@ -11,7 +11,7 @@ import yaml
 
 from featpop.config import Evaluation, find_files
 from featpop.errors import InputError
-from featpop.guess.formats import format_of
+from featpop.guess.formats import common_format
 from featpop.guess.study import Guess, guess_study
 from featpop.io.formats import load_format
 from featpop.io.source import Dialect, Source
@@ -78,7 +78,7 @@ def _guessed(
 ) -> tuple[list[str], list[str], list[str]]:
     """The lines of the warnings, of the section `data`, and of `datasets`."""
     dialect = dialect or Dialect()
-    form = load_format(format or _format(files + test_files, dialect))
+    form = load_format(format or common_format(files + test_files, dialect))
     if form.container == "capture":
         raise InputError(
             "A capture has no labels. Write `format: pcap` and `truth:`, a list of attacks, under"
@@ -155,19 +155,6 @@ def _split(files: list[str]) -> tuple[list[str], list[str]]:
     trains = [file for file in files if words[file] & {"train", "training"}]
     tests = [f for f in files if trains and f not in trains and words[f] & {"test", "testing"}]
     return [file for file in files if file not in tests], tests
-
-
-def _format(files: list[str], dialect: Dialect) -> str:
-    formats = {format_of(Path(file), dialect): file for file in files}
-    if set(formats) == {"cic-ids2017", "cic-ids2018"}:
-        return "cic-ids2018"
-    if len(formats) > 1:
-        kinds = "; ".join(f"{file} is {format}" for format, file in formats.items())
-        raise InputError(
-            f"The files differ in format: {kinds}. Leave some out, or pass --format."
-            " If they are from different networks, pass --networks."
-        )
-    return next(iter(formats))
 
 
 def _name(files: list[str], test_files: list[str], prefix: str = "") -> str:

@@ -28,16 +28,16 @@ _TALKATIVE = ("-n", "--dry", "--verbose", "--logger", "--unlock", "--li", "-p", 
 def run(options: list[str]) -> NoReturn:
     if options and not options[0].startswith("-"):
         # Not --configfile, which Snakemake would parse too, and less kindly.
-        os.environ["FEATPOP_CONFIG"] = os.path.abspath(_here_or_packaged(options.pop(0)))
+        os.environ["FEATPOP_CONFIG"] = os.path.abspath(here_or_packaged(options.pop(0)))
     for at, option in enumerate(options):
         before = options[at - 1] if at else ""
         is_value = "profile" in before or "configfile" in before or option.startswith("-")
         if option.endswith((".yaml", ".yml")) and not is_value:
             raise InputError(f"the config comes first: featpop run {option} [options]")
         if option.startswith("--profile="):
-            options[at] = "--profile=" + _here_or_packaged(option.partition("=")[2])
+            options[at] = "--profile=" + here_or_packaged(option.partition("=")[2])
         elif before == "--profile":
-            options[at] = _here_or_packaged(option)
+            options[at] = here_or_packaged(option)
     # The last value of an option counts, so these give way to the user's.
     defaults = []
     if not any(option.startswith(_TALKATIVE) for option in options):
@@ -45,9 +45,11 @@ def run(options: list[str]) -> NoReturn:
     if not any(o.startswith(("--profile", "--executor", "--jobs", "-j")) for o in options):
         defaults += ["--cores", "all"]
     snakefile = ["--snakefile", str(ROOT / "Snakefile")]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *snakefile, *options])
+    os.execv(
+        sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *snakefile, *options]
+    )
 
 
-def _here_or_packaged(path: str) -> str:
+def here_or_packaged(path: str) -> str:
     packaged = ROOT / path
     return str(packaged) if packaged.exists() and not Path(path).exists() else path

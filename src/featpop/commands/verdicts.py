@@ -20,6 +20,23 @@ HEADER = "row,score,verdict,attack_type,note\n"
 DIGITS = 9
 
 
+def verdicts_of(rows: Rows, scores: Scores, types: NDArray[np.object_]) -> pa.Table:
+    """Each row's score, verdict, attack_type and note, from the usable rows' scores and types."""
+    place = pa.array(np.cumsum(rows.usable) - 1, mask=~rows.usable)
+    flagged = types != NORMAL
+    verdicts = pa.array([NORMAL, "attack"]).take(flagged.astype(np.int8))
+    return pa.table(
+        {
+            "score": pa.array(scores).take(place),
+            "verdict": verdicts.take(place).fill_null("unscored"),
+            "attack_type": pa.array(np.where(flagged, types, ""), pa.string())
+            .take(place)
+            .fill_null(""),
+            "note": pa.array(rows.notes, pa.string()),
+        }
+    )
+
+
 class VerdictWriter:
     """Arrow joins the lines, since Python would take longer to write them than to score them."""
 

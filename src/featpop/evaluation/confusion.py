@@ -1,5 +1,6 @@
 """The rates that follow from verdicts."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -36,6 +37,12 @@ class Confusion:
             "fnr": fnr,
             "far": (fpr + fnr) / 2,
         } | asdict(self)
+
+    def summaries(self) -> dict[str, float]:
+        """F1 and Matthews' correlation, which is 0 where undefined, as in scikit-learn."""
+        tp, fn, fp, tn = self.tp, self.fn, self.fp, self.tn
+        spread = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+        return {"f1": _share(2 * tp, fp + fn), "mcc": (tp * tn - fp * fn) / (spread or 1)}
 
 
 def _share(part: int, rest: int) -> float:

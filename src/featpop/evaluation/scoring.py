@@ -80,7 +80,7 @@ class Pass:
         _, values, rows = self._attack
         groups = np.zeros(len(store.strata), np.int8) if groups is None else groups
         scorer = column_scorer(model, store.columns(features))
-        cut = model.threshold.value if hasattr(model, "threshold") else CUT
+        cut = model.threshold.value if hasattr(model, "threshold") else getattr(model, "cut", CUT)
         tally = Tally(scorer(values), groups[store.stratum[rows]], GROUPS, cut)
         counted = np.where(dataset.normal, groups, np.int8(-1)).tobytes()
         self._waiting.setdefault(split, defaultdict(list))[counted].append((scorer, tally))

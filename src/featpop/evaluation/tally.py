@@ -12,6 +12,8 @@ from featpop.models import kernel
 from featpop.models.model import CUT
 
 FALSE_ALARM_RATES = {"recall_1pct": 0.01, "recall_01pct": 0.001}
+CURVES = {"roc": np.logspace(-4, 0, 41), "precision_recall": np.arange(1, 51) / 50}
+"""The rates of false alarms, and the recalls, at which folds' curves are averaged."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,27 @@ class Curve:
         flagged = np.maximum(found + self.normals_above + self.normals_at, 1)
         return self._share(self.attacks_at @ (found / flagged), self.attacks)
 
-    def recall(self, false_alarm_rate: float) -> float:
-        """The best recall of any threshold that flags at most this share of the normal rows."""
-        allowed = self.normals_above + self.normals_at <= false_alarm_rate * self.normals
-        return self._share(self.attacks_at[allowed].sum(), self.attacks)
+    def recall(self, false_alarms: Any) -> Any:
+        """The ROC curve's height at this rate, or at each of these.
+
+        Where rows with one score straddle the rate, the share of them that it allows is flagged.
+        """
+        if not (self.attacks and self.normals):
+            return np.nan * false_alarms
+        allowed, found = np.multiply(false_alarms, self.normals), np.cumsum(self.attacks_at)
+        whole = np.searchsorted(self.normals_above + self.normals_at, allowed + 1e-9, "right")
+        tied = np.minimum(whole, len(found) - 1)
+        part = (allowed - self.normals_above[tied]) / np.maximum(self.normals_at[tied], 1)
+        in_part = self.attacks_at[tied] * np.clip(part, 0, 1) * (whole == tied)
+        return (np.append(0, found)[whole] + in_part) / self.attacks
+
+    def precision(self, recalls: NDArray[np.float64]) -> NDArray[np.float64]:
+        """At the highest threshold that reaches each of these recalls, which are above 0."""
+        if not (self.attacks and self.normals):
+            return np.nan * recalls
+        found = np.cumsum(self.attacks_at)
+        at = np.searchsorted(found, recalls * self.attacks - 1e-9)
+        return (found / np.maximum(found + self.normals_above + self.normals_at, 1))[at]
 
     def confusion(self) -> Confusion:
         """Of the model's own verdicts."""
@@ -53,7 +72,7 @@ class Curve:
         return Confusion(caught, self.attacks - caught, alarms, self.normals - alarms)
 
     def metrics(self) -> dict[str, float]:
-        recalls = {name: self.recall(rate) for name, rate in FALSE_ALARM_RATES.items()}
+        recalls = {name: float(self.recall(rate)) for name, rate in FALSE_ALARM_RATES.items()}
         return {"auc": self.auc(), "auprc": self.auprc()} | recalls
 
     def _share(self, part: Any, whole: int) -> float:

@@ -1,5 +1,6 @@
 """Which built-in format a file has."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -57,3 +58,16 @@ def _relabels(source: Source, form: Format) -> int:
             labels = texts(cells.columns[place]).unique().drop_null().to_pylist()
             return 1 if any(form.relabelled(label) != label for label in labels) else -1
     return -1
+
+
+def common_format(files: Sequence[str | Path], dialect: Dialect) -> str:
+    formats = {format_of(Path(file), dialect): file for file in files}
+    if set(formats) == {"cic-ids2017", "cic-ids2018"}:
+        return "cic-ids2018"
+    if len(formats) > 1:
+        kinds = "; ".join(f"{file} is {format}" for format, file in formats.items())
+        raise InputError(
+            f"The files differ in format: {kinds}. Leave some out, or pass --format."
+            " If they are from different networks, pass --networks."
+        )
+    return next(iter(formats))

@@ -43,6 +43,21 @@ def parquet(path: Path) -> Source:
     return of_columns(path, header, batches)
 
 
+def in_memory(frame: Any) -> Source:
+    """A pandas frame, whose cells are then read as a file's."""
+
+    def cells(column: Any) -> pa.Array:
+        if column.dtype.kind in "iuf":
+            return pa.array(column.to_numpy(float, na_value=float("nan")), from_pandas=True)
+        return pa.array(column.astype("string").to_numpy(object, na_value=None), pa.string())
+
+    def batches(wanted: list[int]) -> Iterator[list[pa.Array]]:
+        for start in range(0, len(frame), BATCH_ROWS):
+            yield [cells(frame.iloc[start : start + BATCH_ROWS, at]) for at in wanted]
+
+    return of_columns(Path("The frame"), [str(name).strip() for name in frame.columns], batches)
+
+
 def _plain(cells: pa.Array) -> pa.Array:
     """Numbers stay numbers, and every other type becomes text."""
     kind, types = cells.type, pa.types

@@ -7,6 +7,8 @@ from inspect import signature
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from featpop.methods import Method
+
 if TYPE_CHECKING:
     from featpop.data.sampling import Sample
     from featpop.models.model import Model
@@ -27,8 +29,8 @@ class Learner:
     {'n_estimators': 5, 'max_depth': 6}
     """
 
-    estimator: str
-    """The import path of its class, or of a function that returns it."""
+    estimator: str | Callable[..., Any]
+    """Its class, or a function that returns it; or the import path of either."""
     params: Params = field(default_factory=dict)
     published: Params = field(default_factory=dict)
     """What the feature popularity paper sets on top of `params`."""
@@ -54,8 +56,14 @@ class Learner:
 
     def imported(self) -> "Learner":
         """Import its library now, so that this does not count as time spent on training."""
-        resolve_name(self.estimator)
+        self.build()
         return self
+
+    def params_for(self, rows: int) -> dict[str, Any]:
+        return {**(self.by_rows(rows) if self.by_rows else {}), **self.params}
+
+    def build(self) -> Callable[..., Any]:
+        return resolve_name(self.estimator) if isinstance(self.estimator, str) else self.estimator
 
     def fit(self, sample: "Sample", seed: int, threads: int = 1) -> "Model":
         import numpy as np
@@ -70,17 +78,37 @@ class Learner:
         values = filled(values, fill)
         if (values == values[0]).all() or sample.attack.all() or not sample.attack.any():
             return Model(None, fill)
-        build = resolve_name(self.estimator)
-        params = {**(self.by_rows(len(values)) if self.by_rows else {}), **self.params}
-        if "random_state" in params or "random_state" in signature(build).parameters:
-            params["random_state"] = seed
-        estimator = build(**params, **({self.threads: threads} if self.threads else {}))
+        build = self.build()
+        params = self.params_for(len(values))
+        if "random_state" in signature(build).parameters:
+            params.setdefault("random_state", seed)
+        estimator = build(**params | ({self.threads: threads} if self.threads else {}))
         if self.encoded:
             from featpop.models.estimators import standardised
 
             estimator = standardised(sample.text, estimator)
         estimator.fit(values, sample.attack.astype(np.int8))
         return Model(estimator, fill, self.trees)
+
+
+def learner_of(name: str) -> Learner:
+    """The learner that a config's `Method` stands for."""
+    method = Method.of(name)
+    if not method.is_own:
+        learner, given = LEARNERS[method.source], method.params
+        if not given:
+            return learner
+        # The user's parameters always hold. Some make trees that the compiled scorer would misread.
+        layers: Any = {
+            key: {**getattr(learner, key), **given} for key in ("params", "published", "quick")
+        }
+        return replace(learner, trees=None, **layers)
+    own = method.imported()
+    if hasattr(own, "fit") and not isinstance(own, type):
+        from sklearn.base import clone
+
+        return Learner(lambda: clone(own, safe=False))
+    return Learner(own, method.params)
 
 
 _OWN = "featpop.models.estimators"

@@ -21,7 +21,7 @@ Scorer = Callable[[Values], Scores]
 """Gives each row a score from 0 to 1. The higher it is, the more the row looks like an attack."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Model:
     estimator: Any
     """None if there was nothing to learn from, which some libraries refuse. Scores are then 0.5."""
@@ -29,6 +29,8 @@ class Model:
     """What stands in for a missing cell: the training rows' medians."""
     trees: str | None = None
     """As in `Learner`."""
+    cut: float = CUT
+    """A score above it is an alarm."""
 
     def __call__(self, values: Values) -> Scores:
         """The library's own scores."""
@@ -37,6 +39,8 @@ class Model:
         values = filled(values.astype(np.float32, copy=False), self.fill)
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(values)[:, 1], np.float64)
+        if not hasattr(self.estimator, "decision_function"):
+            return np.asarray(self.estimator.predict(values), np.float64)
         # Unlike the sigmoid, this leaves far rows in their order.
         return 0.5 + np.arctan(self.estimator.decision_function(values), dtype=np.float64) / np.pi
 

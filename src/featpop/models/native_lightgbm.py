@@ -1,5 +1,6 @@
 """LightGBM through its own interface: the models of `LGBMClassifier`, at less cost."""
 
+import re
 from typing import Any, Self
 
 import lightgbm
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 
 class LightGBM:
-    """`params` are LightGBM's, by any of their names."""
+    """`params` are LightGBM's, by their main names or those of `LGBMClassifier`."""
 
     def __init__(
         self,
@@ -19,6 +20,13 @@ class LightGBM:
     ) -> None:
         self.n_estimators, self.importance_type = n_estimators, importance_type
         self.params = {"objective": "binary", "seed": random_state} | params
+
+    @staticmethod
+    def parameters() -> set[str]:
+        """The library ignores any other without a word. A model's text lists its main names."""
+        booster = LightGBM(1, verbose=-1).fit(np.eye(2), np.arange(2)).booster_
+        main = re.findall(r"^\[(\w+):", booster.model_to_string(), re.MULTILINE)
+        return {*main, *lightgbm.LGBMClassifier().get_params()} - {"class_weight"}
 
     def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
         # By default it ends by writing the model as text and reading it again.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class XGBoost:
-    """`params` are XGBoost's, by any of their names."""
+    """`params` are XGBoost's."""
 
     def __init__(
         self,
@@ -19,6 +19,11 @@ class XGBoost:
     ) -> None:
         self.n_estimators, self.importance_type = n_estimators, importance_type
         self.params = {"objective": "binary:logistic", "seed": random_state} | params
+
+    @staticmethod
+    def parameters() -> set[str]:
+        """The library only warns of any other."""
+        return {"eta", "alpha", "lambda", *xgboost.XGBClassifier().get_params()}
 
     def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
         rows = xgboost.DMatrix(X, y, nthread=self.params.get("n_jobs"))

@@ -46,7 +46,7 @@ class Rows:
 
 
 def read_rows(
-    path: Path,
+    file: Path | Source,
     reading: Reading,
     preparation: Preparation,
     *,
@@ -58,15 +58,15 @@ def read_rows(
     With `filtered`, the file may lack the columns of `reading.where`. With `only`, a row that the
     file labels otherwise is not usable, and rows get their groups and times.
     """
-    source = reading.open(path)
+    source = reading.open(file) if isinstance(file, Path) else file
     at = positions(source, reading.format)
     where = {
         n: own for n, own in reading.where.items() if find_column(reading.format.rename(n), at)
     }
     if (absent := reading.where.keys() - where) and not filtered:
         raise InputError(
-            f"{path} lacks {listing(sorted(absent))}, by which the detector's training rows were"
-            " chosen (data.where). If the file holds only such rows, pass --filtered."
+            f"{source.path} lacks {listing(sorted(absent))}, by which the detector's training"
+            " rows were chosen (data.where). If the file holds only such rows, pass --filtered."
         )
     own = Reading(format=reading.format, where=where, groups=[], time=[])
     if only:

@@ -1,11 +1,17 @@
-"""Tables as LaTeX."""
+"""Tables as LaTeX floats, which fit a column or the page of a two-column paper."""
 
-from collections.abc import Sequence
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
 
 from featpop.report.table import Cell, Table
 
-COLUMN = 44
-"""Characters across a column. Longer cells wrap."""
+COLUMN = 62
+"""Characters across one column of a paper. A wider table spans both."""
+CELL, HEADING = 36, 11
+"""Characters after which a cell wraps, and a heading."""
+LINES = 50
+"""Of one float. A longer table goes on in another."""
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#{}"}
@@ -27,31 +33,48 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def table(content: Table) -> str:
-    """Needs the packages array, booktabs and longtable."""
-    rows = [[Cell(name) for name in content.header], *content.cells]
+def table(content: Table, study: str) -> str:
+    """Needs array and booktabs. With graphicx, what is still too wide shrinks to fit."""
+    headings = [
+        textwrap.wrap(Cell(h).text(), HEADING, break_long_words=False) for h in content.header
+    ]
     widths = [
-        max(len(c.text() + c.superscript) for c in column) for column in zip(*rows, strict=True)
+        max([*map(len, heading), *(len(c.text() + c.superscript) for c in cells), 0])
+        for heading, *cells in zip(headings, *content.cells, strict=True)
     ]
     shapes = [
-        rf">{{\raggedright\arraybackslash}}p{{{COLUMN // 2}em}}" if width > COLUMN else "lr"[right]
+        rf">{{\raggedright\arraybackslash}}p{{{CELL // 2}em}}" if width > CELL else "lr"[right]
         for width, right in zip(widths, content.numeric, strict=True)
     ]
+    widths = [min(width, CELL) for width in widths]
+    parts = [(at, rows) for at in content.splits(widths) for rows in _pages(content.cells)]
     lines = []
-    for part, columns in enumerate(content.splits([min(width, COLUMN) for width in widths])):
-        head, *body = (" & ".join(_cell(row[at]) for at in columns) + r" \\" for row in rows)
-        caption = rf"\caption*{{{escape(content.caption)}{', continued' if part else ''}}} \\"
-        lines += [rf"\begin{{longtable}}{{{''.join(shapes[at] for at in columns)}}}", caption]
-        lines += [r"\toprule", head, r"\midrule", r"\endfirsthead"]
-        lines += [r"\toprule", head, r"\midrule", r"\endhead"]
-        lines += [*body, r"\bottomrule", r"\end{longtable}"]
-    if content.note:
-        lines.append(rf"{{\centering\footnotesize {escape(content.note)}\par}}\bigskip")
+    for part, (columns, rows) in enumerate(parts):
+        kind = "table" if sum(widths[at] + 2 for at in columns) <= COLUMN else "table*"
+        caption = escape(content.caption)
+        label = rf"\caption{{{caption}}}\label{{tab:{study}-{content.name}}}"
+        head = (_heading(headings[at], content.numeric[at]) for at in columns)
+        lines += [
+            rf"\begin{{{kind}}}[tbp]",
+            rf"\caption{{{caption}, continued}}" if part else label,
+            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{''.join(shapes[at] for at in columns)}}}",
+            r"\toprule",
+            " & ".join(head) + r" \\",
+            r"\midrule",
+            *(" & ".join(_cell(row[at]) for at in columns) + r" \\" for row in rows),
+            r"\bottomrule",
+            r"\end{tabular}}",
+        ]
+        if content.note and part == len(parts) - 1:
+            lines.append(rf"\par\smallskip{{\raggedright {escape(content.note)}\par}}")
+        lines.append(rf"\end{{{kind}}}")
     return "\n".join(lines) + "\n"
 
 
-def document(title: str, tables: Sequence[Table]) -> str:
-    body = "\n".join([rf"\section*{{{escape(title)}}}\small", *map(table, tables)])
+def document(title: str, tables: Sequence[Table], study: str) -> str:
+    body = "\n".join([rf"\section*{{{escape(title)}}}", *(table(own, study) for own in tables)])
     # pdfLaTeX stops at a character that it has no glyph for; show its code point instead.
     missing = (
         rf"\ifcsname u8:\detokenize{{{character}}}\endcsname\else"
@@ -59,16 +82,42 @@ def document(title: str, tables: Sequence[Table]) -> str:
         for character in sorted(set(body))
         if not character.isascii()
     )
+    # With no text to float in, the tables stand in their order.
+    fixed = (
+        r"[1][]{\par\bigskip\noindent\minipage{\linewidth}\def\@captype{table}}{\endminipage\par}"
+    )
     preamble = [
         r"\documentclass{article}",
-        r"\usepackage[a4paper,landscape,margin=15mm]{geometry}",
-        r"\usepackage{array,booktabs,iftex,longtable}",
-        r"\setlength{\LTcapwidth}{\textwidth}",
-        r"\ifPDFTeX\usepackage[T1]{fontenc}\renewcommand{\rmdefault}{ptm}",
+        r"\usepackage[a4paper,margin=15mm]{geometry}",
+        r"\usepackage{array,booktabs,graphicx,iftex}",
+        r"\makeatletter\setlength{\belowcaptionskip}{4pt}",
+        *(rf"\renewenvironment{{{kind}}}{fixed}" for kind in ("table", "table*")),
+        r"\makeatother\ifPDFTeX\usepackage[T1]{fontenc}\renewcommand{\rmdefault}{ptm}",
         *missing,
         r"\fi",
     ]
     return "\n".join([*preamble, r"\begin{document}", body, r"\end{document}", ""])
+
+
+def _pages(rows: list[list[Cell]]) -> Iterator[list[list[Cell]]]:
+    page: list[list[Cell]] = []
+    lines = 0
+    for row in rows:
+        height = max(1, *(math.ceil(len(cell.text()) / CELL) for cell in row))
+        if page and lines + height > LINES:
+            yield page
+            page, lines = [], 0
+        page, lines = [*page, row], lines + height
+    yield page
+
+
+def _heading(lines: Sequence[str], right: bool) -> str:
+    text = r" \\ ".join(map(escape, lines))
+    return (
+        rf"\begin{{tabular}}[b]{{@{{}}{'lr'[right]}@{{}}}}{text}\end{{tabular}}"
+        if lines[1:]
+        else text
+    )
 
 
 def _cell(cell: Cell) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from featpop.report.citations import as_text
 from featpop.report.table import Table
 from featpop.report.writers import SYNTHETIC
 
@@ -49,6 +50,7 @@ def _wrapped(line: str) -> str:
 
 @dataclass(frozen=True)
 class Picture:
+    name: str
     title: str
     caption: str
     svg: bytes
@@ -59,16 +61,20 @@ class Picture:
 
 
 def section(
+    study: str,
     answer: Answer | None = None,
     figures: Sequence[Picture] = (),
     tables: Mapping[str, Sequence[Table]] = {},
+    methods: str = "",
 ) -> dict[str, str]:
     """A study's text, and its HTML for each part of the page."""
     return {
         "text": answer.text() if answer else "",
-        "answers": _MACROS.answer(answer) if answer else "",
-        "figures": _MACROS.figures(figures),
-        "tables": "".join(_MACROS.group(title, group) for title, group in tables.items() if group),
+        "answers": _MACROS.answer(answer, study) if answer else "",
+        "figures": _MACROS.figures(figures, study),
+        "tables": "".join(_MACROS.group(title, own, study) for title, own in tables.items() if own),
+        "methods": _MACROS.methods(as_text(methods), study) if methods else "",
+        "contents": _MACROS.contents(figures, tables, study),
     }
 
 
@@ -77,6 +83,7 @@ def page(
     sections: Sequence[dict[str, str]],
     accounting: Sequence[Table],
     losses: Sequence[str],
+    files: Sequence[str],
 ) -> tuple[str, str]:
     """The page, and its answers as plain text."""
     joined = {part: "".join(section[part] for section in sections) for part in sections[0]}
@@ -84,4 +91,4 @@ def page(
     text += "".join(_wrapped(f"Warning: {loss}") for loss in losses)
     parts = {part: Markup(html) for part, html in joined.items()}
     config = json.dumps(run["config"], indent=1, ensure_ascii=False)
-    return str(_MACROS.page(run, config, accounting, losses, **parts)).lstrip(), text
+    return str(_MACROS.page(run, config, accounting, losses, files, **parts)).lstrip(), text

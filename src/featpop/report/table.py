@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 LINE = 135
-"""Characters across a landscape page."""
+"""Characters across a page."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,15 @@ class Cell:
     def is_number(self) -> bool:
         return isinstance(self.value, Real)
 
-    def text(self, grouped: bool = True) -> str:
+    def text(self) -> str:
         if self.value is None:
             return ""
         if pd.isna(self.value):
             return "na"
         if isinstance(self.value, Integral):
-            return f"{self.value:,}" if grouped else str(self.value)
+            return f"{self.value:,}"
+        if self.form == "g" and self.value < 1e-99:  # type: ignore[operator]
+            return "< 1e-99"
         if isinstance(self.value, Real):
             return f"{self.value:z.{self.digits}{self.form}}"
         return " ".join(str(self.value).split())
@@ -54,7 +56,7 @@ def rounded(column: str, digits: int) -> Column:
 
 
 def p_value(p: float) -> Cell:
-    return Cell("< 1e-99") if p < 1e-99 else Cell(float(p), digits=2, form="g")
+    return Cell(float(p), digits=2, form="g")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 
 from featpop.report import latex
 from featpop.report.table import Cell, Table
@@ -13,21 +14,21 @@ from featpop.report.table import Cell, Table
 SYNTHETIC = "Synthetic demo data"
 
 
-def table_files(title: str, tables: Sequence[Table], synthetic: bool) -> dict[str, str]:
+def table_files(title: str, tables: Sequence[Table], synthetic: bool, study: str) -> dict[str, str]:
     """By file name: each table in each form, an index, and all.tex."""
     tables = list({table.name: table for table in tables}.values())
     if synthetic:
         title = f"{title}: {SYNTHETIC.lower()}"
         tables = [replace(table, title=f"{SYNTHETIC}: {table.title}") for table in tables]
     index = [f"# {_markdown(title)}\n", "| Paper's table | Content | Files |", "|--:|---|---|"]
-    files = {}
+    files: dict[str, str] = {}
     for table in tables:
-        for form, write in (("csv", _csv), ("md", markdown), ("tex", latex.table)):
-            files[f"{table.name}.{form}"] = write(table)
-        links = " ".join(f"[{form}]({table.name}.{form})" for form in ("csv", "md", "tex"))
+        forms = {"csv": _csv(table), "md": markdown(table), "tex": latex.table(table, study)}
+        files |= {f"{table.name}.{form}": text for form, text in forms.items()}
+        links = " ".join(f"[{form}]({table.name}.{form})" for form in forms)
         index.append(f"| {table.number or ''} | {_markdown(table.title)} | {links} |")
-    index.append("\n[all.tex](all.tex) holds them all: `pdflatex all.tex`, twice.\n")
-    return files | {"index.md": "\n".join(index), "all.tex": latex.document(title, tables)}
+    index.append("\n[all.tex](all.tex) holds them all: `pdflatex all.tex`.\n")
+    return files | {"index.md": "\n".join(index), "all.tex": latex.document(title, tables, study)}
 
 
 def markdown(table: Table) -> str:
@@ -52,14 +53,23 @@ def _markdown(text: str) -> str:
 
 
 def _csv(table: Table) -> str:
-    def cell(content: Cell) -> str:
-        text = content.text(grouped=False)
-        text += f" ({content.superscript})" if content.superscript else ""
-        return text if content.is_number else spreadsheet_text(text)
-
-    rows, text = [map(Cell, table.header), *table.cells], io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    """Numbers stand alone: a share is a fraction, and a superscript has a column of its own."""
+    columns = []
+    for heading, *cells in zip(map(Cell, table.header), *table.cells, strict=True):
+        columns.append([spreadsheet_text(heading.text()), *map(_plain, cells)])
+        if any(cell.superscript for cell in cells):
+            notes = (spreadsheet_text(cell.superscript) for cell in cells)
+            columns.append([f"{columns[-1][0]} (note)", *notes])
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(zip(*columns, strict=True))
     return text.getvalue()
+
+
+def _plain(cell: Cell) -> str:
+    if cell.text() == "na" and not isinstance(cell.value, str):
+        return ""
+    if not cell.is_number:
+        return spreadsheet_text(cell.text())
+    return str(cell.value) if isinstance(cell.value, Integral) else f"{cell.value:z.6g}"
 
 
 def spreadsheet_text(text: str) -> str:

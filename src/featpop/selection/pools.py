@@ -104,6 +104,12 @@ class Pool:
         return cls(dataset, Sample(**arrays), int(seed), max_rows)
 
 
+def pooled(pools: Sequence[Pool], scope: Scope, purpose: str) -> Sample:
+    """A 1:1 undersample of each pool, joined. Together they are no larger than one may be."""
+    rows = max(1, pools[0].max_rows // len(pools))
+    return Sample.joined([p.visible(scope).balanced(p.rng(purpose, scope), rows) for p in pools])
+
+
 def pool_rows(dataset: str, attack: Rows, normal: Rows, seed: int, max_rows: int) -> Rows:
     rng = generator(seed, "pool", dataset)
     drawn = [at_most(rows, POOL_FACTOR * max_rows, rng) for rows in (attack, normal)]

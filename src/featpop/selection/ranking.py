@@ -8,12 +8,13 @@ import pandas as pd
 
 from featpop.data.sampling import Mask
 from featpop.data.splits import Splits
+from featpop.methods import Method
 from featpop.models.model import Scores
 from featpop.progress import progress
 from featpop.seeds import learner_seed
 from featpop.selection.bins import binned
 from featpop.selection.pools import Pool, Scope, scopes
-from featpop.selection.rankers import NOISE, ranks, score
+from featpop.selection.rankers import NOISE, positive, ranks, score
 from featpop.selection.thresholds import ALPHA
 
 RANKER_SHUFFLES = 3
@@ -23,7 +24,7 @@ RANKER_SHUFFLES = 3
 def rank(
     pool: Pool,
     screened: pd.DataFrame,
-    ranker: str,
+    ranker: Method,
     methods: Sequence[str],
     draws: int = 0,
     splits: Splits | None = None,
@@ -35,11 +36,16 @@ def rank(
         if method == "paper":
             rng, p = pool.rng("paper", scope), np.full(len(features), np.nan)
             sample = pool.visible(scope).balanced(rng, pool.max_rows)
-            scores = listable = score(ranker, sample, learner_seed(rng))
+            listable = positive(scores := score(ranker, sample, learner_seed(rng)))
         else:
             p = p_by_scope.get_group(scope.name).to_numpy()
             scores, listable = _calibrated(pool, scope, ranker, passed=p <= ALPHA)
-        where = {"scope": scope.name, "method": method, "dataset": pool.dataset, "ranker": ranker}
+        where = {
+            "scope": scope.name,
+            "method": method,
+            "dataset": pool.dataset,
+            "ranker": str(ranker),
+        }
         found = {"feature": features, "score": scores, "rank": ranks(listable, features), "p": p}
         tables.append(pd.DataFrame(where | found))
     return pd.concat(tables, ignore_index=True)
@@ -54,5 +60,5 @@ def _calibrated(pool: Pool, scope: Scope, ranker: str, passed: Mask) -> tuple[Sc
     samples = [sample, *(sample.shuffled(rng) for _ in range(RANKER_SHUFFLES))]
     scores = np.array([score(ranker, one, learner_seed(rng), quick=True) for one in samples])
     excess = scores[0] - scores[1:].mean(axis=0)
-    beats = scores[0] > scores[1:].max(axis=0) * (1 + NOISE)
+    beats = scores[0] - (highest := scores[1:].max(axis=0)) > NOISE * np.abs(highest)
     return excess, np.where(passed & beats, excess, np.nan)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from featpop.errors import nearest
+from featpop.methods import Method
 from featpop.selection import METHODS, RANKERS
 from featpop.selection.pools import Pool
 from featpop.selection.ranking import rank
@@ -16,13 +18,16 @@ from featpop.selection.shortlist import shortlist
 from featpop.selection.thresholds import default_ds_a, default_fst_a
 from featpop.selection.voting import agree, popular
 
+TOP_N, SHORTLIST_SIZE = 20, 8
+
 
 @dataclass(eq=False)
 class Selection:
     pools: Sequence[Pool]
     screen: pd.DataFrame
-    rankers: Sequence[str]
+    rankers: Sequence[Method]
     vote: str
+    top_n: int
     features: list[str]
 
     @cached_property
@@ -36,19 +41,18 @@ class Selection:
 def select(
     pools: Sequence[Pool],
     method: str = "shortlist",
-    rankers: Sequence[str] | None = None,
-    top_n: int = 20,
+    rankers: Sequence[Method] | None = None,
+    top_n: int | None = None,
     fst_a: int | None = None,
     ds_a: int | None = None,
-    shortlist_size: int = 8,
+    shortlist_size: int | None = None,
 ) -> Selection:
     """One method's list from all rows. The parameters are those of `FeaturePopularity`."""
-    rankers = list(dict.fromkeys(rankers or RANKERS))
-    fst_a = default_fst_a(len(rankers))[0] if fst_a is None else fst_a
-    ds_a = default_ds_a(len(pools))[0] if ds_a is None else ds_a
-    for key, given, valid in (("method", [method], METHODS), ("rankers", rankers, RANKERS)):
-        for value in (value for value in given if value not in valid):
-            raise ValueError(f"{key}: unknown value {value!r}; {nearest(value, valid)}")
+    is_shortlist = method == "shortlist"
+    needs_vote = not is_shortlist or (rankers, top_n, fst_a) != (None, None, None)
+    rankers = rankers or list(map(Method, RANKERS))
+    if method not in METHODS:
+        raise ValueError(f"method: unknown value {method!r}; {nearest(method, METHODS)}")
     for key, count, most in (
         ("fst_a", fst_a, len(rankers)),
         ("ds_a", ds_a, len(pools)),
@@ -56,14 +60,21 @@ def select(
         ("shortlist_size", shortlist_size, np.inf),
         ("max_rows", pools[0].max_rows, np.inf),
     ):
-        if not 1 <= count <= most:
+        if count is not None and not (isinstance(count, Integral) and 1 <= int(count) <= most):
             raise ValueError(f"{key} must be from 1 to {most}, not {count}.")
+    fst_a = fst_a or (1 if is_shortlist else default_fst_a(len(rankers))[0])
+    ds_a = ds_a or default_ds_a(len(pools))[0]
 
     screened = pd.concat(screen(pool, len(pools)) for pool in pools)
-    found = Selection(pools, screened, rankers, "paper" if method == "paper" else "calibrated", [])
-    if method == "shortlist":
-        chosen = shortlist(pools, screened, ds_a, shortlist_size).query("listed")
-    else:
-        chosen = popular(agree(found.rankings, top_n, fst_a), ds_a, len(pools))
-    found.features = list(chosen["feature"])
+    vote = "paper" if method == "paper" else "calibrated"
+    found = Selection(pools, screened, rankers, vote, top_n or TOP_N, [])
+    if needs_vote:
+        voted = popular(agree(found.rankings, found.top_n, fst_a), ds_a, len(pools))["feature"]
+        # Whatever the vote has listed is a candidate, and nothing else.
+        screened = screened[screened["feature"].isin(voted)]
+        screened = screened.assign(p=0.0) if method == "paper" else screened
+        found.features = list(voted)
+    if is_shortlist or len(found.features) > (shortlist_size or np.inf):
+        chosen = shortlist(pools, screened, ds_a, shortlist_size or SHORTLIST_SIZE)
+        found.features = list(chosen["feature"][chosen["listed"]])
     return found

@@ -21,26 +21,33 @@ from featpop.data.sampling import Mask, Sample
 from featpop.errors import listing
 from featpop.io.names import by_name
 from featpop.io.times import likeliest, seconds
+from featpop.method_settings import Rankers
+from featpop.methods import Method
 from featpop.selection.pools import Pool
 from featpop.selection.select import select
+from featpop.settings import Section
+from featpop.yamlfile import validated
 
 
 class FeaturePopularity(SelectorMixin, BaseEstimator):
     """Select the few features that tell several kinds of attack from normal rows.
 
     Each label in `y` that is not normal makes a dataset. Where no feature beats chance, none is
-    selected. A DataFrame's cells are read as the workflow reads a file's: text is categories, and
-    cells may be missing.
+    selected. The cells of a pandas or polars frame are read as the workflow reads a file's: text is
+    categories, and cells may be missing. A column of datetimes is never selected.
 
     Parameters
     ----------
     normal : the normal label or labels. With None, each class is set against the rest.
     method : "shortlist", "calibrated" or "paper". The last lists features even of shuffled labels.
-    rankers : those that vote. With None, all seven.
-    top_n : the length of a ranker's list.
-    fst_a : how many rankers must list a feature. With None, a majority.
+    rankers : those that vote: names, functions `f(X, y)` that score columns, estimators with
+        importances, or entries as in a config. With None, the paper's seven.
+    top_n : the length of a ranker's list. With None, 20.
+    fst_a : how many rankers must list a feature. With None, a majority; for the shortlist, one.
+        The shortlist needs no vote, unless one of these three is given. It is then cut from the
+        calibrated vote's list.
     ds_a : how many datasets must agree. With None, two, or one if there is only one.
-    shortlist_size : the most features on the shortlist.
+    shortlist_size : the most features to select. With None, 8 for the shortlist, and a vote's all.
     max_rows : the most rows of each class in an undersample.
     random_state : as a config's `seed`.
 
@@ -66,11 +73,11 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
         normal: Any = None,
         *,
         method: str = "shortlist",
-        rankers: Sequence[str] | None = None,
-        top_n: int = 20,
+        rankers: Sequence[Any] | None = None,
+        top_n: int | None = None,
         fst_a: int | None = None,
         ds_a: int | None = None,
-        shortlist_size: int = 8,
+        shortlist_size: int | None = None,
         max_rows: int = 5000,
         random_state: Any = 0,
     ) -> None:
@@ -89,12 +96,19 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : a DataFrame or an array, with a row for each flow.
+        X : a frame or an array, with a row for each flow.
         y : each row's label.
         groups : each row's group, or several columns such as the two addresses. Rows of one group
             are not taken to be independent.
         time : each row's time, as datetimes, text or seconds. Nor are the rows of one episode.
+            With None, the first column of datetimes in X, if it has one.
         """
+        X, groups, time = map(_as_pandas, (X, groups, time))
+        dates = X.select_dtypes(["datetime", "datetimetz"]) if isinstance(X, pd.DataFrame) else None
+        if dates is not None and dates.columns.size:
+            time = dates.iloc[:, 0] if time is None else time
+            X = X.copy(deep=False)
+            X[dates.columns] = 0.0  # a constant, which no method selects
         values, labels, text = self._prepared(X, y)
         check_classification_targets(labels)
         names = list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(len(text))]))
@@ -116,9 +130,8 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
             Pool.draw(name, attack, normal, table.__getitem__, int(seed), self.max_rows, times)
             for name, attack, normal in self._datasets(labels)
         ]
-        settings = self.get_params()
-        for key in ("normal", "max_rows", "random_state"):
-            del settings[key]
+        keys = ("method", "top_n", "fst_a", "ds_a", "shortlist_size")
+        settings: Any = {key: getattr(self, key) for key in keys} | {"rankers": self._rankers()}
         self._selection, self._names = select(pools, **settings), names
         self.support_ = np.isin(names, self._selection.features)
         screen = self._selection.screen
@@ -127,7 +140,8 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
 
     @property
     def votes_(self) -> pd.DataFrame:
-        rankings = self._selection.rankings.assign(votes=lambda rows: rows["rank"] <= self.top_n)
+        top_n = self._selection.top_n
+        rankings = self._selection.rankings.assign(votes=lambda rows: rows["rank"] <= top_n)
         return rankings.pivot_table("votes", "feature", "dataset", aggfunc="sum").loc[self._names]
 
     @property
@@ -136,6 +150,19 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
             index="feature", columns=["dataset", "ranker"], values="score"
         )
         return scores.loc[self._names]
+
+    def _rankers(self) -> list[Method] | None:
+        if self.rankers is None:
+            return None
+        found: dict[str, Method] = {}
+        for given in self.rankers if isinstance(self.rankers, list | tuple) else [self.rankers]:
+            if isinstance(given, str | dict):
+                ranker = Method.of(validated(_Named, {"rankers": given}, "").rankers[0])
+            else:
+                name = getattr(given, "__name__", type(given).__name__)
+                ranker = Method(f"{name} {len(found) + 1}" if name in found else name, given)
+            found[ranker] = ranker
+        return list(found.values())
 
     def _prepared(self, X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[Any], Mask]:
         """The values as the workflow prepares them, the labels, and which columns are codes."""
@@ -177,7 +204,17 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
         return tags
 
 
+class _Named(Section):
+    rankers: Rankers
+
+
+def _as_pandas(table: Any) -> Any:
+    return table.to_pandas() if hasattr(table, "to_pandas") else table
+
+
 def _cells(column: pd.Series) -> pa.Array:
+    if pd.api.types.is_timedelta64_dtype(column):
+        column = column.dt.total_seconds()
     if pd.api.types.is_numeric_dtype(column):
         return pa.array(column.to_numpy(float, na_value=np.nan))
     return pa.array(column.astype("string").to_numpy(object, na_value=None), pa.string())

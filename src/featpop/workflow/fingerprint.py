@@ -1,4 +1,4 @@
-"""What a stage's results depend on besides its inputs: our source and others' versions.
+"""What a stage's results depend on besides its inputs: the source, and libraries' versions.
 
 Snakemake notices neither an edited module nor an upgraded package. With the fingerprint in each
 job's recipe, it reruns just the jobs that import them.
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[2]
@@ -33,13 +34,16 @@ def fingerprint(*modules: str) -> dict[str, str]:
     files, packages, pending = set[Path](), set[str](), list(modules)
     while pending:
         name = pending.pop()
-        if not name.startswith("featpop"):
-            packages.add(name.partition(".")[0])
+        package = name.partition(".")[0]
+        if not (root := _source_folder(package)):
+            packages.add(package)
             continue
-        for file in _files(name):
+        if package != "featpop" and "." in name:  # its packages run too, or it is no module
+            pending.append(name.rpartition(".")[0])
+        for file in _files(root, name):
             if file not in files:
                 files.add(file)
-                pending += _imports(file)
+                pending += _imports(file, ".".join(file.parent.relative_to(root).parts))
     digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
     found = {"source": hashlib.sha256(b"".join(digests)).hexdigest()[:16]}
     for package in sorted(packages - sys.stdlib_module_names):
@@ -48,19 +52,34 @@ def fingerprint(*modules: str) -> dict[str, str]:
 
 
 @cache
-def _imports(file: Path) -> tuple[str, ...]:
-    if file.suffix != ".py":
-        return ()
-    return tuple(_imported(ast.parse(file.read_bytes())))
+def _source_folder(package: str) -> Path | None:
+    """Where featpop or a user's own code lies. None for an installed library."""
+    if package == "featpop":
+        return SOURCE
+    if package in sys.stdlib_module_names or not package.isidentifier():
+        return None
+    spec = find_spec(package)
+    places = spec and [*(spec.submodule_search_locations or filter(None, [spec.origin]))]
+    folder = Path(places[0]).parent if places else None
+    return None if folder and folder.name in ("site-packages", "dist-packages") else folder
+
+
+@cache
+def _imports(file: Path, package: str) -> tuple[str, ...]:
+    if file.suffix == ".py":
+        with suppress(SyntaxError, ImportError):  # the job that imports it will say so
+            tree = ast.parse(file.read_bytes())
+            return tuple(resolve_name(name, package) for name in _imported(tree))
+    return ()
 
 
 def _imported(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.Import(names):
             yield from (alias.name for alias in names)
-        case ast.ImportFrom(module, names):
-            yield str(module)
-            yield from (f"{module}.{alias.name}" for alias in names)
+        case ast.ImportFrom(module, names, level):
+            yield (module := "." * level + (module or ""))
+            yield from (f"{module.removesuffix('.')}.{alias.name}" for alias in names)
         case ast.If(test=ast.Name("TYPE_CHECKING")) | ast.expr():
             pass
         case _:
@@ -69,12 +88,12 @@ def _imported(node: ast.AST) -> Iterator[str]:
 
 
 @cache
-def _files(module: str) -> list[Path]:
+def _files(root: Path, module: str) -> list[Path]:
     """A module's source, and the templates or data that share its name."""
-    path = SOURCE.joinpath(*module.split("."))
+    path = root.joinpath(*module.split("."))
     if path.is_dir():
-        return [path / "__init__.py", *path.glob("*.yaml")]
-    return list(path.parent.glob(f"{path.name}.*"))
+        return [*path.glob("__init__.py"), *path.glob("*.yaml")]
+    return list(path.parent.glob(f"{path.name}.{'*' if root == SOURCE else 'py'}"))
 
 
 @cache

@@ -17,6 +17,8 @@ from typing import Any
 
 ADDRESS = "FEATPOP_FORKS"
 """The environment variable that holds the server's socket."""
+SAFE_TO_FORK = ("featpop", "pandas", "pyarrow", "sklearn", "catboost")
+"""A user's own module may start threads, so each job imports that for itself."""
 
 
 def start(python: list[str]) -> None:
@@ -79,7 +81,8 @@ def _serve(listener: socket.socket) -> None:
 def _import_for(recipe: dict[str, Any]) -> None:
     stage = recipe["stage"].rpartition(".")[0]
     for module in ("featpop.workflow.job", "pandas", "pyarrow.dataset", stage, *recipe["uses"]):
-        import_module(module)
+        if module.partition(".")[0] in SAFE_TO_FORK:
+            import_module(module)
     if "kernel" in recipe["inputs"]:
         import_module("featpop.evaluation.scoring").compile_kernel()  # which is in the cache by now
 

@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from featpop import __version__
@@ -10,11 +11,8 @@ from featpop.data.part import Part
 from featpop.data.store import Store
 from featpop.report.accounting import accounting_tables
 from featpop.report.page import page
-from featpop.report.results import is_synthetic
+from featpop.report.results import FORMAT_VERSION, is_synthetic
 from featpop.workflow.fingerprint import versions_of
-
-FORMAT_VERSION = 1
-"""The layout of results/<name>/, as docs/outputs.md gives it."""
 
 
 def close_run(
@@ -22,6 +20,7 @@ def close_run(
     sections: Sequence[dict[str, str]],
     config: dict[str, Any],
     code: dict[str, str],
+    folder: Path,
 ) -> tuple[str, dict[str, Any], str]:
     """The page, the record and the summary."""
     run = record(config, [part for store in stores for part in store.parts], code)
@@ -30,7 +29,14 @@ def close_run(
         for network, store in zip(config["networks"] or [""], stores, strict=True)
         for table in accounting_tables(store)
     ]
-    html, summary = page(run, sections, accounting, [loss for own in stores for loss in own.losses])
+    files = [
+        file.relative_to(folder).as_posix()
+        for part in ("data", *config["studies"])
+        for pattern in ("*.parquet", "*.npz", "tables/index.md", "tables/all.tex")
+        for file in sorted(folder.glob(f"{part}/{pattern}"))
+    ]
+    losses = [loss for own in stores for loss in own.losses]
+    html, summary = page(run, sections, accounting, losses, ["run.json", "summary.txt", *files])
     return html, run, summary
 
 

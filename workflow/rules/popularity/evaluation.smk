@@ -19,11 +19,15 @@ use rule stage as evaluate with:
         **stage(
             "studies.popularity.evaluation.evaluate",
             SCORING | {"splits": expand(SPLITS, protocol=POPULARITY.protocols)},
-            uses=lambda w: learners(w.classifier),
-            nested=[ListName.loosest(method, FST_A, DS_A) for method in POPULARITY.methods],
+            **one_of(POPULARITY.classifiers, "classifier"),
+            nested=[
+                ListName.loosest(method, FST_A, DS_A)
+                for method in (*POPULARITY.methods, *POPULARITY.others)
+            ],
             repeats=lambda w: BATCHES[int(w.batch)],
             seed=SEED,
             max_rows=CONFIG.evaluation.max_rows,
+            false_alarms=POPULARITY.false_alarms,
         ),
     output:
         scores=f"{PARTS}/evaluate/{{classifier}}/{{fold}}-{{batch}}.parquet",
@@ -42,9 +46,17 @@ use rule stage as evaluation with:
             "studies.popularity.comparison.publish_evaluation",
             {"scores": EVALUATED, "groups": GROUPS},
             folds=FOLDS,
+            baselines=POPULARITY.baselines,
         ),
     output:
-        **tidy("popularity", "evaluation", "comparison"),
+        **tidy(
+            "popularity",
+            "evaluation",
+            "comparison",
+            "baseline_comparison",
+            "roc",
+            "precision_recall",
+        ),
     log:
         f"{LOGS}/evaluation.log",
 
@@ -92,7 +104,12 @@ use rule stage as detector_folds with:
 
 use rule stage as held_out with:
     input:
-        **stage("studies.popularity.detector_tests.held_out", SCORING, **DETECTOR),
+        **stage(
+            "studies.popularity.detector_tests.held_out",
+            SCORING,
+            others=POPULARITY.others,
+            **DETECTOR,
+        ),
     output:
         **tidy("popularity", "held_out", "held_out_repeats", "drift"),
     log:
@@ -105,7 +122,7 @@ use rule stage as oddities with:
     input:
         **stage("studies.popularity.oddities.oddities", {"datasets": DEFINED, "pools": POOLS}),
     output:
-        **tidy("popularity", "duplicates", "giveaways"),
+        **tidy("popularity", "duplicates", "giveaways", "directions"),
     log:
         f"{LOGS}/oddities.log",
     resources:

@@ -14,6 +14,7 @@ localrules:
     agree,
     popular,
     similarity,
+    given,
     lists,
 
 
@@ -38,7 +39,7 @@ use rule stage as rank with:
         **stage(
             "selection.ranking.rank",
             {"pool": POOL, "splits": NESTED_SPLITS, "screened": rules.screen.output},
-            uses=lambda w: learners(w.ranker),
+            **one_of(POPULARITY.rankers, "ranker"),
             draws=DRAWS,
             methods=POPULARITY.voting,
         ),
@@ -55,8 +56,8 @@ use rule stage as agree with:
         **stage(
             "selection.voting.agree",
             {"rankings": RANKED},
-            filters={"rankings": [("rank", "<=", POPULARITY.top_n)]},
-            top_n=POPULARITY.top_n,
+            filters={"rankings": [("rank", "<=", TOP_N)]},
+            top_n=TOP_N,
         ),
     output:
         agreed=f"{PARTS}/agree/{{fst_a}}.parquet",
@@ -109,20 +110,103 @@ use rule stage as shortlist with:
         **SELECTING_FOR_ALL,
 
 
+use rule stage as baseline with:
+    input:
+        **stage(
+            "selection.baselines.baseline",
+            {"pools": POOLS, "splits": NESTED_SPLITS},
+            **one_of(POPULARITY.baselines, "ranker"),
+            size=POPULARITY.shortlist_size,
+            pooling=bool(NORMAL),
+            draws=DRAWS,
+            batches=SHORTLIST_JOBS,
+        ),
+    output:
+        lists=f"{PARTS}/baseline/{{ranker}}/{{batch}}.parquet",
+        times=f"{PARTS}/baseline_times/{{ranker}}/{{batch}}.parquet",
+    log:
+        f"{LOGS}/baseline/{{ranker}}/{{batch}}.log",
+    resources:
+        **SELECTING_FOR_ALL,
+
+
+BASELINE_LISTS, BASELINE_TIMES = (
+    expand(output, ranker=POPULARITY.baselines, batch=range(SHORTLIST_JOBS))
+    for output in (rules.baseline.output.lists, rules.baseline.output.times)
+)
+
+
+use rule stage as selection_time with:
+    input:
+        **stage(
+            "selection.baselines.selection_time",
+            {"pools": POOLS, "times": BASELINE_TIMES},
+            uses=learners("lightgbm"),
+            ds_a=DS_A[0],
+            size=POPULARITY.shortlist_size,
+        ),
+    output:
+        **tidy("popularity", "selection_time"),
+    log:
+        f"{LOGS}/selection_time.log",
+    resources:
+        **SELECTING_FOR_ALL,
+
+
+use rule stage as given with:
+    input:
+        **stage(
+            "studies.popularity.given.given_lists",
+            {"store": STORE},
+            lists=POPULARITY.lists,
+            reading=READING,
+        ),
+    output:
+        given=f"{PARTS}/given.parquet",
+    log:
+        f"{LOGS}/given.log",
+    priority: 100
+
+
+use rule stage as sweep with:
+    input:
+        **stage(
+            "studies.popularity.sweep.sweep",
+            {"rankings": RANKED, "pools": POOLS, "splits": NESTED_SPLITS, "kernel": KERNEL},
+            filters={"rankings": [("rank", "<=", max(POPULARITY.top_n))]},
+            uses=learners("lightgbm"),
+            top_n=POPULARITY.top_n,
+            methods=POPULARITY.voting,
+            fst_a=FST_A,
+            ds_a=DS_A,
+            draws=DRAWS,
+        ),
+    output:
+        **tidy("popularity", "sweep_lists", "sweep_stability", "sweep_auc"),
+    log:
+        f"{LOGS}/sweep.log",
+    resources:
+        **SELECTING_FOR_ALL,
+
+
 use rule stage as lists with:
     input:
         **stage(
             "studies.popularity.trust.publish_lists",
             {"screened": SCREENED, "ranked": RANKED, "agreed": AGREED, "popular": POPULAR}
-            | {"candidates": CANDIDATES, "splits": NESTED_SPLITS},
+            | {"candidates": CANDIDATES, "splits": NESTED_SPLITS}
+            | {
+                "baselines": BASELINE_LISTS,
+                "given": [*rules.given.output] * bool(POPULARITY.lists),
+            },
             filters=dict.fromkeys(["screened", "ranked", "agreed"], FROM_ALL_ROWS),
-            names=every_list(POPULARITY.methods, FST_A, DS_A),
-            top_n=POPULARITY.top_n,
+            names=every_list([*POPULARITY.methods, *POPULARITY.baselines], FST_A, DS_A),
+            top_n=TOP_N,
             draws=DRAWS,
         ),
     output:
         **tidy("popularity", "screen", "rankings", "borda", "agreement", "popularity"),
-        **tidy("popularity", "shortlist", "chance", "stability"),
+        **tidy("popularity", "shortlist", "other_lists", "chance", "stability"),
         lists=LISTS,
     log:
         f"{LOGS}/lists.log",

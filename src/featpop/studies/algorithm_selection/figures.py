@@ -13,13 +13,13 @@ KINDS = {"observed_recall": "observed", "predicted_recall": "predicted by the me
 
 def figures(results: Results) -> Iterator[Drawing]:
     recall = results.table("recall")
-    figure, grid = panels(["Recall", "False alarms"], 1 + 0.45 * len(recall), sharey=True)
+    figure, grid = panels(["Recall", "False alarms"], 0.5 + 0.27 * len(recall), sharey=True)
     both = recall.rename(columns=KINDS).melt("algorithm", list(KINDS.values()))
     axes = sns.barplot(
         both, x="value", y="algorithm", hue="variable", palette=[ACCENT, GREY], ax=grid["Recall"]
     )
     for bars in axes.containers:
-        axes.bar_label(bars, fmt="%.3f", padding=-30, color="white")
+        axes.bar_label(bars, fmt="%.3f", padding=-21, color="white", size=6)
     sns.barplot(
         recall, x="false_alarms", y="algorithm", color=WARM, width=0.4, ax=grid["False alarms"]
     )

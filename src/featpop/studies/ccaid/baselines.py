@@ -8,16 +8,17 @@ from featpop.data.categories import sample_of, split_of
 from featpop.data.store import Store
 from featpop.evaluation.crossval import Candidate, all_training_rows, cross_validate
 from featpop.evaluation.verdicts import verdict_counts
-from featpop.models.learners import LEARNERS
+from featpop.methods import Method
+from featpop.models.learners import learner_of
 from featpop.seeds import generator, learner_seed
 from featpop.studies.ccaid import FEATURE_SETS
 from featpop.studies.ccaid.hefsm import features_of
 
 
 def baseline(
-    store: Store, rows: pd.DataFrame, rankings: pd.DataFrame, classifier: str, seed: int
+    store: Store, rows: pd.DataFrame, rankings: pd.DataFrame, classifier: Method, seed: int
 ) -> pd.DataFrame:
-    sample, fit = sample_of(store, rows), LEARNERS[classifier].imported().fit
+    sample, fit = sample_of(store, rows), learner_of(classifier).imported().fit
     candidates = [
         Candidate({"classifier": classifier, "features": name}, fit, features_of(rankings, name))
         for name in FEATURE_SETS

@@ -15,7 +15,7 @@ def figures(every: Sequence[SplitResults]) -> Iterator[Drawing]:
 
 
 def _accuracy(every: Sequence[SplitResults]) -> Drawing:
-    height = 0.8 + 0.27 * every[0].table("evaluation")["classifier"].nunique()
+    height = 0.5 + 0.16 * every[0].table("evaluation")["classifier"].nunique()
     figure, grid = panels([results.title.capitalize() for results in every], height, sharey=True)
     for results, axes in zip(every, grid.values(), strict=True):
         scores = results.table("evaluation")
@@ -26,7 +26,7 @@ def _accuracy(every: Sequence[SplitResults]) -> Drawing:
             hue="features",
             style="features",
             palette=[GREY, ACCENT],
-            s=45,
+            s=20,
             ax=axes,
         ).set(xlabel="Accuracy", ylabel=None)
         axes.collections[0].set_clip_on(False)  # as an option, it would upset the layout
@@ -39,7 +39,7 @@ def _accuracy(every: Sequence[SplitResults]) -> Drawing:
 def _matrices(every: Sequence[SplitResults]) -> Drawing:
     size = max(len(results.matrix("chain")) for results in every)
     titles = [results.title.capitalize() for results in every]
-    figure, grid = panels(titles, 1.6 + 0.35 * size, columns=2 if size <= 6 else 1)
+    figure, grid = panels(titles, 0.7 + 0.2 * size, columns=1)
     for results, axes in zip(every, grid.values(), strict=True):
         matrix = results.matrix("chain")
         shares = matrix.div(matrix.sum(axis=1), axis=0)

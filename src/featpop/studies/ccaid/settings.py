@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Field, PositiveInt
 
 from featpop.io.names import label_key
+from featpop.method_settings import Classifiers
 from featpop.settings import Section, one_of
-from featpop.studies.settings import Classifiers
 
 
 class Ccaid(Section):

@@ -7,15 +7,23 @@ import pandas as pd
 
 from featpop.data import SPLIT_KINDS
 from featpop.evaluation.statistics import corrected_t_test, units
-from featpop.report.phrases import names, span
+from featpop.report.phrases import names
 from featpop.report.table import Columns, Table, percent, percents
 from featpop.selection import ListName
+from featpop.studies.popularity.direction import in_words
 from featpop.studies.popularity.results import PopularityResults
 
 
 def features_table(results: PopularityResults) -> Table:
     rates, passed = results.rates(results.lead), results.beat_chance(results.settings.ds_a[0])
-    header = ["Feature", "Meaning", "Beats chance for", "Chosen again", "Chosen by chance"]
+    header = [
+        "Feature",
+        "Meaning",
+        "In attacks",
+        "Beats chance for",
+        "Chosen again",
+        "Chosen by chance",
+    ]
     controls = {"same_port": "Chosen on the same port", "placebo": "Chosen by the placebo"}
     controls = controls if results.has("placebo") else {}
     rows = []
@@ -40,13 +48,15 @@ def features_table(results: PopularityResults) -> Table:
             [
                 feature,
                 ". ".join(filter(None, meaning)),
+                in_words(results.table("directions", feature=feature), supporters),
                 support,
                 *map(percent, rates.loc[feature]),
                 *marks,
             ]
         )
     note = (
-        f"Again: over {results.settings.draws} new undersamples. By chance: with their labels"
+        "In attacks: against normal rows, where it beats chance."
+        f" Again: over {results.settings.draws} new undersamples. By chance: with their labels"
         " shuffled. A feature that seldom comes back is weak, or has a near copy to take its place."
     )
     return Table(
@@ -68,9 +78,14 @@ def detection_table(results: PopularityResults, name: ListName) -> Table:
             for dataset, share in recall.items()
         ]
         columns[f"Caught on {results.split_words(kind)}"] = f"on_{kind}"
-    rows["interval"] = [_interval(results, name, dataset) for dataset in rows.index]
+    rows[["low", "high"]] = [_interval(results, name, dataset) for dataset in rows.index]
     rows["of_all"] = None if name.method == "all" else results.means(ListName("all"))["auc"]
-    columns |= {"95% interval": "interval", "At 0.1%": percents("recall_01pct"), "AUC": "auc"}
+    columns |= {
+        "From": percents("low"),
+        "To": percents("high"),
+        "At 0.1%": percents("recall_01pct"),
+        "AUC": "auc",
+    }
     columns |= {
         "AUC, all features": "of_all",
         "AUC, same port": "auc_same_port",
@@ -78,7 +93,7 @@ def detection_table(results: PopularityResults, name: ListName) -> Table:
     }
     note = (
         "Caught: at 1% false alarms. The columns to its right are for the lowest, in bold;"
-        f" the interval counts {results.group_words[1]} or episodes where the split does."
+        f" its 95% interval counts {results.group_words[1]} or episodes where the split does."
         " na: the attack has too few for that test."
         f" One {results.settings.lead_classifier} model per dataset,"
         f" {results.settings.lead_protocol} cross-validation."
@@ -87,7 +102,7 @@ def detection_table(results: PopularityResults, name: ListName) -> Table:
     return Table.of("detection", title, rows.reset_index(), columns, note).without_empty_columns()
 
 
-def _interval(results: PopularityResults, name: ListName, dataset: str) -> str:
+def _interval(results: PopularityResults, name: ListName, dataset: str) -> list[float]:
     """That of the lowest recall. If there are groups or episodes, never one that counts rows."""
     values = {"classifier": results.settings.lead_classifier, "dataset": dataset, **name._asdict()}
     scores = results.table("evaluation", protocol=results.settings.lead_protocol, **values)
@@ -97,30 +112,30 @@ def _interval(results: PopularityResults, name: ListName, dataset: str) -> str:
         margins[kind] = found.high - found.difference
     margin = margins.get(lead) if lead != "rows" else pd.Series(margins, dtype=float).max()
     mean = scores["recall_1pct"][scores["split"] == lead].mean()
-    return "na" if pd.isna(margin) else span(np.clip([mean - margin, mean + margin], 0, 1), ".0%")
+    return list(np.clip(mean + np.array([-1, 1]) * np.float64(margin), 0, 1))
 
 
 def held_out_table(results: PopularityResults) -> Table:
-    spread = results.table("held_out_repeats").groupby(["method", "dataset"])["recall"]
+    keys = ["method", "dataset"]
+    spread = results.table("held_out_repeats").groupby(keys)["recall"]
     columns: Columns = {
-        "List": lambda row: results.title(
-            ListName("all") if row["method"] == "all" else results.lead
-        ),
+        "List": lambda row: results.title(results.loosest(row["method"])),
         "Dataset": "dataset",
         "Attack rows": "attack_rows",
         "Caught": percents("recall"),
-        "In other trainings": lambda row: span(
-            spread.get_group((row["method"], row["dataset"])), ".0%"
-        ),
+        "Other trainings, from": percents("min"),
+        "To": percents("max"),
         "False alarms": percents("false_alarms", 1),
         "AUC": "auc",
         "Caught at 1% false alarms": percents("recall_1pct"),
         "At 0.1%": percents("recall_01pct"),
     }
     note = (
-        "The saved detector, and one like it on all features, with the threshold from the training"
-        f" files. Other trainings: the range over {spread.size().max()} seeds. The last two columns"
-        " reset the threshold on the test files' own normal rows."
+        "The saved detector, and ones like it on the other lists, with the threshold from the"
+        f" training files. Other trainings: the range over {spread.size().max()} seeds. The last"
+        " two columns reset the threshold on the test files' own normal rows."
     )
-    rows = results.table("held_out").sort_values("method", ascending=False, kind="stable")
+    rows = results.table("held_out").join(spread.agg(["min", "max"]), on=keys)
+    order = [results.lead.method, "all", *results.settings.others]
+    rows = rows.sort_values("method", key=lambda names: names.map(order.index), kind="stable")
     return Table.of("held_out", "Detection on the test files", rows, columns, note, keys=2)

@@ -24,7 +24,7 @@ def claims(results: PopularityResults) -> Iterator[Table]:
     settings = results.settings
     as_published = (
         len(settings.rankers),
-        settings.top_n,
+        settings.top_n[0],
         settings.fst_a,
         settings.ds_a,
     )

@@ -13,7 +13,7 @@ from featpop.evaluation.crossval import Candidate, cross_validate
 from featpop.models.learners import LEARNERS
 from featpop.report.tidy import where
 from featpop.selection import ListName
-from featpop.selection.pools import ALL, Pool, Scope
+from featpop.selection.pools import ALL, Pool, Scope, pooled
 from featpop.selection.select import select
 from featpop.studies.popularity.lists import lists_in
 from featpop.studies.popularity.peers import same_port
@@ -127,6 +127,5 @@ def _without_traits(
 
 @lru_cache(maxsize=1)
 def _pooled(pools: tuple[Pool, ...], split: Split) -> Sample:
-    """A 1:1 undersample of each pool's training rows, joined."""
-    scope, rows = Scope.of(split), max(1, pools[0].max_rows // len(pools))
-    return Sample.joined([p.visible(scope).balanced(p.rng("control", scope), rows) for p in pools])
+    """Cached, since datasets that get the very same sample share their models."""
+    return pooled(pools, Scope.of(split), "control")

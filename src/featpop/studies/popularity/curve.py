@@ -1,6 +1,6 @@
 """AUC against the number of features, along the shortlist's elimination and for random lists."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -18,8 +18,7 @@ RANDOM_LISTS = 2
 
 
 def curve(pools: Sequence[Pool], candidates: pd.DataFrame, splits: Splits) -> pd.DataFrame:
-    """On the first repeat of the nested folds, and tested on the pools' rows, to keep it cheap."""
-    by_name, features = {pool.dataset: pool for pool in pools}, pools[0].sample.features
+    features = pools[0].sample.features
 
     def lists(split: Split) -> list[Candidate]:
         found = where(candidates, scope=Scope.of(split).name)
@@ -37,11 +36,19 @@ def curve(pools: Sequence[Pool], candidates: pd.DataFrame, splits: Splits) -> pd
             Candidate({"list": name, "n_features": len(f)}, LEARNER.fit, f) for name, f in chosen
         ]
 
+    return on_pools(pools, splits, lists)[["list", "n_features", "dataset", "fold", "auc"]]
+
+
+def on_pools(
+    pools: Sequence[Pool], splits: Splits, candidates: Callable[[Split], Sequence[Candidate]]
+) -> pd.DataFrame:
+    """On the first repeat of the nested folds, and tested on the pools' rows, to keep it cheap."""
+    by_name = {pool.dataset: pool for pool in pools}
+
     def training(name: str, split: Split) -> tuple[Sample, int]:
         pool, scope = by_name[name], Scope.of(split)
         rng = pool.rng("curve", scope)
         return pool.visible(scope).balanced(rng, pool.max_rows), learner_seed(rng)
 
     samples = {name: pool.sample for name, pool in by_name.items()}
-    scores = cross_validate(samples, splits.where(split="rows", repeat=0), lists, training)
-    return scores[["list", "n_features", "dataset", "fold", "auc"]]
+    return cross_validate(samples, splits.where(split="rows", repeat=0), candidates, training)

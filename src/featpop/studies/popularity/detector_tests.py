@@ -43,17 +43,25 @@ def cross_validated(
 
 
 def held_out(
-    datasets: Datasets, lists: pd.DataFrame, lead: ListName, settings: Settings
+    datasets: Datasets,
+    lists: pd.DataFrame,
+    lead: ListName,
+    settings: Settings,
+    others: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The saved detector's figures on the test files, those of every training, and the drift."""
+    """The saved detector's figures on the test files, those of every training, and the drift.
+
+    Detectors are trained alike on all features, and on the lists that `others` names.
+    """
     recipe, store, listed = (
         Training(datasets, settings),
         datasets.store,
         lists_in(lists).get(lead, ()),
     )
-    both = {"all": None, lead.method: listed}
+    compared = {"all": None, lead.method: listed}
+    compared |= {name: lists_in(lists).get(ListName(name), ()) for name in others}
     candidates = [
-        Candidate({"method": name}, recipe.fit, features) for name, features in both.items()
+        Candidate({"method": name}, recipe.fit, features) for name, features in compared.items()
     ]
     split = by_test_files(store)
     splits = [replace(split, facts={"repeat": repeat}) for repeat in range(TRAININGS)]

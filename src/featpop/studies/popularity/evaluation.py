@@ -3,21 +3,30 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from featpop.data.datasets import Datasets
-from featpop.data.sampling import Sample, undersample
+from featpop.data.sampling import Sample, at_most, undersample
 from featpop.data.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
-from featpop.models.learners import LEARNERS
+from featpop.evaluation.scoring import column_scorer
+from featpop.evaluation.tally import CURVES
+from featpop.methods import Method
+from featpop.models.detector import Threshold
+from featpop.models.learners import learner_of
+from featpop.models.model import Model, Scores
 from featpop.seeds import generator, learner_seed
-from featpop.selection import ListName
+from featpop.selection import METHODS, ListName
 from featpop.selection.pools import Scope
 from featpop.studies.popularity.lists import LEVELS, lists_in
 from featpop.studies.popularity.peers import PEERS, peer_groups
 
 FEWEST_FEATURES = 2
 """The paper evaluates no shorter list."""
+ALARMS, FEWEST_SPARE, MOST_SPARE = 20, 20, 20_000
+"""A threshold is set on enough spare normal rows to expect so many alarms, within these bounds."""
+AT_THE_CUT = ("f1", "mcc", "precision", "recall", "fpr", "tp", "fp", "fn", "tn")
 
 
 def evaluate(
@@ -25,18 +34,37 @@ def evaluate(
     splits: Sequence[Splits],
     lists: pd.DataFrame,
     nested: Sequence[Any],
-    classifier: str,
+    classifier: Method,
     fold: int,
     repeats: Sequence[int],
     seed: int,
     max_rows: int,
+    false_alarms: float,
 ) -> pd.DataFrame:
     """`splits` has each protocol's, and `nested` names the lists that the nested one evaluates.
 
     An empty nested list makes a model that is not fitted, and so scores an AUC of 0.5.
     """
-    within, fit = datasets.within(), LEARNERS[classifier].as_published().fit
-    from_all_rows = {n: f for n, f in lists_in(lists).items() if len(f) >= FEWEST_FEATURES}
+    within, learner, store = (
+        datasets.within(),
+        learner_of(classifier).as_published(),
+        datasets.store,
+    )
+    from_all_rows = {
+        name: features
+        for name, features in lists_in(lists).items()
+        if len(features) >= FEWEST_FEATURES or name.method not in METHODS
+    }
+    spare = np.empty((0, 0), np.float32)  # of the latest training, as features x rows
+
+    def fit(sample: Sample, seed: int) -> Model:
+        model = learner.fit(sample, seed)
+        if model.has_learned and spare.shape[1] >= FEWEST_SPARE:
+            scorer = column_scorer(model, np.arange(len(sample.features)))
+            attacks = np.ascontiguousarray(sample.values[sample.attack][:200].T, np.float32)
+            normal = scorer(spare[store.columns(sample.features)])
+            model.cut = _cut(normal, scorer(attacks), false_alarms)
+        return model
 
     def candidates(split: Split) -> list[Candidate]:
         named = from_all_rows
@@ -47,11 +75,17 @@ def evaluate(
         return [Candidate(name._asdict(), fit, features) for name, features in every]
 
     def training(name: str, split: Split) -> tuple[Sample, int]:
+        nonlocal spare
         dataset = within[name]
         rng = generator(seed, "train", split.facts["protocol"], name, *split.purpose)
         sides = dataset.attack_rows, dataset.normal_rows
         rows = undersample(*sides, rng, max_rows, allowed=split.trains)
-        return dataset.sample(rows), learner_seed(rng)
+        fitting_seed, most = learner_seed(rng), min(ALARMS / false_alarms, MOST_SPARE)
+        unused = at_most(
+            sides[1], most, rng, lambda some: split.trains(some) & ~np.isin(some, rows)
+        )
+        spare = np.ascontiguousarray(store.take(np.sort(unused)).T)
+        return dataset.sample(rows), fitting_seed
 
     chosen = [s for of_protocol in splits for s in of_protocol.where(fold=fold)]
     chosen = [split for split in chosen if split.facts["repeat"] in repeats]
@@ -59,8 +93,15 @@ def evaluate(
     if (scores := cross_validate(within, chosen, candidates, training, _measure, peers)).empty:
         return scores
     first = ["protocol", *ListName._fields, "dataset", "classifier"]
-    scores = scores.assign(classifier=classifier).astype(LEVELS)
-    return scores[[*first, *scores.columns.drop([*first, "split"]), "split"]]
+    scores = scores.assign(classifier=str(classifier)).astype(LEVELS)
+    later = ["split", *AT_THE_CUT, *CURVES]
+    return scores[[*first, *scores.columns.drop([*first, *later]), *later]]
+
+
+def _cut(normal: Scores, attacks: Scores, false_alarms: float) -> float:
+    """The threshold for this rate, but below a tie that holds even the best scored attack row."""
+    value = Threshold.at(false_alarms, normal, "").value
+    return float(np.nextafter(value, -1)) if value == attacks.max() else value
 
 
 def _measure(trial: Trial) -> dict[str, Any]:
@@ -72,4 +113,17 @@ def _measure(trial: Trial) -> dict[str, Any]:
         "n_train": trial.n_train,
     }
     peers = {f"auc_{name}": tally.curve(groups).auc() for name, groups in PEERS.items()}
-    return sizes | {"n_test": curve.attacks + curve.normals} | curve.metrics() | peers
+    rates = curve.confusion().rates() | curve.confusion().summaries()
+    at_the_cut = {name: rates[name] for name in AT_THE_CUT}
+    curves = {
+        "roc": curve.recall(CURVES["roc"]),
+        "precision_recall": curve.precision(CURVES["precision_recall"]),
+    }
+    return (
+        sizes
+        | {"n_test": curve.attacks + curve.normals}
+        | curve.metrics()
+        | peers
+        | at_the_cut
+        | curves
+    )

@@ -1,4 +1,4 @@
-"""The study's figures."""
+"""The figures of the lists and their features. Those of their scores are in `score_figures`."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,11 +9,22 @@ import seaborn as sns
 from matplotlib.ticker import EngFormatter, NullLocator, PercentFormatter
 from scipy.cluster import hierarchy
 
-from featpop.report.figures import ACCENT, GREY, WARM, Drawing, canvas, legend_above, panels
+from featpop.report.figures import (
+    ACCENT,
+    COLUMN,
+    GREY,
+    PAGE,
+    WARM,
+    Drawing,
+    canvas,
+    legend_above,
+    panels,
+)
 from featpop.report.section import publish
 from featpop.selection.families import ALIKE, square, tree
 from featpop.selection.pools import Pool
 from featpop.studies.popularity.results import PopularityResults
+from featpop.studies.popularity.score_figures import auc, curves, size_curve, sweep
 
 MOST_FEATURES = 24
 
@@ -23,7 +34,7 @@ def figures_section(results: PopularityResults, pools: Sequence[Pool]) -> dict[s
 
 
 def figures(results: PopularityResults, pools: Sequence[Pool]) -> Iterator[Drawing]:
-    for drawing in (_votes, _chance, _similarity, _auc, _curve):
+    for drawing in (_votes, _chance, _similarity, auc, curves, size_curve, sweep):
         yield from drawing(results)
     yield from _distributions(results, pools)
 
@@ -37,7 +48,7 @@ def _votes(results: PopularityResults) -> Iterator[Drawing]:
     votes = votes.loc[totals.index[totals > 0][:MOST_FEATURES], results.datasets]
     if votes.empty:
         return
-    figure = canvas(1.5 + 0.22 * len(votes), width=3.5 + 0.45 * len(results.datasets))
+    figure = canvas(0.8 + 0.13 * len(votes), PAGE if len(results.datasets) > 12 else COLUMN)
     axes = figure.subplots()
     sns.heatmap(
         votes, annot=True, cmap="Blues", vmin=0, vmax=rankers, cbar=False, linewidths=1, ax=axes
@@ -53,7 +64,7 @@ def _votes(results: PopularityResults) -> Iterator[Drawing]:
 
 def _chance(results: PopularityResults) -> Iterator[Drawing]:
     lists = [results.loosest(method) for method in results.settings.methods]
-    rates = {results.title(name): results.rates(name) for name in lists}
+    rates = {results.title(name).replace(" ", "\n", 1): results.rates(name) for name in lists}
     ranked = (
         pd.concat(rates.values())
         .groupby("feature")["rate"]
@@ -63,7 +74,7 @@ def _chance(results: PopularityResults) -> Iterator[Drawing]:
     if ranked.empty:
         return
     features = ranked.index[:MOST_FEATURES]
-    figure, grid = panels(list(rates), 1.2 + 0.22 * len(features), sharey=True)
+    figure, grid = panels(list(rates), 0.7 + 0.13 * len(features), columns=3, sharey=True)
     for title, axes in grid.items():
         own = rates[title].reindex(features, fill_value=0)
         own = (
@@ -80,12 +91,12 @@ def _chance(results: PopularityResults) -> Iterator[Drawing]:
             errorbar=None,
             ax=axes,
         )
-        axes.set(xlim=(0, 1), xlabel="Draws on the list", ylabel=None)
+        axes.set(xlim=(0, 1.3), xticks=[0, 1], xlabel="Listed", ylabel=None)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     legend_above(figure)
     caption = (
         f"How often each feature is listed over {results.settings.draws} undersamples. Where the "
-        "orange bar is long, the method lists the feature whatever the labels say."
+        "light bar is long, the method lists the feature whatever the labels say."
     )
     yield Drawing("chance", "Real against chance", caption, figure)
 
@@ -97,7 +108,7 @@ def _similarity(results: PopularityResults) -> Iterator[Drawing]:
     )
     if len(jaccard) < 2 or jaccard.isna().all(axis=None):
         return
-    figure = canvas(2 + 0.35 * len(jaccard), width=4.5 + 0.4 * len(jaccard))
+    figure = canvas(1 + 0.22 * len(jaccard), PAGE if len(jaccard) > 6 else COLUMN)
     cells, branches = figure.subplots(1, 2, width_ratios=[3, 1])
     order = hierarchy.dendrogram(
         tree(jaccard),
@@ -118,7 +129,7 @@ def _similarity(results: PopularityResults) -> Iterator[Drawing]:
         vmin=0,
         vmax=1,
         cbar=False,
-        annot_kws={"size": 8},
+        annot_kws={"size": 6},
         ax=cells,
     )
     cells.set(xlabel=None, ylabel=None)
@@ -131,65 +142,6 @@ def _similarity(results: PopularityResults) -> Iterator[Drawing]:
     yield Drawing("similarity", "Which attacks are alike", caption, figure)
 
 
-def _auc(results: PopularityResults) -> Iterator[Drawing]:
-    protocol = results.settings.lead_protocol
-    lists = results.evaluated(protocol).items()
-    scores = pd.concat(rows.assign(list=results.title(name)) for name, rows in lists)
-    figure, grid = panels(
-        results.datasets, 0.9 + 0.4 * len(results.settings.classifiers), sharey=True
-    )
-    for dataset, axes in grid.items():
-        sns.pointplot(
-            scores[scores["dataset"] == dataset],
-            x="auc",
-            y="classifier",
-            order=results.settings.classifiers,
-            hue="list",
-            errorbar=("pi", 80),
-            linestyle="none",
-            dodge=0.6 if len(lists) > 1 else False,
-            markersize=3,
-            err_kws={"linewidth": 1},
-            ax=axes,
-        )
-        axes.set(xlabel="AUC", ylabel=None)
-        axes.locator_params("x", nbins=4)
-    legend_above(figure)
-    caption = (
-        f"Mean AUC under the {protocol} protocol. A line spans 80% of the folds. The scales differ."
-    )
-    yield Drawing("auc", "AUC by list and classifier", caption, figure)
-
-
-def _curve(results: PopularityResults) -> Iterator[Drawing]:
-    if not results.has("curve") or results.table("curve", list="random").empty:
-        return
-    figure, grid = panels(results.datasets, 2.3)
-    colours = {"shortlist": ACCENT, "random": WARM}
-    for dataset, axes in grid.items():
-        own = results.table("curve", dataset=dataset)
-        some, everything = own[own["list"] != "all"], own[own["list"] == "all"]
-        axes.axhline(everything["auc"].mean(), color=GREY, linestyle="--", label="all features")
-        sns.lineplot(
-            some,
-            x="n_features",
-            y="auc",
-            hue="list",
-            palette=colours,
-            marker="o",
-            errorbar=None,
-            ax=axes,
-        )
-        axes.set(xlabel="Features", ylabel="AUC", xticks=[1, 4, 8, 12, 16])
-    legend_above(figure)
-    caption = (
-        "A small LightGBM on the last features that the shortlist's elimination leaves, and on as"
-        " many random ones; first repeat of the nested folds. A small gap means that many features"
-        " would do."
-    )
-    yield Drawing("curve", "AUC against the number of features", caption, figure)
-
-
 def _distributions(results: PopularityResults, pools: Sequence[Pool]) -> Iterator[Drawing]:
     features = results.features(results.lead)[:12] if results.lead.method != "paper" else []
     if not features:
@@ -199,11 +151,7 @@ def _distributions(results: PopularityResults, pools: Sequence[Pool]) -> Iterato
     if results.config["data"]["normal"]:
         classes = {"(normal)": pools[0].sample[~pools[0].sample.attack]} | classes
     colours = {name: GREY if name == "(normal)" else ACCENT for name in classes}
-    titles = {
-        feature: "\n".join(filter(None, [feature, results.store.meaning(feature)]))
-        for feature in features
-    }
-    figure, grid = panels(list(titles.values()), 1 + 0.22 * len(classes), columns=2, sharey=True)
+    figure, grid = panels(features, 0.6 + 0.12 * len(classes), sharey=True)
     for feature, axes in zip(features, grid.values(), strict=True):
         column = results.store.features.index(feature)
         values = pd.concat(
@@ -222,7 +170,7 @@ def _distributions(results: PopularityResults, pools: Sequence[Pool]) -> Iterato
                     bars,
                     [label * (share > 0.12) for share in shares[code]],
                     label_type="center",
-                    size=7,
+                    size=5,
                 )
                 left += shares[code].to_numpy()
             axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5))
@@ -246,6 +194,7 @@ def _distributions(results: PopularityResults, pools: Sequence[Pool]) -> Iterato
             axes.set_xlim(-0.3, high * 2)
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.xaxis.set_minor_locator(NullLocator())
+            axes.locator_params("x", numticks=4)
         axes.set(xlabel=None, ylabel=None)
     caption = (
         "A box holds the middle half of a class's rows, and its whiskers 90%. Wide ranges are on a"

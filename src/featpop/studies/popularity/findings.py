@@ -19,6 +19,8 @@ from featpop.studies.popularity.answer_tables import detection_table, features_t
 from featpop.studies.popularity.audit_tables import audit_tables
 from featpop.studies.popularity.cautions import WEAK, cautions, explained_by
 from featpop.studies.popularity.claims import claims
+from featpop.studies.popularity.methods import methods
+from featpop.studies.popularity.metric_tables import metric_tables
 from featpop.studies.popularity.paper_tables import vote_tables
 from featpop.studies.popularity.results import PopularityResults
 from featpop.studies.popularity.scope import levels, scope, tested_on
@@ -27,12 +29,15 @@ from featpop.studies.popularity.trust_tables import families, trust_tables
 
 def tables_section(results: PopularityResults) -> dict[str, Any]:
     details = {
+        "Metrics, baselines and given lists": list(metric_tables(results)),
         "How far to trust the lists": list(trust_tables(results)),
         "The audit": list(audit_tables(results)),
         "The calibrated vote": list(vote_tables(results, "calibrated")),
         "The paper's tables": [*vote_tables(results, "paper"), *claims(results)],
     }
-    return publish(results, "Feature popularity", answer(results), details)
+    return publish(
+        results, "Feature popularity", answer(results), details, methods=methods(results)
+    )
 
 
 def answer(results: PopularityResults) -> Answer:
@@ -64,6 +69,12 @@ def _found(results: PopularityResults) -> tuple[str, list[str]]:
             f" {_each(results, len(tested))}"
             + (f", with {span(alarms, '.1%')} false alarms." if len(alarms) else ".")
         )
+        if _is_silenced_by_ties(tested):
+            headline = (
+                f"On the test files, {these} reach AUC {span(tested['auc'], '.2f')}, but too many"
+                " normal rows tie with the attacks for the detector to raise an alarm. Raise"
+                " popularity.false_alarms."
+            )
     elif means["auc"].isna().all():
         headline = f"{these.capitalize()} beat chance."
     else:
@@ -77,8 +88,20 @@ def _found(results: PopularityResults) -> tuple[str, list[str]]:
             headline += f" But {which}they mostly recognise the {what}."
             break
     listed = f"{'They are' if len(features) > 1 else 'It is'} {names(features, 12)}."
-    evidence = *_test_files(results), *_performance(results), *_traits(results), *_chance(results)
+    evidence = (
+        *_test_files(results),
+        *_performance(results),
+        *_others(results),
+        *_traits(results),
+        *_chance(results),
+    )
     return headline, [listed, *scope(results), *evidence, *_sharing(results)]
+
+
+def _is_silenced_by_ties(tested: pd.DataFrame) -> bool:
+    """With no alarm at all, a threshold that cuts through a tie still catches some attacks."""
+    is_silent = not (tested["recall"].max() or tested["false_alarms"].max())
+    return is_silent and tested["recall_1pct"].min() > 0.015
 
 
 def _not_shared(results: PopularityResults) -> tuple[str, list[str]]:
@@ -214,6 +237,19 @@ def _performance(results: PopularityResults) -> Iterator[str]:
             else "is as good."
         )
     )
+
+
+def _others(results: PopularityResults) -> Iterator[str]:
+    for name in results.settings.lists:
+        auc = results.means(ListName(name))["auc"]
+        yield f"The list {name} reaches AUC {span(auc, '.3f')} on the same splits."
+    if results.settings.baselines:
+        means = {m: results.means(ListName(m))["auc"].mean() for m in results.settings.baselines}
+        best, ours = max(means, key=means.__getitem__), results.means(results.lead)["auc"].mean()
+        yield (
+            f"Mean AUC is {ours:.3f}, against {means[best]:.3f} for {best}"
+            + (f", the best of {len(means)} baselines." if len(means) > 1 else ".")
+        )
 
 
 def _traits(results: PopularityResults) -> Iterator[str]:

@@ -8,11 +8,12 @@ import pandas as pd
 from featpop.data.datasets import Datasets
 from featpop.selection.giveaway import NEARLY, accuracy_alone
 from featpop.selection.pools import ALL, Pool
+from featpop.studies.popularity.direction import directions
 from featpop.studies.popularity.peers import same_file, same_port
 
 
-def oddities(datasets: Datasets, pools: Sequence[Pool]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return duplicates(datasets), giveaways(pools)
+def oddities(datasets: Datasets, pools: Sequence[Pool]) -> tuple[pd.DataFrame, ...]:
+    return duplicates(datasets), giveaways(pools), directions(datasets.store, pools)
 
 
 def duplicates(datasets: Datasets) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from featpop.io.names import slug
+from featpop.methods import Method
 from featpop.report.phrases import names
 from featpop.report.table import Cell, Table, percent, side_by_side
 from featpop.report.tidy import where
@@ -178,20 +179,20 @@ def _similarity(results: PopularityResults, method: str, fst_a: int) -> Table:
 def _rankings(results: PopularityResults, method: str) -> Iterator[Table]:
     listed = results.table("rankings", method=method, listed=True).sort_values("rank")
     for at, dataset in enumerate(results.datasets):
-        for offset, kind in enumerate(("filter", "model")):
+        for offset, kind in enumerate(("filter", "model", "other")):
             lists = {
                 ranker: where(listed, dataset=dataset, ranker=ranker)["feature"]
                 for ranker in results.settings.rankers
-                if RANKERS[ranker] == kind
+                if RANKERS.get(Method.of(ranker).source, "other") == kind
             }
             if lists:
                 header, rows = side_by_side(lists)
                 yield Table(
                     f"top_{kind}_{slug(dataset)}",
-                    f"Top {results.settings.top_n} features of {dataset} by {kind} rankers",
+                    f"Top {results.settings.top_n[0]} features of {dataset} by {kind} rankers",
                     ["Rank", *header],
                     [[rank, *row] for rank, row in enumerate(rows, 1)],
-                    number=14 + 2 * at + offset if at < 3 else None,
+                    number=14 + 2 * at + offset if at < 3 and offset < 2 else None,
                 )
 
 

@@ -49,6 +49,8 @@ class PopularityResults(Results):
     def features(self, name: ListName) -> list[str]:
         if name.method == "shortlist":
             return list(self.table("shortlist")["feature"])
+        if name.method in self.settings.others:
+            return list(self.table("other_lists", method=name.method)["feature"])
         return list(self.table("popularity", **name._asdict())["feature"])
 
     def which(self, datasets: Iterable[str]) -> str:
@@ -115,7 +117,7 @@ class PopularityResults(Results):
             list(ListName._fields), dropna=False
         )
         found = {ListName.of(*name): rows for name, rows in lists}
-        order = ["all", *self.settings.methods]
+        order = ["all", *self.settings.methods, *self.settings.others]
         ordered = sorted(found, key=lambda name: (order.index(name.method), name.ds_a, name.fst_a))
         return {name: found[name] for name in ordered}
 

@@ -2,19 +2,24 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PlainSerializer, PositiveInt, model_validator
 
+from featpop.method_settings import Classifiers, Methods, Rankers, check_known, plain_name
+from featpop.methods import Method
 from featpop.models.learners import PAPER_CLASSIFIERS
-from featpop.selection import METHODS, RANKERS
+from featpop.selection import EVERY_RANKER, METHODS, RANKERS, VOTES
 from featpop.selection.thresholds import default_ds_a, default_fst_a
-from featpop.settings import LIST, PROTOCOLS, SOME, Section, Share, one_of
-from featpop.studies.settings import Classifiers
+from featpop.settings import LIST, PROTOCOLS, SOME, Names, Section, Share, one_of
+
+
+def _one_alone(values: list[int]) -> list[int] | int:
+    return values if len(values) > 1 else values[0]
 
 
 class Popularity(Section):
-    rankers: Annotated[list[Annotated[str, one_of(RANKERS)]], LIST, SOME] = list(RANKERS)
-    top_n: PositiveInt = 20
-    """The length of a ranker's list."""
+    rankers: Annotated[Rankers, SOME] = list(RANKERS)
+    top_n: Annotated[list[PositiveInt], LIST, SOME, PlainSerializer(_one_alone)] = [20]
+    """The length of a ranker's list. Several are compared, and the first serves everything else."""
     fst_a: Annotated[list[PositiveInt], LIST] = []
     """How many rankers must list a feature. Unset: from a majority up to all."""
     ds_a: Annotated[list[PositiveInt], LIST] = []
@@ -24,14 +29,42 @@ class Popularity(Section):
     protocols: Annotated[list[Annotated[str, one_of(PROTOCOLS)]], LIST, SOME] = list(PROTOCOLS)
     shortlist_size: PositiveInt = 8
     """The most features on the shortlist."""
+    baselines: Methods = []
+    """Rankers that each select as many features alone, to be compared with the shortlist."""
+    lists: dict[Annotated[str, AfterValidator(plain_name)], Annotated[Names, SOME]] = {}
+    """Lists of features to test as they are, by a name for each."""
     draws: int = Field(default=20, ge=2)
     """How many more undersamples, and how many shuffles, measure each list's chance."""
     false_alarms: Share = 0.01
     """The share of normal rows that the saved detector may flag."""
 
+    @model_validator(mode="after")
+    def _distinct_lists(self) -> Self:
+        # A baseline that is only a name may be one that `rankers` defines.
+        defined = {ranker: ranker for ranker in self.rankers}
+        self.baselines = [
+            defined.get(name, name) if name.source == name and not name.params else name
+            for name in map(Method.of, self.baselines)
+        ]
+        try:
+            check_known(self.baselines, EVERY_RANKER)
+        except ValueError as error:
+            raise ValueError(f"baselines: {error}") from None
+        names = ["all", *METHODS, *self.others]
+        for name in (name for at, name in enumerate(names) if name in names[:at]):
+            raise ValueError(f"two lists would be called {str(name)!r}; rename yours")
+        if self.baselines and "shortlist" not in self.methods:
+            raise ValueError("baselines are compared with the shortlist; add it to `methods`")
+        return self
+
     @property
     def voting(self) -> list[str]:
-        return [method for method in self.methods if method != "shortlist"]
+        return [method for method in self.methods if method in VOTES]
+
+    @property
+    def others(self) -> list[str]:
+        """The names of the lists that no method of featpop's makes."""
+        return list(map(str, [*self.baselines, *self.lists]))
 
     # What the report leads with is fixed here: picking the best would pick on test rows.
 

@@ -26,6 +26,8 @@ def publish_lists(
     top_n: int,
     draws: int,
     candidates: pd.DataFrame | None = None,
+    baselines: pd.DataFrame | None = None,
+    given: pd.DataFrame | None = None,
     splits: Splits | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Every scope's `lists` in one table, those from all rows, and how far each is chance.
@@ -33,9 +35,12 @@ def publish_lists(
     The first three tables are those of the scope `all` alone.
     """
     listed = (candidates_table() if candidates is None else candidates).query("listed")
-    lists = pd.concat([popular, listed.assign(method="shortlist")], ignore_index=True)
-    lists = lists[["scope", *NAME, "feature"]].astype(LEVELS)
     kinds = pd.Series({scope.name: scope.kind for scope in scopes(draws, splits)})
+    made = [popular, listed.assign(method="shortlist"), baselines]
+    if given is not None:  # the same in every scope that is evaluated
+        made += [given.assign(scope=scope.name) for scope in scopes(splits=splits)]
+    lists = pd.concat(made, ignore_index=True)[["scope", *NAME, "feature"]].astype(LEVELS)
+    others = where(lists, scope=ALL.name, fst_a=None).query("method != 'shortlist'")
     rankings = ranked.assign(listed=ranked["rank"] <= top_n)
     return {
         "lists": lists,
@@ -45,7 +50,8 @@ def publish_lists(
         "agreement": agreed.drop(columns=["scope", "p"]),
         "popularity": where(popular, scope=ALL.name).drop(columns=["scope", "p"]),
         "shortlist": where(listed, scope=ALL.name)[["feature", "position"]],
-        "chance": chance(lists, kinds, draws),
+        "other_lists": others[["method", "feature"]],
+        "chance": chance(lists[lists["method"].isin([name[0] for name in names])], kinds, draws),
         "stability": stability(
             lists, kinds, [ListName(*name) for name in names], rankings["feature"].nunique()
         ),

@@ -15,7 +15,9 @@ from featpop.studies.popularity.results import PopularityResults
 def trust_tables(results: PopularityResults) -> Iterator[Table]:
     protocols = results.settings.protocols
     if "nested" in protocols:
-        yield performance(results, "nested", ("all", *results.settings.methods))
+        yield performance(
+            results, "nested", ("all", *results.settings.methods, *results.settings.others)
+        )
     yield from (_comparison(results, protocol) for protocol in sorted(protocols))
     if len(protocols) > 1:
         yield _flattery(results)
@@ -94,7 +96,7 @@ def _flattery(results: PopularityResults) -> Table:
 
 def _stability(results: PopularityResults) -> Table:
     settings, rows = results.settings, []
-    for name in every_list(settings.methods, settings.fst_a, settings.ds_a):
+    for name in every_list([*settings.methods, *settings.baselines], settings.fst_a, settings.ds_a):
         own = results.table("stability", **name._asdict()).set_index("across")
         lengths = [Cell(own["mean_length"][across], digits=1) for across in ("draw", "shuffled")]
         stable = own["stability"].reindex(["draw", "fold"])
@@ -126,7 +128,7 @@ def _borda(results: PopularityResults) -> Table:
         "feature"
     ].value_counts()
     shown = places[
-        (places["borda_rank"] <= results.settings.top_n) | places["feature"].isin(agreed.index)
+        (places["borda_rank"] <= results.settings.top_n[0]) | places["feature"].isin(agreed.index)
     ]
     return Table(
         "borda",

@@ -9,7 +9,8 @@ from featpop.data.datasets import Datasets
 from featpop.data.sampling import Sample, undersample
 from featpop.data.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
-from featpop.models.learners import LEARNERS
+from featpop.methods import Method
+from featpop.models.learners import learner_of
 from featpop.seeds import generator, learner_seed
 from featpop.studies.sampling.ratios import reachable, size
 
@@ -18,7 +19,7 @@ def evaluate(
     datasets: Datasets,
     splits: Splits,
     reach: Mapping[str, Any],
-    classifier: str,
+    classifier: Method,
     ratio: str,
     fold: int,
     repeats: Sequence[int],
@@ -37,7 +38,7 @@ def evaluate(
         )
 
     facts = {"classifier": classifier, "ratio": ratio}
-    candidate = Candidate(facts, LEARNERS[classifier].as_published().fit)
+    candidate = Candidate(facts, learner_of(classifier).as_published().fit)
     chosen = [split for split in splits.where(fold=fold) if split.facts["repeat"] in repeats]
     scores = cross_validate(within, chosen, [candidate], training, _measure)
     first = ["dataset", *facts]

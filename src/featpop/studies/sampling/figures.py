@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import seaborn as sns
 
 from featpop.io.names import slug
-from featpop.report.figures import WIDTH, Drawing, legend_above, panels
+from featpop.report.figures import Drawing, legend_above, panels, series
 from featpop.studies.sampling.results import DatasetResults
 from featpop.studies.sampling.settings import METRICS
 
@@ -17,7 +17,7 @@ def figures(every: Sequence[DatasetResults]) -> Iterator[Drawing]:
 
 
 def _interaction(results: DatasetResults) -> Drawing:
-    figure, grid = panels(list(METRICS.values()), 3.6)
+    figure, grid = panels(list(METRICS.values()), 1.7, columns=1)
     for metric, name in METRICS.items():
         sns.lineplot(
             results.table("evaluation"),
@@ -25,11 +25,10 @@ def _interaction(results: DatasetResults) -> Drawing:
             y=metric,
             hue="classifier",
             style="classifier",
-            markers=True,
             dashes=False,
             errorbar=None,
             sort=False,
-            palette="colorblind",
+            **series(results.table("evaluation")["classifier"]),
             ax=grid[name],
         ).set(xlabel="Training ratio", ylabel=None)
     legend_above(figure)
@@ -42,17 +41,17 @@ def _interaction(results: DatasetResults) -> Drawing:
 
 
 def _boxes(results: DatasetResults) -> Drawing:
-    figure, grid = panels(list(METRICS.values()), 3, columns=1)
-    figure.set_figwidth(WIDTH)
+    pairs = results.table("evaluation").groupby(["classifier", "ratio"])
+    figure, grid = panels(list(METRICS.values()), 0.6 + 0.055 * len(pairs), sharey=True)
     for metric, name in METRICS.items():
         sns.boxplot(
             results.table("evaluation"),
-            x="classifier",
-            y=metric,
+            x=metric,
+            y="classifier",
             hue="ratio",
             palette="crest_r",
-            linewidth=0.6,
-            fliersize=1.5,
+            linewidth=0.3,
+            fliersize=0.7,
             ax=grid[name],
         ).set(xlabel=None, ylabel=None)
     legend_above(figure)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import ks_2samp
 
 from featpop.data.sampling import filled
+from featpop.methods import Method
 from featpop.seeds import generator
 from featpop.selection.pools import ALL, Pool
 from featpop.selection.ranking import rank
@@ -27,7 +28,7 @@ def vote(network: Network, settings: Transfer, seed: int) -> pd.DataFrame:
     rankings = []
     for pool in pools:
         screened = screen(pool, len(pools))
-        rankings += [rank(pool, screened, ranker, ["calibrated"]) for ranker in settings.rankers]
+        rankings += [rank(pool, screened, Method.of(r), ["calibrated"]) for r in settings.rankers]
     agreed = agree(
         pd.concat(rankings),
         settings.listed(len(network.sample.features)),

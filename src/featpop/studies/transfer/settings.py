@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
+from featpop.method_settings import Rankers
 from featpop.selection import RANKERS
-from featpop.settings import LIST, SOME, Section, Share, one_of
+from featpop.settings import LIST, SOME, Section, Share
 
 SETTINGS = {
     "frozen": "Nothing",
@@ -17,7 +18,7 @@ SETTINGS = {
 
 
 class Transfer(Section):
-    rankers: Annotated[list[Annotated[str, one_of(RANKERS)]], LIST, SOME] = list(RANKERS)
+    rankers: Annotated[Rankers, SOME] = list(RANKERS)
     top_n: PositiveInt = 10
     """The length of a ranker's list, unless that is over a third of the features."""
     shortlist_size: PositiveInt = 8

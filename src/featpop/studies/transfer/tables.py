@@ -78,17 +78,24 @@ def drawings(results: TransferResults) -> Iterator[Drawing]:
     rows = results.means("network", "repeat").reset_index()
     rows = rows[rows["method"].isin(["all", "shortlist"]) & (rows["setting"] != "frozen")]
     rows["model"] = [METHODS[method] for method in rows["method"]]
-    figure, grid = panels(results.networks, 2.6, sharey=True)
+    figure, grid = panels(results.networks, 1.6, columns=3, sharey=True)
     for network, axes in grid.items():
         own, colours = (
             rows[rows["network"] == network],
             {METHODS["all"]: ACCENT, METHODS["shortlist"]: GREY},
         )
         sns.pointplot(
-            own, x="labels", y="recall", hue="model", palette=colours, errorbar=("pi", 100), ax=axes
+            own,
+            x="labels",
+            y="recall",
+            hue="model",
+            palette=colours,
+            markers=["o", "s"],
+            errorbar=("pi", 100),
+            ax=axes,
         )
-        axes.set(xlabel="Labelled rows of each attack", ylabel="Recall", ylim=(0, 1.03))
+        axes.set(xlabel="Labelled rows", ylabel="Recall", ylim=(0, 1.03))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     legend_above(figure)
-    caption = "With local normal rows throughout. The bars span the repeats."
+    caption = "Labelled rows of each attack, beside local normal rows. The bars span the repeats."
     yield Drawing("labels", "What local labels buy", caption, figure)

@@ -8,17 +8,18 @@ import pandas as pd
 from featpop.data.categories import split_of
 from featpop.evaluation.crossval import Candidate, cross_validate
 from featpop.evaluation.verdicts import verdict_counts
-from featpop.models.learners import LEARNERS
+from featpop.methods import Method
+from featpop.models.learners import learner_of
 from featpop.seeds import generator, learner_seed
 from featpop.studies.uiad.traffic import Traffic
 
 
-def baseline(traffic: Traffic, model: str, runs: int, seed: int) -> pd.DataFrame:
+def baseline(traffic: Traffic, model: Method, runs: int, seed: int) -> pd.DataFrame:
     train, split = traffic.part("train")[0], split_of(traffic.rows)
     return cross_validate(
         {"": traffic.sample},
         [replace(split, facts={"run": run}) for run in range(runs)],
-        [Candidate({"model": model}, LEARNERS[model].imported().fit, traffic.features)],
+        [Candidate({"model": model}, learner_of(model).imported().fit, traffic.features)],
         lambda _, split: (train, model_seed(seed, split.facts["run"])),
         partial(verdict_counts, traffic.rows),
     )

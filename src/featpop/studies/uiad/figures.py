@@ -13,7 +13,7 @@ from featpop.studies.uiad.results import RATES
 def figures(results: Results) -> Iterator[Drawing]:
     shown = {rate: RATES[rate] for rate in ("detection_rate", "false_alarm_rate")}
     figure, grid = panels(
-        list(shown.values()), 0.6 + 0.27 * len(results.table("evaluation")), sharey=True
+        list(shown.values()), 0.3 + 0.16 * len(results.table("evaluation")), sharey=True
     )
     for rate, title in shown.items():
         axes = grid[title]
@@ -25,6 +25,7 @@ def figures(results: Results) -> Iterator[Drawing]:
             clip_on=False,
             color=ACCENT,
             alpha=0.6,
+            size=3,
             ax=axes,
         )
         axes.set(xlabel=None, ylabel=None, xlim=(0, min(1, axes.get_xlim()[1])))

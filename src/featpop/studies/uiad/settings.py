@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from featpop.method_settings import Classifiers
 from featpop.settings import Section, Share
-from featpop.studies.settings import Classifiers
 
 
 class Uiad(Section):

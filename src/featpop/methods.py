@@ -1,0 +1,78 @@
+"""A ranker or classifier as a config names it: built in, or the user's own, and with parameters."""
+
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pkgutil import resolve_name
+from typing import Any, Self
+
+from featpop.errors import InputError
+
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "None": None}
+
+
+class Method(str):
+    """Its name, which stands for it in paths and tables, and which carries its definition.
+
+    >>> Method("deep", "lightgbm", {"num_leaves": 63}).upper(), Method("chi2").source
+    ('DEEP', 'chi2')
+    """
+
+    source: Any
+    """A built-in's name, an import path, or in Python the function or estimator itself."""
+    params: Mapping[str, Any]
+
+    def __new__(cls, name: str, source: Any = None, params: Mapping[str, Any] = {}) -> Self:
+        method = super().__new__(cls, name)
+        method.source, method.params = name if source is None else source, _typed(dict(params))
+        return method
+
+    @classmethod
+    def of(cls, name: str) -> "Method":
+        return name if isinstance(name, Method) else cls(name)
+
+    @property
+    def is_own(self) -> bool:
+        return not isinstance(self.source, str) or "." in self.source.replace(":", ".")
+
+    def as_setting(self) -> dict[str, Any]:
+        """What a job needs to make it again."""
+        return {"name": str(self), "source": self.source, "params": dict(self.params)}
+
+    def imported(self) -> Any:
+        """The user's own function, class or estimator."""
+        if not isinstance(self.source, str):
+            return self.source
+        search_working_directory()
+        try:
+            return resolve_name(self.source)
+        except Exception as error:  # it runs the user's module
+            raise InputError(
+                f"{self}: cannot import {self.source}: {type(error).__name__}: {error}. The module"
+                f" must be installed, or lie in {os.getcwd()}."
+            ) from error
+
+
+def search_working_directory() -> None:
+    """Last, so that no file there takes the place of a library."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+
+
+def _typed(given: Any) -> Any:
+    """The config's reader leaves every value as text, and JSON every key.
+
+    >>> _typed({"0": ["1e-3", "True", "none", "None", "5"]})
+    {0: [0.001, True, 'none', None, 5]}
+    """
+    if isinstance(given, dict):
+        return {_typed(key): _typed(value) for key, value in given.items()}
+    if isinstance(given, list | tuple):
+        return list(map(_typed, given))
+    if not isinstance(given, str):
+        return given
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(given)
+    return _WORDS.get(given, _WORDS.get(given.lower(), given))
