@@ -112,7 +112,7 @@ def auc(flows: Flows, split: str, seed: int) -> float:
         splits = [protocol_splits(datasets, "nested", 5, 1, seed).where(split=split)]
         none = pd.DataFrame(columns=["scope", "method", "fst_a", "ds_a", "feature"])
         scores = [
-            evaluate(datasets, splits, none, [], Method("lightgbm"), f, [0], seed, 5000, 0.01)
+            evaluate(datasets, splits, none, [], Method("lightgbm"), f, [0], seed, 5000)
             for f in range(5)
         ]
     return pd.concat(scores).groupby("dataset")["auc"].mean().mean()

@@ -25,4 +25,4 @@ dependencies:
   - statsmodels >=0.14.5
   - tqdm >=4.66
   - pip
-  - pip: ["catboost>=1.2.8", "clevercsv>=0.8", "python-calamine>=0.12"]
+  - pip: ["boruta>=0.4.3", "catboost>=1.2.8", "mrmr-selection>=0.2.8", "clevercsv>=0.8", "python-calamine>=0.12"]

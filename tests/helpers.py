@@ -203,6 +203,17 @@ class Project:
         return Project(folder, self.config)
 
 
+def follow(page, folder):
+    """Do what a page of the manual says: save its files, and run its `sh` blocks."""
+    text, printed = page.read_text(), []
+    for name, content in re.findall(r"Save this as `(.+?)`.*?```\w*\n(.*?)```", text, re.DOTALL):
+        (folder / name).write_text(content)
+    path = {"PATH": f"{Path(FEATPOP).parent}{os.pathsep}{os.environ['PATH']}"}
+    for commands in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        printed.append(run(["bash", "-eo", "pipefail", "-c", commands], folder, env=path))
+    return printed
+
+
 def run(command, folder, ok=True, env=None):
     """Run a command, and return all that it printed."""
     done = subprocess.run(

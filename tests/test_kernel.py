@@ -3,7 +3,14 @@
 import numpy as np
 import pytest
 from helpers import fit
-from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
+from sklearn.metrics import (
+    average_precision_score,
+    f1_score,
+    matthews_corrcoef,
+    precision_recall_curve,
+    roc_auc_score,
+    roc_curve,
+)
 
 from featpop.data.sampling import filled
 from featpop.evaluation.scoring import column_scorer
@@ -102,4 +109,16 @@ def test_counted_metrics_by_group_and_in_pieces(seed):
         assert curve.auc() == pytest.approx(roc_auc_score(attack[kept], scores[kept]))
         assert curve.auprc() == pytest.approx(average_precision_score(attack[kept], scores[kept]))
         false_alarms, recall, _ = roc_curve(attack[kept], scores[kept], drop_intermediate=False)
-        assert curve.recall(0.01) == pytest.approx(recall[false_alarms <= 0.01].max())
+        rates = np.array([0.00013, 0.0107, 0.5003, 1])
+        assert curve.recall(rates) == pytest.approx(np.interp(rates, false_alarms, recall))
+        precision, recall, _ = precision_recall_curve(attack[kept], scores[kept])
+        assert curve.precision(rates) == pytest.approx([precision[recall >= r][-1] for r in rates])
+        verdicts, summaries = scores[kept] > 0.5, curve.confusion().summaries()
+        assert summaries["f1"] == pytest.approx(f1_score(attack[kept], verdicts))
+        assert summaries["mcc"] == pytest.approx(matthews_corrcoef(attack[kept], verdicts))
+
+
+def test_a_tie_at_the_top_is_no_recall_of_zero():
+    """Every attack and 4% of the normal rows have the highest score."""
+    scores, attack = np.repeat([0.9, 0.9, 0.1], [10, 40, 960]), np.arange(1010) < 10
+    assert curve_of(scores, attack).recall(0.01) == pytest.approx(0.25)

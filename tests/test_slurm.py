@@ -34,7 +34,9 @@ def test_a_real_slurm_gives_the_local_tables(tmp_path):
     local, cluster = Project(tmp_path / "local"), Project(tmp_path / "cluster")
     for project in (local, cluster):
         project.config["popularity"] |= {"methods": ["paper"], "protocols": ["paper"]}
+        project.config["popularity"]["rankers"][1] = {"name": "own", "function": "mine.spread"}
         write_flows(project.folder / "flows")
+        (project.folder / "mine.py").write_text("def spread(X, y): return X[y == 1].std(axis=0)")
     local.run()
     shutil.copy(local.folder / "my.yaml", cluster.folder)
     run(

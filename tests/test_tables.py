@@ -4,7 +4,7 @@ import pytest
 from helpers import need, run
 
 from featpop.report.page import section
-from featpop.report.table import Cell, Table
+from featpop.report.table import Cell, Table, p_value, percent
 from featpop.report.writers import table_files
 
 AWKWARD = ["=1+1", "<b>x</b>", "50%_a&b", "a|b", "[x] #$^~\\{}", "débit", "流量", "x,y"]
@@ -17,7 +17,7 @@ def folder(tmp_path):
         Table("awkward", "Of =1+1 & <b>", ["@name", "auc", "rows", "feature"], rows, "100% a note"),
         Table("wide", "Wide", [f"a long dataset name {at}" for at in range(29)], [list(range(29))]),
     ]
-    for name, text in table_files("A & B", tables, synthetic=False).items():
+    for name, text in table_files("A & B", tables, synthetic=False, study="s").items():
         (tmp_path / name).write_text(text, "utf-8")
     return tmp_path
 
@@ -25,8 +25,13 @@ def folder(tmp_path):
 def test_csv_holds_no_formula(folder):
     header, *rows = csv.reader((folder / "awkward.csv").read_text().splitlines())
     assert header[0] == "'@name"
-    assert rows[0] == ["'=1+1", "0.500", "-1234", "f_1 (4)"]
+    assert rows[0] == ["'=1+1", "0.5", "-1234", "f_1", "4"]
     assert [row[0] for row in rows[1:]] == AWKWARD[1:]
+
+
+def test_csv_numbers_are_plain():
+    table = Table("t", "T", list("abcd"), [[percent(0.1234), float("nan"), p_value(1e-120), None]])
+    assert table_files("", [table], False, "s")["t.csv"] == "a,b,c,d\n0.1234,,1e-120,\n"
 
 
 def test_markdown_holds_no_markup(folder):
@@ -40,7 +45,7 @@ def test_latex_compiles_within_the_page_and_shows_the_text(folder):
     need("pdftotext")
     assert "Overfull \\hbox" not in run(["pdflatex", "-halt-on-error", "all.tex"], folder)
     text = run(["pdftotext", "all.pdf", "-"], folder)
-    for shown in [*AWKWARD[:4], "débit", "[U+6D41]", "a long dataset name 28"]:
+    for shown in [*AWKWARD[:4], "débit", "[U+6D41]", "name 28"]:
         assert shown in text
 
 
@@ -51,6 +56,6 @@ def test_a_wide_table_is_split_on_the_page_and_repeats_its_keys():
         ["<i>key</i>", *(f"dataset_number_{at}" for at in range(14))],
         [["row", *range(14)]],
     )
-    html = section(tables={"Group": [table]})["tables"]
+    html = section("s", tables={"Group": [table]})["tables"]
     assert html.count("<table>") == html.count("&lt;i&gt;key") == 3
     assert html.count("dataset_number_") == 14

@@ -28,6 +28,10 @@ MARKERS = "osD^vP*X<>hp"
 _STYLE = {
     **sns.axes_style("whitegrid"),
     **sns.plotting_context("paper", font_scale=0.7),
+    "grid.linewidth": 0.4,
+    "axes.linewidth": 0.6,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
     "lines.linewidth": 1,
     "lines.markersize": 3.5,
     "pdf.fonttype": 42,  # TrueType: publishers refuse the default, Type 3
@@ -54,6 +58,7 @@ def panels(
     titles: Sequence[str], height: float, columns: int = 2, sharey: bool = False
 ) -> tuple[Figure, dict[str, Axes]]:
     """A panel for each title, each `height` inches high: in one column, unless that is too tall."""
+    columns = 1 if len(titles) == 3 and columns == 2 and height < 2 else columns
     is_tall = math.ceil(len(titles) / columns) * height > TALLEST
     rows = math.ceil(len(titles) / (columns * (1 + is_tall)))
     across, width = math.ceil(len(titles) / rows), PAGE if is_tall else COLUMN

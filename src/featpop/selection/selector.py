@@ -104,11 +104,9 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
             With None, the first column of datetimes in X, if it has one.
         """
         X, groups, time = map(_as_pandas, (X, groups, time))
-        dates = X.select_dtypes(["datetime", "datetimetz"]) if isinstance(X, pd.DataFrame) else None
-        if dates is not None and dates.columns.size:
-            time = dates.iloc[:, 0] if time is None else time
-            X = X.copy(deep=False)
-            X[dates.columns] = 0.0  # a constant, which no method selects
+        if time is None and isinstance(X, pd.DataFrame):
+            time = next((column for _, column in X.items() if column.dtype.kind == "M"), None)
+        X = _without_times(X)
         values, labels, text = self._prepared(X, y)
         check_classification_targets(labels)
         names = list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(len(text))]))
@@ -137,6 +135,10 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
         screen = self._selection.screen
         self.p_values_ = screen.pivot(index="feature", columns="dataset", values="p").loc[names]
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns, with durations in seconds."""
+        return super().transform(_without_times(_as_pandas(X)))
 
     @property
     def votes_(self) -> pd.DataFrame:
@@ -212,9 +214,19 @@ def _as_pandas(table: Any) -> Any:
     return table.to_pandas() if hasattr(table, "to_pandas") else table
 
 
+def _without_times(X: Any) -> Any:
+    """Durations become seconds, and datetimes a constant, which no method selects."""
+    if isinstance(X, pd.DataFrame):
+        X = X.copy(deep=False)
+        for at, kind in enumerate(X.dtypes):
+            if kind.kind in "mM":
+                X.isetitem(
+                    at, X.iloc[:, at].dt.total_seconds() if kind.kind == "m" else np.zeros(len(X))
+                )
+    return X
+
+
 def _cells(column: pd.Series) -> pa.Array:
-    if pd.api.types.is_timedelta64_dtype(column):
-        column = column.dt.total_seconds()
     if pd.api.types.is_numeric_dtype(column):
         return pa.array(column.to_numpy(float, na_value=np.nan))
     return pa.array(column.astype("string").to_numpy(object, na_value=None), pa.string())

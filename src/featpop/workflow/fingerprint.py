@@ -19,6 +19,7 @@ SOURCE = Path(__file__).parents[2]
 # The distributions behind an import, where there is more than the one of the same name.
 DISTRIBUTIONS = {
     "arff": ("liac-arff",),
+    "mrmr": ("mrmr-selection",),
     "numba": ("numba", "llvmlite"),
     "pandas": ("pandas", "pyarrow", "numpy"),
     "seaborn": ("seaborn", "matplotlib"),

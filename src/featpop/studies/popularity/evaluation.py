@@ -13,7 +13,7 @@ from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.evaluation.scoring import column_scorer
 from featpop.evaluation.tally import CURVES
 from featpop.methods import Method
-from featpop.models.detector import Threshold
+from featpop.models.detector import FALSE_ALARMS, Threshold
 from featpop.models.learners import learner_of
 from featpop.models.model import Model, Scores
 from featpop.seeds import generator, learner_seed
@@ -39,7 +39,7 @@ def evaluate(
     repeats: Sequence[int],
     seed: int,
     max_rows: int,
-    false_alarms: float,
+    false_alarms: float = FALSE_ALARMS,
 ) -> pd.DataFrame:
     """`splits` has each protocol's, and `nested` names the lists that the nested one evaluates.
 

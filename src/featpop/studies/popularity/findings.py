@@ -244,11 +244,10 @@ def _others(results: PopularityResults) -> Iterator[str]:
         auc = results.means(ListName(name))["auc"]
         yield f"The list {name} reaches AUC {span(auc, '.3f')} on the same splits."
     if results.settings.baselines:
-        means = {m: results.means(ListName(m))["auc"].mean() for m in results.settings.baselines}
-        best, ours = max(means, key=means.__getitem__), results.means(results.lead)["auc"].mean()
-        yield (
-            f"Mean AUC is {ours:.3f}, against {means[best]:.3f} for {best}"
-            + (f", the best of {len(means)} baselines." if len(means) > 1 else ".")
+        best, tried = results.best_baseline, len(results.settings.baselines)
+        ours, theirs = (results.means(n)["auc"].mean() for n in (results.lead, ListName(best)))
+        yield f"Mean AUC is {ours:.3f}, against {theirs:.3f} for {best}" + (
+            f", the best of {tried} baselines." if tried > 1 else "."
         )
 
 

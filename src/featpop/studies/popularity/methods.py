@@ -42,7 +42,7 @@ def _data(results: PopularityResults) -> Iterator[str]:
     layout = FORMATS.get(config["data"]["format"])
     yield (
         f"We used featpop {__version__} with seed {config['seed']}, on"
-        f" {store.training_rows:,} {'synthetic ' * results.synthetic}rows of"
+        f" {'synthetic ' * results.synthetic}data with"
         f" {count(len(store.features), 'feature')}"
         + (f" in the format of {layout}." if layout else ".")
     )

@@ -133,6 +133,10 @@ class PopularityResults(Results):
             scores = self.of_lead_splits("evaluation", protocol, **values)
         return scores.groupby("dataset").mean(numeric_only=True).reindex(self.datasets)
 
+    @property
+    def best_baseline(self) -> str:
+        return max(self.settings.baselines, key=lambda m: self.means(ListName(m))["auc"].mean())
+
     @cached_property
     def web_attacks(self) -> dict[str, str]:
         """The dataset of each of the paper's attacks, if the datasets are just those."""

@@ -78,7 +78,8 @@ def size_curve(results: PopularityResults) -> Iterator[Drawing]:
 
 def curves(results: PopularityResults) -> Iterator[Drawing]:
     settings = results.settings
-    lists = [results.lead, *map(ListName, ["all", *settings.others])]
+    best = [results.best_baseline] if settings.baselines else []
+    lists = [results.lead, *map(ListName, ["all", *best, *settings.lists])]
     for table, title, x, y in (
         ("roc", "ROC curves", "false_alarms", "recall"),
         ("precision_recall", "Precision-recall curves", "recall", "precision"),
@@ -90,7 +91,7 @@ def curves(results: PopularityResults) -> Iterator[Drawing]:
         figure, grid = panels(results.datasets, 1.4, sharey=True)
         for dataset, axes in grid.items():
             own = where(rows, dataset=dataset)
-            options = {"hue": "list", "style": "list", "markevery": 0.2, "errorbar": None}
+            options = {"hue": "list", "style": "list", "markevery": 0.2, "mew": 0, "errorbar": None}
             sns.lineplot(own, x=x, y=y, ax=axes, **options, **series(rows["list"]))
             axes.set(xlabel=x.replace("_", " ").capitalize(), ylabel=y.capitalize(), ylim=(0, 1.03))
             if table == "roc":
@@ -103,6 +104,8 @@ def curves(results: PopularityResults) -> Iterator[Drawing]:
         caption = (
             f"The mean over the folds of {settings.lead_classifier}, under the"
             f" {settings.lead_protocol} protocol, on each dataset's hardest kind of split."
+            + " Of the baselines, only the one with the best mean AUC is shown."
+            * bool(best)
         )
         yield Drawing(table, title, caption, figure)
 

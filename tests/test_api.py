@@ -1,0 +1,117 @@
+"""What users import."""
+
+import json
+import shutil
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from helpers import ROOT, connections, detected, run
+
+import featpop
+from featpop.errors import InputError
+
+FORMAT_1 = ROOT / "tests/format_1"
+
+
+def test_the_notebook_runs(tmp_path):
+    cells = json.loads((ROOT / "docs/featpop.ipynb").read_bytes())["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    checks = """
+assert (verdicts["verdict"] == "attack").groupby(y != "Benign").mean().diff().iloc[1] > 0.5
+assert len(selector.get_feature_names_out()) == 4
+assert len(X) == results.table("data/cleaning", outcome="kept")["rows"].sum()
+"""
+    assert "Synthetic demo data" in run([sys.executable, "-c", code + checks], tmp_path)
+
+
+def test_a_failed_run_raises_its_cause(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("x,y\n1,2\n")
+    with pytest.raises(InputError, match="unknown key 'dat'"):
+        featpop.run({"name": "a", "dat": {}})
+    with pytest.raises(InputError, match=r"^a\.csv has no label column"):
+        featpop.run({"name": "a", "data": {"files": ["a.csv"]}}, cores=1)
+
+
+def test_results_of_format_1_open_whole(tmp_path):
+    results = featpop.Results(FORMAT_1 / "results")
+    assert len(results.names) == 8
+    for name in results.names:
+        stored = pd.read_parquet(FORMAT_1 / f"results/{name}.parquet")
+        pd.testing.assert_frame_equal(results.table(name)[stored.columns], stored)
+    assert len(results.table("popularity/evaluation", split="rows", method="all")) == 4
+    with pytest.raises(InputError, match="did you mean 'popularity/evaluation'"):
+        results.table("popularity/evaluations")
+
+    shutil.copytree(FORMAT_1 / "results", tmp_path / "later")
+    (tmp_path / "later/run.json").write_text('{"format_version": 99}')
+    for folder, message in (("later", "Upgrade featpop"), ("none", "holds no finished run")):
+        with pytest.raises(InputError, match=message):
+            featpop.Results(tmp_path / folder)
+
+
+def test_read_gives_a_messy_file_its_values(tmp_path):
+    flows = connections({"normal": 200, "flood": 60}).assign(big=lambda f: 3e9 + f["bytes"])
+    messy = flows.assign(src_ip=[f"10.0.0.{at % 9}" for at in range(260)])
+    messy.to_csv(tmp_path / "a.csv", sep=";", decimal=",", index=False, encoding="utf-16")
+    X, y = featpop.read(tmp_path / "a.csv")
+    assert (y.tolist(), y.attrs["normal"]) == (flows["kind"].tolist(), ["normal"])
+    expected = flows.drop(columns="kind").astype({"flag": "category", "bytes": float})
+    pd.testing.assert_frame_equal(X, expected, check_like=True)
+
+
+@pytest.mark.parametrize("study", ["popularity", "ccaid", "uiad"])
+def test_a_frame_gets_the_verdicts_of_its_file(study):
+    expected, _ = detected(FORMAT_1 / f"{study}.npz", FORMAT_1 / "rows.csv")
+    detector, frame = (
+        featpop.load_detector(FORMAT_1 / f"{study}.npz"),
+        pd.read_csv(FORMAT_1 / "rows.csv"),
+    )
+    for given in (frame.set_axis(frame.index + 7), pl.from_pandas(frame)):
+        found = detector.predict(given)
+        np.testing.assert_allclose(found["score"], expected["score"], rtol=1e-8)
+        for column in ("verdict", "attack_type", "note"):
+            assert found[column].tolist() == expected[column].tolist()
+    assert detector.predict(frame[:0]).empty
+    with pytest.raises(InputError, match="The frame lacks"):
+        detector.predict(frame.drop(columns=detector.features[0]))
+
+
+@pytest.fixture(scope="module")
+def flows():
+    rng = np.random.default_rng(0)
+    y = rng.choice(["normal", "dos", "scan"], 900)
+    shifts = np.outer(y != "normal", [2, 1.5, 1, 0.8, 0, 0])
+    return pd.DataFrame(rng.normal(shifts), columns=list("abcdef")), y
+
+
+def chosen(X, y, **params):
+    return "".join(featpop.FeaturePopularity("normal", **params).fit(X, y).get_feature_names_out())
+
+
+def test_every_parameter_of_the_selector_has_an_effect(flows):
+    def only_d(X, y):
+        return np.abs(np.corrcoef(X.T, y)[-1, :-1]) * (np.arange(6) == 3)
+
+    assert chosen(*flows) == "abcd"
+    assert chosen(*flows, rankers=[only_d]) == "d"
+    assert chosen(*flows, top_n=1) == "a"
+    assert chosen(*flows, rankers=[only_d, {"name": "anova_f"}], fst_a=2) == "d"
+    for method in ("shortlist", "calibrated", "paper"):
+        assert chosen(*flows, method=method, shortlist_size=2) == "ab"
+
+
+def test_the_selector_takes_polars_and_never_selects_a_datetime(flows):
+    X, y = flows
+    start = pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(np.arange(900), "s")
+    X = X.assign(day=start, a=pd.to_timedelta(X["a"], "s"))
+    X["leak"] = pd.to_datetime(np.where(y == "normal", "2024-01-01", "2024-02-01"))
+    X["proto"] = np.where(X["b"] > 1, "tcp", "udp")
+    for given, labels in ((X, y), (pl.from_pandas(X), pl.Series(y))):
+        selector = featpop.FeaturePopularity("normal").fit(given, labels)
+        names = list(selector.get_feature_names_out())
+        assert set("abcd") <= set(names) <= {*"abcd", "proto"}
+        assert selector.transform(given).shape == (900, len(names))
