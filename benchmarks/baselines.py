@@ -40,7 +40,8 @@ SETS = {
 def prepared(file: Path, folder: Path) -> tuple[list[Pool], Splits]:
     if not folder.exists():
         folder.mkdir(parents=True)
-        cpu(FEATPOP, "init", file, out=folder / "config.yaml")
+        label = ["--label", "NST_M_Label"] * (file.parent.name == "westermo")
+        cpu(FEATPOP, "init", file, *label, out=folder / "config.yaml")
         options = "--config", "name=it", "evaluation={max_rows: 2000}", "--until", "pools", "folds"
         cpu(FEATPOP, "run", "config.yaml", *options, cwd=folder)
     pools = [Pool.load(path) for path in sorted(folder.glob("results/it/parts/pools/*.npz"))]
