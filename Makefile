@@ -44,4 +44,4 @@ format: install
 
 lock: install
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev --extra baselines pyproject.toml --output-file requirements.lock
+		--group dev --extra baselines --extra flows pyproject.toml --output-file requirements.lock

@@ -14,6 +14,7 @@ dependencies:
   - numpy >=2.2
   - pandas >=2.2
   - py-xgboost >=3 cpu*
+  - psutil >=6
   - pyarrow >=26
   - pydantic >=2.10
   - pymoo >=0.6.1.5
@@ -25,4 +26,4 @@ dependencies:
   - statsmodels >=0.14.5
   - tqdm >=4.66
   - pip
-  - pip: ["boruta>=0.4.3", "catboost>=1.2.8", "mrmr-selection>=0.2.8", "clevercsv>=0.8", "python-calamine>=0.12"]
+  - pip: ["boruta>=0.4.3", "catboost>=1.2.8", "mrmr-selection>=0.2.8", "nfstream>=6.6", "clevercsv>=0.8", "python-calamine>=0.12"]

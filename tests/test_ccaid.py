@@ -19,8 +19,9 @@ from featpop.data import categories
 from featpop.data.datasets import Datasets
 from featpop.errors import InputError
 from featpop.io.formats import load_format
+from featpop.models.engines import AttackClassifier
 from featpop.models.learners import LEARNERS
-from featpop.studies.ccaid.experiments import fit_classifier, fit_vote
+from featpop.studies.ccaid.experiments import fit_vote
 from featpop.studies.ccaid.hefsm import features_of, hefsm
 from featpop.studies.ccaid.splits import split_rows
 
@@ -49,7 +50,7 @@ def test_the_multiclass_engine_is_scikit_learns_bagging():
     types = np.array(["dos", "probe", "r2l"])[np.digitize(signal, [0.8, 1.2])]
     types[0] = "aaa"  # which some bags never draw
     plain = BaggingClassifier(RandomForestClassifier(), 3, random_state=5).fit(values, types)
-    classifier = fit_classifier(values, types, bags=3, seed=5)
+    classifier = AttackClassifier.fit(values, types, bags=3, seed=5)
     new = np.vstack([new, new[:50]])  # equal rows are scored once
     np.testing.assert_array_equal(classifier(new), plain.predict(new))
 

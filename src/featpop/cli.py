@@ -3,8 +3,9 @@
 import argparse
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from featpop import __version__
 from featpop.commands import run
@@ -39,6 +40,21 @@ def main() -> None:
         action="store_true",
         help="each FILE, or quoted pattern, is a network to compare",
     )
+    init.add_argument(
+        "--incidents",
+        metavar="FILE",
+        help="a CSV of start, end and label, for files without labels",
+    )
+    init.add_argument(
+        "--time", type=_names, metavar="START[,END]", help="the columns of a flow's times"
+    )
+    init.add_argument(
+        "--timezone", type=_checked("zone"), metavar="ZONE", help="of times that name none"
+    )
+    flows = commands.add_parser("flows", help="print a capture's flows as CSV")
+    flows.add_argument("capture", type=Path, metavar="CAPTURE", help="pcap or pcapng")
+    rule = commands.add_parser("rule", help="print a detector's rule, which a person can read")
+    rule.add_argument("--sql", action="store_true", help="as a condition for a WHERE clause")
     detect = commands.add_parser(
         "detect",
         help="print a verdict for every row of a file, as CSV",
@@ -49,11 +65,26 @@ def main() -> None:
         help="make a detector for your own network, from its normal traffic",
         description="Train a detector on your network's normal rows and a study's attacks.",
     )
-    for command in (detect, adapt):
+    for command in (detect, adapt, rule):
         command.add_argument(
             "model", type=Path, metavar="MODEL", help="results/<name>/<study>/detector.npz"
         )
-    detect.add_argument("file", type=Path, metavar="FILE", help="flows, labelled or not")
+    detect.add_argument("file", type=Path, metavar="FILE", help="flows or a capture; - for a pipe")
+    detect.add_argument(
+        "--keep",
+        type=_names,
+        action="extend",
+        default=[],
+        metavar="COLUMN,...",
+        help="print these columns too",
+    )
+    for option, what in (
+        ("--explain", "give the features that raised each alarm"),
+        ("--json", "print JSON lines"),
+        ("--alerts", "print one line for each host's burst of alarms, and none for rows"),
+        ("--rule", "judge by the detector's rule, and not by its model"),
+    ):
+        detect.add_argument(option, action="store_true", help=what)
     for command, use in ((detect, "to reset the threshold on"), (adapt, "to learn from")):
         command.add_argument(
             "--normal",
@@ -64,7 +95,7 @@ def main() -> None:
         )
         command.add_argument(
             "--false-alarms",
-            type=_rate,
+            type=_checked("share"),
             metavar="RATE",
             help="the share of it to flag (default 0.01)",
         )
@@ -93,18 +124,30 @@ def main() -> None:
             case "init":
                 from featpop.commands.init import config_text, networks_text
 
-                text = (networks_text if options.networks else config_text)(
-                    options.files, options.format, options.label, options.normal, _dialect(options)
-                )
+                keys = ("format", "label", "normal", "incidents", "time", "timezone")
+                given = {key: getattr(options, key) for key in keys}
+                write = networks_text if options.networks else config_text
+                text = write(options.files, dialect=_dialect(options), **given)
                 sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the locale
+            case "flows":
+                from featpop.commands.flows import print_flows
+
+                # On Ctrl-C, NFStream would pass off the flows so far as all.
+                for number in (signal.SIGINT, signal.SIGPIPE):
+                    signal.signal(number, signal.SIG_DFL)
+                print_flows(options.capture, sys.stdout.buffer)
+            case "rule":
+                from featpop.commands.rule import rule_text
+
+                sys.stdout.buffer.write(rule_text(options.model, options.sql).encode())
             case "detect":
                 _detect(options)
             case "adapt":
                 from featpop.commands.adapt import adapt as adapted
 
                 signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # for `| head`
-                keys = ("model", "normal", "output", "attacks", "false_alarms", "filtered", "seed")
-                adapted(**{key: getattr(options, key) for key in keys}, dialect=_dialect(options))
+                names = ("model", "normal", "output", "attacks", "false_alarms", "filtered", "seed")
+                adapted(**{key: getattr(options, key) for key in names}, dialect=_dialect(options))
             case "schema":
                 _schema()
     except (InputError, OSError) as error:
@@ -112,13 +155,22 @@ def main() -> None:
     leave()
 
 
-def _rate(text: str) -> float:
-    from featpop.settings import share
+def _checked(name: str) -> Callable[[str], Any]:
+    """An option's type: this function of `featpop.settings`, which is slow to import."""
 
-    try:
-        return share(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+    def checked(text: str) -> Any:
+        from featpop import settings
+
+        try:
+            return getattr(settings, name)(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return checked
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _dialect(options: argparse.Namespace) -> "Dialect":
@@ -130,7 +182,9 @@ def _dialect(options: argparse.Namespace) -> "Dialect":
 
 def _detect(options: argparse.Namespace) -> None:
     from featpop.commands.detect import detect
+    from featpop.commands.printer import Output
 
+    flags = options.explain, options.json, options.alerts, options.rule
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # for `| head`
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
         detect(
@@ -141,6 +195,7 @@ def _detect(options: argparse.Namespace) -> None:
             false_alarms=options.false_alarms,
             filtered=options.filtered,
             dialect=_dialect(options),
+            output=Output(list(dict.fromkeys(options.keep)), *flags),
         )
 
 

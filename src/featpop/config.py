@@ -7,9 +7,9 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
 from unicodedata import normalize
-from zoneinfo import available_timezones
 
 from pydantic import (
+    AfterValidator,
     Field,
     NonNegativeInt,
     PositiveInt,
@@ -22,7 +22,7 @@ from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import label_key
 from featpop.io.source import Dialect
 from featpop.methods import Method
-from featpop.settings import LIST, Names, Section, Values, one_of
+from featpop.settings import LIST, Names, Section, Values, one_of, zone
 from featpop.studies.algorithm_selection.settings import AlgorithmSelection
 from featpop.studies.ccaid.settings import Ccaid, check_categories
 from featpop.studies.popularity.settings import Popularity
@@ -71,8 +71,10 @@ class Data(Dialect):
     """The column that tells who sent them. Unset: the format's, if it has one."""
     truth: str | None = None
     """For `pcap`: the list of attacks that labels the packets."""
-    timezone: str = "America/New_York"
-    """Of the times in that list."""
+    incidents: str | None = None
+    """In place of a label column: a CSV file of start, end, label and source, destination, port."""
+    timezone: Annotated[str, AfterValidator(zone)] | None = None
+    """Of the times that name no zone, for `incidents`. For `truth`, unset: America/New_York."""
 
     @cached_property
     def form(self) -> Format:
@@ -84,33 +86,42 @@ class Data(Dialect):
         load_format(name)
         return name
 
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, zone: str) -> str:
-        if zone not in available_timezones():
-            raise ValueError(f"unknown time zone {zone!r}; write it like Europe/Paris or UTC")
-        return zone
-
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if bool(self.files) == bool(self.source):
             raise ValueError("give either `files` or `source`")
         if self.source and self.format != "cic-ids2018":
             raise ValueError(f"source {self.source!r} has the format cic-ids2018")
-        if bool(self.truth) != (self.form.container == "capture"):
-            raise ValueError(
-                "`truth`, a list of attacks, goes with the format pcap, which needs it"
-            )
         form = self.form
+        if self.truth and (self.incidents or form.container != "capture"):
+            raise ValueError("`truth` is for the format pcap, in place of `incidents`")
+        if form.container == "capture" and not (self.truth or self.incidents):
+            raise ValueError("the format pcap needs `truth` or `incidents`, a list of attacks")
+        if self.incidents:
+            if self.label not in (None, "incident") or self.normal_where:
+                raise ValueError(
+                    "`incidents` give the labels; leave out `label` and `normal_where`"
+                )
+            self.label = "incident"
+            self.normal = self.normal and list(dict.fromkeys(["normal", *self.normal]))
+            self.normal = ["normal"] if self.normal is None else self.normal
         self.label = self.label or next(iter(form.label), None)
         if self.normal is None and form.normal:
             self.normal = list(form.normal)
         for key in ("label", "normal"):
             if getattr(self, key) is None:
-                raise ValueError(f"format {self.format!r} needs `{key}`; `featpop init` finds it")
+                raise ValueError(
+                    f"format {self.format!r} needs `{key}` or `incidents`; `featpop init` helps"
+                )
         if self.normal_where and not self.normal:
             raise ValueError("`normal_where` needs a label under `normal` to give its rows")
         return self
+
+    def without_identifiers(self) -> None:
+        """A model that sees a packet's addresses learns the attacker, and not the attack."""
+        self.drop = list(dict.fromkeys([*self.drop, *self.form.identifiers]))
+        if self.groups is None and "ip_source" in self.form.identifiers:
+            self.groups = ["ip_source", "ip_destination"]
 
     def reading(self) -> dict[str, Any]:
         """The keys of a `Reading`. A user's format goes along whole, since its file may change."""
@@ -121,6 +132,7 @@ class Data(Dialect):
             "test_files",
             "size",
             "truth",
+            "incidents",
             "timezone",
             "datasets",
         }
@@ -139,6 +151,7 @@ class Network(Data):
         if not self.normal:
             raise ValueError("a network needs the labels of its normal traffic under `normal`")
         _check_labels(self.datasets, self.normal)
+        self.without_identifiers()
         return self
 
 
@@ -195,7 +208,14 @@ class Config(Section):
             raise ValueError(
                 f"{idle[0]} has settings, but would not run. Add `studies: [{idle[0]}]`"
             )
-        self.datasets = self.datasets or dict(self.data.form.datasets)
+        if "uiad" not in self.studies:
+            self.data.without_identifiers()
+        elif self.data.form.identifiers and len(self.studies) > 1:
+            raise ValueError(
+                "on packets, uiad needs a config of its own: it alone takes addresses as features"
+            )
+        if not self.data.incidents:
+            self.datasets = self.datasets or dict(self.data.form.datasets)
         if not self.datasets and ON_DATASETS & set(self.studies):
             raise ValueError(
                 f"format {self.data.format!r} needs `datasets`; `featpop init` writes them"

@@ -55,6 +55,14 @@ def share(given: object) -> float:
 Share = Annotated[float, BeforeValidator(share)]
 
 
+def zone(name: str) -> str:
+    from zoneinfo import available_timezones
+
+    if name not in available_timezones():
+        raise ValueError(f"unknown time zone {name!r}; write it like Europe/Paris or UTC")
+    return name
+
+
 def _as_list(given: Any) -> Any:
     if isinstance(given, str | int | float | dict):
         return [given]

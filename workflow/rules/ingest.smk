@@ -57,12 +57,17 @@ use rule stage as ingest with:
             {"made": lambda w: [RAW[w.key].path] * RAW[w.key].is_made},
             watch=lambda w: [
                 stamp(file)
-                for file in (not RAW[w.key].is_made and RAW[w.key].path, RAW[w.key].truth)
+                for file in (
+                    not RAW[w.key].is_made and RAW[w.key].path,
+                    RAW[w.key].truth,
+                    RAW[w.key].incidents,
+                )
                 if file
             ],
             path=lambda w: RAW[w.key].path,
             reading=lambda w: ingesting(RAW[w.key].data),
             truth=lambda w: RAW[w.key].truth,
+            incidents=lambda w: RAW[w.key].incidents,
             timezone=lambda w: RAW[w.key].data.timezone,
         ),
     output:

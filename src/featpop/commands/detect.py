@@ -1,20 +1,26 @@
-"""`featpop detect`: a verdict for every row of a file."""
+"""`featpop detect`: a verdict for every row of a file or a pipe."""
 
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
+from numpy.typing import NDArray
 
-from featpop.commands.verdicts import VerdictWriter
-from featpop.data.sampling import Values, filled
+from featpop.commands.printer import Output, Printer
+from featpop.commands.rule import rule_of
+from featpop.data.layout import Reading
+from featpop.data.preparation import Preparation
+from featpop.data.sampling import NORMAL, Values, filled
 from featpop.errors import InputError, listing
+from featpop.io.pipe import Pipe, is_pipe
 from featpop.io.source import Dialect
 from featpop.models.detector import FALSE_ALARMS, Detector, Threshold
 from featpop.models.file import load
+from featpop.models.model import Scores
 from featpop.models.rows import Rows, read_rows
 from featpop.report.phrases import count, names
 
@@ -30,31 +36,40 @@ def detect(
     false_alarms: float | None = None,
     filtered: bool = False,
     dialect: Dialect | None = None,
+    output: Output | None = None,
 ) -> None:
-    """Write CSV to `out`, and what the user should know to standard error."""
-    if false_alarms is not None and not normal:
-        raise InputError(
-            "--false-alarms needs --normal, a file of normal traffic to measure it on."
-        )
-    detector = saved = load(model)
+    """Write verdicts or alerts to `out`, and what the user should know to standard error."""
+    saved, output = load(model), output or Output()
+    _check_options(saved, model, output, normal, false_alarms)
     # How the training files were written says nothing about these.
     reading = saved.reading.model_copy(update=dict(dialect or Dialect()))
-    read = partial(read_rows, reading=reading, preparation=saved.preparation, filtered=filtered)
-    batches = read(path)
+    detector, preparation = saved, saved.preparation
+    if output.rule:
+        preparation = preparation.only(rule_of(saved, model).used)
+    read = partial(read_rows, reading=reading, preparation=preparation, filtered=filtered)
+    options: Any = {"keep": output.keep, "with_hosts": output.alerts, "lenient": output.rule}
+    if is_pipe(path):
+        needed = _needed(reading, preparation, output)
+        pipe = Pipe(path, reading.encoding, on_idle=lambda: printer.finish())
+        sources = pipe.sources(reading.format, reading, needed, saved.header)
+        batches: Iterable[Rows] = (rows for source in sources for rows in read(source, **options))
+    else:
+        batches = read(path, **options)
     if normal:
-        rows_of_normal = read(normal, only="normal")
-        detector = _reset(saved, normal, rows_of_normal, false_alarms or FALSE_ALARMS)
-    writer, tally = VerdictWriter(out), _Tally(saved)
+        detector = _reset(saved, normal, read(normal, only="normal"), false_alarms or FALSE_ALARMS)
+    printer, tally = Printer(out, output, detector, is_pipe(path)), _Tally(saved)
     for rows in batches:
-        scores, types = detector.judge(rows.values[rows.usable])
-        writer.write(rows, scores, types)
-        tally.add(rows, scores)
-    out.flush()
-    found = ", ".join(f"{number:,} {verdict}" for verdict, number in writer.counts.items())
-    _say(
-        f"{count(writer.counts.total(), 'row')}: {found}. The threshold is"
-        f" {detector.threshold.value:.9g}, {detector.threshold.basis}."
-    )
+        if output.rule:
+            printer.add(*_by_rule(saved, preparation, rows))
+        else:
+            scores, types = detector.judge(rows.values[rows.usable])
+            printer.add(rows, scores, types)
+            tally.add(rows, scores)
+    printer.finish()
+    for line in printer.summary():
+        _say(line)
+    if output.rule:
+        return
     if normal:
         _say(
             f"The saved threshold, {saved.threshold.value:.9g}, would flag"
@@ -70,6 +85,40 @@ def detect(
             f" {max(far.values()):.0%} of its rows differ. Expect missed attacks and another rate"
             f" of false alarms.{cure}"
         )
+
+
+def _check_options(
+    detector: Detector, model: Path, output: Output, normal: Path | None, false_alarms: float | None
+) -> None:
+    if false_alarms is not None and not normal:
+        raise InputError(
+            "--false-alarms needs --normal, a file of normal traffic to measure it on."
+        )
+    if output.rule and (normal or output.explain or output.alerts):
+        raise InputError("--rule goes with none of --normal, --explain and --alerts.")
+    if output.explain and detector.reference.usual is None:
+        raise InputError(
+            f"{model} is from before --explain, and lacks the usual values. Train it again."
+        )
+
+
+def _needed(reading: Reading, preparation: Preparation, output: Output) -> list[str]:
+    form = reading.format
+    places = [*(reading.groups or form.addresses), *(reading.time or form.time)] * output.alerts
+    names = [*preparation.names, *reading.where, *output.keep, *places]
+    return list({form.rename(name): name for name in names}.values())
+
+
+def _by_rule(
+    detector: Detector, read: Preparation, rows: Rows
+) -> tuple[Rows, Scores, NDArray[np.object_]]:
+    """`read` has only the rule's features. It fills nothing in, so its rows get no notes."""
+    assert detector.rule
+    values = np.zeros((rows.usable.sum(), len(detector.fill)))
+    values[:, np.isin(detector.preparation.names, read.names)] = rows.values[rows.usable]
+    scores = detector.rule(values)
+    notes = np.where(rows.usable, "", rows.notes)
+    return replace(rows, notes=notes), scores, np.where(scores, "", NORMAL).astype(object)
 
 
 def _say(line: str) -> None:
@@ -131,4 +180,4 @@ def _reset(detector: Detector, path: Path, normal: Iterable[Rows], false_alarms:
             " is, so a threshold for fewer false alarms would flag nothing. Raise --false-alarms,"
             " or train on this traffic."
         )
-    return replace(detector, threshold=threshold)
+    return replace(detector, threshold=threshold, false_alerts="")

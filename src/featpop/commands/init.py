@@ -5,7 +5,9 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -14,6 +16,7 @@ from featpop.errors import InputError
 from featpop.guess.formats import common_format
 from featpop.guess.study import Guess, guess_study
 from featpop.io.formats import load_format
+from featpop.io.incidents import Incidents
 from featpop.io.source import Dialect, Source
 from featpop.report.phrases import count
 
@@ -31,26 +34,33 @@ popularity:
 """
 
 
+@dataclass(frozen=True)
+class Given:
+    """What the user has said in the options, and so is not guessed."""
+
+    format: str | None = None
+    label: str | None = None
+    normal: Sequence[str] | None = None
+    dialect: Dialect = field(default_factory=Dialect)
+    incidents: str | None = None
+    time: Sequence[str] | None = None
+    timezone: str | None = None
+
+
 def config_text(
     patterns: Sequence[str],
-    format: str | None = None,
-    label: str | None = None,
-    normal: Sequence[str] | None = None,
-    dialect: Dialect | None = None,
+    **options: Any,
 ) -> str:
     """The config, with a comment on each guess. Warnings go to standard error too."""
     files, test_files = _split(find_files("init", patterns))
-    warnings, data, datasets = _guessed(files, test_files, format, label, normal, dialect)
+    warnings, data, datasets = _guessed(files, test_files, Given(**options))
     name = f"name: {_name(files, test_files)}  # results go to results/<name>/"
     return "\n".join([*warnings, name, "data:", *data, *datasets, FIRST_LOOK])
 
 
 def networks_text(
     patterns: Sequence[str],
-    format: str | None = None,
-    label: str | None = None,
-    normal: Sequence[str] | None = None,
-    dialect: Dialect | None = None,
+    **options: Any,
 ) -> str:
     """A config for the study `transfer`, in which each pattern is one network."""
     if len(patterns) < 2:
@@ -61,7 +71,7 @@ def networks_text(
     taken: list[str] = []
     for pattern in patterns:
         files = find_files("init", [pattern])
-        warnings, data, _ = _guessed(files, [], format, label, normal, dialect)
+        warnings, data, _ = _guessed(files, [], Given(**options))
         taken.append(_stem([Path(file).resolve() for file in files]))
         number = f" {taken.count(taken[-1])}" * (taken.count(taken[-1]) > 1)
         lines += [f"  {line}" for line in (f"{_text(taken[-1] + number)}:", *warnings, *data)]
@@ -71,21 +81,27 @@ def networks_text(
 def _guessed(
     files: list[str],
     test_files: list[str],
-    format: str | None,
-    label: str | None,
-    normal: Sequence[str] | None,
-    dialect: Dialect | None,
+    given: Given,
 ) -> tuple[list[str], list[str], list[str]]:
     """The lines of the warnings, of the section `data`, and of `datasets`."""
-    dialect = dialect or Dialect()
-    form = load_format(format or common_format(files + test_files, dialect))
+    dialect = given.dialect
+    form = load_format(given.format or common_format(files + test_files, dialect))
     if form.container == "capture":
         raise InputError(
-            "A capture has no labels. Write `format: pcap` and `truth:`, a list of attacks, under"
-            " `data`; config/uiad.yaml shows how."
+            "The format pcap is for UIAD; config/uiad.yaml shows how. For flows, drop --format."
         )
+    if given.incidents and given.label:
+        raise InputError("--incidents give the labels; leave out --label.")
+    incidents = Incidents(Path(given.incidents), given.timezone) if given.incidents else None
     guess = guess_study(
-        list(map(Path, files)), form, dialect, label, normal, 2 * Evaluation().folds
+        list(map(Path, files)),
+        form,
+        dialect,
+        given.label,
+        given.normal,
+        2 * Evaluation().folds,
+        incidents,
+        given.time,
     )
     for warning in guess.warnings:
         print(f"warning: {warning}", file=sys.stderr)
@@ -94,7 +110,11 @@ def _guessed(
         lines += ["  test_files:  # held out, by their names"]
         lines += [f"    - {_text(file)}" for file in test_files]
     tests = [guess.reading.open(Path(file)) for file in test_files]
-    lines += [*_dialect([*guess.sources, *tests], dialect), *_columns(guess)]
+    lines += [
+        *_dialect([*guess.sources, *tests], dialect),
+        *_labels(guess, given),
+        *_columns(guess),
+    ]
     datasets = ["datasets:  # name: attack labels"]
     for name, (labels, rows, objection) in guess.datasets.items():
         entry = f"{_text(name)}: {_list(labels)}  # {count(rows, 'row')}"
@@ -113,9 +133,17 @@ def _dialect(sources: Sequence[Source], given: Dialect) -> Iterator[str]:
             yield f"  {key}: {_text(value or guesses.pop())}{'' if value else '  # a guess'}"
 
 
+def _labels(guess: Guess, given: Given) -> Iterator[str]:
+    if not given.incidents:
+        yield f"  label: {_text(str(guess.reading.label))}"
+        return
+    yield f"  incidents: {_text(given.incidents)}  # a flow that overlaps one gets its label"
+    if given.timezone:
+        yield f"  timezone: {_text(given.timezone)}"
+
+
 def _columns(guess: Guess) -> Iterator[str]:
     reading = guess.reading
-    yield f"  label: {_text(str(reading.label))}"
     rows = sum(guess.rows[name] for name in reading.normal)
     why = (
         f"{rows:,} rows" if rows else "each class against the rest; if one is normal, pass --normal"
@@ -133,7 +161,8 @@ def _columns(guess: Guess) -> Iterator[str]:
     if reading.groups:
         yield f"  groups: {_list(reading.groups)}  # rows that share these are not independent"
     if reading.time:
-        yield f"  time: {_text(reading.time[0])}  # nor are those of one episode"
+        time = _list(reading.time) if reading.time[1:] else _text(reading.time[0])
+        yield f"  time: {time}  # nor are those of one episode"
     if guess.drop:
         yield "  drop:"
         yield from (f"    - {_text(name)}  # {_comment(why)}" for name, why in guess.drop.items())

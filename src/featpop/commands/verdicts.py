@@ -1,10 +1,8 @@
-"""The CSV that `featpop detect` prints."""
+"""What `featpop detect` prints: tables, as CSV or as JSON lines."""
 
-import csv
-import io
-from collections import Counter
-from functools import lru_cache
-from typing import TextIO
+import json
+from collections.abc import Sequence
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -14,69 +12,87 @@ from numpy.typing import NDArray
 from featpop.data.sampling import NORMAL
 from featpop.models.model import Scores
 from featpop.models.rows import Rows
-from featpop.report.writers import spreadsheet_text
 
-HEADER = "row,score,verdict,attack_type,note\n"
+VERDICT = ["score", "verdict", "attack_type", "note"]
 DIGITS = 9
+
+_FORMULA = r"^\s*[=+@-]"
+_HARMLESS = r"^(-|[-+]?\d+(\.\d+)?([eE][-+]?\d+)?)$"
 
 
 def verdicts_of(rows: Rows, scores: Scores, types: NDArray[np.object_]) -> pa.Table:
-    """Each row's score, verdict, attack_type and note, from the usable rows' scores and types."""
-    place = pa.array(np.cumsum(rows.usable) - 1, mask=~rows.usable)
-    flagged = types != NORMAL
-    verdicts = pa.array([NORMAL, "attack"]).take(flagged.astype(np.int8))
-    return pa.table(
-        {
-            "score": pa.array(scores).take(place),
-            "verdict": verdicts.take(place).fill_null("unscored"),
-            "attack_type": pa.array(np.where(flagged, types, ""), pa.string())
-            .take(place)
-            .fill_null(""),
-            "note": pa.array(rows.notes, pa.string()),
-        }
+    """The columns `VERDICT` for every row, from the scores and types of the usable ones."""
+    place, flagged = pa.array(np.cumsum(rows.usable) - 1, mask=~rows.usable), types != NORMAL
+    verdicts = pa.array([NORMAL, "attack"]).take(flagged.astype(np.int8)).take(place)
+    named, noted = np.flatnonzero(rows.usable)[flagged], np.flatnonzero(rows.notes != "")
+    columns = [
+        pa.array(scores).take(place),
+        verdicts.fill_null("unscored"),
+        spread(types[flagged], named, len(place)),
+        spread(rows.notes[noted], noted, len(place)),
+    ]
+    return pa.table(columns, VERDICT)
+
+
+def spread(texts: NDArray[np.object_] | list[str], rows: NDArray[np.intp], size: int) -> pa.Array:
+    """A column that has these texts in these rows, and is empty in the others."""
+    places = np.zeros(size, np.int32)
+    places[rows] = np.arange(len(rows)) + 1
+    return pa.array(["", *texts], pa.string()).take(places)
+
+
+class Writer:
+    """Each table is flushed, for whoever reads the other end of a pipe."""
+
+    def __init__(self, out: TextIO, as_json: bool, header: list[str]) -> None:
+        self._out, self._as_json, self._header = out, as_json, header
+        self._has_header = as_json
+
+    def write(self, columns: Sequence[Any]) -> None:
+        table = pa.table(list(columns), self._header)
+        if not self._has_header:
+            self._has_header = True
+            self._out.write(_csv(pa.table([[name] for name in self._header], self._header)))
+        columns = [_rounded(own) if own.type == pa.float64() else own for own in table.columns]
+        table = pa.table(columns, self._header)
+        if self._as_json:
+            self._out.writelines(json.dumps(row) + "\n" for row in table.to_pylist())
+        elif len(table):
+            self._out.write(_csv(table))
+        self._out.flush()
+
+
+def _csv(table: pa.Table) -> str:
+    """Arrow joins the lines, since Python would take longer to write them than to score them."""
+    cells = [
+        _as_text(own) if own.type == pa.string() else own.cast(pa.string()).fill_null("")
+        for own in (column.combine_chunks() for column in table.columns)
+    ]
+    lines = pa.ListArray.from_arrays([0, len(table)], pc.binary_join_element_wise(*cells, ","))
+    return pc.binary_join(lines, "\n")[0].as_py() + "\n"
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    """
+    >>> _as_text(pa.array(["=1+1", "-", "-5", "a,b", None])).to_pylist()
+    ["'=1+1", '-', '-5', '"a,b"', '']
+    """
+    coded = cells.fill_null("").dictionary_encode()
+    text = coded.dictionary
+    is_formula = pc.and_not(*(pc.match_substring_regex(text, p) for p in (_FORMULA, _HARMLESS)))
+    text = pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    # Also at a semicolon or a tab, where some spreadsheets would start a new cell.
+    return pc.if_else(pc.match_substring_regex(text, '[",;\t\r\n]'), quoted, text).take(
+        coded.indices
     )
 
 
-class VerdictWriter:
-    """Arrow joins the lines, since Python would take longer to write them than to score them."""
-
-    def __init__(self, out: TextIO) -> None:
-        self._out, self.counts = out, Counter({"attack": 0, NORMAL: 0, "unscored": 0})
-        out.write(HEADER)
-
-    def write(self, rows: Rows, scores: Scores, types: NDArray[np.object_]) -> None:
-        """The scores and types are those of the usable rows."""
-        size, first, flagged = len(rows.usable), self.counts.total() + 1, types != NORMAL
-        attacks = int(np.count_nonzero(flagged))
-        self.counts.update(attack=attacks, normal=len(types) - attacks, unscored=size - len(types))
-        place, special = np.cumsum(rows.usable) - 1, ~rows.usable | (rows.notes != "")
-        special[rows.usable] |= flagged
-        endings = [
-            _ending(types[place[row]] if rows.usable[row] else None, rows.notes[row])
-            for row in np.flatnonzero(special).tolist()
-        ]
-        cells = (
-            pa.array(np.arange(first, first + size)).cast(pa.string()),
-            _text(scores).take(pa.array(place, mask=~rows.usable)).fill_null(""),
-            pa.array([_ending(NORMAL, ""), *endings]).take(np.cumsum(special) * special),
-        )
-        lines = pa.ListArray.from_arrays([0, size], pc.binary_join_element_wise(*cells, ","))
-        self._out.write(pc.binary_join(lines, "")[0].as_py())
-
-
-def _text(scores: Scores) -> pa.Array:
+def _rounded(cells: pa.ChunkedArray) -> pa.Array:
     """
-    >>> _text(np.array([2 / 3, 0.00123456789012, 0, 1])).to_pylist()
-    ['0.666666667', '0.00123456789', '0', '1']
+    >>> _rounded(pa.chunked_array([[2 / 3, 0.00123456789012, 0, None]])).to_pylist()
+    [0.666666667, 0.00123456789, 0.0, None]
     """
-    scale = 10 ** (DIGITS - np.ceil(np.log10(np.maximum(scores, 1e-290))))
-    return pa.array(np.round(scores * scale) / scale).cast(pa.string())
-
-
-@lru_cache(maxsize=4096)
-def _ending(kind: str | None, note: str) -> str:
-    """A line from its verdict on. `kind` is as `Detector.judge` gives it, or None if unscored."""
-    verdict = "unscored" if kind is None else NORMAL if kind == NORMAL else "attack"
-    named = spreadsheet_text(kind) if kind and kind != NORMAL else ""
-    csv.writer(line := io.StringIO(), lineterminator="\n").writerow([verdict, named, note])
-    return line.getvalue()
+    values = cells.to_numpy()
+    scale = 10 ** (DIGITS - np.ceil(np.log10(np.maximum(values, 1e-290))))
+    return pa.array(np.round(values * scale) / scale, from_pandas=True)

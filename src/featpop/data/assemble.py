@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from featpop.data.columns import check_columns, column_cells, fit_preparation
 from featpop.data.duplicates import duplicate_hashes
 from featpop.data.layout import Reading
-from featpop.data.part import GROUP, TIMES, Part, prepared_batches
+from featpop.data.losses import unmatched
+from featpop.data.part import GROUP, HOST, TIMES, Part, prepared_batches
 from featpop.data.preparation import Preparation
 from featpop.errors import InputError
 from featpop.io.names import label_key
@@ -40,6 +41,7 @@ def assemble(
     for key, own in (("files", learned), ("test_files", tested)):
         if own and not any(part.outcomes["kept"] for part in own.values()):
             raise InputError(f"data.where: no row of data.{key} has these values.")
+    unmatched([part.incidents for part in parts.values()])
     check_columns(list(parts.values()), [form.rename(name) for name in reading.drop])
     fitted, constant = fit_preparation(learned, form)
     # Some studies train on test files too, so their new categories stay apart.
@@ -96,10 +98,13 @@ def assemble(
 
 
 def _save_groups_and_times(parts: Mapping[Path, Part], store: Path) -> None:
-    def groups(path: Path, part: Part) -> NDArray[Any]:
+    def groups(path: Path, part: Part, column: str = GROUP) -> NDArray[Any]:
         if not part.groups:
             return np.zeros(part.outcomes["kept"], np.uint64)
-        return pq.read_table(path, columns=[GROUP])[0].to_numpy()
+        return pq.read_table(path, columns=[column])[0].to_numpy()
+
+    def hosts(path: Path, part: Part) -> NDArray[Any]:
+        return groups(path, part, HOST)
 
     def times(path: Path, part: Part) -> NDArray[Any]:
         if not part.time:
@@ -111,6 +116,7 @@ def _save_groups_and_times(parts: Mapping[Path, Part], store: Path) -> None:
 
     for read, given in (
         (groups, [p.groups for p in parts.values()]),
+        (hosts, [p.groups for p in parts.values()]),
         (times, [p.time for p in parts.values()]),
     ):
         if any(given):

@@ -12,8 +12,9 @@ from featpop.io.times import EARLIEST, seconds
 
 
 def groups_in(rows: Mapping[str, pa.Array], layout: Layout) -> list[Units]:
-    """One array, or none if the layout has no groups."""
-    return [group_hashes([rows[name] for name in layout.groups])] if layout.groups else []
+    """The groups, and the hashes of their first columns alone. Nothing if there are no groups."""
+    columns = [rows[name] for name in layout.groups]
+    return [group_hashes(columns), group_hashes(columns[:1])] if columns else []
 
 
 def times_in(

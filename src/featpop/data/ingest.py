@@ -1,9 +1,10 @@
 """Stream one file into Parquet, and account for every record."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,28 +12,47 @@ import pyarrow.parquet as pq
 from featpop.data.census import Census
 from featpop.data.cleaning import Outcome
 from featpop.data.dependence import groups_in, times_in
+from featpop.data.labelling import record, with_incidents
 from featpop.data.layout import Layout, Reading
-from featpop.data.part import GROUP, TIMES, Part
+from featpop.data.part import GROUP, HOST, TIMES, Part
 from featpop.errors import InputError
 from featpop.io import limits
+from featpop.io.incidents import Incidents, Matches
+from featpop.io.json_lines import OTHER_EVENTS
 from featpop.io.truth import read_truth, with_labels
 
 
 def ingest(
-    path: Path, part: Path, reading: Reading, truth: Path | None = None, timezone: str = "UTC"
+    path: Path,
+    part: Path,
+    reading: Reading,
+    truth: Path | None = None,
+    timezone: str | None = None,
+    incidents: Path | None = None,
 ) -> None:
-    """`truth` is the list of attacks that labels a capture's packets, with times in `timezone`."""
+    """`truth` or `incidents` label the rows, and `timezone` is that of times that name none."""
     source = reading.open(path)
+    matched: Callable[[], dict[str, Any]] = dict
     if truth:
-        source = with_labels(source, read_truth(truth, timezone), str(reading.label))
+        attacks = read_truth(truth, timezone or "America/New_York")
+        source = with_labels(source, attacks, str(reading.label))
+    elif incidents:
+        listed, matches = Incidents(incidents, timezone), Matches()
+        source = with_incidents(source, reading, listed, matches)
+        matched = partial(record, listed, matches)
     layout = Layout.of(source, reading)
-    Census.take(source, reading.format, layout, partial(_write, part))
+    Census.take(source, reading.format, layout, partial(_write, part, matched))
 
 
-def _write(target: Path, census: Census, batches: Iterator[pa.RecordBatch]) -> None:
+def _write(
+    target: Path,
+    matched: Callable[[], dict[str, Any]],
+    census: Census,
+    batches: Iterator[pa.RecordBatch],
+) -> None:
     source, layout = census.source, census.layout
     categories: dict[str, set[str]] = {name: set() for name in census.text}
-    added = [(GROUP, pa.uint64())] * bool(layout.groups)
+    added = [(GROUP, pa.uint64()), (HOST, pa.uint64())] * bool(layout.groups)
     # Only a file as a whole shows whether 01/02 is in January. CICFlowMeter's has the day first.
     added += [
         (name, pa.float64()) for name in TIMES[: 2 - census.form.workday_clock] if layout.time
@@ -56,7 +76,7 @@ def _write(target: Path, census: Census, batches: Iterator[pa.RecordBatch]) -> N
                         " categories. If it is an identifier, list it under data.drop."
                     )
         _refuse_damaged_numbers(census)
-        order = [*map(str, Outcome), "comment"]
+        order = [*map(str, Outcome), "comment", OTHER_EVENTS]
         outcomes = {"kept": 0} | {
             own: census.outcomes[own] for own in order if census.outcomes[own]
         }
@@ -82,6 +102,8 @@ def _write(target: Path, census: Census, batches: Iterator[pa.RecordBatch]) -> N
             decimal=source.decimal,
             left_out=layout.left_out,
             outcomes=outcomes,
+            header=list(source.written),
+            incidents=matched(),
             labels={label: dict(own) for label, own in census.labels.items()},
         ).save(writer)
 

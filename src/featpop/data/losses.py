@@ -1,9 +1,10 @@
-"""Rows that were dropped in such numbers that the user must hear of it."""
+"""What the user must hear of: rows dropped in large numbers, and incidents without any."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
+from featpop.errors import InputError
 from featpop.io.names import label_key
 
 LOUD = 0.05
@@ -52,3 +53,32 @@ def _sentences(groups: Mapping[str, Mapping[str, int]]) -> Iterator[tuple[float,
         if (share := sum(lost.values()) / (total or 1)) > LOUD:
             reasons = ", ".join(f"{rows:,} {REASONS[why]}" for why, rows in lost.items())
             yield share, f"Dropped {share:.0%} of the {total:,} rows of {name}: {reasons}."
+
+
+def unmatched(records: Sequence[Mapping[str, Any]], most: int = 5) -> list[str]:
+    """A sentence for each incident that matches no row of any file. If that is all, an error."""
+    if not (records := [own for own in records if own]):
+        return []
+    from featpop.io.times import as_text
+
+    missed = [place for place in records[0]["missed"] if all(place in r["missed"] for r in records)]
+    times = [time for own in records for time in own["span"]]
+
+    def between(start: float, end: float) -> str:
+        return f"from {as_text(start, records[0]['utc'])} to {as_text(end, records[0]['utc'])}"
+
+    rows = f"run {between(min(times), max(times))}" if times else "have no time"
+    sentences = []
+    for place in missed[:most]:
+        label, start, end = records[0]["missed"][place]
+        sentences.append(
+            f"{place}: {label} matches no row. It runs {between(start, end)}, and the rows {rows}."
+        )
+    if len(missed) == records[0]["of"]:
+        raise InputError(
+            f"No incident matches a row. {sentences[0]} Check the zones and addresses."
+        )
+    if rest := missed[most:]:
+        lines = ", ".join(place.rpartition(" ")[2] for place in rest)
+        sentences.append(f"Nor do the incidents on the lines {lines}.")
+    return sentences

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from featpop.data.preparation import Preparation
 from featpop.data.summary import Summary
 from featpop.io.names import find_column
 
-GROUP, TIMES = " group", (" time", " time, month first")
+GROUP, HOST, TIMES = " group", " host", (" time", " time, month first")
 """Columns of a part. No file's column starts with a space."""
 
 
@@ -41,6 +41,10 @@ class Part:
     """Records by what became of them: `kept`, or why they were dropped."""
     labels: dict[str, dict[str, int]]
     """The same for each label."""
+    header: list[str] = field(default_factory=list)
+    """As the file writes it."""
+    incidents: dict[str, Any] = field(default_factory=dict)
+    """Those that match none of its rows, as `featpop.data.labelling` records them."""
 
     def save(self, writer: pq.ParquetWriter) -> None:
         writer.add_key_value_metadata({"featpop": json.dumps(asdict(self))})

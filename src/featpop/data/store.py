@@ -7,6 +7,7 @@ A store is a folder:
   label and port that occur.
 - `hashes.npy`: a hash of each row of the matrix, and one of its exact values.
 - `groups.npy` and `times.npy`, if any row has them: a hash of its group, and seconds since 1970.
+- `hosts.npy`: a hash of the group's first column. A pair's group is the sum of its hosts' hashes.
 - `missing.parquet`: missing cells by feature and label.
 - `store.json`: the `preparation` as fitted on the training files; the matrix's `coding`, which adds
   the categories that only test files have; and what ingest reported of each file.
@@ -23,7 +24,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.losses import losses
+from featpop.data.losses import losses, unmatched
 from featpop.data.part import Part, prepared_batches
 from featpop.data.preparation import Feature, Preparation
 from featpop.data.sampling import Mask, Rows, Sample
@@ -44,11 +45,11 @@ class Store:
         self.stratum: NDArray[np.int32] = self._mapped("stratum")
         self._matrix_bytes = (folder / "matrix.npy").stat().st_size
         self.hashes, self.exact_hashes = self._mapped("hashes")
-        self.groups, self.times = (
+        self.groups, self.hosts, self.times = (
             self._mapped(name)
             if (folder / f"{name}.npy").exists()
             else np.broadcast_to(none, len(self))
-            for name, none in (("groups", np.uint64(0)), ("times", np.nan))
+            for name, none in (("groups", np.uint64(0)), ("hosts", np.uint64(0)), ("times", np.nan))
         )
 
     @classmethod
@@ -70,8 +71,9 @@ class Store:
 
     @property
     def losses(self) -> list[str]:
-        """A sentence for each file and label that lost many rows."""
-        return losses({part.file: part for part in self.parts})
+        """A sentence for each file and label that lost many rows, and each incident without any."""
+        missed = unmatched([part.incidents for part in self.parts])
+        return [*losses({part.file: part for part in self.parts}), *missed]
 
     def meaning(self, feature: str) -> str:
         """What the format says that it holds. Releases may differ, and then each is given."""

@@ -55,6 +55,11 @@ def port_of(header: Sequence[str]) -> str | None:
     return next((n for n in header if re.fullmatch(_DESTINATION_PORT, " ".join(words(n)))), None)
 
 
+def named_as(what: str, header: Sequence[str]) -> list[str]:
+    """The columns whose names say that they are `an address`, or `a time`."""
+    return [name for name in header if re.fullmatch(_BY_NAME[what], " ".join(words(name)))]
+
+
 def groups_of(addresses: Sequence[str]) -> list[str]:
     """Of these columns of addresses, the first of the source and the first of the destination."""
     ends = [

@@ -7,15 +7,20 @@ from pathlib import Path
 from featpop.data.layout import positions
 from featpop.errors import InputError
 from featpop.io.cells import among, texts
+from featpop.io.files import opened
 from featpop.io.formats import BUILT_IN, Format, load_format, matched
 from featpop.io.head import NoHeader, is_numbered
 from featpop.io.reader import CONTAINERS, container_of, open_source
+from featpop.io.sensors import sensor_of
 from featpop.io.source import Dialect, Source
 
 
 def format_of(path: Path, dialect: Dialect) -> str:
     if (container := container_of(path)) in CONTAINERS:
-        return CONTAINERS[container][0]
+        return "flows" if container == "capture" else CONTAINERS[container][0]
+    with opened(path) as stream:
+        if sensor := sensor_of(stream.read(1 << 16).decode("utf-8-sig", "replace")):
+            return sensor
     formats, table = list(map(load_format, BUILT_IN)), load_format("table")
     try:
         source = open_source(path, table, dialect)
@@ -30,7 +35,7 @@ def format_of(path: Path, dialect: Dialect) -> str:
         form.name: (length, _relabels(source, form))
         for form in formats
         if (length := matched(form.signatures, names))
-        and 2 * sum(map(form.knows, names)) >= len(names)
+        and (form.sensor or 2 * sum(map(form.knows, names)) >= len(names))
     }
     return max(fits, key=fits.__getitem__, default="table")
 

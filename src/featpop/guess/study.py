@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from featpop.data.labelling import record, with_incidents
 from featpop.data.layout import Reading, positions
-from featpop.data.losses import losses
+from featpop.data.losses import losses, unmatched
 from featpop.errors import InputError, listing
 from featpop.guess.columns import accuracies, groups_of, non_features, port_of, time_of
+from featpop.guess.incidents import for_incidents
 from featpop.guess.labels import Labelling, labelling, normal_of
 from featpop.guess.networks import unlike
 from featpop.guess.survey import SAMPLE_ROWS, Survey, distinct_rows, survey
 from featpop.io.formats import Format
+from featpop.io.incidents import LABEL, NORMAL, Incidents, Matches
 from featpop.io.names import label_key
 from featpop.io.source import Dialect, Source
 from featpop.selection.giveaway import NEARLY
@@ -48,11 +51,21 @@ def guess_study(
     label: str | None,
     normal: Sequence[str] | None,
     fewest_rows: int,
+    incidents: Incidents | None = None,
+    time: Sequence[str] | None = None,
 ) -> Guess:
-    """`label` and `normal` are the user's. A dataset needs `fewest_rows` distinct rows."""
+    """`label`, `normal` and `time` are the user's. A dataset needs `fewest_rows` distinct rows."""
     reading = Reading(format=form, **dict(dialect))
     sources = [reading.open(path) for path in paths]
-    labels = _labelling(sources, form, label)
+    reading.time = list(time) if time else None
+    matches = Matches()
+    if incidents:
+        reading = for_incidents(sources[0], reading)
+        sources = [with_incidents(source, reading, incidents, matches) for source in sources]
+        labels = Labelling(LABEL)
+        normal = list(dict.fromkeys([NORMAL, *(normal or ())]))
+    else:
+        labels = _labelling(sources, form, label)
     reading = reading.model_copy(
         update={"label": labels.label, "background_where": labels.background_where}
     )
@@ -66,6 +79,7 @@ def guess_study(
     is_plain = form.numeric and all(form.knows(n) for s in sources for n in filter(None, s.header))
     lenient = form if is_plain else form.model_copy(update={"numeric": False})
     found = survey(sources, reading.model_copy(update={"format": lenient}))
+    missed = unmatched([record(incidents, matches)]) if incidents else []
     normal = _normal(found, form, normal)
     drop = _drop(found, form, labels, normal)
     port = None if form.port else port_of(sources[0].header)
@@ -79,10 +93,10 @@ def guess_study(
         what: [name for name in sources[0].header if drop.get(name, "").startswith(what)]
         for what in ("an address", "a time")
     }
-    if not form.addresses and found_as["an address"]:
+    if not (form.addresses or reading.groups) and found_as["an address"]:
         reading.groups = groups_of(found_as["an address"])
-    if not form.time and (time := time_of(found.sample[found_as["a time"]])):
-        reading.time = [time]
+    if not (form.time or reading.time) and (start := time_of(found.sample[found_as["a time"]])):
+        reading.time = [start]
     warnings = [f"{name}: {why}." for name, why in drop.items() if "damaged" in why]
     if form.numeric and not is_plain:
         found = survey(sources, reading)
@@ -101,12 +115,17 @@ def guess_study(
         drop,
         accuracy[accuracy >= NEARLY].to_dict(),
         _datasets(found, sources, reading, features, fewest_rows),
-        warnings + losses(found.files),
+        warnings + losses(found.files) + missed,
     )
 
 
 def _labelling(sources: Sequence[Source], form: Format, label: str | None) -> Labelling:
     at = positions(sources[0], form)
+    if form.container == "flows" and not label and "label" not in at:
+        raise InputError(
+            f"{sources[0].path} has no labels. Pass --incidents with a CSV file of start, end and"
+            " label."
+        )
     wanted = [form.rename(label)] if label else form.label
     # A format that gives no normal class only says where the label usually is.
     if form.normal and wanted[:1] == form.label[:1] != [] and wanted[0] in at:
@@ -115,7 +134,8 @@ def _labelling(sources: Sequence[Source], form: Format, label: str | None) -> La
         return found
     raise InputError(
         f"{sources[0].path}: cannot tell the label column. Pass --label with one of "
-        f"{listing(filter(None, reversed(sources[0].header)), 12)}."
+        f"{listing(filter(None, reversed(sources[0].header)), 12)}. If it has no labels, pass"
+        " --incidents with a CSV file of start, end and label."
     )
 
 
@@ -167,7 +187,9 @@ def _datasets(
         label_key(label): label for label in sorted(found.rows) if label not in reading.normal
     }
     groups: dict[str, list[str]] = {}
-    if form.optional_labels:  # the format's categories, with the labels that only test files have
+    if (
+        form.optional_labels and reading.label != LABEL
+    ):  # the format's categories, with the labels that only test files have
         groups = {
             n: own for n, own in form.datasets.items() if set(map(label_key, own)) & {*attacks}
         }

@@ -1,4 +1,4 @@
-"""The Ethernet frames of a pcap or pcapng file, or of several such files joined with `cat`.
+"""The packets of a pcap or pcapng file, or of several such files joined with `cat`.
 
 dpkt's header classes decode the blocks. Its readers are not used, since they give every packet
 the first interface's clock and link type, and skip simple packet blocks.
@@ -16,8 +16,10 @@ from featpop.errors import InputError
 
 _ByteOrder = Literal["big", "little"]
 
-_Packets = Generator[tuple[int, float | None, bytes], None, bytes]
-"""Yields link type, time and frame. Returns the first bytes of the next joined file, if any."""
+Packet = tuple[int, float | None, bytes, int]
+"""Its link type, its seconds since 1970 if it has a time, its frame and its length on the wire."""
+_Packets = Generator[Packet, None, bytes]
+"""Returns the first bytes of the next joined file, if any."""
 
 _START = 12
 """Bytes that tell a file's header from a packet. No header, record or block is shorter."""
@@ -57,17 +59,23 @@ def is_capture(start: bytes) -> bool:
 
 
 def frames(stream: BufferedReader, path: Path) -> Iterator[tuple[float | None, bytes]]:
-    """Each packet's time in seconds since 1970, or None if it has none, and its Ethernet frame."""
+    """Each packet's time and its Ethernet frame."""
+    for number, (link_type, time, frame, _) in enumerate(packets(stream, path), 1):
+        if link_type != pcap.DLT_EN10MB:
+            raise InputError(
+                f"{path}, packet {number:,}: it has link type {link_type}, not Ethernet."
+                " Capture on an Ethernet interface, and not on `any`, or keep the Ethernet"
+                " packets with `tshark -r IN -Y frame.encap_type==1 -w OUT`."
+            )
+        yield time, frame
+
+
+def packets(stream: BufferedReader, path: Path) -> Iterator[Packet]:
     number = 0
     try:
-        for number, (link_type, time, frame) in enumerate(_packets(stream), 1):
-            if link_type != pcap.DLT_EN10MB:
-                raise InputError(
-                    f"{path}, packet {number:,}: it has link type {link_type}, not Ethernet."
-                    " Capture on an Ethernet interface, and not on `any`, or keep the Ethernet"
-                    " packets with `tshark -r IN -Y frame.encap_type==1 -w OUT`."
-                )
-            yield time, frame
+        for packet in _packets(stream):
+            number += 1
+            yield packet
     except UnpackError as error:
         raise InputError(
             f"{path} is damaged or cut short after packet {number:,}: {error}."
@@ -75,7 +83,7 @@ def frames(stream: BufferedReader, path: Path) -> Iterator[tuple[float | None, b
         ) from None
 
 
-def _packets(stream: BufferedReader) -> Iterator[tuple[int, float | None, bytes]]:
+def _packets(stream: BufferedReader) -> Iterator[Packet]:
     start = stream.read(_START)
     while start:
         start = yield from (_pcapng_section if start[:4] == _PCAPNG else _pcap)(stream, start)
@@ -107,7 +115,7 @@ def _pcap(stream: BufferedReader, start: bytes) -> _Packets:
         if record.caplen > _LARGEST_FRAME:
             raise UnpackError(f"the next packet claims {record.caplen:,} bytes")
         time = record.tv_sec + record.tv_usec / ticks_per_second
-        yield link_type, time, _read(stream, record.caplen)
+        yield link_type, time, _read(stream, record.caplen), record.len
     return start
 
 
@@ -132,11 +140,11 @@ def _pcapng_section(stream: BufferedReader, start: bytes) -> _Packets:
             interface = _described(interfaces, packet.iface_id)
             seconds = (packet.ts_high << 32 | packet.ts_low) / interface.ticks_per_second
             frame = _frame(block[28:-4], packet.caplen)
-            yield interface.link_type, interface.offset_seconds + seconds, frame
+            yield interface.link_type, interface.offset_seconds + seconds, frame, packet.pkt_len
         elif kind == pcapng.PCAPNG_BT_SPB:  # only a length and a frame, from the first interface
             interface, size = _described(interfaces, 0), int.from_bytes(block[8:12], order)
             frame = _frame(block[12:-4], min(size, interface.snap_length or size))
-            yield interface.link_type, None, frame
+            yield interface.link_type, None, frame, size
         if not (start := stream.read(_START)) or _starts_file(start):
             return start
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -17,7 +17,7 @@ from pyarrow import csv as arrow_csv
 from featpop.errors import InputError
 from featpop.io.head import ZEEK_COMMENT, Head, zeek_tabs
 from featpop.io.source import Cells, Dialect
-from featpop.io.text import Text
+from featpop.io.text import Blocks, Lines
 
 _BLANK = re.compile(r"[\s,;|\x1a]*")
 _COMMENT = re.compile(f"^{ZEEK_COMMENT}.*".encode(), re.MULTILINE)
@@ -25,8 +25,10 @@ _COMMENT = re.compile(f"^{ZEEK_COMMENT}.*".encode(), re.MULTILINE)
 
 @dataclass(frozen=True)
 class Delimited:
-    text: Text
+    text: Lines
     head: Head
+    tidy: Callable[[Blocks], Blocks] = iter
+    """Empties the lines that are no part of the table."""
 
     def dialect(self) -> Dialect:
         encoding, head = self.text.encoding, self.head
@@ -35,7 +37,7 @@ class Delimited:
         return Dialect(encoding=encoding, delimiter=head.delimiter, decimal=head.decimal)
 
     def read(self, wanted: Collection[int], numbers: Collection[int]) -> Iterator[Cells]:
-        for lines, block in self.text.blocks():
+        for lines, block in self.tidy(self.text.blocks()):
             if (above := self.head.skip + 1 - lines.start) > 0:
                 lines, block = lines[above:], b"".join(block.split(b"\n", above)[above:])
             comments = 0
@@ -77,7 +79,7 @@ class Delimited:
         if others and self.head.quoted and b'"' in block:
             others -= self._continued_lines(lines.start, block)
         return Cells(
-            {at: table[str(at)].chunk(0) for at in wanted},
+            {at: table[str(at)].combine_chunks() for at in wanted},
             fields,
             partial(self._place, lines.start, block),
             +Counter(blank=others, comment=comments),

@@ -68,12 +68,15 @@ def read_head(path: Path, text: str, dialect: Dialect, headless: Sequence[str]) 
             " data.delimiter (or --delimiter)."
         )
 
-    if _is_data(header, body):
+    # A database takes the names as they are written, with any spaces around them.
+    header = next(islice(csv.reader(lines, delimiter=delimiter), at, None))
+    stripped = [name.strip() for name in header]
+    if _is_data(stripped, body):
         # Lines above it may be rows that were cut short, so none is skipped.
-        header, body, skip = _by_position(path, header, headless, skip), [header, *body], 0
-    elif headless and is_numbered(header):
-        index = [""] * (not header[0])
-        header = index + _by_position(path, header[len(index) :], headless, skip)
+        header, body, skip = _by_position(path, stripped, headless, skip), [stripped, *body], 0
+    elif headless and is_numbered(stripped):
+        index = [""] * (not stripped[0])
+        header = index + _by_position(path, stripped[len(index) :], headless, skip)
     elif len(body) > 1 and all(len(row) == len(header) + 1 for row in body):
         header = _one_short(path, header, body, quoted=lines[skip].startswith('"'))
     return Head(delimiter, skip, header, dialect.decimal or _decimal(path, body, delimiter))

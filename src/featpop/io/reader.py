@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from featpop.errors import InputError
-from featpop.io import iscx2012, limits, packets, records
+from featpop.io import iscx2012, limits, packets, records, sensors
 from featpop.io.delimited import Delimited
 from featpop.io.files import opened, readable
 from featpop.io.formats import Format
 from featpop.io.head import read_head
+from featpop.io.json_lines import json_lines
 from featpop.io.source import Dialect, Source, of_records
-from featpop.io.text import Text
+from featpop.io.text import Lines, Text
 
 CONTAINERS = {"xml": ("iscx2012", iscx2012), "capture": ("pcap", packets)}
 """For each kind of file that is no table, its format and the module that reads it."""
@@ -30,10 +32,13 @@ _NOT_DATA = {
 
 
 def open_source(path: Path, form: Format, dialect: Dialect | None = None) -> Source:
-    source = _source(path, form, dialect or Dialect())
+    return with_distinct_names(_source(path, form, dialect or Dialect()))
+
+
+def with_distinct_names(source: Source) -> Source:
     if (width := len(source.header)) > limits.COLUMNS:
-        raise InputError(f"{path} has {width:,} columns; the limit is {limits.COLUMNS:,}.")
-    return replace(source, header=_distinct(source.header))
+        raise InputError(f"{source.path} has {width:,} columns; the limit is {limits.COLUMNS:,}.")
+    return replace(source, header=_distinct(source.header), written=source.header)
 
 
 def container_of(path: Path) -> str | None:
@@ -68,22 +73,40 @@ def _source(path: Path, form: Format, dialect: Dialect) -> Source:
             " it as CSV in UTF-8, or name its"
             " encoding with data.encoding (or --encoding)."
         )
-    first = text.start()
+    return text_source(text, form, dialect)
+
+
+def text_source(
+    text: Lines, form: Format, dialect: Dialect, expected: Sequence[str] | None = None
+) -> Source:
+    """`expected` names the columns of a pipe with JSON, which has no header."""
+    path, first = text.path, text.start()
+    if form.sensor == "nfdump" and re.match(r"\s*[\[{]", first):
+        return sensors.with_protocol_names(json_lines(text, form, expected), form)
     for pattern, problem in _NOT_DATA.items():
         if re.match(pattern, first, re.IGNORECASE):
             raise InputError(f"{path} {problem}")
     if re.match(r"(\s*%.*\n)*\s*@relation\s", first, re.IGNORECASE):
         return records.arff_table(text)
     if re.match(r'\s*\{\s*"', first):
-        return records.json_lines(text)
-    table = Delimited(text, read_head(path, first, dialect, form.headless))
-    return Source(path, table.head.header, table.read, table.head.decimal, table.dialect)
+        return json_lines(text, form, expected)
+    is_nfdump = form.sensor == "nfdump" or first.startswith(("ts,te,td,", "firstSeen,"))
+    tidy: Any = sensors.without_footer if is_nfdump else iter
+    ((_, start),) = tidy([(range(0), first.encode())])
+    table = Delimited(text, read_head(path, start.decode(), dialect, form.headless), tidy)
+    source = Source(path, table.head.header, table.read, table.head.decimal, table.dialect)
+    return sensors.with_protocol_names(source, form) if form.sensor == "nfdump" else source
 
 
 def _container(path: Path, form: Format, container: str) -> Source:
     format, parser = CONTAINERS[container]
+    if container == "capture" and form.container == "flows":
+        from featpop.io.flows import flow_source
+
+        return flow_source(path)
     if container != form.container:
-        raise InputError(f"{path} is not a table: it has the format {format}.")
+        name = "flows, or for UIAD pcap" if container == "capture" else format
+        raise InputError(f"{path} is not a table: it has the format {name}.")
 
     def batches() -> Iterator[list[pa.Array]]:
         with opened(path) as stream:

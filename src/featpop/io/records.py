@@ -1,4 +1,4 @@
-"""Tables that a library reads whole rows of: Parquet, JSON lines and ARFF."""
+"""Tables that a library reads whole rows of: Parquet, frames and ARFF."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +9,13 @@ from typing import Any
 
 import arff
 import pyarrow as pa
-import pyarrow.json
 import pyarrow.parquet as pq
 
 from featpop.errors import InputError
 from featpop.io.cells import texts
 from featpop.io.files import readable
 from featpop.io.source import Source, of_columns, of_records
-from featpop.io.text import BLOCK_BYTES, Text
+from featpop.io.text import BLOCK_BYTES, Lines
 
 BATCH_ROWS = 20_000
 
@@ -36,9 +35,7 @@ def parquet(path: Path) -> Source:
         with readable(path):
             file = pq.ParquetFile(path)
             for batch in file.iter_batches(rows, None, names if by_name else None, False):
-                yield [
-                    _plain(cells) for cells in batch.select(names if by_name else wanted).columns
-                ]
+                yield [plain(cells) for cells in batch.select(names if by_name else wanted).columns]
 
     return of_columns(path, header, batches)
 
@@ -58,43 +55,14 @@ def in_memory(frame: Any) -> Source:
     return of_columns(Path("The frame"), [str(name).strip() for name in frame.columns], batches)
 
 
-def _plain(cells: pa.Array) -> pa.Array:
+def plain(cells: pa.Array) -> pa.Array:
     """Numbers stay numbers, and every other type becomes text."""
     kind, types = cells.type, pa.types
     is_number = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
     return cells if is_number or types.is_boolean(kind) else texts(cells)
 
 
-def json_lines(text: Text) -> Source:
-    """An object is a row. The header takes a pass of its own, since a key may first occur late."""
-
-    def tables() -> Iterator[pa.Table]:
-        for lines, block in text.blocks():
-            options = pa.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
-            try:
-                table = pa.json.read_json(pa.BufferReader(block), options)
-            except pa.ArrowInvalid as error:
-                raise InputError(
-                    f"{text.path}: {error} (line {lines.start} is row 0). Each line must be one"
-                    " object."
-                ) from None
-            while any(map(pa.types.is_struct, table.schema.types)):
-                table = table.flatten()
-            yield table
-
-    def batches() -> Iterator[list[pa.Array]]:
-        for table in tables():
-            own = dict(zip(table.column_names, table.columns, strict=True))
-            yield [
-                _plain(own[n].combine_chunks() if n in own else pa.nulls(len(table)))
-                for n in header
-            ]
-
-    header = list(dict.fromkeys(name for table in tables() for name in table.column_names))
-    return of_records(text.path, header, batches)
-
-
-def arff_table(text: Text) -> Source:
+def arff_table(text: Lines) -> Source:
     @contextmanager
     def loaded() -> Iterator[dict[str, Any]]:
         last = 0

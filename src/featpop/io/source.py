@@ -71,6 +71,8 @@ class Source:
     """None if the first rows do not tell."""
     dialect: Callable[[], Dialect] = Dialect
     """For a table in text, what was given or guessed. The encoding is certain after a full read."""
+    written: Sequence[str] = ()
+    """The header as the file has it, before names are trimmed and made distinct."""
 
     def batches(self) -> Iterator[Cells]:
         """Every column, with no cell read as a number that the file does not declare to be one."""

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -18,13 +19,26 @@ _QUOTED_LINES = 1000
 """The most lines that a quoted cell may span where a block ends."""
 
 
+Blocks = Iterator[tuple[range, bytes]]
+
+
+class Lines(Protocol):
+    """A text file or a pipe."""
+
+    path: Path
+    encoding: str | None
+
+    def start(self) -> str: ...
+    def blocks(self) -> Blocks: ...
+
+
 @dataclass
 class Text:
     path: Path
     encoding: str | None = None
     """If not given, it is told from the first block that is not ASCII, once that has been read."""
 
-    def blocks(self) -> Iterator[tuple[range, bytes]]:
+    def blocks(self) -> Blocks:
         """Each block, after the numbers of its lines. Every line ends on LF."""
         line, rest = 1, b""
         try:

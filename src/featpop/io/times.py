@@ -1,10 +1,12 @@
 """Cells as times."""
 
+import re
 import warnings
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from featpop.io.cells import numbers, texts
@@ -58,3 +60,33 @@ def likeliest(readings: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     found = min(readings, key=doubt)
     # Among real dates, one in 1970 comes from a clock that was not set.
     return np.where((found < EARLIEST) & (found > EARLIEST).any(), np.nan, found)
+
+
+def are_zoned(cells: pa.Array) -> NDArray[np.bool_]:
+    """Which times mean the same everywhere: numbers, and clocks that name their zone.
+
+    >>> are_zoned(pa.array(["1678440574.1", "2023-03-10T10:29+0100", "2023-03-10 10:29"])).tolist()
+    [True, True, False]
+    """
+    pattern = r"^[\d.,]+([eE]\+?\d+)?$|:\d\d([.,]\d+)? ?([AP]M ?)?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)\b"
+    return np.asarray(pc.match_substring_regex(texts(cells), pattern).fill_null(False))
+
+
+def is_day_or_month_first(cell: str) -> bool:
+    return bool(re.match(r"\d\d?[-/.]\d\d?[-/.]\d", cell))
+
+
+def in_zone(times: NDArray[np.float64], zone: str) -> NDArray[np.float64]:
+    """Clocks that were read as UTC, as this zone's. NaN in an hour that it skips or repeats."""
+    whole = np.floor(np.where(np.abs(times) < 9e9, times, np.nan))
+    clocks = pd.to_datetime(whole, unit="s").tz_localize(zone, "NaT", "NaT")
+    return (clocks - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy() + times - whole
+
+
+def as_text(time: float, zoned: bool = False) -> str:
+    """
+    >>> as_text(1678440574.9), as_text(1678440574.9, zoned=True)
+    ('2023-03-10 09:29:34', '2023-03-10T09:29:34Z')
+    """
+    text = str(np.datetime64(int(time), "s"))
+    return f"{text}Z" if zoned else text.replace("T", " ")

@@ -60,7 +60,7 @@ def adapted(
     forest = _forest(*sides, text=preparation.text, rng=rng)
     scores = forest(filled(normal.values[spare], fill))
     threshold = Threshold.at(false_alarms, scores, f"normal rows {basis}kept out of training")
-    reference = Reference.of(np.vstack(sides), np.repeat(range(3), list(map(len, sides))))
+    reference = Reference.of(np.vstack(sides), np.repeat(range(3), list(map(len, sides))), sides[0])
     return Detector(reading, preparation, fill, forest, threshold, reference, averages_unseen=False)
 
 

@@ -1,7 +1,8 @@
 """A detector: all that it takes to give a new row its verdict."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from featpop.data.sampling import NORMAL, Values, filled
 from featpop.models.drift import Reference
 from featpop.models.engines import AttackClassifier
 from featpop.models.model import Scorer, Scores
+from featpop.models.rule import Rule
 
 FALSE_ALARMS = 0.01
 
@@ -22,6 +24,8 @@ class Threshold:
 
     value: float
     basis: str
+    rate: float | None = field(default=None, compare=False)
+    """Of the false alarms that it was set for, if any."""
 
     @classmethod
     def at(cls, false_alarms: float, scores: Scores, rows: str) -> "Threshold":
@@ -32,7 +36,7 @@ class Threshold:
         rate = max(false_alarms, 1 / (len(scores) + 1))
         above = math.floor(rate * (len(scores) + 1) + 1e-9)
         basis = f"set for {100 * rate:.3g}% false alarms on {len(scores):,} {rows}"
-        return cls(float(np.sort(scores)[-above]), basis)
+        return cls(float(np.sort(scores)[-above]), basis, rate)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +54,11 @@ class Detector:
 
     Otherwise the engine gets its code, which trees take for the alphabetically last category.
     """
+    rule: Rule | None = None
+    header: Sequence[str] = ()
+    """Of the first training file, for the rule's SQL and for a pipe that has none."""
+    false_alerts: str = ""
+    """How many `--alerts` raised on held-out normal traffic, as a sentence."""
 
     def __call__(self, values: Values) -> Scores:
         """Each row's score."""

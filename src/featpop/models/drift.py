@@ -21,14 +21,19 @@ class Reference:
     """Features x deciles. A value on an edge has a bin of its own, which suits categories too."""
     counts: NDArray[np.int64]
     """Labels x features x bins."""
+    usual: NDArray[np.float32] | None = None
+    """Features x the normal rows' quantiles from 5% to 95%. Detectors before format 3 have none."""
 
     @classmethod
-    def of(cls, values: NDArray[np.floating], labels: ArrayLike) -> "Reference":
+    def of(
+        cls, values: NDArray[np.floating], labels: ArrayLike, normal: NDArray[np.floating]
+    ) -> "Reference":
+        """`normal` are the rows that count as usual."""
         edges = np.quantile(values, DECILES, axis=0, method="lower").T.astype(np.float32)
         names, label = np.unique(labels, return_inverse=True)
-        return cls(
-            edges, np.array([_counts(edges, values[label == at]) for at in range(len(names))])
-        )
+        counts = np.array([_counts(edges, values[label == at]) for at in range(len(names))])
+        usual = np.quantile(normal, np.linspace(0.05, 0.95, 19), axis=0, method="lower")
+        return cls(edges, counts, usual.T.astype(np.float32))
 
     def count(self, values: NDArray[np.floating]) -> NDArray[np.int64]:
         return _counts(self.edges, values)

@@ -1,7 +1,9 @@
 """The companion papers' trained models, as the plain arrays that a detector's file holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ from featpop.models.forest import Forest
 from featpop.models.learners import LEARNERS
 from featpop.models.model import CUT, Model, Scores
 from featpop.models.profile import Profile
+from featpop.models.trees import scikit_learn_tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +58,26 @@ class Vote:
 
 @dataclass(frozen=True, eq=False)
 class AttackClassifier:
-    """CCAID's multi-class engine: bagged random forests, which name an attack's type."""
+    """Bagged random forests, which name an attack's type. It is CCAID's multi-class engine."""
 
     forest: Forest
     types: list[str]
+
+    @classmethod
+    def fit(
+        cls, values: Values, types: Sequence[str], bags: int, seed: int, **forest: Any
+    ) -> "AttackClassifier":
+        from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
+
+        bagging = BaggingClassifier(RandomForestClassifier(**forest), bags, random_state=seed)
+        bagging.fit(values, types)
+        trees, indicator = [], np.eye(len(bagging.classes_))
+        for bag, columns in zip(bagging.estimators_, bagging.estimators_features_, strict=True):
+            for estimator in bag.estimators_:
+                shares = estimator.tree_.value[:, 0] @ indicator[bag.classes_]
+                tree = scikit_learn_tree(estimator, shares)
+                trees.append(tree._replace(feature=columns[np.maximum(tree.feature, 0)]))
+        return cls(Forest.of(trees), bagging.classes_.tolist())
 
     def __call__(self, values: Values) -> NDArray[np.str_]:
         return np.array(self.types)[self.forest.likeliest(values)]

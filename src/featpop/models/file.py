@@ -27,19 +27,24 @@ from featpop.models.engines import AttackClassifier, TwoStage, Vote
 from featpop.models.forest import Forest
 from featpop.models.known import KnownAttacks, beside
 from featpop.models.profile import Profile
+from featpop.models.rule import Rule
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_BYTES = 8 << 30
 """Of a file's arrays, unpacked."""
 
 _WHERE = "popularity, transfer, ccaid and uiad save theirs as results/<name>/<study>/detector.npz."
 
 KINDS: dict[str, tuple[Any, str]] = {
-    "Detector": (Detector, "reading preparation fill engine threshold reference namer averages"),
+    "Detector": (
+        Detector,
+        "reading preparation fill engine threshold reference namer averages rule header alerts",
+    ),
     "Preparation": (Preparation, "features"),
     "Feature": (Feature, "name categories case_sensitive offset missing_words"),
-    "Threshold": (Threshold, "value basis"),
-    "Reference": (Reference, "edges counts"),
+    "Threshold": (Threshold, "value basis rate"),
+    "Reference": (Reference, "edges counts usual"),
+    "Rule": (Rule, "features clauses record"),
     "Forest": (Forest, "roots children feature threshold value logistic base float32"),
     "Vote": (Vote, "tree forest rows attack"),
     "Namer": (AttackClassifier, "forest types"),
@@ -47,7 +52,10 @@ KINDS: dict[str, tuple[Any, str]] = {
     "TwoStage": (TwoStage, "profile second"),
     "KnownAttacks": (KnownAttacks, "preparation values detector"),
 }
-"""By its name in the file: the class, and the file's names for its fields, in their order."""
+"""By its name in the file: the class, and the file's names for its fields, in their order.
+
+Later versions add fields at the end, and an earlier file gets their defaults.
+"""
 
 
 def detector_files(
@@ -89,7 +97,9 @@ def load(path: Path) -> Detector:
         raise InputError(f"{path} is no file. {_WHERE} Where one has none, its report says why.")
     detector: Detector | str = _read(
         path,
-        lambda own: isinstance(own, str) or own.judge(own.fill[None]),
+        lambda own: (
+            isinstance(own, str) or (own.judge(own.fill[None]), own.rule and own.rule.lines())
+        ),
         f"is not a featpop detector, or is damaged. {_WHERE}",
     )
     if isinstance(detector, str):  # version 1 saved the reason in place of a detector
@@ -130,7 +140,8 @@ def _read(path: Path, use: Callable[[Any], object], if_damaged: str) -> Any:
                     raise ValueError("a detector names no other file")
                 return Reading(**own)
         kind_class, names = KINDS[part["kind"]]
-        return kind_class(*(unpacked(part["fields"][name]) for name in names.split()))
+        own = part["fields"]
+        return kind_class(*(unpacked(own[name]) for name in names.split() if name in own))
 
     try:
         with zipfile.ZipFile(path) as file:

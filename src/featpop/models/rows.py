@@ -1,9 +1,9 @@
 """A new file's rows as a detector takes them. One that it cannot take stays, with a note."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from featpop.data.dependence import groups_in, times_in
 from featpop.data.groups import Times, Units
 from featpop.data.layout import Layout, Reading, positions
 from featpop.data.preparation import Preparation
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, listing, nearest
 from featpop.io.cells import among, category_names
 from featpop.io.names import find_column
 from featpop.io.source import Source
@@ -43,6 +43,10 @@ class Rows:
     """Empty for a row that the file does not label as an attack."""
     groups: Units
     times: Times
+    kept: list[pa.Array]
+    """The cells of the columns to `keep`, as the file has them."""
+    hosts: list[pa.Array]
+    time_cells: pa.Array
 
 
 def read_rows(
@@ -52,11 +56,15 @@ def read_rows(
     *,
     filtered: bool = False,
     only: Literal["normal", "attack"] | None = None,
+    keep: Sequence[str] = (),
+    with_hosts: bool = False,
+    lenient: bool = False,
 ) -> Iterator[Rows]:
     """Check the file's header now, and read its rows as they are consumed.
 
     With `filtered`, the file may lack the columns of `reading.where`. With `only`, a row that the
-    file labels otherwise is not usable, and rows get their groups and times.
+    file labels otherwise is not usable, and rows get their groups and times. They get those
+    `with_hosts` too. If `lenient`, a row is usable whatever numbers it lacks, as it is to SQL.
     """
     source = reading.open(file) if isinstance(file, Path) else file
     at = positions(source, reading.format)
@@ -68,17 +76,36 @@ def read_rows(
             f"{source.path} lacks {listing(sorted(absent))}, by which the detector's training"
             " rows were chosen (data.where). If the file holds only such rows, pass --filtered."
         )
-    own = Reading(format=reading.format, where=where, groups=[], time=[])
+    form = reading.format.model_copy(
+        update={"numeric": False, "not_negative": []} if lenient else {}
+    )
+    own = Reading(format=form, where=where, groups=[], time=[])
     if only:
         own = _with_labels(source, own, reading, preparation.names)
+    if only or with_hosts:
         for key in ("groups", "time"):
             named = getattr(reading, key)
             if all(find_column(reading.format.rename(name), at) for name in named or ()):
                 setattr(own, key, named)
     layout = Layout.of(source, own, preparation.names)
+    if with_hosts and not (layout.groups and layout.time):
+        wanted = [*(reading.groups or form.addresses), *(reading.time or form.time)[:1]]
+        raise InputError(
+            f"--alerts needs each flow's addresses and time, and {source.path} lacks them"
+            + (f": {listing(wanted)}." if wanted[1:] else ". Train with data.groups and data.time.")
+        )
+    kept = [find_column(form.rename(name), at) or _no_column(name, source) for name in keep]
+    layout = replace(layout, context=list(dict.fromkeys([*layout.context, *kept, *layout.groups])))
     text = [feature.name for feature in preparation.features if feature.categories is not None]
-    batches = cleaned(source, reading.format, layout, text)
-    return (_rows(batch, source, layout, own, preparation, only) for batch in batches)
+    batches = cleaned(source, form, layout, text)
+    return (
+        _rows(batch, source, layout, own, preparation, only, kept, lenient) for batch in batches
+    )
+
+
+def _no_column(name: str, source: Source) -> NoReturn:
+    header = list(filter(None, source.header))
+    raise InputError(f"--keep: {source.path} has no column {name!r}; {nearest(name, header)}")
 
 
 def _with_labels(source: Source, own: Reading, trained: Reading, features: list[str]) -> Reading:
@@ -102,6 +129,8 @@ def _rows(
     reading: Reading,
     preparation: Preparation,
     only: str | None,
+    keep: Sequence[str],
+    lenient: bool,
 ) -> Rows:
     values = preparation.transform(batch.columns)
     empty, unseen = np.isnan(values), preparation.unseen(values)
@@ -130,19 +159,27 @@ def _rows(
                 f"missing, and scored as the training median: {feature.name}"
             )
     for feature in reversed(preparation.features):
-        if feature.name in batch.words:
+        if feature.name in batch.words and not lenient:
             rows, words = batch.words[feature.name]
             known = pc.is_in(words, pa.array(feature.missing_words, pa.string()))
             rows = rows[~np.asarray(known)]
             usable[rows], notes[rows] = False, f"not a number: {feature.name}"
     # An empty flag is a value. It was one in training.
     has_value = ~empty | np.array([own.is_flag for own in preparation.features])
-    nothing = usable & ~has_value.any(axis=1)
+    nothing = usable & ~has_value.any(axis=1) & (not lenient)
     usable[nothing], notes[nothing] = False, "every value is missing"
     groups = groups_in(batch.columns, layout) or [np.zeros(len(values), np.uint64)]
     # Only periods are made of these times, for which any reading of a date will do.
     times = times_in(batch.columns, layout, reading.format, source.decimal)
     times_or_none = np.fmax.reduce([*times, np.full(len(values), np.nan)])
-    return Rows(
-        values, empty, usable, notes, batch.columns, attack_labels, groups[0], times_or_none
+    kept = [batch.cells.columns[layout.at[name]].cast(pa.string()) for name in keep]
+    hosts = [batch.columns[name] for name in layout.groups[: 2 if len(layout.groups) == 2 else 1]]
+    about = (
+        attack_labels,
+        groups[0],
+        times_or_none,
+        kept,
+        hosts,
+        batch.columns.get(layout.time or ""),
     )
+    return Rows(values, empty, usable, notes, batch.columns, *about)

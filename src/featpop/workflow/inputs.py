@@ -19,6 +19,7 @@ class Input:
     network: str = ""
     test: bool = False
     truth: str | None = None
+    incidents: str | None = None
 
     @property
     def is_made(self) -> bool:
@@ -33,13 +34,14 @@ def find_inputs(config: Config, results: str) -> dict[str, Input]:
     for network, data in sections.items():
         key = f"networks.{network}" if network else "data"
         truth = data.truth and find_file(f"{key}.truth", data.truth)
+        incidents = data.incidents and find_file(f"{key}.incidents", data.incidents)
         for test, files in enumerate(_files(key, data, results)):
             for file in files:
                 # One file may hold several networks, which `where` tells apart.
                 if not data.where and networks.setdefault(Path(file).resolve(), network) != network:
                     raise InputError(f"{key}: {file} is also a file of another network.")
                 name = slug(Path(file).stem, network + file)
-                found[name] = Input(file, data, network, bool(test), truth)
+                found[name] = Input(file, data, network, bool(test), truth, incidents)
     return found
 
 

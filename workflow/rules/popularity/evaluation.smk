@@ -2,7 +2,7 @@
 
 SCORING = {"datasets": DEFINED, "lists": LISTS, "kernel": KERNEL}
 DETECTOR = {
-    "uses": learners("lightgbm"),
+    "uses": learners("lightgbm", "random_forest"),
     "lead": ListName.loosest(POPULARITY.lead_method, FST_A, DS_A),
     "settings": {"reading": READING, "false_alarms": POPULARITY.false_alarms}
     | {"max_rows": CONFIG.evaluation.max_rows, "seed": SEED},
@@ -76,17 +76,6 @@ use rule stage as curve with:
         **SELECTING_FOR_ALL,
 
 
-use rule stage as detector with:
-    input:
-        **stage("studies.popularity.detector.save_detector", SCORING, **DETECTOR),
-    output:
-        done=f"{PARTS}/detector.done",
-    log:
-        f"{LOGS}/detector.log",
-    resources:
-        **DETECTING,
-
-
 use rule stage as detector_folds with:
     input:
         **stage(
@@ -95,9 +84,29 @@ use rule stage as detector_folds with:
             **DETECTOR,
         ),
     output:
-        **tidy("popularity", "detector"),
+        **tidy("popularity", "detector", "rule", "names", "false_alerts"),
     log:
         f"{LOGS}/detector_folds.log",
+    resources:
+        **DETECTING,
+
+
+use rule stage as detector with:
+    input:
+        **stage(
+            "studies.popularity.saving.save_detector",
+            SCORING
+            | {
+                "model_folds": rules.detector_folds.output.detector,
+                "rule_folds": rules.detector_folds.output["rule"],
+                "periods": rules.detector_folds.output.false_alerts,
+            },
+            **DETECTOR,
+        ),
+    output:
+        **tidy("popularity", "rule_text"),
+    log:
+        f"{LOGS}/detector.log",
     resources:
         **DETECTING,
 

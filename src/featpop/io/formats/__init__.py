@@ -47,12 +47,16 @@ class Format(Section):
     name: str
     extends: str | None = None
     """A built-in format whose keys hold unless this one sets them. Mappings are merged."""
-    container: Literal["xml", "capture"] | None = None
-    """What its files are, if they are no tables."""
+    container: Literal["xml", "capture", "flows"] | None = None
+    """What its files are, if they are no tables. With `flows`, a capture is made into flows."""
+    sensor: Literal["suricata", "nfdump"] | None = None
+    """The program whose other events, footers or JSON arrays its files have."""
     signatures: list[Names] = []
     """`init` takes a file for this format if its header has all the names of one of these."""
     headless: Names = []
     """The columns, in order, of a file without a header. It may lack the last two."""
+    default_fields: Names = []
+    """The columns of a Zeek log, for a pipe that starts below the line that names them."""
     aliases: dict[str, Names] = {}
     """Other spellings of a column. Letter case, spaces and punctuation never matter."""
 
@@ -66,6 +70,8 @@ class Format(Section):
     drop: Names = []
     leaks: dict[str, str] = {}
     """Columns that are left out because they give the label away, each with the reason."""
+    identifiers: Names = []
+    """Columns that only the study `uiad` takes as features."""
     drop_constant: bool = True
     case_sensitive: Names = []
     """Text columns in which `S` and `s` are two categories."""
@@ -84,6 +90,8 @@ class Format(Section):
     """Patterns for the names of features that describe a machine, and not what it does."""
     port: str | None = None
     """The column that tells a row's service. It is a feature unless `drop` lists it."""
+    source_port: str | None = None
+    """An incident's port may be this one too, as it is in a reply."""
     size: str | None = None
     """The feature that tells how many bytes were sent."""
     sender: str | None = None

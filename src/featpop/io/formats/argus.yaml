@@ -6,6 +6,7 @@ label: [Label]
 addresses: [SrcAddr, DstAddr]
 time: [StartTime, LastTime]
 port: Dport
+source_port: Sport
 size: SrcBytes
 drop: [
   Sport, Dport, SrcId, Rank, Seq, Offset, SrcMac, DstMac, SrcOui, DstOui, sIpId, dIpId, SrcTCPBase,

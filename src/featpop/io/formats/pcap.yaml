@@ -8,6 +8,12 @@ port: server_port
 size: ether_size
 sender: ip_source
 drop: [server, server_port]
+identifiers: [
+  ether_destination_high, ether_destination_low, ether_source_high, ether_source_low, ip_source,
+  ip_destination, ip_id, ip_checksum, tcp_source_port, tcp_destination_port, tcp_sequence,
+  tcp_acknowledgement, tcp_checksum, udp_source_port, udp_destination_port, udp_checksum,
+  icmp_checksum,
+]
 drop_constant: false
 
 features:

@@ -2,6 +2,11 @@
 signatures:
   - [proto, orig_bytes, resp_bytes, conn_state]
   - [conn_state, history, orig_pkts, resp_pkts]
+default_fields: [
+  ts, uid, id.orig_h, id.orig_p, id.resp_h, id.resp_p, proto, service, duration, orig_bytes,
+  resp_bytes, conn_state, local_orig, local_resp, missed_bytes, history, orig_pkts, orig_ip_bytes,
+  resp_pkts, resp_ip_bytes, tunnel_parents,
+]
 label: [detailed-label, label]
 aliases:
   detailed-label: [det_label, detail_label]
@@ -14,6 +19,7 @@ background_where:
 addresses: [id.orig_h, id.resp_h]
 time: [ts]
 port: id.resp_p
+source_port: id.orig_p
 size: orig_bytes
 # local_orig and local_resp restate the addresses.
 drop: [

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 
 from featpop.data.categories import sample_of, split_of
 from featpop.data.layout import Reading
-from featpop.data.sampling import NORMAL, Mask, Sample, Values, filled, medians
+from featpop.data.sampling import NORMAL, Mask, Sample, filled, medians
 from featpop.data.splits import Split, each_fold, parts_of, stratified_folds
 from featpop.data.store import Store
 from featpop.evaluation.crossval import (
@@ -30,7 +29,7 @@ from featpop.models.file import to_bytes
 from featpop.models.forest import Forest
 from featpop.models.learners import LEARNERS
 from featpop.models.model import CUT
-from featpop.models.trees import scikit_learn, scikit_learn_tree
+from featpop.models.trees import scikit_learn
 from featpop.report.tidy import where
 from featpop.seeds import generator
 from featpop.studies.ccaid.baselines import model_seed
@@ -43,19 +42,6 @@ def fit_vote(sample: Sample, seed: int) -> Vote:
     models = (LEARNERS[name].fit(sample, seed) for name in ("decision_tree", "random_forest"))
     tree, forest = (scikit_learn(m.estimator) if m.estimator else Forest.constant() for m in models)
     return Vote(tree, forest, sample.values.astype("f4"), sample.attack)
-
-
-def fit_classifier(values: Values, types: Sequence[str], bags: int, seed: int) -> AttackClassifier:
-    bagging = BaggingClassifier(RandomForestClassifier(), bags, random_state=seed).fit(
-        values, types
-    )
-    trees, indicator = [], np.eye(len(bagging.classes_))
-    for forest, columns in zip(bagging.estimators_, bagging.estimators_features_, strict=True):
-        for estimator in forest.estimators_:
-            shares = estimator.tree_.value[:, 0] @ indicator[forest.classes_]
-            tree = scikit_learn_tree(estimator, shares)
-            trees.append(tree._replace(feature=columns[np.maximum(tree.feature, 0)]))
-    return AttackClassifier(Forest.of(trees), bagging.classes_.tolist())
 
 
 def engines(
@@ -124,9 +110,9 @@ def _trials(
         train, typed = replace(train, values=filled(train.values, fill)), _typed(described)
         vote, voting = timed(fit_vote, train, seed)
         types = described["category"][typed].tolist()
-        classifier, naming = timed(fit_classifier, train.values[typed], types, bags, seed)
+        classifier, naming = timed(AttackClassifier.fit, train.values[typed], types, bags, seed)
         threshold = Threshold(CUT, "that of the majority vote")
-        reference = Reference.of(train.values, described["label"])
+        reference = Reference.of(train.values, described["label"], train.values[~train.attack])
         preparation = store.preparation.only(features)
         detector = Detector(reading, preparation, fill, vote, threshold, reference, classifier)
         return detector, voting, naming

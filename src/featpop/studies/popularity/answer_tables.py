@@ -1,5 +1,6 @@
 """The tables that stand beside the answer."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from featpop.report.phrases import names
 from featpop.report.table import Columns, Table, percent, percents
 from featpop.selection import ListName
 from featpop.studies.popularity.direction import in_words
+from featpop.studies.popularity.records import on_hardest_split
 from featpop.studies.popularity.results import PopularityResults
 
 
@@ -131,11 +133,45 @@ def held_out_table(results: PopularityResults) -> Table:
         "At 0.1%": percents("recall_01pct"),
     }
     note = (
-        "The saved detector, and ones like it on the other lists, with the threshold from the"
-        f" training files. Other trainings: the range over {spread.size().max()} seeds. The last"
-        " two columns reset the threshold on the test files' own normal rows."
+        "The saved detector, its rule, and others like it on other lists, with thresholds from"
+        f" the training files. Other trainings: the range over {spread.size().max()} seeds. The"
+        " last two columns reset the threshold on the test files' own normal rows."
     )
     rows = results.table("held_out").join(spread.agg(["min", "max"]), on=keys)
-    order = [results.lead.method, "all", *results.settings.others]
+    order = [results.lead.method, "rule", "all", *results.settings.others]
     rows = rows.sort_values("method", key=lambda names: names.map(order.index), kind="stable")
     return Table.of("held_out", "Detection on the test files", rows, columns, note, keys=2)
+
+
+def detector_tables(results: PopularityResults) -> Iterator[Table]:
+    """The saved detector beside its rule."""
+    if not (results.folder / "popularity/detector.npz").exists():
+        return
+    if results.has("rule_text"):
+        note = "A missing number meets no condition. `featpop rule MODEL --sql` gives it as SQL."
+        lines = [[line] for line in results.table("rule_text")["line"]]
+        yield Table("rule", "The detector's rule", ["Flag a row"], lines, note, keys=0)
+    keys, folds = ["dataset", "split"], results.table("detector")
+    rows = on_hardest_split(folds, by=folds).merge(
+        on_hardest_split(results.table("rule"), by=folds), on=keys, suffixes=("", "_rule")
+    )
+    named = results.table("names").groupby(keys)[["flagged", "named_right"]].sum()
+    rows = rows.join(
+        (named["named_right"] / named["flagged"]).rename("right").astype(float), on=keys
+    )
+    columns: Columns = {
+        "Dataset": "dataset",
+        "Tested on": lambda r: results.split_words(r["split"]),
+    }
+    columns |= {
+        "Model catches": percents("recall"),
+        "Its false alarms": percents("false_alarms", 1),
+    }
+    columns |= {"Named right": percents("right"), "Rule catches": percents("recall_rule")}
+    columns["Rule's false alarms"] = percents("false_alarms_rule", 1)
+    note = (
+        "Both are trained anew in each fold of the first repeat, and tested on the kind of split"
+        " where the model does worst. Named right: of the attack's flagged rows."
+    )
+    rows = rows.sort_values("dataset", key=lambda names: names.map(results.datasets.index))
+    yield Table.of("detector", "The saved detector and its rule", rows, columns, note)

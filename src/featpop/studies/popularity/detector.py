@@ -4,30 +4,30 @@ One recipe trains the detector that is saved, and those that are cross-validated
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from featpop.data.datasets import Dataset, Datasets
 from featpop.data.groups import Times, spare_units
 from featpop.data.layout import Reading
 from featpop.data.sampling import Mask, Sample, at_most, filled
 from featpop.data.splits import Split
-from featpop.models import known
 from featpop.models.detector import Detector, Threshold
 from featpop.models.drift import Reference
-from featpop.models.file import detector_files
+from featpop.models.engines import AttackClassifier
 from featpop.models.learners import LEARNERS
 from featpop.models.model import Model
+from featpop.models.rule import Rule
+from featpop.models.rule_search import learn_rule
 from featpop.seeds import generator, learner_seed
-from featpop.selection import ListName
 from featpop.settings import Section
-from featpop.studies.popularity.lists import lists_in
 
 ALARMS = 600
 """Enough normal rows are drawn to expect this many false alarms, unless that takes over 600,000."""
+RULE_ROWS = 20_000
+"""The most normal rows that a rule is learned from."""
 
 
 class Settings(Section):
@@ -88,16 +88,48 @@ class Training:
             model.fill,
             model.forest,
             max(thresholds, key=lambda threshold: threshold.value),
-            Reference.of(filled(train.values, model.fill), store.labels(train.rows)),
+            Reference.of(
+                filled(train.values, model.fill),
+                store.labels(train.rows),
+                filled(sample.values[normal], model.fill),
+            ),
         )
+
+    def fit_rule(self, sample: Sample, seed: int) -> Rule:
+        """Each attack counts by the root of its rows, so a rare one has a say and no veto."""
+        rng, preparation = generator(seed, "rule"), self.datasets.store.preparation
+        normal = at_most(np.flatnonzero(~sample.attack), RULE_ROWS, rng)
+        sample = sample[np.union1d(normal, np.flatnonzero(sample.attack))]
+        _, kind, rows = np.unique(self.names(sample), return_inverse=True, return_counts=True)
+        features, weights = (
+            preparation.only(sample.features.tolist()).features,
+            sample.attack / np.sqrt(rows[kind]),
+        )
+        return learn_rule(sample.values, weights, features, self.settings.false_alarms)
+
+    def with_names(self, detector: Detector, sample: Sample, seed: int) -> Detector:
+        """It then names each flagged row's likeliest dataset."""
+        attacks = sample[sample.attack]
+        values, names = filled(attacks.values, detector.fill), self.names(attacks).tolist()
+        forest = {"n_estimators": 30, "min_samples_leaf": 2, "class_weight": "balanced"}
+        return replace(detector, classifier=AttackClassifier.fit(values, names, 1, seed, **forest))
+
+    def names(self, sample: Sample) -> NDArray[np.str_]:
+        """The first dataset that each row is an attack of, or ""."""
+        within, strata = self.datasets.within(), self.datasets.store.stratum[sample.rows]
+        return np.select([own.attack[strata] for own in within.values()], list(within), "")
 
     def detector(self, features: Sequence[str]) -> Detector | None:
         """The one to save. There is none without a normal class, features, or rows that differ."""
         if not self.datasets.normal:
             return None
         sample, seed = self.draw(list(self.datasets.within().values()))
-        found = self.fit(sample.only(features), seed)
-        return found if isinstance(found, Detector) else None
+        if not isinstance(found := self.fit(sample := sample.only(features), seed), Detector):
+            return None
+        header = self.datasets.store.parts[0].header
+        return replace(
+            self.with_names(found, sample, seed), rule=self.fit_rule(sample, seed), header=header
+        )
 
 
 def spare_rows(
@@ -124,18 +156,3 @@ def _spare_distinct_rows(sample: Sample, false_alarms: float, rng: np.random.Gen
     distinct, copies = np.unique(sample.hashes[~sample.attack], return_counts=True)
     order = np.argsort(rng.random(len(distinct)) + (copies > max(1, false_alarms * copies.sum())))
     return np.isin(sample.hashes, distinct[order[: max(1, len(distinct) // 3)]])
-
-
-def save_detector(
-    datasets: Datasets, lists: pd.DataFrame, lead: ListName, settings: Settings
-) -> dict[str, Any]:
-    detector = Training(datasets, settings).detector(lists_in(lists).get(lead, ()))
-    if not detector:
-        return {"done": b""}
-    rng, store = generator(settings.seed, "known attacks"), datasets.store
-    drawn = [at_most(own.attack_rows, known.ROWS, rng) for own in datasets.within().values()]
-    attacks = store.take(np.unique(np.concatenate(drawn)))
-    return {
-        "done": b"",
-        "files": detector_files("popularity", detector, store.preparation, attacks),
-    }

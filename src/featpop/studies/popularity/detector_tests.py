@@ -9,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from featpop.data.datasets import Dataset, Datasets
+from featpop.data.groups import are_known
 from featpop.data.protocols import by_test_files
 from featpop.data.sampling import Sample, at_most, filled
 from featpop.data.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
+from featpop.models.detector import Detector
 from featpop.seeds import generator
 from featpop.selection import ListName
 from featpop.selection.pools import ALL, Scope
+from featpop.studies.popularity.deployment import false_alerts, names_given
 from featpop.studies.popularity.detector import Settings, Training
 from featpop.studies.popularity.lists import lists_in
 
@@ -30,16 +33,40 @@ def cross_validated(
     lists: pd.DataFrame,
     lead: ListName,
     settings: Settings,
-) -> pd.DataFrame:
+) -> dict[str, pd.DataFrame]:
     """On the first repeat. Under `nested`, each fold has the list of its training rows."""
-    recipe = Training(datasets, settings)
+    recipe, store = Training(datasets, settings), datasets.store
+    fitted: dict[Split, Detector] = {}
 
     def candidates(split: Split) -> list[Candidate]:
+        def fit(sample: Sample, seed: int) -> Any:
+            if isinstance(found := recipe.fit(sample, seed), Detector) and datasets.normal:
+                fitted[split] = recipe.with_names(found, sample, seed)
+            return found
+
         scope = Scope.of(split) if split.facts["protocol"] == "nested" else ALL
-        return [Candidate({}, recipe.fit, lists_in(lists, scope).get(lead, ()))]
+        features, fits = (
+            lists_in(lists, scope).get(lead, ()),
+            {"detector": fit, "rule": recipe.fit_rule},
+        )
+        return [Candidate({"table": name}, own, features) for name, own in fits.items()]
 
     scores = _tested(recipe, datasets.within(), splits.where(repeat=0), candidates)
-    return scores.drop(columns=["protocol", "repeat"])
+    scores, named, periods = scores.drop(columns=["protocol", "repeat"]), [], []
+    for split, detector in fitted.items():
+        facts = {"split": split.facts["split"], "fold": split.facts["fold"]}
+        named += [facts | row for row in names_given(recipe, detector, split)]
+        if facts["split"] == "time" and are_known(store.hosts):
+            normal = next(iter(datasets.within().values())).normal_rows
+            periods.append(facts | false_alerts(store, detector, normal[split.tests(normal)]))
+    return {name: own.drop(columns="table") for name, own in scores.groupby("table")} | {
+        "names": pd.DataFrame(
+            named, columns=["split", "fold", "dataset", "flagged", "named_right"]
+        ),
+        "false_alerts": pd.DataFrame(
+            periods, columns=["fold", "flows", "seconds", "flagged", "alerts"]
+        ),
+    }
 
 
 def held_out(
@@ -63,6 +90,7 @@ def held_out(
     candidates = [
         Candidate({"method": name}, recipe.fit, features) for name, features in compared.items()
     ]
+    candidates.append(Candidate({"method": "rule"}, recipe.fit_rule, listed))
     split = by_test_files(store)
     splits = [replace(split, facts={"repeat": repeat}) for repeat in range(TRAININGS)]
     every = _tested(recipe, datasets.within(test_files=True), splits, lambda _: candidates)

@@ -15,13 +15,19 @@ from featpop.report.phrases import count, how_to_detect, names, span
 from featpop.report.section import publish
 from featpop.selection import ListName
 from featpop.selection.thresholds import ALPHA
-from featpop.studies.popularity.answer_tables import detection_table, features_table, held_out_table
+from featpop.studies.popularity.answer_tables import (
+    detection_table,
+    detector_tables,
+    features_table,
+    held_out_table,
+)
 from featpop.studies.popularity.audit_tables import audit_tables
 from featpop.studies.popularity.cautions import WEAK, cautions, explained_by
 from featpop.studies.popularity.claims import claims
 from featpop.studies.popularity.methods import methods
 from featpop.studies.popularity.metric_tables import metric_tables
 from featpop.studies.popularity.paper_tables import vote_tables
+from featpop.studies.popularity.records import alerts_in_words, on_hardest_split
 from featpop.studies.popularity.results import PopularityResults
 from featpop.studies.popularity.scope import levels, scope, tested_on
 from featpop.studies.popularity.trust_tables import families, trust_tables
@@ -55,6 +61,7 @@ def answer(results: PopularityResults) -> Answer:
         tables += [detection_table(results, ListName("all"))]
     if results.config["data"]["normal"] and results.features(results.lead):
         sentences += _detector(results)
+        tables += detector_tables(results)
     return Answer(headline, sentences, list(cautions(results)), tables)
 
 
@@ -162,12 +169,13 @@ def _detector(results: PopularityResults) -> Iterator[str]:
         yield "No detector was saved, since its training rows are all alike in these features."
         return
     folds = results.table("detector")
-    folds = folds[folds["split"] == folds["dataset"].map(results.lead_splits)]
-    means = folds.groupby("dataset").mean(numeric_only=True)
+    means, rule = (on_hardest_split(own, by=folds) for own in (folds, results.table("rule")))
     yield (
-        f"The saved detector is one model for all attacks. On the same splits it catches"
-        f" {span(means['recall'], '.0%')} at {span(means['false_alarms'], '.1%')} false alarms."
+        f"The saved detector is one model for all attacks. On held-out rows it catches"
+        f" {span(means['recall'], '.0%')} at {span(means['false_alarms'], '.1%')} false alarms, and"
+        f" its rule {span(rule['recall'], '.0%')} at {span(rule['false_alarms'], '.1%')}."
     )
+    yield from filter(None, [alerts_in_words(results.table("false_alerts"))])
     if results.has("drift"):
         drift = results.table("drift")
         yield (

@@ -50,7 +50,7 @@ class Popularity(Section):
             check_known(self.baselines, EVERY_RANKER)
         except ValueError as error:
             raise ValueError(f"baselines: {error}") from None
-        names = ["all", *METHODS, *self.others]
+        names = ["all", "rule", *METHODS, *self.others]
         for name in (name for at, name in enumerate(names) if name in names[:at]):
             raise ValueError(f"two lists would be called {str(name)!r}; rename yours")
         if self.baselines and "shortlist" not in self.methods:

@@ -84,7 +84,7 @@ def experiment(
     used = np.isin(train.features, design.columns)
     fill, reference = (
         np.array(traffic.fill)[used],
-        Reference.of(train.values[:, used], rows["category"]),
+        Reference.of(train.values[:, used], rows["category"], train.values[~train.attack][:, used]),
     )
     # To the profile, a category that training never saw is the very sign of an attack.
     detector = Detector(

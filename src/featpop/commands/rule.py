@@ -1,0 +1,35 @@
+"""`featpop rule`: the rule that is saved with a detector, in words or as SQL."""
+
+import sys
+from pathlib import Path
+
+from featpop.errors import InputError
+from featpop.models.detector import Detector
+from featpop.models.file import load
+from featpop.models.rule import Rule
+from featpop.models.sql import as_sql
+
+
+def rule_of(detector: Detector, model: Path) -> Rule:
+    if not detector.rule:
+        raise InputError(
+            f"{model} has no rule. The study `popularity` saves one, from release 0.4.0 on."
+        )
+    if not detector.rule.clauses:
+        raise InputError(
+            f"{model} has no rule: none catches attacks within its rate of false alarms."
+        )
+    return detector.rule
+
+
+def rule_text(model: Path, sql: bool) -> str:
+    """With `sql`, how well it does goes to standard error, so that the output is one condition."""
+    rule = rule_of(detector := load(model), model)
+    if sql:
+        print(rule.record, file=sys.stderr)
+        return as_sql(rule, detector.reading, detector.header) + "\n"
+    scope = [
+        f"Among rows with {n} {' or '.join(own)}:" for n, own in detector.reading.where.items()
+    ]
+    lines = [*scope, "Flag a row", *(f"  {line}" for line in rule.lines())]
+    return "\n".join([*lines, "A missing number meets no condition.", rule.record, ""])

@@ -1,0 +1,281 @@
+"""Label flows from a list of incidents: when each took place, and optionally between whom."""
+
+import ipaddress
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from featpop.errors import InputError, listing
+from featpop.io.cells import numbers, texts
+from featpop.io.formats import load_format
+from featpop.io.names import column_key, tidy_label, value_key
+from featpop.io.reader import open_source
+from featpop.io.source import Cells, Source
+from featpop.io.times import are_zoned, in_zone, is_day_or_month_first, seconds
+
+LABEL, NORMAL = "incident", "normal"
+"""The column that rows gain, and what it holds outside any incident."""
+
+Times = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+_NEEDED, _OPTIONAL = ("start", "end", "label"), ("source", "destination", "port")
+_OTHER_NAMES = (
+    r"(src|dst|dest|source|destination|attacker|victim|target)(_?(ip|addr|address|port))?"
+)
+
+
+@dataclass(frozen=True)
+class Incident:
+    place: str
+    label: str
+    start: float
+    end: float
+    source: tuple[Any, ...]
+    destination: tuple[Any, ...]
+    """Networks, or other names such as MAC addresses. With none, any host."""
+    ports: tuple[range, ...]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The places of the columns that incidents are matched on."""
+
+    start: int
+    end: int | None
+    duration: tuple[int, float] | None
+    """With its unit in seconds, for a format that gives no end."""
+    addresses: Sequence[int]
+    ports: Sequence[int]
+    workday_clock: bool = False
+
+
+@dataclass
+class Matches:
+    """What the labelling of one file has met so far."""
+
+    incidents: set[int] = field(default_factory=set)
+    first: float = np.inf
+    last: float = -np.inf
+
+
+class Incidents:
+    def __init__(self, path: Path, timezone: str | None = None) -> None:
+        source, self.path, self.timezone = open_source(path, load_format("table")), path, timezone
+        at = {column_key(name): place for place, name in enumerate(source.header)}
+        if absent := [name for name in _NEEDED if name not in at]:
+            raise InputError(f"{path} lacks {listing(absent)}. Its header is like start,end,label.")
+        # Passed over, such a column would label every flow of that time.
+        for name in at.keys() - set(_OPTIONAL):
+            if re.fullmatch(_OTHER_NAMES, name):
+                raise InputError(f"{path}: call its column {name!r} source, destination or port.")
+        self.every: list[Incident] = []
+        self.zoned: set[bool] = set()
+        for cells in source.batches():
+            text = {n: texts(cells.columns[at[n]]) for n in (*_NEEDED, *_OPTIONAL) if n in at}
+            self.every += self._read(cells, text, source.decimal)
+        if not self.every:
+            raise InputError(f"{path} lists no incident.")
+        self._check_zones(self.zoned, f"{path} has times with and without a zone")
+        self.spans = np.array([(own.start, own.end) for own in self.every])
+
+    def _read(
+        self, cells: Cells, text: dict[str, pa.Array], decimal: str | None
+    ) -> Iterator[Incident]:
+        readings = [
+            np.array([self._seconds(text[end], decimal, day_first) for end in ("start", "end")])
+            for day_first in (True, False)
+        ]
+        for row, own in enumerate(pa.table(text).to_pylist()):
+            if not any(own.values()) and not cells.fields[row]:
+                continue
+            place, (start, end) = cells.place(row), readings[0][:, row]
+            try:
+                if cells.fields[row]:
+                    raise ValueError(f"it has {cells.fields[row]} fields")
+                if any(is_day_or_month_first(str(own[key])) for key in ("start", "end")) and (
+                    not np.array_equal(readings[0], readings[1])
+                ):
+                    raise ValueError("day and month could be swapped; write dates like 2023-03-10")
+                if np.isnan(start + end) or not own["label"]:
+                    raise ValueError("it needs a label, and two times like 2023-03-10T09:30:00Z")
+                if end < start:
+                    raise ValueError("it ends before it starts")
+                hosts = [_hosts(own.get(key)) for key in ("source", "destination")]
+                label = tidy_label(own["label"])
+                yield Incident(
+                    place, label, start, end, hosts[0], hosts[1], _ports(own.get("port"))
+                )
+            except ValueError as error:
+                raise InputError(f"{place}: {error}.") from None
+        self.zoned |= {*are_zoned(text["start"].drop_null()), *are_zoned(text["end"].drop_null())}
+
+    def _seconds(
+        self, cells: pa.Array, decimal: str | None, day_first: bool, workday: bool = False
+    ) -> Times:
+        times = seconds(cells, decimal, day_first, workday)
+        return (
+            np.where(are_zoned(cells), times, in_zone(times, self.timezone))
+            if self.timezone
+            else times
+        )
+
+    def _check_zones(self, zoned: set[bool], problem: str) -> None:
+        if len(zoned) > 1 and not self.timezone:
+            raise InputError(
+                f"{problem}. Name the zone of the others with data.timezone (or --timezone), as in"
+                " Europe/Stockholm; or use a column of seconds since 1970."
+            )
+
+    def labelled(self, source: Source, columns: Columns, matches: Matches) -> Source:
+        """The source with the column `LABEL`. Of several incidents, the shortest labels a flow."""
+        for own in self.every:
+            if ((own.source or own.destination) and len(columns.addresses) != 2) or (
+                own.ports and not columns.ports
+            ):
+                raise InputError(
+                    f"{own.place} names a host or a port, but in {source.path} those columns are"
+                    " not known. Name them with data.groups: [SOURCE, TARGET] and data.port."
+                )
+        last, day_first = len(source.header), self._is_day_first(source, columns)
+        end = columns.duration[0] if columns.duration else columns.end
+        needed = {
+            columns.start,
+            *columns.addresses,
+            *columns.ports,
+            *([] if end is None else [end]),
+        }
+
+        def read(wanted: Collection[int], as_numbers: Collection[int]) -> Iterator[Cells]:
+            for cells in source.read({*wanted, *needed} - {last}, set(as_numbers) - needed):
+                span = self._span(source, cells, columns, day_first)
+                labels = self._labels(cells, columns, *span, matches)
+                yield replace(cells, columns=cells.columns | {last: labels})
+
+        header = ["" if column_key(name) == LABEL else name for name in source.header]
+        return replace(source, header=[*header, LABEL], read=read)
+
+    def _is_day_first(self, source: Source, columns: Columns) -> bool:
+        """Of the two readings of a date like 01/02/2023, that with more rows near the incidents."""
+        near, (first, last) = np.zeros(2), (self.spans.min() - 86400, self.spans.max() + 86400)
+        for cells in source.read([columns.start], ()):
+            start = texts(cells.columns[columns.start]).drop_null()
+            if columns.workday_clock or not any(map(is_day_or_month_first, start[:1].to_pylist())):
+                break
+            readings = np.array([seconds(start, source.decimal, way) for way in (True, False)])
+            near += ((readings >= first) & (readings <= last)).sum(axis=1)
+        return bool(near[0] >= near[1])
+
+    def _span(
+        self, source: Source, cells: Cells, columns: Columns, day_first: bool
+    ) -> tuple[Times, Times]:
+        def times(at: int) -> Times:
+            own = self._seconds(cells.columns[at], source.decimal, day_first, columns.workday_clock)
+            zoned = set(are_zoned(cells.columns[at])[~np.isnan(own)]) | self.zoned
+            self._check_zones(
+                zoned,
+                f"Of the times in {source.path} ({source.header[at]}) and in {self.path}, only"
+                " some have a zone",
+            )
+            return own
+
+        start = end = times(columns.start)
+        if columns.end is not None:
+            end = times(columns.end)
+        elif columns.duration:
+            end = (
+                start
+                + numbers(cells.columns[columns.duration[0]], source.decimal)[0]
+                * columns.duration[1]
+            )
+        return start, np.fmax(start, end)
+
+    def _labels(
+        self, cells: Cells, columns: Columns, start: Times, end: Times, matches: Matches
+    ) -> pa.Array:
+        """A row without a readable time gets no label."""
+        known, found = ~np.isnan(start), np.zeros(len(start), np.intp)
+        first, last = start[known].min(initial=np.inf), end[known].max(initial=-np.inf)
+        matches.first, matches.last = min(matches.first, first), max(matches.last, last)
+        hosts = [
+            texts(cells.columns[at]).fill_null("").dictionary_encode() for at in columns.addresses
+        ]
+        ports = [numbers(cells.columns[at])[0] for at in columns.ports]
+        during = np.flatnonzero((self.spans[:, 0] <= last) & (self.spans[:, 1] >= first))
+        for at in sorted(during.tolist(), key=lambda at: -np.ptp(self.spans[at])):
+            own = self.every[at]
+            rows = known & (start <= own.end) & (end >= own.start)
+            if own.source or own.destination:  # in either direction, so that replies count too
+                one, other = (
+                    [_among(h, side) for h in hosts] for side in (own.source, own.destination)
+                )
+                rows &= (one[0] & other[1]) | (one[1] & other[0])
+            if own.ports:
+                rows &= np.any(
+                    [(p >= r.start) & (p < r.stop) for p in ports for r in own.ports], axis=0
+                )
+            if rows.any():
+                found[rows] = at + 1
+                matches.incidents.add(at)
+        return pa.array([NORMAL, *(own.label for own in self.every)]).take(
+            pa.array(found, mask=~known)
+        )
+
+
+def _hosts(cell: str | None) -> tuple[Any, ...]:
+    """
+    >>> _hosts("10.0.0.0/8; 00:24:9B:6D:B8:89"), _hosts("any")
+    ((IPv4Network('10.0.0.0/8'), '00:24:9b:6d:b8:89'), ())
+    """
+    found: list[Any] = []
+    for word in _words(cell):
+        try:
+            found.append(ipaddress.ip_network(value_key(word), strict=False))
+        except ValueError:
+            if re.fullmatch(r"[\d./*-]+|.*/.*", word):
+                raise ValueError(
+                    f"{word!r} is not an address like 10.0.0.1 or 10.0.0.0/24"
+                ) from None
+            found.append(word.lower())
+    return tuple(found)
+
+
+def _ports(cell: str | None) -> tuple[range, ...]:
+    """
+    >>> _ports("22.0, 8000-8080")
+    (range(22, 23), range(8000, 8081))
+    """
+    found = []
+    for word in _words(cell):
+        if not (ends := re.fullmatch(r"(\d+)(?:\.0|-(\d+))?", word)):
+            raise ValueError(f"{word!r} is not a port like 22 or 8000-8080")
+        found.append(range(int(ends[1]), int(ends[2] or ends[1]) + 1))
+    return tuple(found)
+
+
+def _words(cell: str | None) -> list[str]:
+    return [
+        word
+        for word in re.findall(r"[^\s,;]+", cell or "")
+        if word.lower() not in ("*", "-", "any")
+    ]
+
+
+def _among(hosts: pa.DictionaryArray, side: tuple[Any, ...]) -> Mask:
+    found = [not side or _is_among(host, side) for host in hosts.dictionary.to_pylist()]
+    return np.array(found, bool)[np.asarray(hosts.indices)]
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_among(host: str, side: tuple[Any, ...]) -> bool:
+    with suppress(ValueError):
+        address = ipaddress.ip_address(value_key(host))
+        return any(not isinstance(own, str) and address in own for own in side)
+    return host.lower() in side

@@ -1,0 +1,40 @@
+"""Save the detector, with what its tests found."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featpop.data.datasets import Datasets
+from featpop.data.sampling import at_most
+from featpop.models import known
+from featpop.models.file import detector_files
+from featpop.seeds import generator
+from featpop.selection import ListName
+from featpop.studies.popularity.detector import Settings, Training
+from featpop.studies.popularity.lists import lists_in
+from featpop.studies.popularity.records import alerts_in_words, rule_in_words
+
+
+def save_detector(
+    datasets: Datasets,
+    lists: pd.DataFrame,
+    lead: ListName,
+    settings: Settings,
+    model_folds: pd.DataFrame,
+    rule_folds: pd.DataFrame,
+    periods: pd.DataFrame,
+) -> dict[str, Any]:
+    detector = Training(datasets, settings).detector(lists_in(lists).get(lead, ()))
+    if not (detector and detector.rule):
+        return {"rule_text": pd.DataFrame({"line": pd.array([], "str")})}
+    rule = replace(detector.rule, record=rule_in_words(rule_folds, model_folds))
+    detector = replace(detector, rule=rule, false_alerts=alerts_in_words(periods))
+    rng, store = generator(settings.seed, "known attacks"), datasets.store
+    drawn = [at_most(own.attack_rows, known.ROWS, rng) for own in datasets.within().values()]
+    attacks = store.take(np.unique(np.concatenate(drawn)))
+    return {
+        "rule_text": pd.DataFrame({"line": pd.array(rule.lines(), "str")}),
+        "files": detector_files("popularity", detector, store.preparation, attacks),
+    }
