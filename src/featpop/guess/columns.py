@@ -11,7 +11,7 @@ from pandas.api.types import is_numeric_dtype
 from featpop.data.groups import are_known
 from featpop.data.sampling import Sample
 from featpop.io.names import words
-from featpop.io.times import EARLIEST, seconds
+from featpop.io.times import EARLIEST, are_zoned, seconds
 from featpop.seeds import generator
 from featpop.selection.giveaway import accuracy_alone
 
@@ -77,13 +77,16 @@ def groups_of(addresses: Sequence[str]) -> list[str]:
 
 
 def time_of(sample: pd.DataFrame) -> str | None:
-    """Of these columns of times, the first that holds dates, and has about as many as any."""
-    read = {
-        name: seconds(
-            pa.array(column.astype("string").to_numpy(object, na_value=None), pa.string())
-        )
+    """Of these columns of times, the first that holds dates, and has about as many as any.
+
+    Those that name their zone, or count seconds since 1970, come first.
+    """
+    cells = {
+        name: pa.array(column.astype("string").to_numpy(object, na_value=None), pa.string())
         for name, column in sample.items()
     }
+    order = sorted(cells, key=lambda name: ("end" in words(name), not are_zoned(cells[name]).any()))
+    read = {name: seconds(cells[name]) for name in order}
     counts = {
         name: len(np.unique(t[t > EARLIEST]))
         for name, t in read.items()

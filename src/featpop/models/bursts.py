@@ -33,16 +33,16 @@ def alerts(times: Times, hosts: Units, flagged: Mask, false_alarms: float) -> li
     """The bursts that are alerts, by their start. `hosts` is rows x ends.
 
     A flow counts for both of its hosts, since sensors differ in which they put first. It then goes
-    to the larger burst, so one scan raises an alert for the scanner and none for each target.
+    to the busier one, so one scan raises an alert for the scanner and none for each target.
     """
 
     def is_alert(alarms: int, flows: int) -> bool:
         return alarms >= FEWEST and betainc(alarms, flows - alarms + 1, false_alarms) <= CHANCE
 
     def precedence(burst: Burst) -> tuple[int, int, int]:
-        """Of two equal ones, the host with more alarms around that time, or else the source."""
+        """The host with more alarms around that time, or else the source."""
         near = np.abs(times[alarms_of[burst.host]] - burst.start) < 10 * BEFORE
-        return len(burst.rows), int(near.sum()), int((hosts[burst.rows, 0] == burst.host).sum())
+        return int(near.sum()), len(burst.rows), int((hosts[burst.rows, 0] == burst.host).sum())
 
     alarms_of: dict[int, Rows] = {}
     candidates = []
