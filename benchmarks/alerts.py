@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--develop", action="store_true", help="use only the first half, in halves")
     options = parser.parse_args()
-    folder, rows = options.folder.resolve(), []
+    folder, rows = options.folder.resolve(), list[dict[str, object]]()
     flows = pd.read_csv(folder / "flows_left.csv.gz", dtype=str)
     for labels in LABELS:
         (work := options.work.resolve() / str(len(rows))).mkdir(parents=True, exist_ok=True)

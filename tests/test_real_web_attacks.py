@@ -1,6 +1,8 @@
 import pytest
 from helpers import Project, detected
 
+from featpop.models.file import load
+
 
 @pytest.fixture(scope="module")
 def study(shared, tmp_path_factory):
@@ -63,3 +65,13 @@ def test_the_detector_says_that_2017_is_far_from_2018(study, shared):
     assert (len(own), "warning" in said) == (8877, False)
     other, said = detected(model, shared / "ids2017/web_attacks.csv")
     assert (len(other), "lies far from the training rows" in said) == (7267, True)
+
+
+def test_the_rule_is_short_and_near_the_model(study):
+    rule = load(study.results / "popularity/detector.npz").rule
+    assert sum(map(len, rule.clauses)) <= 10
+    ours, model = (
+        study.read(f"popularity/{name}").mean(numeric_only=True) for name in ("rule", "detector")
+    )
+    assert ours["recall"] > max(0.5, model["recall"] - 0.1)
+    assert ours["false_alarms"] < 0.015

@@ -21,7 +21,7 @@ from featpop.io.source import Dialect, Source
 from featpop.report.phrases import count
 
 _SUFFIXES = r"(\.(csv|tsv|txt|data|log|labeled|jsonl?|arff|parquet|xml|xlsx?|ods|binetflow"
-_SUFFIXES += r"|gz|bz2|xz|zst|zip))+$"
+_SUFFIXES += r"|pcap|pcapng|cap|gz|bz2|xz|zst|zip))+$"
 
 FIRST_LOOK = """\
 # A first look. For the whole grid, with the paper's five classifiers, delete from here on.

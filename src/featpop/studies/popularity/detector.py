@@ -111,7 +111,7 @@ class Training:
         """It then names each flagged row's likeliest dataset."""
         attacks = sample[sample.attack]
         values, names = filled(attacks.values, detector.fill), self.names(attacks).tolist()
-        forest = {"n_estimators": 30, "min_samples_leaf": 2, "class_weight": "balanced"}
+        forest = {"n_estimators": 30, "min_samples_leaf": 2}
         return replace(detector, classifier=AttackClassifier.fit(values, names, 1, seed, **forest))
 
     def names(self, sample: Sample) -> NDArray[np.str_]:

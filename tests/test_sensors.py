@@ -1,0 +1,250 @@
+"""Captures as flows, Suricata's and nfdump's output, and labels from incidents."""
+
+import gzip
+import json
+import subprocess
+
+import dpkt
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import FEATPOP, frame_of, loaded, need, run
+from traffic import MONDAY, office
+
+from featpop.commands.init import config_text
+from featpop.data.assemble import assemble
+from featpop.data.ingest import ingest
+from featpop.data.layout import Reading
+from featpop.data.store import Store
+from featpop.errors import InputError
+from featpop.io.flows import flows
+
+ATTACKS = [(10, "scan", "10.0.9.1"), (30, "guessing", "10.0.9.2")]
+INCIDENTS = """start,end,label,source
+2024-05-06T08:10:00Z,2024-05-06T08:10:30Z,scan,10.0.9.1
+2024-05-06T08:30:00Z,2024-05-06T08:31:00Z,guessing,10.0.9.2
+"""
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    def store(file, incidents, format="table", timezone=None, **reading):
+        if isinstance(file, str):
+            (tmp_path / "flows.csv").write_text(file)
+        if isinstance(incidents, str):
+            (tmp_path / "incidents.csv").write_text(incidents)
+        file = tmp_path / "flows.csv" if isinstance(file, str) else file
+        incidents = tmp_path / "incidents.csv" if isinstance(incidents, str) else incidents
+        folder = tmp_path / f"store-{len(list(tmp_path.iterdir()))}"
+        own = Reading(format=format, label="incident", **reading)
+        ingest(file, part := tmp_path / "part.parquet", own, None, timezone, incidents)
+        assemble([part], [], folder, own, keep_constant=True)
+        return Store(folder)
+
+    return store
+
+
+def labels(store):
+    return frame_of(store)["label"].tolist()
+
+
+@pytest.fixture(scope="module")
+def capture(tmp_path_factory):
+    return office(tmp_path_factory.mktemp("office") / "a.pcap", MONDAY, ATTACKS, flows=300)
+
+
+def test_westermos_packets_are_all_accounted_for(shared, tmp_path):
+    command = [FEATPOP, "flows", shared / "westermo/right.pcap.gz"]
+    first, second = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
+    assert first.stdout == second.stdout
+    assert first.stderr.startswith("35,067 packets: 22,896 in 15,649 flows, and 12,171 in none")
+
+    from nfstream import NFStreamer
+
+    plain, ours = tmp_path / "plain.pcap", tmp_path / "ours.csv"
+    plain.write_bytes(gzip.decompress(command[-1].read_bytes()))
+    ours.write_text(first.stdout)
+    options = {
+        "statistical_analysis": True,
+        "accounting_mode": 1,
+        "n_dissections": 0,
+        "n_meters": 1,
+    }
+    table = pd.read_csv(ours)
+    direct = NFStreamer(str(plain), **options).to_pandas()[table.columns]
+    direct = direct.sort_values(list(table.columns[:7]), ignore_index=True)
+    pd.testing.assert_frame_equal(table, direct, check_dtype=False)
+
+
+def test_pcapng_and_joined_captures_give_the_same_flows(capture, tmp_path):
+    with capture.open("rb") as file:
+        packets = list(dpkt.pcap.Reader(file))
+    with (tmp_path / "joined.pcapng").open("wb") as file:
+        for some in (packets[:500], packets[500:]):
+            dpkt.pcapng.Writer(file).writepkts(some)
+    table, others = flows(capture)
+    assert (len(table), others) == (420, {})
+    assert flows(tmp_path / "joined.pcapng")[0].equals(table)
+    (tmp_path / "cut.pcap").write_bytes(capture.read_bytes()[:-10])
+    with pytest.raises(InputError, match="cut short"):
+        flows(tmp_path / "cut.pcap")
+
+
+def test_a_capture_and_its_csv_give_the_same_rows_and_no_address(capture, labelled, tmp_path):
+    printed = subprocess.run([FEATPOP, "flows", capture], capture_output=True, text=True).stdout
+    from_capture, from_csv = (frame_of(labelled(f, INCIDENTS, "flows")) for f in (capture, printed))
+    pd.testing.assert_frame_equal(from_capture, from_csv)
+    assert from_csv["label"].value_counts().to_dict() == {"normal": 300, "scan": 60, "guessing": 60}
+    assert not [name for name in from_csv if name.endswith(("_ip", "_port", "seen_ms"))]
+    with pytest.raises(InputError, match="Pass --incidents"):
+        config_text([str(capture)])
+
+
+def test_only_uiad_sees_a_packets_addresses(tmp_path):
+    config = "name: a\ndata: {format: pcap, files: a, truth: b}\ndatasets: {c: d}\n"
+    assert not loaded(tmp_path, config + "studies: uiad").data.drop
+    dropped = loaded(tmp_path, config).data.drop
+    assert {"ip_source", "ether_source_low", "tcp_sequence", "udp_checksum"} <= set(dropped)
+    with pytest.raises(InputError, match="uiad needs a config of its own"):
+        loaded(tmp_path, config + "studies: [uiad, popularity]")
+
+
+@pytest.mark.parametrize("point", ["left", "right", "bottom"])
+def test_westermos_incidents_give_the_authors_labels(shared, labelled, point):
+    file, incidents = shared / f"westermo/flows_{point}.csv.gz", shared / "westermo/incidents.csv"
+    theirs = pd.read_csv(file, usecols=["IT_M_Label"])["IT_M_Label"].replace("Normal", "normal")
+    assert labels(labelled(file, incidents, time=["start", "end"])) == theirs.tolist()
+    if point == "right":
+        local = {"time": ["startDate", "endDate"]}
+        assert (
+            labels(labelled(file, incidents, timezone="Europe/Stockholm", **local))
+            == theirs.tolist()
+        )
+        with pytest.raises(InputError, match=r"only some have a zone.*data\.timezone"):
+            labelled(file, incidents, **local)
+
+
+FLOWS = """from,to,port,start,end,bytes
+10.0.0.1,10.0.1.7,22,1700000000,1700000009,1
+10.0.1.7,10.0.0.1,22,1700000009,1700000010,2
+10.0.0.2,10.0.1.7,80,1700000015,1700000016,3
+2001:db8::1,2001:db8::2,22,1700000020,1700000021,4
+10.0.0.1,10.0.1.7,22,1700000021,1700000022,5
+"""
+COLUMNS = {"time": ["start", "end"], "groups": ["from", "to"], "port": "port"}
+
+
+@pytest.mark.parametrize(
+    ("incidents", "expected"),
+    [
+        ("start,end,label\n1700000010,1700000020,a", "-aaa-"),
+        ("Start,End,Label\n2023-11-14T23:13:30+01:00,2023-11-14 22:13:40Z,a", "-aaa-"),
+        ("label;start;end\na;1700000000;1700000030\nb;1700000014;1700000017", "aabaa"),
+        ("start,end,label,source\n1700000000,1700000030,a,10.0.0.1", "aa--a"),
+        ("start,end,label,source\n1700000000,1700000030,a,10.0.0.2/31 2001:DB8::/32", "--aa-"),
+        ("start,end,label,source,destination\n1700000000,1700000030,a,,010.000.001.007", "aaa-a"),
+        ("start,end,label,port\n1700000000,1700000030,a,70-90\n1700000021,1700000021,b,", "--abb"),
+    ],
+)
+def test_which_flows_an_incident_labels(labelled, incidents, expected):
+    found = labels(labelled(FLOWS, incidents, **COLUMNS))
+    assert "".join(found).replace("normal", "-") == expected
+
+
+@pytest.mark.parametrize(
+    ("incidents", "message"),
+    [
+        ("start,stop,label\n1,2,a", "lacks 'end'"),
+        ("start,end,label,src_ip\n1,2,a,10.0.0.1", "call its column 'src_ip' source"),
+        ("start,end,label\n1700000010,1700000000,a", "line 2: it ends before it starts"),
+        ("start,end,label\nyesterday,2023-11-14T22:13:40Z,a", "line 2: it needs a label, and two"),
+        ("start,end,label\n01/02/2023 10:00,01/02/2023 11:00,a", "day and month could be swapped"),
+        ("start,end,label,source\n1700000000,1700000030,a,10.0.0.300", "is not an address"),
+        ("start,end,label\n2023-11-14 22:13,2023-11-14 22:14,a", "only some have a zone"),
+        ("start,end,label\n1600000000,1600000001,a", "No incident matches.*2020-09-13.*2023-11-14"),
+    ],
+)
+def test_a_wrong_list_of_incidents(labelled, incidents, message):
+    with pytest.raises(InputError, match=message):
+        labelled(FLOWS, incidents, **COLUMNS)
+
+
+def test_an_incident_without_a_row_is_named_with_both_ranges(labelled):
+    incidents = "start,end,label\n1700000000,1700000001,a\n1700003600,1700003660,late"
+    (loss,) = labelled(FLOWS, incidents, **COLUMNS).losses
+    assert loss.endswith(
+        "line 3: late matches no row. It runs from 2023-11-14T23:13:20Z to 2023-11-14T23:14:20Z,"
+        " and the rows run from 2023-11-14T22:13:20Z to 2023-11-14T22:13:42Z."
+    )
+
+
+def test_dates_are_read_in_the_order_that_meets_the_incidents(labelled):
+    rows = "at,bytes\n01/02/2023 10:00:05,1\n01/02/2023 10:30:00,2\n"
+    for day in ("2023-01-02", "2023-02-01"):
+        incidents = f"start,end,label\n{day} 10:00,{day} 10:01,a"
+        assert labels(labelled(rows, incidents, time=["at"])) == ["a", "normal"]
+
+
+def test_a_zeek_flow_lasts_for_its_duration(labelled):
+    log = "#fields\tts\tduration\torig_bytes\n1700000000\t12\t1\n1700000000\t-\t2\n"
+    found = labels(labelled(log, "start,end,label\n1700000010,1700000020,a", "zeek"))
+    assert found == ["a", "normal"]
+
+
+def eve(second, **more):
+    stamp = f"2024-05-06T10:10:{second:02}+0200"
+    flow = {"pkts_toserver": second, "pkts_toclient": 1, "bytes_toserver": 60, "bytes_toclient": 54}
+    flow |= {"start": stamp, "end": stamp, "age": 0, "state": "new", "alerted": second < 31}
+    hosts = {"src_ip": "10.0.9.1", "src_port": 4000, "dest_ip": "10.0.0.2", "dest_port": 22}
+    return {
+        "timestamp": stamp,
+        "flow_id": second,
+        "event_type": "flow",
+        **hosts,
+        "flow": flow,
+    } | more
+
+
+def test_suricatas_flow_records(labelled, tmp_path):
+    events = [
+        {"timestamp": "2024-05-06T10:00:00.1+0200", "event_type": "stats", "stats": {"uptime": 8}},
+        eve(5, proto="TCP", tcp={"syn": True, "rst": True, "tcp_flags": "16"}),
+        eve(6, event_type="alert", payload_printable='{"event_type":"flow"}', proto=6),
+        eve(50, proto="UDP", app_proto="dns"),
+    ]
+    (file := tmp_path / "eve.json").write_text("".join(json.dumps(e) + "\n" for e in events))
+    store = labelled(file, INCIDENTS, "suricata")
+    assert frame_of(store)[["flow.pkts_toserver", "label"]].values.tolist() == [
+        [5, "scan"],
+        [50, "normal"],
+    ]
+    assert store.parts[0].outcomes == {"kept": 2, "no flow record": 2}
+    assert {"tcp.syn", "tcp.urg", "app_proto"} <= set(store.features)
+    assert not {"flow.alerted", "flow_id", "src_port"} & set(store.features)
+
+
+def test_nfdumps_own_csv_and_json_give_the_same_rows(capture, labelled, tmp_path):
+    need("nfdump")
+    (tmp_path / "nf").mkdir()
+    run(["nfpcapd", "-r", capture, "-w", "nf"], tmp_path)
+    (tmp_path / "incidents.csv").write_text(INCIDENTS)
+    frames = []
+    for form in ("csv", "json"):
+        text = run(["nfdump", "-R", "nf", "-o", form], tmp_path, env={"TZ": "Asia/Tokyo"})
+        (file := tmp_path / f"out.{form}").write_text(text)
+        options = {"incidents": str(tmp_path / "incidents.csv"), "timezone": "Asia/Tokyo"}
+        assert loaded(tmp_path, config_text([str(file)], **options)).data.format == "nfdump"
+        store = labelled(file, INCIDENTS, "nfdump", "Asia/Tokyo")
+        frames.append(frame_of(store).drop(columns=["opkt", "obyt"]))
+        assert store.preparation.only(["pr"]).features[0].categories == ["TCP"]
+    pd.testing.assert_frame_equal(*frames, atol=0.0011)
+    assert frames[0]["label"].value_counts()[["scan", "guessing"]].tolist() == [120, 120]
+    assert frames[0]["ipkt"].sum() == np.sum(flows(capture)[0]["bidirectional_packets"].to_numpy())
+
+
+def test_nfdumps_later_csv(labelled):
+    text = "firstSeen,duration,proto,srcAddr,srcPort,dstAddr,dstPort,packets,bytes,flows\n"
+    text += "2024-05-06 08:09:59.500,1.000,6,10.0.0.2,22,10.0.9.1,4000,6,693,1\n"
+    text += "2024-05-06 08:09:58.500,1.000,17,10.0.9.1,53,10.0.0.2,53,1,70,1\n"
+    store = labelled(text, INCIDENTS, "nfdump", "UTC")
+    assert (store.features, labels(store)) == (["ibyt", "ipkt", "pr", "td"], ["scan", "normal"])
