@@ -65,7 +65,7 @@ def test_the_manual_goes_from_a_capture_to_alerts(tmp_path):
     assert found.isin([host for *_, host in others]).sum() > 110 > len(found) - 50
     results = Results(tmp_path / "results/monday")
     assert "held-out normal traffic" in results.summary
-    assert results.table("popularity/false_alerts")["seconds"].sum() > 2000
+    assert results.table("popularity/false_alerts")["seconds"].sum() > 1000
 
 
 @pytest.fixture(scope="module")

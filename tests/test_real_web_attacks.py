@@ -38,7 +38,7 @@ def test_the_papers_list_is_shown_to_be_chance(study):
     chance = study.read("popularity/chance")
     paper = chance.query("method == 'paper' and fst_a == 4 and ds_a == 2").set_index("feature")
     assert paper["chance_rate"]["Flow_IAT_Max"] == 1
-    assert "Flow_IAT_Max,100%,100%" in study.tables()["popularity_fst4.csv"]
+    assert "Flow_IAT_Max,1,1" in study.tables()["popularity_fst4.csv"]
     assert chance.query("method != 'paper'")["chance_rate"].max() < 0.5
 
 

@@ -1,6 +1,8 @@
 """Learn a `Rule` from labelled rows, by sequential covering."""
 
 from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +13,19 @@ from featpop.models.model import Scores
 from featpop.models.rule import Condition, Rule, meets
 
 MOST_CONDITIONS, LONGEST_CLAUSE = 10, 4
-CUTS = 48
+CUTS = 32
 """How many thresholds, or categories, are tried on a feature."""
-BEAM = 8
-"""The clauses of each length that the search goes on from."""
-PRICES = (0.25, 0.5, 1, 2, 4, 8)
-"""The shares of the attacks that spending the whole budget of false alarms must buy."""
-WORTH = 0.004
-"""The share of the attacks that a condition must buy."""
+BEAM, DISCOUNTS = 4, (1, 4, 16, 64)
+"""The search goes on from so many clauses of each length, at each of these discounts on alarms."""
+ALARM_PRICES, CONDITION_PRICES = (0.1, 0.25, 0.6, 1.5), (0.003, 0.015, 0.04)
+"""The share of the attacks that all allowed false alarms must buy, and that a condition must."""
 
 Bits = NDArray[np.uint64]
+
+
+class Prices(NamedTuple):
+    alarm: float
+    condition: float
 
 
 def learn_rule(
@@ -29,7 +34,7 @@ def learn_rule(
     """The rule that covers the most weight of attacks within the rate. Normal rows weigh 0.
 
     Clauses are added one by one, each found by a beam search on the rows that are still uncovered.
-    That is done at several prices of a false alarm, and the best result is kept.
+    That is done at several prices of an alarm and of a condition, and the best result is kept.
     """
     conditions = [
         own for at in range(len(features)) for own in _conditions(values, weights, features, at)
@@ -43,7 +48,8 @@ def learn_rule(
     allowed = false_alarms * np.count_nonzero(weights == 0)
     budget = allowed - np.sqrt(allowed) / 2  # the search itself finds the luckiest clauses
     gains = levels / weights.sum()
-    found = [_covered(bits, gains, price / max(budget, 1), budget) for price in PRICES]
+    prices = product(np.divide(ALARM_PRICES, max(budget, 1)), CONDITION_PRICES)
+    found = [_covered(bits, gains, Prices(*own), budget) for own in prices]
     _, clauses = max(found, key=lambda own: own[0])
     return Rule(features, [sorted(conditions[at] for at in clause) for clause in clauses])
 
@@ -92,19 +98,19 @@ def _packed(met: Mask) -> Bits:
 
 
 def _covered(
-    bits: list[Bits], gains: Scores, price: float, budget: float
+    bits: list[Bits], gains: Scores, prices: Prices, budget: float
 ) -> tuple[float, list[tuple[int, ...]]]:
     """The weight covered, less the conditions' worth; and the clauses. `bits[0]` are normal."""
     left = [np.full(own.shape[1], ~np.uint64(0)) for own in bits]
     clauses: list[tuple[int, ...]] = []
     total, room = 0.0, MOST_CONDITIONS
     while room and (
-        best := _best_clause(bits, left, gains, price, budget, min(room, LONGEST_CLAUSE))
+        best := _best_clause(bits, left, gains, prices, budget, min(room, LONGEST_CLAUSE))
     ):
         rows = _rows(bits, left, best)
         counts = np.array([np.bitwise_count(own).sum() for own in rows])
         left = [own & ~covered for own, covered in zip(left, rows, strict=True)]
-        total, budget = total + gains @ counts - WORTH * len(best), budget - counts[0]
+        total, budget = total + gains @ counts - CONDITION_PRICES[0] * len(best), budget - counts[0]
         clauses, room = [*clauses, best], room - len(best)
     return total, clauses
 
@@ -120,7 +126,7 @@ def _best_clause(
     bits: list[Bits],
     left: list[Bits],
     gains: Scores,
-    price: float,
+    prices: Prices,
     budget: float,
     longest: int,
 ) -> tuple[int, ...]:
@@ -129,16 +135,17 @@ def _best_clause(
     for length in range(1, longest + 1):
         counts = np.array([_counts(bits, _rows(bits, left, clause)) for clause in beam])
         caught, alarms = np.tensordot(gains, counts, (0, 1)), counts[:, 0]
-        worth = np.where(alarms <= budget, caught - price * alarms - WORTH * length, 0)
+        worth = np.where(
+            alarms <= budget, caught - prices.alarm * alarms - prices.condition * length, 0
+        )
         at = np.unravel_index(worth.argmax(), worth.shape)
         best = max(best, (worth[at], (*beam[at[0]], int(at[1]))), key=lambda own: own[0])
-        # Later conditions can still shed alarms, so a short clause is judged by what it holds.
-        promise = caught**2 / np.maximum(
-            caught + price * alarms / 4 ** (longest - length - 1), 1e-12
-        )
-        _, distinct = np.unique(-promise, return_index=True)
-        places = zip(*np.unravel_index(distinct[:BEAM], promise.shape), strict=True)
-        beam = [(*beam[row], int(condition)) for row, condition in places]
+        # Later conditions can still shed alarms, so both broad and pure clauses go on.
+        places: set[int] = set()
+        for discount in DISCOUNTS:
+            promise = caught**2 / np.maximum(caught + prices.alarm * alarms / discount, 1e-12)
+            places |= set(np.unique(-promise, return_index=True)[1][:BEAM].tolist())
+        beam = [(*beam[place // len(bits[0])], place % len(bits[0])) for place in sorted(places)]
     return best[1]
 
 

@@ -26,8 +26,8 @@ from featpop.settings import Section
 
 ALARMS = 600
 """Enough normal rows are drawn to expect this many false alarms, unless that takes over 600,000."""
-RULE_ROWS = 20_000
-"""The most normal rows that a rule is learned from."""
+RULE_ROWS = 15_000, 5000
+"""The most normal and attack rows that a rule is learned from."""
 
 
 class Settings(Section):
@@ -98,8 +98,8 @@ class Training:
     def fit_rule(self, sample: Sample, seed: int) -> Rule:
         """Each attack counts by the root of its rows, so a rare one has a say and no veto."""
         rng, preparation = generator(seed, "rule"), self.datasets.store.preparation
-        normal = at_most(np.flatnonzero(~sample.attack), RULE_ROWS, rng)
-        sample = sample[np.union1d(normal, np.flatnonzero(sample.attack))]
+        sides = zip((~sample.attack, sample.attack), RULE_ROWS, strict=True)
+        sample = sample[np.union1d(*(at_most(np.flatnonzero(s), most, rng) for s, most in sides))]
         _, kind, rows = np.unique(self.names(sample), return_inverse=True, return_counts=True)
         features, weights = (
             preparation.only(sample.features.tolist()).features,
