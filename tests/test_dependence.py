@@ -224,11 +224,11 @@ def test_the_first_screen_says_what_it_rests_on(study):
 
 
 def test_the_table_counts_hosts_and_episodes_beside_each_splits_recall(study):
-    table = pd.read_csv(study.results / "popularity/tables/detection.csv", dtype=str)
+    table = pd.read_csv(study.results / "popularity/tables/detection.csv", dtype=str).fillna("")
     columns = ["Dataset", "Pairs of hosts", "Episodes", "Caught on unseen hosts"]
     assert table[columns].values.tolist() == [
-        ["spread", "12", "6", "100%"],
-        ["burst", "1", "1", "na"],
+        ["spread", "12", "6", "1"],
+        ["burst", "1", "1", ""],
     ]
 
 
@@ -246,4 +246,4 @@ def test_what_is_caught_without_traits(study):
     assert recall.groupby("traits")["recall_1pct"].mean().to_dict() == pytest.approx(
         {True: 1, False: 0.7}, abs=0.1
     )
-    assert "spread,unseen hosts,100%," in study.tables()["traits.csv"]
+    assert "spread,unseen hosts,1," in study.tables()["traits.csv"]

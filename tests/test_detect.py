@@ -244,8 +244,8 @@ def test_loading_runs_no_pickle(tmp_path):
 def test_a_damaged_or_later_file_is_refused(model, tmp_path):
     arrays = dict(np.load(model))
     header = json.loads(arrays["header"].item())
-    np.savez(tmp_path / "later.npz", header=json.dumps(header | {"format_version": 3}))
-    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
+    np.savez(tmp_path / "later.npz", header=json.dumps(header | {"format_version": 4}))
+    with pytest.raises(InputError, match=r"format version 4.*Upgrade"):
         load(tmp_path / "later.npz")
     forest = header["detector"]["fields"]["engine"]["fields"]
     for field in ("children", "feature", "roots"):
@@ -300,6 +300,6 @@ def test_the_command_names_the_cause(model, tmp_path):
         (["none.npz", "a.csv"], "list of features is empty"),
         (["absent.npz", "a.csv"], "Where one has none, its report says why"),
         ([model, "a.csv", "--false-alarms", "5"], "write it like 0.01 or 1%"),
-        ([model, "-"], "is a pipe"),
+        ([model, "/dev/null"], "has no row that can be scored"),
     ):
         assert cause in run([FEATPOP, "detect", *arguments], tmp_path, ok=False).splitlines()[-1]

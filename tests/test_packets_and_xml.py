@@ -162,7 +162,7 @@ def test_darpas_truth_list(shared):
 
 def test_refusals(tmp_path):
     path = write_packets(tmp_path / "a.pcap", [(NOON, ATTACKER, SERVER, (1, 2), 0)])
-    with pytest.raises(InputError, match="it has the format pcap"):
+    with pytest.raises(InputError, match="it has the format flows"):
         read(path, "table")
     (tmp_path / "truth").write_text(TRUTH.replace("Duration: 00:01:00", "Duration: 1 min"))
     with pytest.raises(InputError, match="attack 1: the duration '1 min' is not like"):

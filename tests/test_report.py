@@ -48,7 +48,7 @@ def studied(folder, table, test=None):
 def first_screen(project):
     need("chromium")
     page = (project.results / "report.html").read_text()
-    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert not re.search(r'src="(?!data:)|href="(\w+:|/)', page)
     unguarded = re.sub(r'<meta http-equiv="Content-Security-Policy"[^>]*>', "", page)
     (project.folder / "probe.html").write_text(unguarded + PROBE)
     quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]

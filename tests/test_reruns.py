@@ -82,7 +82,7 @@ def test_the_detector_that_is_tested_is_the_one_saved(finished):
     }
     assert 0 < flagged["Benign"] < reported["recall"].min() < 1
     repeats = finished.read("popularity/held_out_repeats").groupby(["method", "dataset"])
-    assert repeats["repeat"].agg(list).tolist() == [list(range(10))] * 4
+    assert repeats["repeat"].agg(list).tolist() == [list(range(10))] * 6
     assert repeats["auc"].nunique().max() > 1
 
 
@@ -209,9 +209,19 @@ def test_a_failed_run_hides_what_was_due_and_a_success_clears_up(finished, proje
     with (project.copy_library(tmp_path) / "studies/popularity/detector.py").open("a") as source:
         source.write("raise RuntimeError('broken')\n")
     project.run(ok=False)
-    tidy = ("detector", "held_out", "held_out_repeats", "drift")
+    tidy = (
+        "detector",
+        "held_out",
+        "held_out_repeats",
+        "drift",
+        "rule",
+        "rule_text",
+        "names",
+        "false_alerts",
+    )
     due = {f"popularity/{name}.parquet" for name in tidy}
     due |= {"popularity/detector.npz", "popularity/detector.attacks.npz"}
+    due |= {f"popularity/{name}" for name in ("methods.tex", "methods.txt", "references.bib")}
     due |= {name for name in before if "/tables/" in name or "/figures/" in name} - {own}
     assert before - published(project) == due | {"report.html", "run.json", "summary.txt"}
     assert (project.results / "outdated-popularity/detector.npz").exists()

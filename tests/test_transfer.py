@@ -255,7 +255,7 @@ def test_a_popularity_detector_adapts_to_another_real_network(shared, tmp_path):
     config = {"name": "ton", "data": data, "datasets": {"dos": ["dos", "ddos", "xss", "password"]}}
     config |= {"evaluation": {"folds": 2, "repeats": 1, "max_rows": 300}}
     project = Project(tmp_path, config | {"popularity": settings | {"protocols": ["paper"]}})
-    project.run("results/ton/parts/detector.done")
+    project.run("results/ton/popularity/rule_text.parquet")
     rows = pd.read_csv(shared / "netflow/unsw_nb15.csv.gz").sample(20_000, random_state=0)
     rows[:4000].to_csv(tmp_path / "normal.csv", index=False)
     rows[4000:].rename(columns={"Label": "kind"}).to_csv(tmp_path / "test.csv", index=False)

@@ -48,16 +48,17 @@ def detect(
         preparation = preparation.only(rule_of(saved, model).used)
     read = partial(read_rows, reading=reading, preparation=preparation, filtered=filtered)
     options: Any = {"keep": output.keep, "with_hosts": output.alerts, "lenient": output.rule}
-    if is_pipe(path):
+    if follows := is_pipe(path):
         needed = _needed(reading, preparation, output)
         pipe = Pipe(path, reading.encoding, on_idle=lambda: printer.finish())
+        path = pipe.path
         sources = pipe.sources(reading.format, reading, needed, saved.header)
         batches: Iterable[Rows] = (rows for source in sources for rows in read(source, **options))
     else:
         batches = read(path, **options)
     if normal:
         detector = _reset(saved, normal, read(normal, only="normal"), false_alarms or FALSE_ALARMS)
-    printer, tally = Printer(out, output, detector, is_pipe(path)), _Tally(saved)
+    printer, tally = Printer(out, output, detector, follows), _Tally(saved)
     for rows in batches:
         if output.rule:
             printer.add(*_by_rule(saved, preparation, rows))

@@ -122,7 +122,9 @@ def repeated_folds(
     ends = np.cumsum(np.bincount(labels))
     for rng in rngs:
         # Counting on from label to label keeps the folds' sizes even too.
-        in_order = np.resize(rng.permutation(folds).astype(np.int8), len(labels))
+        in_order = np.tile(rng.permutation(folds).astype(np.int8), len(labels) // folds + 1)[
+            : len(labels)
+        ]
         for of_one_label in np.split(in_order, ends[:-1]):
             rng.shuffle(of_one_label)
         fold = np.empty_like(in_order)
