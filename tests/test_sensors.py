@@ -161,7 +161,7 @@ def test_which_flows_an_incident_labels(labelled, incidents, expected):
         ("start,end,label\n01/02/2023 10:00,01/02/2023 11:00,a", "day and month could be swapped"),
         ("start,end,label,source\n1700000000,1700000030,a,10.0.0.300", "is not an address"),
         ("start,end,label\n2023-11-14 22:13,2023-11-14 22:14,a", "only some have a zone"),
-        ("start,end,label\n1600000000,1600000001,a", "No incident matches.*2020-09-13.*2023-11-14"),
+        ("start,end,label\n1600000000,1600000001,a", "No incident matches.*2023-11-14.*2020-09-13"),
     ],
 )
 def test_a_wrong_list_of_incidents(labelled, incidents, message):
@@ -172,10 +172,8 @@ def test_a_wrong_list_of_incidents(labelled, incidents, message):
 def test_an_incident_without_a_row_is_named_with_both_ranges(labelled):
     incidents = "start,end,label\n1700000000,1700000001,a\n1700003600,1700003660,late"
     (loss,) = labelled(FLOWS, incidents, **COLUMNS).losses
-    assert loss.endswith(
-        "line 3: late matches no row. It runs from 2023-11-14T23:13:20Z to 2023-11-14T23:14:20Z,"
-        " and the rows run from 2023-11-14T22:13:20Z to 2023-11-14T22:13:42Z."
-    )
+    assert "The rows run from 2023-11-14T22:13:20Z to 2023-11-14T22:13:42Z." in loss
+    assert loss.endswith("line 3 (late, from 2023-11-14T23:13:20Z to 2023-11-14T23:14:20Z).")
 
 
 def test_dates_are_read_in_the_order_that_meets_the_incidents(labelled):

@@ -55,30 +55,30 @@ def _sentences(groups: Mapping[str, Mapping[str, int]]) -> Iterator[tuple[float,
             yield share, f"Dropped {share:.0%} of the {total:,} rows of {name}: {reasons}."
 
 
-def unmatched(records: Sequence[Mapping[str, Any]], most: int = 5) -> list[str]:
-    """A sentence for each incident that matches no row of any file. If that is all, an error."""
+def unmatched(records: Sequence[Mapping[str, Any]], most: int = 3) -> list[str]:
+    """A warning that names the incidents which match no row of any file. If all do, an error."""
     if not (records := [own for own in records if own]):
+        return []
+    missed = [place for place in records[0]["missed"] if all(place in r["missed"] for r in records)]
+    if not missed:
         return []
     from featpop.io.times import as_text
 
-    missed = [place for place in records[0]["missed"] if all(place in r["missed"] for r in records)]
     times = [time for own in records for time in own["span"]]
 
     def between(start: float, end: float) -> str:
         return f"from {as_text(start, records[0]['utc'])} to {as_text(end, records[0]['utc'])}"
 
     rows = f"run {between(min(times), max(times))}" if times else "have no time"
-    sentences = []
-    for place in missed[:most]:
-        label, start, end = records[0]["missed"][place]
-        sentences.append(
-            f"{place}: {label} matches no row. It runs {between(start, end)}, and the rows {rows}."
+    lines = [place.rpartition(" ")[2] for place in missed]
+    named = [
+        f"line {line} ({label}, {between(start, end)})"
+        for line, (label, start, end) in zip(
+            lines, map(records[0]["missed"].get, missed[:most]), strict=False
         )
+    ]
+    named += [f"and the lines {', '.join(lines[most:])}"] * bool(lines[most:])
+    text = f"The rows {rows}. Of {missed[0].rpartition(',')[0]}, none is in {'; '.join(named)}."
     if len(missed) == records[0]["of"]:
-        raise InputError(
-            f"No incident matches a row. {sentences[0]} Check the zones and addresses."
-        )
-    if rest := missed[most:]:
-        lines = ", ".join(place.rpartition(" ")[2] for place in rest)
-        sentences.append(f"Nor do the incidents on the lines {lines}.")
-    return sentences
+        raise InputError(f"No incident matches a row. {text} Check the zones and addresses.")
+    return [f"{len(missed)} of {records[0]['of']} incidents match no row. {text}"]

@@ -148,7 +148,7 @@ def detector_tables(results: PopularityResults) -> Iterator[Table]:
     if not (results.folder / "popularity/detector.npz").exists():
         return
     if results.has("rule_text"):
-        note = "A missing number meets no condition. `featpop rule MODEL --sql` gives it as SQL."
+        note = "A missing number meets no condition. For SQL: featpop rule MODEL --sql"
         lines = [[line] for line in results.table("rule_text")["line"]]
         yield Table("rule", "The detector's rule", ["Flag a row"], lines, note, keys=0)
     keys, folds = ["dataset", "split"], results.table("detector")
