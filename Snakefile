@@ -25,7 +25,7 @@ localrules:
 use rule stage as try_out with:
     input:
         **stage(
-            "workflow.tryout.try_out",
+            "selection.tryout.try_out",
             {},
             uses=lambda w: learners(TO_TRY[w.key][1]),
             kind=lambda w: TO_TRY[w.key][0],

@@ -28,12 +28,15 @@ def _timed(data: Path, work: Path, rows: int) -> Iterator[tuple[str, float]]:
     flows[rows : 2 * rows].to_csv(test, index=False)
     flows[:rows].query("Label == 0").to_csv(normal, index=False)
 
-    yield "init", cpu(FEATPOP, "init", own, test, out=config)
+    yield "init", cpu(FEATPOP, "init", own, out=config)
     settings = yaml.safe_load(config.read_text()) | {"name": "timed"}
+    settings["data"]["test_files"] = [test]
     for study in STUDIES:
         yield study, run(work / study, settings | {"studies": [study]})
     yield "transfer", run(work / "transfer", ["--networks", *files])
     for model in sorted(work.glob("*/results/*/*/detector.npz")):
         yield f"detect, {model.parent.name}", cpu(FEATPOP, "detect", model, test)
     model = work / "popularity/results/timed/popularity/detector.npz"
+    yield "detect --explain --json", cpu(FEATPOP, "detect", model, test, "--explain", "--json")
+    yield "rule", cpu(FEATPOP, "rule", model, "--sql")
     yield "adapt", cpu(FEATPOP, "adapt", model, "--normal", normal, "--output", work / "new.npz")

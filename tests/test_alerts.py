@@ -5,6 +5,7 @@ import io
 import json
 import os
 import select
+import signal
 import sqlite3
 import subprocess
 
@@ -260,3 +261,69 @@ def test_sqlite_flags_exactly_the_rules_rows(tmp_path, as_text, seed):
     loaded.to_sql("flows", database := sqlite3.connect(":memory:"))
     query = f'SELECT "index" FROM flows WHERE {rule_text(model, sql=True)}'
     assert pd.read_sql(query, database)["index"].tolist() == np.flatnonzero(ours).tolist()
+
+
+@pytest.fixture(scope="module")
+def refusals(tmp_path_factory):
+    """JSON in which only attacks have the key `rst`, and a detector for it."""
+    folder, rng = tmp_path_factory.mktemp("refusals"), np.random.default_rng(0)
+    rows = [
+        {"size": int(rng.integers(99)), "gap": rng.random(), "kind": "ok"}
+        | ({"rst": True, "kind": "bad"} if at % 5 == 0 else {})
+        for at in range(1000)
+    ]
+    (file := folder / "a.json").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    store, reading = (
+        store_of(folder, [file], format="table", label="kind"),
+        {"format": "table", "label": "kind"},
+    )
+    detector = training(Datasets(store, {"bad": ["bad"]}, ["ok"]), reading).detector(store.features)
+    return save(folder / "m.npz", detector), file
+
+
+@pytest.mark.parametrize("rule", [False, True])
+def test_a_truth_value_that_is_true_or_absent(refusals, rule):
+    verdicts = verdicts_in(printed(*refusals, rule=rule))["verdict"]
+    assert verdicts.tolist() == ["attack", *["normal"] * 4] * 200
+
+
+def test_csv_on_a_pipe_survives_other_columns_and_a_stray_quote(refusals):
+    text = '5,0.5,bad,true\nsize,gap,rst\n"5,0.5,true\n5,0.5,\nrst,size,gap\ntrue,5,0.5\n,5,0.5\n'
+    verdicts = verdicts_in(piped(refusals[0], text.encode()))["verdict"]
+    assert verdicts.tolist() == ["attack", "attack", "normal", "attack", "normal"]
+
+
+def test_sql_takes_another_files_spelling(refusals, tmp_path):
+    (tmp_path / "b.csv").write_text("size,gap, RST\n1,2,true\n")
+    assert 'CAST(" RST" AS' in rule_text(refusals[0], True, tmp_path / "b.csv")
+
+
+def test_ctrl_c_ends_a_pipe_with_the_totals(zeek):
+    command, log = [FEATPOP, "detect", zeek[0], "-", "--explain"], zeek[1]
+    feed = subprocess.Popen(["sh", "-c", 'while cat "$0"; do :; done', log], stdout=subprocess.PIPE)
+    pipes = {"stdin": feed.stdout, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with feed, subprocess.Popen(command, **pipes) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert b" rows: " in process.communicate()[1]
+        feed.kill()
+    assert process.returncode == 0
+
+
+def test_flows_that_are_logged_late_or_with_a_wrong_stamp_still_alert(zeek, tmp_path, monkeypatch):
+    model, file = zeek
+    lines = file.read_text().splitlines(True)
+    verdicts = verdicts_in(printed(model, file))["verdict"]
+    bad, good = (lines[8 + (verdicts == v).idxmax()].split("\t")[5:] for v in ("attack", "normal"))
+    flows = []
+    for at in range(40):
+        flows += [(5000 + at, "10.0.0.1", good)] * 30 + [(1000 + at, "198.51.100.1", bad)]
+        flows += [(99_999, "10.0.0.1", good)] * (at == 8)
+    flows += [(5040 + at, "10.0.0.1", good) for at in range(900)]
+    rows = ([f"{1.7e9 + t}", "x", host, "1", "10.0.0.2", *rest] for t, host, rest in flows)
+    (log := tmp_path / "a.log").write_text("".join([*lines[:8], *map("\t".join, rows)]))
+    monkeypatch.setattr(pipe_module, "BLOCK_BYTES", 1500)
+    os.mkfifo(fifo := tmp_path / "fifo")
+    with subprocess.Popen(["cp", log, fifo]):
+        found = pd.read_csv(io.StringIO(printed(model, fifo, alerts=True)))
+    assert found[["host", "flagged"]].values.tolist() == [["198.51.100.1", 40]]

@@ -104,11 +104,21 @@ def test_every_parameter_of_the_selector_has_an_effect(flows):
         assert chosen(*flows, method=method, shortlist_size=2) == "ab"
 
 
+def test_the_selector_refuses_what_would_have_no_effect(flows):
+    for rankers, message in (
+        ([{"name": "lightgbm", "params": {"num_leavs": 3}}], "did you mean 'num_leaves'"),
+        (["lightgbm", {"name": "lightgbm", "params": {"num_leaves": 3}}], "two are called"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            chosen(*flows, rankers=rankers)
+
+
 def test_the_selector_takes_polars_and_never_selects_a_datetime(flows):
     X, y = flows
     start = pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(np.arange(900), "s")
     X = X.assign(day=start, a=pd.to_timedelta(X["a"], "s"))
     X["leak"] = pd.to_datetime(np.where(y == "normal", "2024-01-01", "2024-02-01"))
+    X["date"] = X["leak"].dt.date
     X["proto"] = np.where(X["b"] > 1, "tcp", "udp")
     for given, labels in ((X, y), (pl.from_pandas(X), pl.Series(y))):
         selector = featpop.FeaturePopularity("normal").fit(given, labels)

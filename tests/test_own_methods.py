@@ -4,20 +4,37 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import ROOT, SMALLEST, Project, follow, loaded, need, run, sample_of, write_flows
+from helpers import (
+    ROOT,
+    SMALLEST,
+    Project,
+    follow,
+    loaded,
+    need,
+    run,
+    sample_of,
+    store_of,
+    write_flows,
+)
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from featpop import Results
 from featpop.config import Config
+from featpop.data.layout import Reading
 from featpop.errors import InputError
 from featpop.methods import Method
 from featpop.models.learners import learner_of
 from featpop.selection import BASELINES
 from featpop.selection.rankers import positive, ranks, score
-from featpop.workflow.tryout import try_out
+from featpop.selection.tryout import try_out
+from featpop.studies.popularity.given import given_lists
+from featpop.workflow.fingerprint import fingerprint
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +142,14 @@ def test_editing_own_code_reruns_just_its_jobs_and_a_mistake_stops_the_run_first
     assert "is no feature. Did you mean 'Flow_IAT_Max'?" in project.run(ok=False)
 
 
+def test_a_column_that_the_format_leaves_out_can_be_kept(tmp_path):
+    files, lists = write_flows(tmp_path)[:1], {"theirs": ["Dst Port", "Flow IAT Max"]}
+    with pytest.raises(InputError, match=r"data\.keep"):
+        given_lists(store_of(tmp_path, files), lists, Reading(format="cic-ids2018"))
+    store = store_of(tmp_path, files, keep=["Dst Port"])
+    assert len(given_lists(store, lists, Reading(format="cic-ids2018"))) == 2
+
+
 @pytest.fixture(scope="module")
 def planted():
     """Columns 3 and 7 tell the label; 7 is a million times smaller, and 0 is constant."""
@@ -142,7 +167,8 @@ def planted():
         Method("function", f_classif),
         Method("below zero", lambda X, y: -1 / f_classif(X, y)[0]),
         Method("class", "sklearn.ensemble.ExtraTreesClassifier", {"n_estimators": "20"}),
-        Method("estimator", ExtraTreesClassifier(20, random_state=0)),
+        Method("estimator", ExtraTreesClassifier(20)),
+        Method("sorted", lambda X, y: pd.Series(f_classif(X, y)[0]).sort_values()),
         Method("selector", SelectKBest(k=2)),
     ],
 )
@@ -150,6 +176,21 @@ def planted():
 def test_each_kind_of_ranker_finds_the_planted_columns(planted, ranker):
     places = ranks(positive(score(ranker, planted, seed=0, size=4)), planted.features)
     assert set(np.flatnonzero(places <= 2)) == {3, 7}
+
+
+def test_an_estimator_is_seeded_even_within_a_pipeline(planted):
+    ranker = Method("forest", make_pipeline(StandardScaler(), ExtraTreesClassifier(3)))
+    first, again, other = (score(ranker, planted, seed).tolist() for seed in (0, 0, 1))
+    assert first == again != other
+
+
+def test_catboost_takes_its_usual_names(planted):
+    learner = learner_of(Method("catboost", params={"depth": 2, "n_estimators": 3}))
+    assert learner.as_published().fit(planted, 0).estimator.tree_count_ == 3
+
+
+def test_a_library_has_a_version_whatever_its_import_name():
+    assert "pillow" in map(str.lower, fingerprint("PIL.Image"))
 
 
 def test_coefficients_count_per_standard_deviation(planted):
@@ -177,10 +218,12 @@ def test_native_boosters_are_those_of_the_libraries_classifiers(planted, name):
     [
         ("ranker", Method("a", "no_such.thing"), "a: cannot import no_such.thing"),
         ("ranker", Method("a", "sklearn.naive_bayes.GaussianNB"), "has no feature_importances_"),
-        ("ranker", Method("a", "numpy.add"), "fails on 200 made-up rows"),
+        ("ranker", Method("a", "numpy.add"), "a failed: ValueError"),
         ("ranker", Method("chi2", params={"k": 1}), "unexpected keyword argument 'k'"),
         ("classifier", Method("lightgbm", params={"num_leafs": 3}), "did you mean 'num_leaves'"),
         ("classifier", Method("xgboost", params={"max_dept": 3}), "did you mean 'max_depth'"),
+        ("ranker", Method("shap", params={"num_leavs": 3}), "did you mean 'num_leaves'"),
+        ("classifier", Method("a", "sklearn.ensemble.IsolationForest"), "is no classifier"),
         ("classifier", Method("knn", params={"n_neighbors": -1}), "n_neighbors"),
     ],
 )

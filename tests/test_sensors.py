@@ -7,6 +7,7 @@ import subprocess
 import dpkt
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import FEATPOP, frame_of, loaded, need, run
 from traffic import MONDAY, office
@@ -18,6 +19,7 @@ from featpop.data.layout import Reading
 from featpop.data.store import Store
 from featpop.errors import InputError
 from featpop.io.flows import flows
+from featpop.io.times import seconds
 
 ATTACKS = [(10, "scan", "10.0.9.1"), (30, "guessing", "10.0.9.2")]
 INCIDENTS = """start,end,label,source
@@ -143,7 +145,10 @@ COLUMNS = {"time": ["start", "end"], "groups": ["from", "to"], "port": "port"}
         ("start,end,label,source\n1700000000,1700000030,a,10.0.0.1", "aa--a"),
         ("start,end,label,source\n1700000000,1700000030,a,10.0.0.2/31 2001:DB8::/32", "--aa-"),
         ("start,end,label,source,destination\n1700000000,1700000030,a,,010.000.001.007", "aaa-a"),
-        ("start,end,label,port\n1700000000,1700000030,a,70-90\n1700000021,1700000021,b,", "--abb"),
+        (
+            "start,end,label,port\n1700000000,1700000030,a,70 - 90\n1700000021,1700000021,b,",
+            "--abb",
+        ),
     ],
 )
 def test_which_flows_an_incident_labels(labelled, incidents, expected):
@@ -157,7 +162,21 @@ def test_which_flows_an_incident_labels(labelled, incidents, expected):
         ("start,stop,label\n1,2,a", "lacks 'end'"),
         ("start,end,label,src_ip\n1,2,a,10.0.0.1", "call its column 'src_ip' source"),
         ("start,end,label\n1700000010,1700000000,a", "line 2: it ends before it starts"),
-        ("start,end,label\nyesterday,2023-11-14T22:13:40Z,a", "line 2: it needs a label, and two"),
+        (
+            "start,end,label\nyesterday,2023-11-14T22:13:40Z,a",
+            "line 2: 'yesterday' is not one clear time",
+        ),
+        (
+            "start,end,label\n2023-11-14T22:13:40Z,2023-11-15,a",
+            "'2023-11-15' is not one clear time",
+        ),
+        ("start,end,label\n1.7E+09,1700000030,a", "is not one clear time"),
+        ("start,end,label,Attacker IP(s)\n1,2,a,x", "call its column"),
+        ("start,end,label,who\n1,2,a,10.0.0.1", "call its column 'who'"),
+        ("start,end,label,source\n1,2,a,10.0.0.1 - 10.0.0.9", "'-' is not an address"),
+        ("start,end,label,source\n1,2,a,not 10.0.0.1", "'not' is not an address"),
+        ("start,end,label,source\n1,2,a,10.0.0.1:22", "is not an address"),
+        ("start,end,label,port\n1,2,a,90-80", "is not a port"),
         ("start,end,label\n01/02/2023 10:00,01/02/2023 11:00,a", "day and month could be swapped"),
         ("start,end,label,source\n1700000000,1700000030,a,10.0.0.300", "is not an address"),
         ("start,end,label\n2023-11-14 22:13,2023-11-14 22:14,a", "only some have a zone"),
@@ -174,6 +193,14 @@ def test_an_incident_without_a_row_is_named_with_both_ranges(labelled):
     (loss,) = labelled(FLOWS, incidents, **COLUMNS).losses
     assert "The rows run from 2023-11-14T22:13:20Z to 2023-11-14T22:13:42Z." in loss
     assert loss.endswith("line 3 (late, from 2023-11-14T23:13:20Z to 2023-11-14T23:14:20Z).")
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["2024-05-06 08:10:00 UTC", "2024-05-06 8:10 AM", "2024/05/06 08:10", "2024-05-06 10:10 UTC+2"],
+)
+def test_a_date_that_starts_with_its_year_has_the_month_next(time):
+    assert seconds(pa.array([time])).tolist() == [MONDAY + 600]
 
 
 def test_dates_are_read_in_the_order_that_meets_the_incidents(labelled):

@@ -55,6 +55,9 @@ def main() -> None:
     flows.add_argument("capture", type=Path, metavar="CAPTURE", help="pcap or pcapng")
     rule = commands.add_parser("rule", help="print a detector's rule, which a person can read")
     rule.add_argument("--sql", action="store_true", help="as a condition for a WHERE clause")
+    rule.add_argument(
+        "--columns", type=Path, metavar="FILE", help="as SQL, with this file's column names"
+    )
     detect = commands.add_parser(
         "detect",
         help="print a verdict for every row of a file, as CSV",
@@ -139,7 +142,8 @@ def main() -> None:
             case "rule":
                 from featpop.commands.rule import rule_text
 
-                sys.stdout.buffer.write(rule_text(options.model, options.sql).encode())
+                text = rule_text(options.model, options.sql or options.columns, options.columns)
+                sys.stdout.buffer.write(text.encode())
             case "detect":
                 _detect(options)
             case "adapt":

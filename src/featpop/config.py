@@ -63,6 +63,8 @@ class Data(Dialect):
     """The column of each row's time, or those of its start and end. Unset: the format's."""
     drop: Names = []
     """Columns to leave out, besides the format's."""
+    keep: Names = []
+    """Columns that the format leaves out, to be features all the same."""
     where: Values = {}
     """Keep only the rows that have one of these values in each of these columns."""
     size: str | None = None

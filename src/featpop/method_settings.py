@@ -1,4 +1,7 @@
-"""Lists of rankers and classifiers. In `featpop.settings`, a learner's edit would rerun ingest."""
+"""A config's lists of rankers and classifiers.
+
+They are not in `featpop.settings`, which ingest imports, or editing a learner would rerun ingest.
+"""
 
 import json
 import re

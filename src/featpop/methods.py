@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
 from typing import Any, Self
 
@@ -53,6 +54,20 @@ class Method(str):
                 f" must be installed, or lie in {os.getcwd()}."
             ) from error
 
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn a failure of the user's code or parameters into a line that names the method."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            if not (self.is_own or self.params):
+                raise
+            traceback.print_exc()  # for the job's log
+            why = " ".join(str(error).split())[:300]
+            raise InputError(f"{self} failed: {type(error).__name__}: {why}") from error
+
 
 def search_working_directory() -> None:
     """Last, so that no file there takes the place of a library."""
@@ -61,7 +76,9 @@ def search_working_directory() -> None:
 
 
 def _typed(given: Any) -> Any:
-    """The config's reader leaves every value as text, and JSON every key.
+    """Turn text that spells a number, a truth value or null into one, in keys too.
+
+    A config's values arrive as text, and so do the keys of a job's JSON.
 
     >>> _typed({"0": ["1e-3", "True", "none", "None", "5"]})
     {0: [0.001, True, 'none', None, 5]}

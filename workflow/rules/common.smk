@@ -115,7 +115,7 @@ def ingested(network="", test=False):
 
 
 def ingesting(data):
-    """Ingest needs a normal label only to give it to rows, so other ones seldom rerun it."""
+    """The reading without the normal labels that ingest has no use for, so that editing them spares it."""
     reading = data.reading()
     return reading | {"normal": reading["normal"][: bool(reading["normal_where"])]}
 

@@ -1,6 +1,6 @@
 """`featpop detect --alerts`: hold recent flows, and report each burst once, with its evidence."""
 
-from collections import Counter
+from collections import Counter, deque
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featpop.data.groups import group_hashes
+from featpop.data.groups import Times, group_hashes
 from featpop.data.sampling import NORMAL
-from featpop.io.times import are_zoned, as_text
+from featpop.io.times import are_zoned, as_text, is_day_or_month_first
 from featpop.models import bursts
 from featpop.models.detector import FALSE_ALARMS, Detector
 from featpop.models.explanation import explain
@@ -40,8 +40,8 @@ class Alerts:
         self._detector, self._keep, self._follows = detector, keep, follows
         self._flows: list[tuple[NDArray[Any], ...]] = []
         self._flagged: list[pd.DataFrame] = []
-        self._reported: dict[int, float] = {}  # by host, how far its last alert's burst has got
-        self._rows, self._clock, self._checked, self._zoned = 0, -np.inf, -np.inf, False
+        self._rows, self._checked = 0, -np.inf
+        self._latest, self._medians = np.empty(0), deque([0.0], maxlen=50)
         self.count, self.unplaced = 0, 0
 
     def add(self, rows: Rows, scores: Scores, types: NDArray[np.object_]) -> pa.Table:
@@ -51,15 +51,17 @@ class Alerts:
         ends = [cells.filter(rows.usable) for cells in rows.hosts]
         hosts, flagged = np.column_stack([group_hashes([end]) for end in ends]), types != NORMAL
         self.unplaced += int((flagged & (np.isnan(times) | ~hosts.any(axis=1))).sum())
-        self._flows.append((numbers, times, hosts, flagged))
+        self._advance(times[~np.isnan(times)])
+        arrived, reported = np.full(len(times), self._clock), np.zeros(len(times), bool)
+        self._flows.append((numbers, times, hosts, flagged, arrived, reported))
         at = np.flatnonzero(rows.usable)[flagged]
         if len(at):
-            self._zoned = bool(are_zoned(rows.time_cells.take(at[:1]))[0])
             about = {
                 "score": scores[flagged],
                 "type": types[flagged],
                 "values": list(rows.values[at]),
             }
+            about["time"] = rows.time_cells.take(at).to_pylist()
             about["ends"] = list(
                 zip(*(end.filter(flagged).to_pylist() for end in ends), strict=True)
             )
@@ -67,35 +69,42 @@ class Alerts:
                 list(zip(*(own.take(at).to_pylist() for own in rows.kept), strict=True)) or None
             )
             self._flagged.append(pd.DataFrame(about, numbers[flagged]))
-        # By the median, so that one wrong stamp does not close every burst.
-        if self._follows and len(known := times[~np.isnan(times)]):
-            self._clock = float(np.median(known))
-            if abs(self._clock - self._checked) >= bursts.PAUSE or len(self._flows) > 1000:
-                return self.due()
-        return self._table([])
+        is_due = abs(self._clock - self._checked) >= bursts.PAUSE or len(self._flows) > 1000
+        return self.due() if self._follows and is_due else self._table([])
 
     def due(self, everything: bool = False) -> pa.Table:
         """The alerts that are over or have lasted long, or `everything` that has begun."""
         if not self._flows:
             return self._table([])
-        numbers, times, hosts, flagged = map(np.concatenate, zip(*self._flows, strict=True))
+        held = list(map(np.concatenate, zip(*self._flows, strict=True)))
+        numbers, times, hosts, flagged, arrived, reported = held
+        # A sensor logs a flow when it ends, so a flow's age counts from its arrival.
+        ages = self._clock - np.minimum(arrived, self._clock, out=arrived)
         about = pd.concat(self._flagged or [pd.DataFrame()])
         rate, found = self._detector.threshold.rate or FALSE_ALARMS, []
         for burst in bursts.alerts(times, hosts, flagged, rate):
-            if burst.start <= self._reported.get(burst.host, -np.inf) + bursts.PAUSE:
-                self._reported[burst.host] = max(self._reported[burst.host], burst.end)
-            elif everything or self._clock > min(burst.end + LATE, burst.start + LONG):
-                self._reported[burst.host] = burst.end
-                found.append(
-                    self._alert(burst, about.loc[numbers[burst.rows]], hosts[burst.rows], rate)
-                )
-        self._checked, oldest = self._clock, self._clock - 2 * (LONG + bursts.BEFORE)
-        recent = np.flatnonzero(times >= oldest)[-MOST_FLOWS:]
-        self._flows = [tuple(own[recent] for own in (numbers, times, hosts, flagged))]
+            rows = burst.rows
+            if reported[rows].any():  # it goes on
+                reported[rows] = True
+            elif everything or ages[rows].min() > LATE or ages[rows].max() > LONG:
+                reported[rows] = True
+                found.append(self._alert(burst, about.loc[numbers[rows]], hosts[rows], rate))
+        recent = np.flatnonzero(ages <= 2 * (LONG + bursts.BEFORE))[-MOST_FLOWS:]
+        self._flows, self._checked = [tuple(own[recent] for own in held)], self._clock
         self._flagged = [about[about.index.isin(numbers[recent])]] * bool(len(about))
-        self._reported = {host: end for host, end in self._reported.items() if end >= oldest - LONG}
         self.count += len(found)
         return self._table(found)
+
+    @property
+    def _clock(self) -> float:
+        """The log's present time."""
+        return max(self._medians)
+
+    def _advance(self, times: Times) -> None:
+        """Neither a wrong stamp moves the clock, nor a stretch of flows that are logged late."""
+        self._latest = np.append(self._latest, times)[-max(9, len(times)) :]
+        if len(self._latest):
+            self._medians.append(float(np.quantile(self._latest, 0.5, method="lower")))
 
     def _alert(
         self, burst: bursts.Burst, flows: pd.DataFrame, hosts: NDArray[Any], rate: float
@@ -107,7 +116,8 @@ class Alerts:
         worst = flows.loc[flows["score"].idxmax()]
         has_usual = self._detector.reference.usual is not None
         return [
-            *(as_text(time, self._zoned) for time in (burst.start, burst.end)),
+            _shown(burst.start, flows["time"].iloc[0]),
+            _shown(burst.end, flows["time"].iloc[-1]),
             flows["ends"].iloc[0][side[0]],
             len(flows),
             burst.flows,
@@ -124,3 +134,10 @@ class Alerts:
         kinds = [*COLUMNS.values(), *[pa.string()] * len(self._keep)]
         columns = [pa.array([alert[at] for alert in alerts], kind) for at, kind in enumerate(kinds)]
         return pa.table(columns, [*COLUMNS, *self._keep])
+
+
+def _shown(time: float, cell: str) -> str:
+    """A date such as 06/05/2024 stays as the log has it, since it may be meant either way."""
+    return (
+        cell if is_day_or_month_first(cell) else as_text(time, bool(are_zoned(pa.array([cell]))[0]))
+    )

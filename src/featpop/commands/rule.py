@@ -4,8 +4,10 @@ import sys
 from pathlib import Path
 
 from featpop.errors import InputError
+from featpop.io.source import Dialect
 from featpop.models.detector import Detector
 from featpop.models.file import load
+from featpop.models.rows import read_rows
 from featpop.models.rule import Rule
 from featpop.models.sql import as_sql
 
@@ -22,12 +24,17 @@ def rule_of(detector: Detector, model: Path) -> Rule:
     return detector.rule
 
 
-def rule_text(model: Path, sql: bool) -> str:
-    """With `sql`, how well it does goes to standard error, so that the output is one condition."""
+def rule_text(model: Path, sql: bool, columns: Path | None = None) -> str:
+    """With `sql` it is one condition, over the header of `columns` or else of the training file."""
     rule = rule_of(detector := load(model), model)
     if sql:
+        reading, header = detector.reading.model_copy(update=dict(Dialect())), detector.header
+        if columns:
+            source = reading.open(columns)
+            read_rows(source, reading, detector.preparation.only(rule.used))  # it must have them
+            header = source.written
         print(rule.record, file=sys.stderr)
-        return as_sql(rule, detector.reading, detector.header) + "\n"
+        return as_sql(rule, reading, header) + "\n"
     scope = [
         f"Among rows with {n} {' or '.join(own)}:" for n, own in detector.reading.where.items()
     ]

@@ -31,6 +31,7 @@ class Reading(Dialect):
     background_where: Values = {}
     where: Values = {}
     drop: list[str] = []
+    keep: list[str] = []
     port: str | None = None
     sender: str | None = None
     groups: list[str] | None = None
@@ -130,6 +131,7 @@ class Layout:
         )
         dropped = {*map(optional, never), *normal_where, *background_where}
         dropped |= set(at) - set(form.features) if form.only_features else set()
+        dropped -= {required("keep", name) for name in reading.keep} - {*dependence}
         left_out = [name for name in at if name in dropped and name != label]
         wanted = dependence if features else (port, sender, *dependence)
         context = [name for name in left_out if name in wanted and name not in features]

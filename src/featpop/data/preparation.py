@@ -18,6 +18,7 @@ from featpop.io.cells import NULL_WORDS, category_names, numbers
 
 NARROW = 1024
 """Values that are this many times larger than their range lose their digits in float32."""
+_TRUTH = pa.array(["true", "false"])
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,10 @@ class Feature:
             guesses.append(pc.index_in(lower, pc.utf8_lower(known)))
         # Where training had no category NULL, that word is a missing cell.
         as_missing = pc.if_else(pc.is_in(lower, pa.array(NULL_WORDS)), "", names)
-        codes = pc.coalesce(*guesses, pc.index_in(as_missing, known)).fill_null(len(known))
+        guesses.append(pc.index_in(as_missing, known))
+        # JSON's and Parquet's truth values are stored as numbers.
+        guesses.append(pc.index_in(pa.array(["1", "0"]).take(pc.index_in(lower, _TRUTH)), known))
+        codes = pc.coalesce(*guesses).fill_null(len(known))
         return np.asarray(codes.take(coded.indices), np.float64)
 
     @property

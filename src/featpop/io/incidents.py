@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from featpop.errors import InputError, listing
 from featpop.io.cells import numbers, texts
 from featpop.io.formats import load_format
-from featpop.io.names import column_key, tidy_label, value_key
+from featpop.io.names import column_key, tidy_label, value_key, words
 from featpop.io.reader import open_source
 from featpop.io.source import Cells, Source
 from featpop.io.times import are_zoned, in_zone, is_day_or_month_first, seconds
@@ -27,9 +28,12 @@ LABEL, NORMAL = "incident", "normal"
 Times = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 _NEEDED, _OPTIONAL = ("start", "end", "label"), ("source", "destination", "port")
-_OTHER_NAMES = (
-    r"(src|dst|dest|source|destination|attacker|victim|target)(_?(ip|addr|address|port))?"
+_ABOUT_HOSTS = (
+    r"\b(src|dst|dest|source|destination|attacker|victim|target|ip|host|addr|address|port)s?\b"
 )
+_MAC = r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}"
+_TIME = r"-?\d+([.,]\d+)?|.*\d:\d\d.*"
+"""Seconds in full, or a date with a clock."""
 
 
 @dataclass(frozen=True)
@@ -72,13 +76,11 @@ class Incidents:
         at = {column_key(name): place for place, name in enumerate(source.header)}
         if absent := [name for name in _NEEDED if name not in at]:
             raise InputError(f"{path} lacks {listing(absent)}. Its header is like start,end,label.")
-        # Passed over, such a column would label every flow of that time.
-        for name in at.keys() - set(_OPTIONAL):
-            if re.fullmatch(_OTHER_NAMES, name):
-                raise InputError(f"{path}: call its column {name!r} source, destination or port.")
         self.every: list[Incident] = []
         self.zoned: set[bool] = set()
         for cells in source.batches():
+            for name in at.keys() - {*_NEEDED, *_OPTIONAL}:
+                _refuse_if_about_hosts(path, source.header[at[name]], cells.columns[at[name]])
             text = {n: texts(cells.columns[at[n]]) for n in (*_NEEDED, *_OPTIONAL) if n in at}
             self.every += self._read(cells, text, source.decimal)
         if not self.every:
@@ -104,8 +106,14 @@ class Incidents:
                     not np.array_equal(readings[0], readings[1])
                 ):
                     raise ValueError("day and month could be swapped; write dates like 2023-03-10")
-                if np.isnan(start + end) or not own["label"]:
-                    raise ValueError("it needs a label, and two times like 2023-03-10T09:30:00Z")
+                if not own["label"]:
+                    raise ValueError("it has no label")
+                for cell, time in ((own["start"], start), (own["end"], end)):
+                    if np.isnan(time) or not re.fullmatch(_TIME, cell):
+                        raise ValueError(
+                            f"{cell or ''!r} is not one clear time; write it like"
+                            " 2023-03-10T09:30:00+01:00"
+                        )
                 if end < start:
                     raise ValueError("it ends before it starts")
                 hosts = [_hosts(own.get(key)) for key in ("source", "destination")]
@@ -229,6 +237,15 @@ class Incidents:
         )
 
 
+def _refuse_if_about_hosts(path: Path, name: str, cells: pa.Array) -> None:
+    """If such a column were passed over, its incidents would label every flow of their time."""
+    has_addresses = pc.match_substring_regex(texts(cells), r"^\d+(\.\d+){3}(/\d+)?$").true_count
+    if has_addresses or re.search(_ABOUT_HOSTS, " ".join(words(name))):
+        raise InputError(
+            f"{path}: call its column {name!r} source, destination or port, or delete it."
+        )
+
+
 def _hosts(cell: str | None) -> tuple[Any, ...]:
     """
     >>> _hosts("10.0.0.0/8; 00:24:9B:6D:B8:89"), _hosts("any")
@@ -239,7 +256,11 @@ def _hosts(cell: str | None) -> tuple[Any, ...]:
         try:
             found.append(ipaddress.ip_network(value_key(word), strict=False))
         except ValueError:
-            if re.fullmatch(r"[\d./*-]+|.*/.*", word):
+            # A name beside an address is more likely a word such as `not`.
+            is_name = re.fullmatch(r"[^\W\d][\w.-]*", word) and not re.search(
+                r"\d\.\d+\.", str(cell)
+            )
+            if not (is_name or re.fullmatch(_MAC, word.lower())):
                 raise ValueError(
                     f"{word!r} is not an address like 10.0.0.1 or 10.0.0.0/24"
                 ) from None
@@ -253,19 +274,16 @@ def _ports(cell: str | None) -> tuple[range, ...]:
     (range(22, 23), range(8000, 8081))
     """
     found = []
-    for word in _words(cell):
-        if not (ends := re.fullmatch(r"(\d+)(?:\.0|-(\d+))?", word)):
+    for word in _words(re.sub(" *- *", "-", cell or "")):
+        ends = re.fullmatch(r"(\d+)(?:\.0|-(\d+))?", word)
+        if not (ends and int(ends[1]) <= int(ends[2] or ends[1]) < 2**16):
             raise ValueError(f"{word!r} is not a port like 22 or 8000-8080")
         found.append(range(int(ends[1]), int(ends[2] or ends[1]) + 1))
     return tuple(found)
 
 
 def _words(cell: str | None) -> list[str]:
-    return [
-        word
-        for word in re.findall(r"[^\s,;]+", cell or "")
-        if word.lower() not in ("*", "-", "any")
-    ]
+    return [] if (cell or "-").lower() in ("*", "-", "any") else re.findall(r"[^\s,;]+", str(cell))
 
 
 def _among(hosts: pa.DictionaryArray, side: tuple[Any, ...]) -> Mask:

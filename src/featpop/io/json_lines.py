@@ -1,5 +1,6 @@
 """JSON with an object for each row. Nested keys are joined by dots."""
 
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from featpop.errors import InputError
+from featpop.errors import InputError, listing
 from featpop.io import sensors
 from featpop.io.formats import Format
 from featpop.io.records import plain
@@ -17,6 +18,8 @@ from featpop.io.source import Cells, Source, of_columns
 from featpop.io.text import Blocks, Lines
 
 OTHER_EVENTS = "no flow record"
+ROWS_TO_WARN = 100
+"""A pipe may never end, so the keys that it lacks are named after so many rows."""
 
 
 def json_lines(text: Lines, form: Format, expected: Sequence[str] | None = None) -> Source:
@@ -49,11 +52,19 @@ def json_lines(text: Lines, form: Format, expected: Sequence[str] | None = None)
 
     def batches(wanted: list[int]) -> Iterator[list[pa.Array]]:
         skipped.clear()
+        unseen, rows = {form.rename(name) for name in expected or ()}, 0
         for table in tables():
             if form.sensor or expected:
                 own, keys = _by_name(table, form), [form.rename(header[at]) for at in wanted]
             else:
                 own, keys = _columns(table), [header[at] for at in wanted]
+            unseen, rows = unseen - own.keys(), rows + len(table)
+            if unseen and rows >= ROWS_TO_WARN:
+                print(
+                    f"warning: none of {rows:,} rows has {listing(sorted(unseen))}.",
+                    file=sys.stderr,
+                )
+                unseen.clear()
             yield [plain(own[key] if key in own else pa.nulls(len(table))) for key in keys]
 
     header = list(expected or dict.fromkeys(n for table in tables() for n in table.column_names))

@@ -39,15 +39,25 @@ def seconds(
     for form in ("ISO8601", None, None, None):
         if text.empty:
             break
+        # pandas would read 2024-05-06 with the day first too.
+        swaps = day_first and not re.match(r"\d{4}", text.iloc[0])
         with warnings.catch_warnings(action="ignore"):
-            times = pd.to_datetime(text, "coerce", day_first, utc=True, format=form)
+            times = pd.to_datetime(text, "coerce", swaps, utc=True, format=form)
         if workday and not form:
             is_afternoon = (times.dt.hour < WORKDAY_STARTS) & ~text.str.contains("[aApP][mM]")
             times += pd.to_timedelta(12 * is_afternoon, "h")
         found[text.index] = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         text = text[times.isna()]
+        if form:  # and it would take UTC+2 for two hours behind
+            text = text.str.replace(
+                r"(?:UTC|GMT) ?([+-])(\d\d?)(?::?(\d\d))?$", _offset, regex=True
+            )
         text = text[1:] if not form and times.isna().all() else text  # its first cell is no time
     return found[np.asarray(coded.indices)]
+
+
+def _offset(zone: re.Match[str]) -> str:
+    return f"{zone[1]}{int(zone[2]):02}:{zone[3] or '00'}"
 
 
 def likeliest(readings: list[NDArray[np.float64]]) -> NDArray[np.float64]:

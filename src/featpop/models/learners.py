@@ -40,6 +40,8 @@ class Learner:
     """Parameters that depend on the number of training rows."""
     threads: str | None = None
     """The parameter for the job's threads. The seed goes to `random_state`, if it has one."""
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    """For other names of the parameters above, the name that they have there."""
     encoded: bool = False
     """Whether it needs numbers on one scale, and categories one-hot."""
     trees: str | None = None
@@ -83,6 +85,12 @@ class Learner:
         if "random_state" in signature(build).parameters:
             params.setdefault("random_state", seed)
         estimator = build(**params | ({self.threads: threads} if self.threads else {}))
+        if not isinstance(self.estimator, str) and hasattr(estimator, "set_params"):
+            # A user's own may be a pipeline, or have been built already.
+            given = estimator.get_params().items()
+            estimator.set_params(
+                **{k: seed for k, v in given if k.endswith("random_state") and v is None}
+            )
         if self.encoded:
             from featpop.models.estimators import standardised
 
@@ -95,7 +103,8 @@ def learner_of(name: str) -> Learner:
     """The learner that a config's `Method` stands for."""
     method = Method.of(name)
     if not method.is_own:
-        learner, given = LEARNERS[method.source], method.params
+        learner = LEARNERS[method.source]
+        given = {learner.synonyms.get(key, key): value for key, value in method.params.items()}
         if not given:
             return learner
         # The user's parameters always hold. Some make trees that the compiled scorer would misread.
@@ -129,6 +138,11 @@ LEARNERS = {
         {"iterations": 1000, "logging_level": "Silent", "allow_writing_files": False},
         published={"iterations": 4, "max_depth": 5},
         threads="thread_count",
+        synonyms={
+            "depth": "max_depth",
+            "n_estimators": "iterations",
+            "random_seed": "random_state",
+        },
         trees="catboost",
     ),
     "lightgbm": Learner(

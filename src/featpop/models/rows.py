@@ -136,6 +136,8 @@ def _rows(
     empty, unseen = np.isnan(values), preparation.unseen(values)
     usable, notes = batch.kept, np.full(len(values), "", object)
     attack_labels = notes.copy()
+    if lenient and not layout.where:  # only the few columns that are read may be blank
+        usable = usable | (batch.outcomes == Outcome.BLANK)
     if layout.label:  # a row without a label is what the user says that the file holds
         labels, unlabelled = batch.columns[layout.label], batch.outcomes == Outcome.NO_LABEL
         is_attack = ~among(labels, [*reading.normal, ""])

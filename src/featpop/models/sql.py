@@ -10,11 +10,11 @@ from featpop.io.sensors import PROTOCOLS
 from featpop.models.rule import Condition, Rule
 
 _MISSING = ("", "-", "?", "na", "n/a", "nan", "(empty)", *NULL_WORDS)
-_ALSO: Mapping[str, Sequence[str]] = {"true": ["1"], "false": ["0"]}
+_ALSO: Mapping[str, Sequence[str]] = {"true": ["1"], "false": ["0"], "1": ["true"], "0": ["false"]}
 
 
 def as_sql(rule: Rule, reading: Reading, header: Sequence[str]) -> str:
-    """`header` is the training file's, whose names the SQL takes."""
+    """`header` is that of the file whose names the SQL takes."""
 
     def column(name: str) -> str:
         key = column_key(reading.format.rename(name))

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from featpop.report.table import Cell, Table
 
-COLUMN = 62
-"""Characters across one column of a paper. A wider table spans both."""
+COLUMN, PAGE = 62, 175
+"""Characters across one column of a paper, and across both once a table has shrunk by a fifth."""
 CELL, HEADING = 36, 11
 """Characters after which a cell wraps, and a heading."""
 LINES = 50
@@ -47,7 +47,11 @@ def table(content: Table, study: str) -> str:
         for width, right in zip(widths, content.numeric, strict=True)
     ]
     widths = [min(width, CELL) for width in widths]
-    parts = [(at, rows) for at in content.splits(widths) for rows in _pages(content.cells)]
+    parts = [
+        (columns, rows)
+        for columns in content.splits(widths, PAGE)
+        for rows in _pages([row for row in content.cells if any(row[at].text() for at in columns)])
+    ]
     lines = []
     for part, (columns, rows) in enumerate(parts):
         kind = "table" if sum(widths[at] + 2 for at in columns) <= COLUMN else "table*"
@@ -56,7 +60,7 @@ def table(content: Table, study: str) -> str:
         head = (_heading(headings[at], content.numeric[at]) for at in columns)
         lines += [
             rf"\begin{{{kind}}}[tbp]",
-            rf"\caption{{{caption}, continued}}" if part else label,
+            rf"\addtocounter{{table}}{{-1}}\caption{{{caption}, continued}}" if part else label,
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join(shapes[at] for at in columns)}}}",

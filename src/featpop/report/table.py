@@ -100,11 +100,11 @@ class Table:
             for column in columns
         ]
 
-    def splits(self, widths: Sequence[int]) -> Iterator[list[int]]:
+    def splits(self, widths: Sequence[int], line: int = LINE) -> Iterator[list[int]]:
         """The columns of each part, for a table that may be too wide for a page."""
         columns = list(range(self.keys))
         for at in range(self.keys, len(widths)):
-            if len(columns) > self.keys and sum(widths[c] + 3 for c in [*columns, at]) > LINE:
+            if len(columns) > self.keys and sum(widths[c] + 3 for c in [*columns, at]) > line:
                 yield columns
                 columns = list(range(self.keys))
             columns.append(at)

@@ -54,9 +54,14 @@ def _markdown(text: str) -> str:
 
 def _csv(table: Table) -> str:
     """Numbers stand alone: a share is a fraction, and a superscript has a column of its own."""
-    columns = []
-    for heading, *cells in zip(map(Cell, table.header), *table.cells, strict=True):
-        columns.append([spreadsheet_text(heading.text()), *map(_plain, cells)])
+    columns, group = [], ""
+    for name, *cells in zip(table.header, *table.cells, strict=True):
+        heading = Cell(name).text()
+        if table.header.count(name) == 1:
+            group = heading
+        else:  # a heading that repeats belongs to the last one that does not
+            heading = f"{group}: {heading}"
+        columns.append([spreadsheet_text(heading), *map(_plain, cells)])
         if any(cell.superscript for cell in cells):
             notes = (spreadsheet_text(cell.superscript) for cell in cells)
             columns.append([f"{columns[-1][0]} (note)", *notes])

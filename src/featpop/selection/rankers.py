@@ -5,6 +5,7 @@ from inspect import isclass, signature
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from featpop.data.sampling import Sample, filled
@@ -57,12 +58,18 @@ def _called(function: Callable[..., Any], ranker: Method, sample: Sample, **offe
         k: v for k, v in offered.items() if v is not None and k in signature(function).parameters
     }
     values = np.array(filled(sample.values), np.float64)
-    found = function(values, sample.attack.astype(int), **taken | dict(ranker.params))
-    return found[0] if isinstance(found, tuple) and np.ndim(found[0]) else found  # as `f_classif`
+    with ranker.blamed():
+        found = function(values, sample.attack.astype(int), **taken | dict(ranker.params))
+    if isinstance(found, tuple) and np.ndim(found[0]):  # scores and p-values, as of `f_classif`
+        found = found[0]
+    if isinstance(found, pd.Series) and set(found.index) == set(range(len(found))):
+        return found.sort_index()  # it may have been sorted by score
+    return found
 
 
 def _importances(ranker: Method, sample: Sample, seed: int) -> Any:
-    model = learner_of(ranker).fit(sample, seed)
+    with ranker.blamed():
+        model = learner_of(ranker).fit(sample, seed)
     fitted: Any = model.estimator[-1] if hasattr(model.estimator, "steps") else model.estimator
     if fitted is None:
         return model.importances()

@@ -21,10 +21,12 @@ from featpop.data.sampling import Mask, Sample
 from featpop.errors import listing
 from featpop.io.names import by_name
 from featpop.io.times import likeliest, seconds
-from featpop.method_settings import Rankers
+from featpop.method_settings import Rankers, check_known
 from featpop.methods import Method
+from featpop.selection import EVERY_RANKER
 from featpop.selection.pools import Pool
 from featpop.selection.select import select
+from featpop.selection.tryout import check_parameters
 from featpop.settings import Section
 from featpop.yamlfile import validated
 
@@ -156,15 +158,16 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
     def _rankers(self) -> list[Method] | None:
         if self.rankers is None:
             return None
-        found: dict[str, Method] = {}
+        found: list[Method] = []
         for given in self.rankers if isinstance(self.rankers, list | tuple) else [self.rankers]:
             if isinstance(given, str | dict):
                 ranker = Method.of(validated(_Named, {"rankers": given}, "").rankers[0])
             else:
                 name = getattr(given, "__name__", type(given).__name__)
                 ranker = Method(f"{name} {len(found) + 1}" if name in found else name, given)
-            found[ranker] = ranker
-        return list(found.values())
+            check_parameters(ranker)
+            found += [ranker] * (not isinstance(given, str) or given not in found)
+        return list(map(Method.of, check_known(list(found), EVERY_RANKER)))
 
     def _prepared(self, X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[Any], Mask]:
         """The values as the workflow prepares them, the labels, and which columns are codes."""
@@ -218,11 +221,12 @@ def _without_times(X: Any) -> Any:
     """Durations become seconds, and datetimes a constant, which no method selects."""
     if isinstance(X, pd.DataFrame):
         X = X.copy(deep=False)
-        for at, kind in enumerate(X.dtypes):
-            if kind.kind in "mM":
-                X.isetitem(
-                    at, X.iloc[:, at].dt.total_seconds() if kind.kind == "m" else np.zeros(len(X))
-                )
+        for at, (_, column) in enumerate(list(X.items())):
+            kind = pd.api.types.infer_dtype(column)
+            if kind.startswith("timedelta"):
+                X.isetitem(at, pd.to_timedelta(column).dt.total_seconds())
+            elif kind.startswith(("date", "time", "period")):
+                X.isetitem(at, np.zeros(len(X)))
     return X
 
 

@@ -48,7 +48,7 @@ def fingerprint(*modules: str) -> dict[str, str]:
     digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
     found = {"source": hashlib.sha256(b"".join(digests)).hexdigest()[:16]}
     for package in sorted(packages - sys.stdlib_module_names):
-        found |= versions_of(package)
+        found |= versions_of(package) or _versions_by_import_name(package)
     return dict(sorted(found.items()))
 
 
@@ -95,6 +95,15 @@ def _files(root: Path, module: str) -> list[Path]:
     if path.is_dir():
         return [*path.glob("__init__.py"), *path.glob("*.yaml")]
     return list(path.parent.glob(f"{path.name}.{'*' if root == SOURCE else 'py'}"))
+
+
+def _versions_by_import_name(package: str) -> dict[str, str]:
+    """For a user's library such as `imblearn`. The search is slow, so it comes last."""
+    names = _distributions().get(package, ()) if find_spec(package) else ()
+    return {name: metadata.version(name) for name in names}
+
+
+_distributions = cache(metadata.packages_distributions)
 
 
 @cache

@@ -58,7 +58,8 @@ def evaluate(
     spare = np.empty((0, 0), np.float32)  # of the latest training, as features x rows
 
     def fit(sample: Sample, seed: int) -> Model:
-        model = learner.fit(sample, seed)
+        with Method.of(classifier).blamed():
+            model = learner.fit(sample, seed)
         if model.has_learned and spare.shape[1] >= FEWEST_SPARE:
             scorer = column_scorer(model, np.arange(len(sample.features)))
             attacks = np.ascontiguousarray(sample.values[sample.attack][:200].T, np.float32)
@@ -99,7 +100,10 @@ def evaluate(
 
 
 def _cut(normal: Scores, attacks: Scores, false_alarms: float) -> float:
-    """The threshold for this rate, but below a tie that holds even the best scored attack row."""
+    """The threshold for this rate, unless a tie then leaves even the best attack row unflagged.
+
+    The whole tie is flagged in that case, which exceeds the rate.
+    """
     value = Threshold.at(false_alarms, normal, "").value
     return float(np.nextafter(value, -1)) if value == attacks.max() else value
 

@@ -70,17 +70,21 @@ def _found(results: PopularityResults) -> tuple[str, list[str]]:
     features, means = results.features(results.lead), results.means(results.lead)
     these = count(len(features), "feature")
     if results.has("held_out") and len(tested := _tested(results)):
+        # No alarm at all, although a threshold that cut through a tie would catch some attacks.
+        tied = (tested["recall"] + tested["false_alarms"] == 0) & (tested["recall_1pct"] > 0.015)
+        silent, tested = tested[tied], tested[~tied]
         alarms = tested["false_alarms"].dropna()
         headline = (
             f"On the test files, {these} caught {span(tested['recall'], '.0%')} of"
             f" {_each(results, len(tested))}"
             + (f", with {span(alarms, '.1%')} false alarms." if len(alarms) else ".")
         )
-        if _is_silenced_by_ties(tested):
-            headline = (
-                f"On the test files, {these} reach AUC {span(tested['auc'], '.2f')}, but too many"
-                " normal rows tie with the attacks for the detector to raise an alarm. Raise"
-                " popularity.false_alarms."
+        if tied.all():
+            headline = f"On the test files, {these} reach AUC {span(silent['auc'], '.2f')}."
+        if tied.any():
+            headline += (
+                f" For {names(silent['dataset'])}, too many normal"
+                " rows tie with the attacks for any alarm; raise popularity.false_alarms."
             )
     elif means["auc"].isna().all():
         headline = f"{these.capitalize()} beat chance."
@@ -103,12 +107,6 @@ def _found(results: PopularityResults) -> tuple[str, list[str]]:
         *_chance(results),
     )
     return headline, [listed, *scope(results), *evidence, *_sharing(results)]
-
-
-def _is_silenced_by_ties(tested: pd.DataFrame) -> bool:
-    """With no alarm at all, a threshold that cuts through a tie still catches some attacks."""
-    is_silent = not (tested["recall"].max() or tested["false_alarms"].max())
-    return is_silent and tested["recall_1pct"].min() > 0.015
 
 
 def _not_shared(results: PopularityResults) -> tuple[str, list[str]]:
@@ -231,7 +229,10 @@ def _performance(results: PopularityResults) -> Iterator[str]:
         f"{span(r, '.0%')} on {results.split_words(kind)}" for kind, r in recalls.items() if len(r)
     ]
     if len(each) > 1 or results.has("held_out"):
-        yield f"In cross-validation, lists chosen this way catch {names(each)}."
+        yield (
+            f"In cross-validation, lists chosen this way catch {names(each)}, with"
+            f" {results.settings.lead_classifier} at 1% false alarms."
+        )
     settings = results.settings
     values = {"classifier": settings.lead_classifier, **results.lead._asdict()}
     tests = results.of_lead_splits("comparison", settings.lead_protocol, **values)

@@ -22,7 +22,7 @@ def given_lists(store: Store, lists: Mapping[str, Sequence[str]], reading: Readi
                 close = get_close_matches(given, store.features, n=1)
                 cure = f"Did you mean {close[0]!r}?" if close else ""
                 if find_column(reading.format.rename(given), store.parts[0].left_out):
-                    cure = "The format or the config leaves that column out."
+                    cure = "It is left out; list it under data.keep."
                 raise InputError(
                     f"popularity.lists.{name}: {given!r} is no feature. {cure}".strip()
                 )

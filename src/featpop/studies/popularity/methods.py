@@ -107,7 +107,8 @@ def _evaluation(results: PopularityResults) -> Iterator[str]:
         yield "Under the paper protocol, features were selected on all rows, the test rows too."
     yield (
         f"Thresholds were set for {100 * settings.false_alarms:g}% false alarms on normal training"
-        " rows that the model had not seen, or else at 0.5. Lists were compared by the corrected"
+        " rows that the model had not seen, or at 0.5 where none were left; a tie with the best"
+        " scored attacks was flagged whole. Lists were compared by the corrected"
         " resampled t-test with Holm's correction [@nadeau2003, @holm1979]. Their stability"
         f" [@nogueira2018] is over {settings.draws} undersamples."
     )

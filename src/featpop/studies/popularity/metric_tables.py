@@ -40,7 +40,9 @@ def _metrics(results: PopularityResults) -> Table:
     columns |= {count.upper(): rounded(count, 0) for count in ("tp", "fp", "fn", "tn")}
     note = (
         f"Each fold's threshold is set for {100 * settings.false_alarms:g}% false alarms on its"
-        " training rows. Counts are summed over the folds and averaged over the repeats, and the"
+        " spare normal training rows. It is 0.5 if none are left, and a tie at the top is flagged"
+        " whole, so compare the false alarms too."
+        " Counts are summed over the folds and averaged over the repeats, and the"
         " rates are theirs. Precision, F1 and MCC depend on how rare the attack is in these files."
     )
     title = f"Metrics of {settings.lead_classifier}, {settings.lead_protocol} protocol"
