@@ -315,7 +315,7 @@ def test_flows_that_are_logged_late_or_with_a_wrong_stamp_still_alert(zeek, tmp_
     lines = file.read_text().splitlines(True)
     verdicts = verdicts_in(printed(model, file))["verdict"]
     bad, good = (lines[8 + (verdicts == v).idxmax()].split("\t")[5:] for v in ("attack", "normal"))
-    flows = []
+    flows, good[2] = [], "ssl"
     for at in range(40):
         flows += [(5000 + at, "10.0.0.1", good)] * 30 + [(1000 + at, "198.51.100.1", bad)]
         flows += [(99_999, "10.0.0.1", good)] * (at == 8)

@@ -79,7 +79,7 @@ class Alerts:
         held = list(map(np.concatenate, zip(*self._flows, strict=True)))
         numbers, times, hosts, flagged, arrived, reported = held
         # A sensor logs a flow when it ends, so a flow's age counts from its arrival.
-        ages = self._clock - np.minimum(arrived, self._clock, out=arrived)
+        ages = self._clock - np.fmax(times, np.minimum(arrived, self._clock, out=arrived))
         about = pd.concat(self._flagged or [pd.DataFrame()])
         rate, found = self._detector.threshold.rate or FALSE_ALARMS, []
         for burst in bursts.alerts(times, hosts, flagged, rate):

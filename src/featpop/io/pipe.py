@@ -97,7 +97,7 @@ class Pipe:
         return [c for c in cells if column_key(self._form.rename(c.decode())) in self._expected]
 
     def _closed(self, lines: bytes) -> bytes:
-        """In CSV, a line's unclosed quote would swallow the rows after it, so it loses its quotes."""
+        """In CSV, a line with an unclosed quote loses its quotes, or it would swallow others."""
         if b'"' not in lines or re.match(rb"\s*[\[{]|#fields", self._header):
             return lines
         each = lines.split(b"\n")
