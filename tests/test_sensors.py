@@ -271,5 +271,8 @@ def test_nfdumps_later_csv(labelled):
     text = "firstSeen,duration,proto,srcAddr,srcPort,dstAddr,dstPort,packets,bytes,flows\n"
     text += "2024-05-06 08:09:59.500,1.000,6,10.0.0.2,22,10.0.9.1,4000,6,693,1\n"
     text += "2024-05-06 08:09:58.500,1.000,17,10.0.9.1,53,10.0.0.2,53,1,70,1\n"
-    store = labelled(text, INCIDENTS, "nfdump", "UTC")
+    text += "Summary\nflows,bytes,packets,avg_bps,avg_pps,avg_bpp\n2,763,7,1,1,109\n"
+    store = labelled(
+        text.replace(",", ";"), INCIDENTS, "nfdump", "UTC"
+    )  # as a spreadsheet saves it
     assert (store.features, labels(store)) == (["ibyt", "ipkt", "pr", "td"], ["scan", "normal"])

@@ -195,6 +195,13 @@ class Incidents:
             return own
 
         start = end = times(columns.start)
+        if (
+            np.isnan(start).all()
+            and len(some := texts(cells.columns[columns.start]).drop_null()) > 1
+        ):
+            raise InputError(
+                f"{source.path}: {source.header[columns.start]} is {some[0].as_py()!r}, not a time."
+            )
         if columns.end is not None:
             end = times(columns.end)
         elif columns.duration:

@@ -90,7 +90,7 @@ def text_source(
         return records.arff_table(text)
     if re.match(r'\s*\{\s*"', first):
         return json_lines(text, form, expected)
-    is_nfdump = form.sensor == "nfdump" or first.startswith(("ts,te,td,", "firstSeen,"))
+    is_nfdump = form.sensor == "nfdump" or re.match(r'"?(ts\W+te\W+td|firstSeen)\W', first)
     tidy: Any = sensors.without_footer if is_nfdump else iter
     ((_, start),) = tidy([(range(0), first.encode())])
     table = Delimited(text, read_head(path, start.decode(), dialect, form.headless), tidy)

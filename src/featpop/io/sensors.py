@@ -22,7 +22,9 @@ _STARTS = {
     "nfdump": r'\s*\[?\s*\{[^{}]*"type"\s*:\s*"(FLOW|EVENT)"[^{}]*"export_sysid"',
 }
 _OTHER_EVENT = re.compile(rb'^(?!.*"event_type" ?: ?"flow").+', re.MULTILINE)
-_NFDUMP_FOOTER = re.compile(rb"^(No matching flows|Summary.*|flows,bytes,.*|\d+(,\d+){5}),*$", re.M)
+_NFDUMP_FOOTER = re.compile(
+    rb'^"?(No matching flows.*|Summary.*|flows\W+bytes\W.*|\d+([,;\t" ]+\d+){5}[,;\t" ]*)$', re.M
+)
 
 
 def sensor_of(start: str) -> str | None:
