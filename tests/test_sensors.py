@@ -269,8 +269,8 @@ def test_nfdumps_own_csv_and_json_give_the_same_rows(capture, labelled, tmp_path
 
 def test_nfdumps_later_csv(labelled):
     text = "firstSeen,duration,proto,srcAddr,srcPort,dstAddr,dstPort,packets,bytes,flows\n"
-    text += "2024-05-06 08:09:59.500,1.000,6,10.0.0.2,22,10.0.9.1,4000,6,693,1\n"
-    text += "2024-05-06 08:09:58.500,1.000,17,10.0.9.1,53,10.0.0.2,53,1,70,1\n"
+    text += "2024-05-06 08:09:59.500,1.0000,6,10.0.0.2,22,10.0.9.1,4000,6,693,1\n"
+    text += "2024-05-06 08:09:58.500,1.0000,17,10.0.9.1,53,10.0.0.2,53,1,70,1\n"
     text += "Summary\nflows,bytes,packets,avg_bps,avg_pps,avg_bpp\n2,763,7,1,1,109\n"
     store = labelled(
         text.replace(",", ";"), INCIDENTS, "nfdump", "UTC"
