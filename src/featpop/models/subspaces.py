@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
 from featpop.data.sampling import Mask, Rows, Values, at_most
@@ -113,7 +114,10 @@ class Grower:
         learner = ExtraTreeRegressor(
             max_features=max_features, max_leaf_nodes=BYTE, random_state=learner_seed(self._rng)
         )
-        nodes = learner.fit(values, is_attack, np.where(is_attack, weight, copies)).tree_
+        # Checking the arguments would take longer than growing so small a tree.
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            weights = np.where(is_attack, weight, copies)
+            nodes = learner.fit(values, is_attack, weights, check_input=False).tree_
         leaves, split_on = (
             nodes.apply(np.ascontiguousarray(values)),
             features[nodes.feature.clip(0)],
