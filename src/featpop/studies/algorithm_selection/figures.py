@@ -19,7 +19,8 @@ def figures(results: Results) -> Iterator[Drawing]:
         both, x="value", y="algorithm", hue="variable", palette=[ACCENT, GREY], ax=grid["Recall"]
     )
     for bars in axes.containers:
-        axes.bar_label(bars, fmt="%.3f", padding=-21, color="white", size=6)
+        axes.bar_label(bars, fmt="%.3f", padding=2, size=6)
+    axes.set(xlim=(0, 1.25), xticks=[0, 0.5, 1])
     sns.barplot(
         recall, x="false_alarms", y="algorithm", color=WARM, width=0.4, ax=grid["False alarms"]
     )

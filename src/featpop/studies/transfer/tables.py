@@ -6,7 +6,7 @@ import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
 from featpop.report.figures import ACCENT, GREY, Drawing, legend_above, panels
-from featpop.report.phrases import count, span
+from featpop.report.phrases import count
 from featpop.report.table import Table, percent
 from featpop.studies.transfer.results import METHODS, TransferResults, given
 
@@ -21,15 +21,16 @@ def summary_table(results: TransferResults) -> Table:
                 percent, by_network["recall"].loc[setting, labels, method].reindex(results.networks)
             ),
             percent(mean["recall"]),
-            span(by_repeat["recall"].loc[setting, labels, method], ".0%"),
+            *map(percent, by_repeat["recall"].loc[setting, labels, method].agg(["min", "max"])),
             percent(mean["recall_new"]) if labels else None,
             percent(mean["false_alarms"], 1),
             percent(by_network["false_alarms"].loc[setting, labels, method].max(), 1),
         ]
         for (setting, labels, method), mean in results.means().iterrows()
     ]
-    header = ["From the new network", "Model", *results.networks, "Mean", "Over repeats"]
-    header += ["Rows that equal no labelled one", "False alarms", "In the worst network"]
+    header = ["From the new network", "Model", *results.networks, "Mean"]
+    header += ["Lowest repeat", "Highest repeat", "Rows that equal no labelled one"]
+    header += ["False alarms", "In the worst network"]
     note = (
         f"Recall, averaged over the attacks with {results.settings.fewest_rows} rows, then over"
         f" networks and {count(results.settings.repeats, 'repeat')}. Each threshold was set for"
