@@ -73,5 +73,6 @@ def test_the_rule_is_short_and_near_the_model(study):
     ours, model = (
         study.read(f"popularity/{name}").mean(numeric_only=True) for name in ("rule", "detector")
     )
-    assert ours["recall"] > max(0.5, model["recall"] - 0.1)
+    assert ours["recall"] > model["recall"] - 0.1
+    assert ours["recall"] * min(1, 0.01 / ours["false_alarms"]) > 0.5  # thinned to 1% at random
     assert ours["false_alarms"] < 0.015

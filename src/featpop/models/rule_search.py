@@ -46,7 +46,8 @@ def learn_rule(
     levels = np.unique(weights)
     bits = [_packed(met[:, weights == level]) for level in levels]
     allowed = false_alarms * np.count_nonzero(weights == 0)
-    budget = allowed - np.sqrt(allowed) / 2  # the search itself finds the luckiest clauses
+    # The search finds the luckiest clauses, so it gets the count's one-sided 95% lower bound.
+    budget = max(allowed - 1.645 * np.sqrt(allowed), 0)
     gains = levels / weights.sum()
     prices = product(np.divide(ALARM_PRICES, max(budget, 1)), CONDITION_PRICES)
     found = [_covered(bits, gains, Prices(*own), budget) for own in prices]
