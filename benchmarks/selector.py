@@ -21,6 +21,6 @@ else:
 
     start, attack = time.process_time(), y != "Benign"
     rows = X.groupby(attack).sample(attack.sum(), random_state=0)
-    learner = LGBMClassifier(importance_type="gain", verbose=-1)
+    learner = LGBMClassifier(importance_type="gain", n_jobs=1, verbose=-1)
     RFE(learner, n_features_to_select=8, step=0.1).fit(rows.to_numpy(), attack[rows.index])
 print(time.process_time() - start)
