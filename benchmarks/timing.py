@@ -49,6 +49,7 @@ def jobs(folder: Path) -> pd.DataFrame:
     """
     found: list[tuple[str, float, int, list[str]]] = []
     made_by: dict[str, int] = {}
+    names = []
     for logs in folder.glob("results/*/logs"):
         for log in logs.rglob("*.log"):
             text = log.read_text()
@@ -58,6 +59,7 @@ def jobs(folder: Path) -> pd.DataFrame:
             inputs = [path for paths in recipe["inputs"].values() for path in paths]
             made_by |= {word.partition("=")[2]: len(found) for word in words[at + 1 :]}
             seconds, megabytes = re.findall(r"cpu_seconds=(\S+) peak_mb=(\d+)", text)[-1]
+            names.append(str(log.relative_to(logs)))
             rule = log.relative_to(logs).parts[0].removesuffix(".log")
             found.append((rule, float(seconds), int(megabytes), inputs))
 
@@ -67,7 +69,7 @@ def jobs(folder: Path) -> pd.DataFrame:
         return found[job][1] + max(before, default=0)
 
     rows = [(*job[:3], chain(at)) for at, job in enumerate(found)]
-    return pd.DataFrame(rows, columns=["rule", "cpu", "mb", "chain"])
+    return pd.DataFrame(rows, names, ["rule", "cpu", "mb", "chain"])
 
 
 def by_rule(folder: Path) -> str:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measure import by_stage
+from timing import jobs
 
 from featpop.studies.sampling.settings import Sampling
 from featpop.workflow import ROOT
@@ -21,16 +21,15 @@ def main() -> None:
     options.work.mkdir(parents=True, exist_ok=True)
     data = {"source": None, "files": [f"{options.folder.resolve()}/*.csv"]}
     (options.work / "own.yaml").write_text(json.dumps({"data": data, "evaluation": {"repeats": 1}}))
-    jobs = [
+    targets = [
         f"results/sampling/parts/sampling/{classifier}/{ratio.replace(':', '-to-')}/0-0.parquet"
         for classifier in Sampling().classifiers
         for ratio in options.ratios
     ]
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
     command += ["--configfile", str(ROOT / "config/sampling.yaml"), "own.yaml"]
-    subprocess.run([*command, "--cores", "1", *jobs], cwd=options.work, check=True)
-    for logs in sorted((options.work / "results/sampling/logs/sampling_evaluate").iterdir()):
-        print(logs.name, by_stage(logs).round(1).to_string(), sep="\n")
+    subprocess.run([*command, "--cores", "1", *targets], cwd=options.work, check=True)
+    print(jobs(options.work).query("rule == 'sampling_evaluate'")[["cpu", "mb"]].sort_index())
 
 
 if __name__ == "__main__":
