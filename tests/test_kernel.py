@@ -50,7 +50,8 @@ def on_thresholds(model, values, rng):
 def assert_same_as_library(model, values, attack):
     ours, theirs = column_scorer(model, COLUMNS)(np.ascontiguousarray(values.T)), model(values)
     assert model.forest(filled(values, model.fill)) == pytest.approx(theirs, abs=1e-6)
-    assert ours == pytest.approx(theirs, abs=1e-6)
+    assert np.diff(theirs[np.argsort(ours)]).min() > -1e-6
+    assert ((ours > 0.5) == (theirs > 0.5))[np.abs(theirs - 0.5) > 1e-6].all()
     curve = curve_of(ours, attack)
     assert curve.auc() == pytest.approx(roc_auc_score(attack, theirs), abs=1e-6)
     assert curve.auprc() == pytest.approx(average_precision_score(attack, theirs), abs=1e-6)
@@ -67,7 +68,7 @@ def test_scores_and_metrics_equal_the_librarys(classifier, seed):
     values, attack = rows(rng, 4500)
     on_thresholds(model, values, rng)
     values[rng.random(values.shape) < 0.02] = np.nan
-    assert model.forest.compiled(COLUMNS, model.fill)
+    assert model.forest.ranking(COLUMNS, model.fill)
     assert_same_as_library(model, values, attack)
 
 
@@ -92,7 +93,7 @@ def test_single_leaf_trees(classifier, no_split):
 def test_models_too_large_for_the_kernel_use_their_library(large):
     rng = np.random.default_rng(0)
     model = fit("random_forest", *rows(rng, 4000), 0, **large)
-    assert not model.forest.compiled(COLUMNS, model.fill)
+    assert not model.forest.ranking(COLUMNS, model.fill)
     assert_same_as_library(model, *rows(rng, 500))
 
 

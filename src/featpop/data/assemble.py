@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -57,17 +57,16 @@ def assemble(
         header = {"descr": "<f4", "fortran_order": False, "shape": (total, len(features))}
         np.lib.format.write_array_header_1_0(matrix, header)
         for path, part in progress("store", parts.items(), unit=" files"):
-            port = part.port
-            for values, rows in prepared_batches(path, coding):
+            end = done
+            for labels, ports in _labels_and_ports(path, part):
+                span = slice(end, end := end + len(labels))
+                stratum[span] = strata.number(part.file, path in test_paths, labels, ports)
+            for values in prepared_batches(path, coding):
                 span = slice(done, done := done + len(values))
                 hashes[1, span] = duplicate_hashes(values, bits=64)
                 values = values.astype(np.float32)
                 matrix.write(np.ascontiguousarray(values).data)
                 hashes[0, span] = duplicate_hashes(values)
-                ports = rows[port] if port else pa.chunked_array([pa.nulls(len(rows))])
-                stratum[span] = strata.number(
-                    part.file, path in test_paths, rows[part.label], ports
-                )
                 for column, feature in enumerate(coding.features):
                     if (absent := feature.missing(values[:, column])).any():
                         missing.update((column, at) for at in stratum[span][absent].tolist())
@@ -95,6 +94,12 @@ def assemble(
     (store / "store.json").write_text(json.dumps(facts), "utf-8")
     outcomes = [(part.file, *own) for part in parts.values() for own in part.outcomes.items()]
     return pd.DataFrame(outcomes, columns=["file", "outcome", "rows"])
+
+
+def _labels_and_ports(path: Path, part: Part) -> Iterator[tuple[pa.Array, pa.Array]]:
+    names = list({part.label, part.port or part.label})
+    for rows in pq.ParquetFile(path).iter_batches(1 << 19, columns=names, use_threads=False):
+        yield rows[part.label], rows[part.port] if part.port else pa.nulls(len(rows))
 
 
 def _save_groups_and_times(parts: Mapping[Path, Part], store: Path) -> None:
@@ -144,12 +149,9 @@ class _Strata:
         self._numbers: dict[tuple[str, bool, str, str], int] = {}
         self._spellings: dict[str, str] = {}
 
-    def number(
-        self, file: str, test: bool, labels: pa.ChunkedArray, ports: pa.ChunkedArray
-    ) -> NDArray[np.int32]:
+    def number(self, file: str, test: bool, labels: pa.Array, ports: pa.Array) -> NDArray[np.int32]:
         label, port = (
-            column.cast(pa.string()).combine_chunks().fill_null("").dictionary_encode()
-            for column in (labels, ports)
+            column.cast(pa.string()).fill_null("").dictionary_encode() for column in (labels, ports)
         )
         label_names = [
             self._spellings.setdefault(label_key(name), name)
@@ -157,7 +159,9 @@ class _Strata:
         ]
         port_names = list(map(_port_name, port.dictionary.to_pylist()))
         width = len(port_names)
-        codes, pairs = pd.factorize(np.asarray(label.indices) * width + np.asarray(port.indices))
+        codes, pairs = pd.factorize(
+            np.asarray(label.indices, np.int64) * width + np.asarray(port.indices)
+        )
         numbers = [
             self._numbers.setdefault(
                 (file, test, label_names[pair // width], port_names[pair % width]),

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 
 from featpop.data.census import Census
 from featpop.data.cleaning import Outcome
-from featpop.data.dependence import groups_in, times_in
+from featpop.data.dependence import date_orders, groups_in, times_in
 from featpop.data.labelling import record, with_incidents
 from featpop.data.layout import Layout, Reading
 from featpop.data.part import GROUP, HOST, TIMES, Part
@@ -20,6 +21,9 @@ from featpop.io import limits
 from featpop.io.incidents import Incidents, Matches
 from featpop.io.json_lines import OTHER_EVENTS
 from featpop.io.truth import read_truth, with_labels
+
+JOINED = 4
+"""Batches of the reader in one row group."""
 
 
 def ingest(
@@ -53,10 +57,7 @@ def _write(
     source, layout = census.source, census.layout
     categories: dict[str, set[str]] = {name: set() for name in census.text}
     added = [(GROUP, pa.uint64()), (HOST, pa.uint64())] * bool(layout.groups)
-    # Only a file as a whole shows whether 01/02 is in January. CICFlowMeter's has the day first.
-    added += [
-        (name, pa.float64()) for name in TIMES[: 2 - census.form.workday_clock] if layout.time
-    ]
+    added += [(name, pa.float64()) for name in TIMES[: len(date_orders(layout, census.form))]]
     stored = [field for field in census.schema if field.name not in layout.for_dependence]
     schema = pa.schema([*stored, *added])
     options = {"write_statistics": False, "compression": "lz4"}
@@ -64,7 +65,9 @@ def _write(
         target, schema, use_dictionary=[*census.text, layout.label], **options
     ) as writer:
         _refuse_damaged_numbers(census)
-        for rows in batches:
+        # Each batch costs some milliseconds here and in every reader, whatever its size.
+        while some := list(islice(batches, JOINED)):
+            rows = pa.concat_batches(some)
             columns = [*(rows[field.name] for field in stored), *groups_in(rows, layout)]
             columns += times_in(rows, layout, census.form, source.decimal)
             writer.write_batch(pa.record_batch(columns, schema))

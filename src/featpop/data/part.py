@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from featpop.data.preparation import Preparation
+from featpop.data.sampling import Rows
 from featpop.data.summary import Summary
 from featpop.io.names import find_column
 
@@ -64,13 +64,16 @@ class Part:
 
 
 def prepared_batches(
-    path: Path, preparation: Preparation
-) -> Iterator[tuple[NDArray[np.float64], pa.Table]]:
-    """An ingested file's exact values, beside a table that has their labels and ports."""
-    part, file = Part.load(path), pq.ParquetFile(path)
+    path: Path, preparation: Preparation, rows: Rows | None = None
+) -> Iterator[NDArray[np.float64]]:
+    """An ingested file's exact values: all, or those of these rows, whose numbers ascend."""
+    part, file, end = Part.load(path), pq.ParquetFile(path), 0
     columns = {name: part.column(name) for name in preparation.names}
-    needed = list({*columns.values(), part.label, part.port} - {None})
     for group in range(file.num_row_groups):
-        rows = file.read_row_group(group, needed, use_threads=False).combine_chunks()
-        cells = {name: rows[column].chunk(0) for name, column in columns.items()}
-        yield preparation.transform(cells, part.decimal), rows
+        start, end = end, end + file.metadata.row_group(group).num_rows
+        own = None if rows is None else rows[slice(*rows.searchsorted((start, end)))] - start
+        if own is None or len(own):
+            table = file.read_row_group(group, list(columns.values()), use_threads=False)
+            table = (table if own is None else table.take(own)).combine_chunks()
+            cells = {name: table[column].chunk(0) for name, column in columns.items()}
+            yield preparation.transform(cells, part.decimal)

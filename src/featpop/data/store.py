@@ -18,7 +18,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,10 @@ from featpop.data.part import Part, prepared_batches
 from featpop.data.preparation import Feature, Preparation
 from featpop.data.sampling import Mask, Rows, Sample
 
-CHUNK_BYTES = 16 << 20
+SPAN_BYTES = 16 << 20
+"""Of the matrix, worked on at a time."""
+CHUNK_BYTES = 512 << 10
+"""Read at a time: so little stays in the processor's cache while rows are picked from it."""
 
 
 class Store:
@@ -87,7 +90,7 @@ class Store:
     def rows(self, strata: Mask) -> Rows:
         """The numbers of the rows in these strata."""
         return np.concatenate(
-            [np.flatnonzero(strata.take(self.stratum[span])) + span.start for span in self._spans()]
+            [np.flatnonzero(strata.take(self.stratum[span])) + span.start for span in self.spans()]
         )
 
     def columns(self, features: Collection[str]) -> Rows:
@@ -98,13 +101,13 @@ class Store:
         """Copy the given rows, whose numbers ascend."""
         taken = np.empty((len(rows), len(self.features)), np.float32)
         with (self.folder / "matrix.npy").open("rb", buffering=0) as file:
-            for span in self._spans():
-                first, last = np.searchsorted(rows, (span.start, span.stop))
-                if last - first > (span.stop - span.start) // 32:
-                    taken[first:last] = self._chunk(file, span)[rows[first:last] - span.start]
-                    continue
-                # For scattered rows, reading costs far less than mapping their pages.
-                for at, row in enumerate(rows[first:last].tolist(), first):
+            if len(rows) and len(rows) > (rows[-1] - rows[0]) // 32:
+                for start, chunk in self.chunks(slice(rows[0], rows[-1] + 1)):
+                    start += rows[0]
+                    first, last = np.searchsorted(rows, (start, start + len(chunk)))
+                    taken[first:last] = chunk[rows[first:last] - start]
+            else:
+                for at, row in enumerate(rows.tolist()):
                     os.preadv(file.fileno(), [taken[at].data], self._offset(row))
         return taken
 
@@ -123,27 +126,25 @@ class Store:
         return self.strata["label"].to_numpy()[self.stratum[rows]]
 
     def _exact(self, rows: Rows, parts: Sequence[Path]) -> NDArray[np.float64]:
-        taken, start = np.empty((len(rows), len(self.features))), 0
-        for path in parts:
-            for values, _ in prepared_batches(path, self.coding):
-                first, last = np.searchsorted(rows, (start, start + len(values)))
-                taken[first:last] = values[rows[first:last] - start]
-                start += len(values)
-        return taken
+        taken, start = [np.empty((0, len(self.features)))], 0
+        for path, part in zip(parts, self.parts, strict=False):  # test files come last
+            taken += prepared_batches(path, self.coding, rows - start)
+            start += part.outcomes["kept"]
+        return np.ascontiguousarray(np.concatenate(taken))
 
-    def chunks(self) -> Iterator[tuple[slice, NDArray[np.float32]]]:
-        """Map the matrix a piece at a time: SLURM counts mapped pages against a job's memory."""
-        with (self.folder / "matrix.npy").open("rb") as file:
-            for span in self._spans():
-                yield span, self._chunk(file, span)
-
-    def _spans(self) -> list[slice]:
-        step = max(1, CHUNK_BYTES // (4 * len(self.features)))
+    def spans(self) -> list[slice]:
+        step = max(1, SPAN_BYTES // (4 * len(self.features)))
         return [slice(start, min(start + step, len(self))) for start in range(0, len(self), step)]
 
-    def _chunk(self, file: BinaryIO, span: slice) -> NDArray[np.float32]:
-        shape = (span.stop - span.start, len(self.features))
-        return np.asarray(np.memmap(file, np.float32, "r", self._offset(span.start), shape))
+    def chunks(self, span: slice) -> Iterator[tuple[int, NDArray[np.float32]]]:
+        """These rows in pieces, each with its place among them. A piece overwrites the last."""
+        step = max(1, CHUNK_BYTES // (4 * len(self.features)))
+        memory = np.empty((step, len(self.features)), np.float32)
+        with (self.folder / "matrix.npy").open("rb") as file:
+            file.seek(self._offset(span.start))
+            for start in range(span.start, span.stop, step):
+                file.readinto((chunk := memory[: span.stop - start]).data)
+                yield start - span.start, chunk
 
     def _offset(self, row: int) -> int:
         return self._matrix_bytes - 4 * len(self.features) * (len(self) - row)

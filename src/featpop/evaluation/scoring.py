@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,10 +28,10 @@ TALLY_BYTES = 200 << 20
 
 
 def column_scorer(model: Any, columns: Rows) -> Scorer:
-    """A scorer for float32 as features x rows, of which `columns` are the model's."""
+    """Scores in the model's order, for float32 as features x rows. `columns` are the model's."""
     forest = model.forest if isinstance(model, Model) else None
-    if forest and (compiled := forest.compiled(columns, model.fill)):
-        return compiled
+    if forest and (ranking := forest.ranking(columns, model.fill)):
+        return ranking
     return lambda values: model(values[columns].T) if values.shape[1] else np.empty(0)
 
 
@@ -92,21 +92,33 @@ class Pass:
         groups = {key: np.frombuffer(key, np.int8) for models in waiting.values() for key in models}
         needed = np.any([of_strata >= 0 for of_strata in groups.values()], axis=0)
         with progress("scoring", total=len(store), unit=" rows", unit_scale=True) as bar:
-            for span, chunk in store.chunks() if waiting else ():
-                wanted = needed.take(store.stratum[span])
-                for split, models in waiting.items():
-                    rows = np.flatnonzero(split.tests(span) & wanted)
-                    values, strata = kernel.gather(chunk, rows), store.stratum[span][rows]
+            for span in store.spans() if waiting else ():
+                strata = store.stratum[span]
+                wanted = needed.take(strata)
+                tested = [np.flatnonzero(split.tests(span) & wanted) for split in waiting]
+                for models, rows, values in zip(
+                    waiting.values(), tested, _columns(store, span, tested), strict=True
+                ):
                     for key, scorers in models.items():
-                        of_rows = groups[key].take(strata)
+                        of_rows = groups[key].take(strata.take(rows))
                         for scorer, tally in scorers:
                             tally.add(scorer(values), of_rows)
-                bar.update(len(chunk))
+                bar.update(len(strata))
+
+
+def _columns(store: Store, span: slice, choices: list[Rows]) -> list[NDArray[np.float32]]:
+    """Each choice among the rows of this span, as features x rows. The span is read once."""
+    found = [np.empty((len(store.features), len(rows)), np.float32) for rows in choices]
+    for start, chunk in store.chunks(span):
+        for rows, columns in zip(choices, found, strict=True):
+            first, last = rows.searchsorted((start, start + len(chunk)))
+            kernel.gather(chunk, rows[first:last] - start, columns, first)
+    return found
 
 
 def compile_kernel() -> bytes:
     """Fill Numba's cache, so that the jobs that follow load the kernel instead of compiling it."""
-    matrix = np.zeros((2, 1), np.float32)
-    matrix.flags.writeable = False  # like the store's: Numba compiles for read-only arrays apart
-    curve_of(Forest.constant()(kernel.gather(matrix, np.arange(2)).T), np.array([True, False]))
+    values, stump = np.zeros((2, 2), np.float32), replace(Forest.constant(), logistic=True)
+    kernel.gather(values, np.arange(2), values, 0)
+    curve_of(kernel.squash(stump(values)), np.array([True, False]))
     return b""

@@ -80,12 +80,13 @@ class Forest:
 
     def __call__(self, values: Values) -> Scores:
         """Each row's score. No value may be missing."""
-        if scorer := self.compiled(np.arange(values.shape[1]), np.zeros(values.shape[1])):
-            return scorer(np.ascontiguousarray(values.T, np.float32))
-        distinct, copies = _distinct(values)
-        scores = self._total(distinct, self.roots)[copies, 0] + self.base
-        kernel.link(scores, len(self.roots), self.logistic, self.float32)
-        return scores
+        if self._packed:
+            columns, width = np.ascontiguousarray(values.T, np.float32), values.shape[1]
+            sums = self._summed(np.arange(width), np.zeros(width), most_cells=0)(columns)
+        else:
+            distinct, copies = _distinct(values)
+            sums = self._total(distinct, self.roots)[copies, 0] + self.base
+        return kernel.sigmoid(sums, self.float32) if self.logistic else sums / len(self.roots)
 
     def likeliest(self, values: Values) -> NDArray[np.intp]:
         """Each row's output with the highest sum, where leaves hold shares from 0 to 1.
@@ -108,18 +109,27 @@ class Forest:
             raise ValueError("the trees split on a column that is not there")
         return kernel.walk(values, roots, self.children, self.feature, self.threshold, self.value)
 
-    def compiled(self, columns: NDArray[np.intp], fill: Values) -> Scorer | None:
-        """The fast path, which takes float32 as features x rows. None if the trees are too large.
+    def ranking(self, columns: NDArray[np.intp], fill: Values) -> Scorer | None:
+        """The quickest scorer, for metrics. None if the trees are too large for it.
 
-        `columns` says where among those features each of the forest's is, and `fill` what stands in
-        for its missing cells.
+        Its scores have the order of the forest's own, and lie on the same side of 0.5. It takes
+        float32 as features x rows. `columns` says where among those features each of the forest's
+        is, and `fill` what stands in for its missing cells.
         """
         if not self._packed:
             return None
-        used, *packed = self._packed
-        link = float(self.base), self.logistic, self.float32
-        arguments = columns[used], fill[used].astype(np.float32), *packed, *link
-        return lambda values: kernel.score_trees(values, *arguments)
+        # In a mean of shares, or in float32, the order of adding decides which scores tie.
+        shares_tables = self.logistic and not self.float32
+        summed = self._summed(columns, fill, kernel.CELLS * shares_tables)
+        if self.logistic:
+            return lambda values: kernel.squash(summed(values))
+        return lambda values: summed(values) / len(self.roots)
+
+    def _summed(self, columns: NDArray[np.intp], fill: Values, most_cells: int) -> Scorer:
+        assert self._packed
+        used, *trees = self._packed
+        arguments = columns[used], fill[used].astype(np.float32), *trees, float(self.base)
+        return lambda values: kernel.score_trees(values, *arguments, self.float32, most_cells)
 
     @cached_property
     def _packed(self) -> tuple[Any, ...] | None:

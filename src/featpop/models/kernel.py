@@ -17,6 +17,9 @@ BLOCK = 2048
 LANES = 16
 """Rows that walk a tree side by side, so that the processor need not wait for any one."""
 
+CELLS = 1024
+"""The most combinations of leaves that trees may have if they are to share one table of sums."""
+
 GUIDE = 1024
 """The bins of the table that tells `count` where to start looking."""
 
@@ -85,16 +88,22 @@ def growth(roots: Any, children: Any) -> tuple[Index, Index, Index, Index]:
 
 
 @compiled
-def gather(matrix: F32, rows: Index) -> F32:
-    """Copy rows into features x rows, the layout that `score_trees` reads."""
-    columns = np.empty((matrix.shape[1], len(rows)), np.float32)
+def gather(matrix: F32, rows: Index, columns: F32, first: int) -> None:
+    """Copy rows into `columns` from `first` on: features x rows, as `score_trees` reads them."""
     for start in range(0, len(rows), 64):  # so few rows stay in the fastest cache
-        some = rows[start : start + 64]
         for feature in range(matrix.shape[1]):
-            column = columns[feature, start:]
-            for at in range(len(some)):
-                column[at] = matrix[np.uintp(some[at]), feature]
-    return columns
+            for at in range(start, min(start + 64, len(rows))):
+                row = np.uintp(rows[np.uintp(at)])
+                columns[feature, np.uintp(first + at)] = matrix[row, feature]
+
+
+@njit(inline="always")
+def _aligned(rows: int) -> U8:
+    """Room for a block of bytes in each row. Vectors that span two cache lines load more slowly."""
+    width = BLOCK + 64  # so that rows differ in cache set
+    memory = np.empty(rows * width + 64, np.uint8)
+    start = -np.intp(memory.ctypes.data) % 64
+    return memory[start : start + rows * width].reshape(rows, width)
 
 
 @njit(inline="always")
@@ -130,33 +139,36 @@ def _find_leaves(codes: U8, steps: NDArray[np.uint16], leaves: U8) -> None:
 
 
 @njit(inline="always")
-def _add_four(leaves: U8, values: F64, starts: Index, first: int, sums: F64) -> None:
-    """Add the leaves of four trees in their order, with one pass over the sums."""
-    a, b = values[starts[first] + first :], values[starts[first + 1] + first + 1 :]
-    c, d = values[starts[first + 2] + first + 2 :], values[starts[first + 3] + first + 3 :]
+def _join(leaves: U8, values: F64, cells: NDArray[np.uint16], table: F64, size: int) -> None:
+    """Add a tree to a table of `size` sums, and move each row to its cell of the larger table."""
+    for row in range(len(leaves)):
+        cells[row] += np.uint16(leaves[row] * np.uint16(size))
+    for leaf in range(len(values) - 1, -1, -1):
+        for cell in range(size):
+            table[np.uintp(leaf * size + cell)] = table[cell] + values[leaf]
+
+
+@njit(inline="always")
+def _add_four(cells: NDArray[np.uint16], tables: F64, float32: bool, sums: F64) -> None:
+    """Add each row's cells of four tables in their order, with one pass over the sums."""
     for row in range(len(sums)):
-        two = sums[row] + a[leaves[0, row]] + b[leaves[1, row]]
-        sums[row] = two + c[leaves[2, row]] + d[leaves[3, row]]
+        total = sums[row]
+        for at in range(4):
+            total += tables[at, cells[at, row]]
+            total = np.float32(total) if float32 else total
+        sums[row] = total
 
 
 @compiled
-def link(scores: F64, trees: int, logistic: bool, float32: bool) -> None:
-    """Turn sums of leaves into scores, in place: their sigmoid, or else their mean."""
-    if not logistic:
-        scores /= trees
-        return
-    # A few small trees give few distinct sums, so recent results are kept by a hash of the sum.
-    sums, results = np.full(1024, np.nan), np.empty(1024)
-    bits, one = scores.view(np.uint64), np.float32(1)
-    for row in range(len(scores)):
-        slot = (bits[row] * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(54)
-        if sums[slot] != scores[row]:
-            sums[slot] = scores[row]
-            if float32:
-                results[slot] = one / (one + np.exp(-np.float32(scores[row])))
-            else:
-                results[slot] = 1 / (1 + np.exp(-scores[row]))
-        scores[row] = results[slot]
+def sigmoid(sums: F64, float32: bool) -> F64:
+    """In place, and to the last digit as the boosting libraries compute it."""
+    one = np.float32(1)
+    for row in range(len(sums)):
+        if float32:
+            sums[row] = one / (one + np.exp(-np.float32(sums[row])))
+        else:
+            sums[row] = 1 / (1 + np.exp(-sums[row]))
+    return sums
 
 
 @compiled
@@ -170,36 +182,44 @@ def score_trees(
     step_starts: Index,
     values: F64,
     base: float,
-    logistic: bool,
     float32: bool,
+    most_cells: int,
 ) -> F64:
-    """Score every row with one model; `Forest._packed` describes the arguments."""
-    trees = len(step_starts) - 1
-    scores = np.full(columns.shape[1], base)
-    codes = np.empty((len(used), BLOCK + 64), np.uint8)  # padded, so rows differ in cache set
-    leaves = np.empty((4, BLOCK + 64), np.uint8)
+    """Sum the leaves that each row reaches; `Forest._packed` describes the arguments.
+
+    Neighbouring trees share a table of up to `most_cells` sums, and so a row's look-up. That adds
+    in another order than the library's, which can change the last digit.
+    """
+    trees, scores = len(step_starts) - 1, np.full(columns.shape[1], base)
+    codes, leaves = _aligned(len(used)), _aligned(1)[0]
+    cells, tables = np.empty((4, BLOCK), np.uint16), np.empty((4, CELLS))
     for start in range(0, len(scores), BLOCK):
-        sums = scores[start : start + BLOCK]
+        sums, tree = scores[start : start + BLOCK], 0
         for at in range(len(used)):
             feature_cuts = cuts[cut_starts[at] : cut_starts[at + 1]]
             _encode(columns[used[at], start : start + BLOCK], feature_cuts, fill[at], codes[at])
-        in_fours = 0 if float32 else trees - trees % 4
-        for first in range(0, in_fours, 4):
-            for tree in range(first, first + 4):
-                own = steps[step_starts[tree] : step_starts[tree + 1]]
-                _find_leaves(codes, own, leaves[tree - first, : len(sums)])
-            _add_four(leaves, values, step_starts, first, sums)
-        for tree in range(in_fours, trees):
-            own = steps[step_starts[tree] : step_starts[tree + 1]]
-            _find_leaves(codes, own, leaves[0, : len(sums)])
-            leaf_values = values[step_starts[tree] + tree :]
-            for row in range(len(sums)):
-                sums[row] += leaf_values[leaves[0, row]]
-            if float32:
-                for row in range(len(sums)):
-                    sums[row] = np.float32(sums[row])
-    link(scores, trees, logistic, float32)
+        while tree < trees:
+            cells[:] = 0
+            for at in range(4):
+                tables[at, 0], size, room = 0, 1, CELLS
+                while tree < trees:
+                    first, last = step_starts[tree], step_starts[tree + 1]
+                    own = values[first + tree : last + tree + 1]
+                    if size * len(own) > room:
+                        break
+                    _find_leaves(codes, steps[first:last], leaves[: len(sums)])
+                    _join(leaves[: len(sums)], own, cells[at], tables[at], size)
+                    size, room, tree = size * len(own), most_cells, tree + 1
+            _add_four(cells, tables, float32, sums)
     return scores
+
+
+@compiled
+def squash(sums: F64) -> F64:
+    """Like the sigmoid, map sums into (0, 1) in their order and 0 to 0.5; but as vector code."""
+    for row in range(len(sums)):
+        sums[row] = 0.5 + 0.5 * sums[row] / (1 + abs(sums[row]))
+    return sums
 
 
 @compiled
