@@ -109,7 +109,7 @@ def auc(flows: Flows, split: str, seed: int) -> float:
         datasets = Datasets(
             stored(path, Path(name), reading), {a: [a] for a in ATTACKS}, ["normal"]
         )
-        splits = [protocol_splits(datasets, "nested", 5, 1, seed).where(split=split)]
+        splits = protocol_splits(datasets, "nested", 5, 1, seed).where(split=split)
         none = pd.DataFrame(columns=["scope", "method", "fst_a", "ds_a", "feature"])
         scores = [
             evaluate(datasets, splits, none, [], Method("lightgbm"), f, [0], seed, 5000)

@@ -28,8 +28,8 @@ def test_kill_at_each_stage(unbroken, tmp_path):
     for stage, finished in [
         ("ingest/*", None),
         ("store.log", "ingest/*.parquet"),
-        ("rank/*/*", "store/matrix.npy"),
-        ("agree/*", "rank/*/*.parquet"),
+        ("rank/*/*/*", "store/matrix.npy"),
+        ("agree/*", "rank/*/*/*.parquet"),
         ("evaluate/*/*", "popular/*.parquet"),
         ("tables.log", "evaluate/*/*.parquet"),
     ]:

@@ -56,12 +56,13 @@ def test_folds_are_stratified_by_label_and_differ_by_repeat(store):
 
 @pytest.mark.parametrize("classifier", AS_IN_THE_PAPER)
 def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
-    monkeypatch.setattr(store_module, "CHUNK_BYTES", 300_000)
+    monkeypatch.setattr(store_module, "SPAN_BYTES", 300_000)
+    monkeypatch.setattr(store_module, "CHUNK_BYTES", 70_000)
     datasets = Datasets(store, WEB, ["Benign"])
     splits = paper_splits(store, repeats=2)
     scores = evaluate(
         datasets,
-        [splits],
+        splits,
         LISTS,
         nested=[],
         classifier=classifier,
@@ -123,7 +124,7 @@ def test_scoring_in_several_jobs_or_passes_changes_nothing(store, monkeypatch):
     run = partial(
         evaluate,
         Datasets(store, WEB, ["Benign"]),
-        [paper_splits(store, repeats=2)],
+        paper_splits(store, repeats=2),
         LISTS,
         **settings,
         repeats=[0, 1],

@@ -7,7 +7,7 @@ from helpers import frame_of, sample_of, store_of
 
 from featpop.data.datasets import Datasets
 from featpop.data.protocols import protocol_splits
-from featpop.data.splits import NO_PART, each_fold
+from featpop.data.splits import NO_PART, Splits, each_fold
 from featpop.selection import ListName
 from featpop.selection.pools import Pool
 from featpop.selection.ranking import rank
@@ -43,7 +43,7 @@ def test_identical_rows_share_a_fold_and_test_files_have_none(store, datasets):
 def test_repeated_noise_fools_only_the_papers_protocol(datasets):
     scores = evaluate(
         datasets,
-        [protocol_splits(datasets, p, folds=5, repeats=3, seed=0) for p in ("paper", "nested")],
+        Splits(s for p in ("paper", "nested") for s in protocol_splits(datasets, p, 5, 3, seed=0)),
         pd.DataFrame(columns=["scope", "method", "fst_a", "ds_a", "feature"]),
         **{"nested": [ListName("shortlist")], "classifier": "lightgbm"},
         **{"fold": 0, "repeats": range(3), "seed": 0, "max_rows": 5000},
@@ -66,7 +66,7 @@ def test_changing_a_test_fold_changes_nothing_that_is_selected_for_it():
         pool = Pool("x", sample_of(values, attack), 0, 5000)
         splits = each_fold(folds[0].astype(np.int8), range(3), repeat=0).where(fold=fold)
         screened = screen(pool, splits=splits)
-        ranked = rank(pool, screened, "info_gain", ["paper", "calibrated"], splits=splits)
+        ranked = pd.concat(rank(pool, "info_gain", p, splits=splits) for p in (None, screened))
         listed = shortlist([pool], screened, ds_a=1, size=2, splits=splits)
         found = [table[table["scope"] == f"fold 0 {fold}"] for table in (screened, ranked, listed)]
         assert all(map(len, found))

@@ -11,7 +11,7 @@ from helpers import FEATPOP, ROOT, Project, detected, run, write_flows
 from featpop import FeaturePopularity
 from featpop.data.store import Store
 
-END = {"tables", "figures", "report"}
+END = {"tables", "figures", "score_figures", "report"}
 EVALUATION = {"evaluate", "evaluation", *END}
 DETECTOR = {"detector", "detector_folds", "held_out"}
 VOTING = {"agree", "popular", "similarity", "lists", "controls", *DETECTOR, *EVALUATION}

@@ -56,6 +56,6 @@ def test_a_wide_table_is_split_on_the_page_and_repeats_its_keys():
         ["<i>key</i>", *(f"dataset_number_{at}" for at in range(14))],
         [["row", *range(14)]],
     )
-    html = section("s", tables={"Group": [table]})["tables"]
+    html = section("s", "Study", tables={"Group": [table]})["tables"]
     assert html.count("<table>") == html.count("&lt;i&gt;key") == 3
     assert html.count("dataset_number_") == 14

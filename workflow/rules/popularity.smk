@@ -34,6 +34,7 @@ PUBLISHED = {
 localrules:
     tables,
     figures,
+    score_figures,
 
 
 use rule stage as tables with:
@@ -51,7 +52,7 @@ use rule stage as figures with:
     input:
         **stage(
             "studies.popularity.figures.figures_section",
-            PUBLISHED | {"pools": POOLS},
+            {"tidy": [STORE, *rules.lists.output, *rules.similarity.output], "pools": POOLS},
             results=results("popularity"),
         ),
     output:
@@ -60,3 +61,18 @@ use rule stage as figures with:
         f"{LOGS}/figures.log",
     resources:
         **needs(mb=700 + 30 * len(DATASETS), minutes=10),
+
+
+use rule stage as score_figures with:
+    input:
+        **stage(
+            "studies.popularity.score_figures.figures_section",
+            PUBLISHED,
+            results=results("popularity"),
+        ),
+    output:
+        section=section("popularity-score-figures"),
+    log:
+        f"{LOGS}/score_figures.log",
+    resources:
+        **needs(mb=700, minutes=10),

@@ -10,7 +10,6 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 import pyarrow as pa
-from clevercsv import Detector
 
 from featpop.errors import InputError
 from featpop.io import limits
@@ -104,6 +103,8 @@ def _zeek_head(path: Path, lines: list[str], fields: re.Match[str], dialect: Dia
 
 
 def _delimiter(lines: list[str]) -> str:
+    from clevercsv import Detector  # which takes a third of a second
+
     sample = "".join(line[:2000].rstrip("\n") + "\n" for line in lines[:20] if line.strip())
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"], method="consistency")
     return (dialect and dialect.delimiter) or ","

@@ -62,6 +62,7 @@ class Picture:
 
 def section(
     study: str,
+    title: str,
     answer: Answer | None = None,
     figures: Sequence[Picture] = (),
     tables: Mapping[str, Sequence[Table]] = {},
@@ -74,7 +75,7 @@ def section(
         "figures": _MACROS.figures(figures, study),
         "tables": "".join(_MACROS.group(title, own, study) for title, own in tables.items() if own),
         "methods": _MACROS.methods(as_text(methods), study) if methods else "",
-        "contents": _MACROS.contents(figures, tables, study),
+        "contents": _MACROS.contents(title, figures, tables, study),
     }
 
 

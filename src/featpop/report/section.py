@@ -44,4 +44,5 @@ def publish(
 
         figures, pictures = rendered(drawings, results.synthetic)
         files |= {f"{results.study}/figures/{name}": pdf for name, pdf in figures.items()}
-    return {"section": section(results.study, answer, pictures, groups, methods), "files": files}
+    parts = section(results.study, title, answer, pictures, groups, methods)
+    return {"section": parts, "files": files}

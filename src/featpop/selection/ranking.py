@@ -1,8 +1,5 @@
 """The two ways of ranking that feed the vote: the paper's, and the calibrated one."""
 
-from collections.abc import Sequence
-from itertools import product
-
 import numpy as np
 import pandas as pd
 
@@ -23,17 +20,20 @@ RANKER_SHUFFLES = 3
 
 def rank(
     pool: Pool,
-    screened: pd.DataFrame,
     ranker: Method,
-    methods: Sequence[str],
+    screened: pd.DataFrame | None = None,
     draws: int = 0,
     splits: Splits | None = None,
 ) -> pd.DataFrame:
-    """In each scope: every feature's score, and the rank of those that the ranker may list."""
+    """In each scope: every feature's score, and the rank of those that the ranker may list.
+
+    With the screen's results the method is `calibrated`, and without them `paper`.
+    """
     features, tables = pool.sample.features, []
-    p_by_scope = screened[screened["dataset"] == pool.dataset].groupby("scope")["p"]
-    for scope, method in progress(ranker, list(product(scopes(draws, splits), methods))):
-        if method == "paper":
+    if screened is not None:
+        p_by_scope = screened[screened["dataset"] == pool.dataset].groupby("scope")["p"]
+    for scope in progress(ranker, scopes(draws, splits)):
+        if screened is None:
             rng, p = pool.rng("paper", scope), np.full(len(features), np.nan)
             sample = pool.visible(scope).balanced(rng, pool.max_rows)
             listable = positive(scores := score(ranker, sample, learner_seed(rng)))
@@ -42,7 +42,7 @@ def rank(
             scores, listable = _calibrated(pool, scope, ranker, passed=p <= ALPHA)
         where = {
             "scope": scope.name,
-            "method": method,
+            "method": "paper" if screened is None else "calibrated",
             "dataset": pool.dataset,
             "ranker": str(ranker),
         }

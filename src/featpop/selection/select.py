@@ -33,9 +33,8 @@ class Selection:
     @cached_property
     def rankings(self) -> pd.DataFrame:
         """Made on first use, since the shortlist does not need them."""
-        return pd.concat(
-            rank(p, self.screen, r, [self.vote]) for p in self.pools for r in self.rankers
-        )
+        screened = self.screen if self.vote == "calibrated" else None
+        return pd.concat(rank(p, r, screened) for p in self.pools for r in self.rankers)
 
 
 def select(

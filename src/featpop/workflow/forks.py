@@ -19,6 +19,12 @@ ADDRESS = "FEATPOP_FORKS"
 """The environment variable that holds the server's socket."""
 SAFE_TO_FORK = ("featpop", "pandas", "pyarrow", "sklearn", "catboost")
 """A user's own module may start threads, so each job imports that for itself."""
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
+KEEP_FREED_MEMORY = {
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+}
+"""Else glibc hands each small model's memory back to the system, and the next one pays for it."""
 
 
 def start(python: list[str]) -> None:
@@ -38,7 +44,7 @@ def start(python: list[str]) -> None:
             stdin=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             pass_fds=[listener.fileno()],
-            env=os.environ | {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")},
+            env=KEEP_FREED_MEMORY | os.environ | ONE_THREAD,
         )
         os.environ[ADDRESS] = address
         atexit.register(folder.cleanup)

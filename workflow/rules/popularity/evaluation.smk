@@ -18,7 +18,7 @@ use rule stage as evaluate with:
     input:
         **stage(
             "studies.popularity.evaluation.evaluate",
-            SCORING | {"splits": expand(SPLITS, protocol=POPULARITY.protocols)},
+            SCORING | {"splits": SPLITS},
             **one_of(POPULARITY.classifiers, "classifier"),
             nested=[
                 ListName.loosest(method, FST_A, DS_A)
@@ -30,14 +30,19 @@ use rule stage as evaluate with:
             false_alarms=POPULARITY.false_alarms,
         ),
     output:
-        scores=f"{PARTS}/evaluate/{{classifier}}/{{fold}}-{{batch}}.parquet",
+        scores=f"{PARTS}/evaluate/{{classifier}}/{{protocol}}-{{fold}}-{{batch}}.parquet",
     log:
-        f"{LOGS}/evaluate/{{classifier}}/{{fold}}-{{batch}}.log",
+        f"{LOGS}/evaluate/{{classifier}}/{{protocol}}-{{fold}}-{{batch}}.log",
     resources:
         **needs(700, 10 + 10 * len(DATASETS), mb_per_gb=180, minutes_per_gb=len(DATASETS)),
 
 
-EVALUATED = expand(rules.evaluate.output, classifier=POPULARITY.classifiers, **FOLD_JOBS)
+EVALUATED = expand(
+    rules.evaluate.output,
+    classifier=POPULARITY.classifiers,
+    **FOLD_JOBS,
+    protocol=POPULARITY.protocols,
+)
 
 
 use rule stage as evaluation with:

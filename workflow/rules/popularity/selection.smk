@@ -2,7 +2,10 @@
 
 SCREENED = expand(f"{PARTS}/screen/{{dataset}}.parquet", dataset=DATASETS)
 RANKED = expand(
-    f"{PARTS}/rank/{{dataset}}/{{ranker}}.parquet", dataset=DATASETS, ranker=POPULARITY.rankers
+    f"{PARTS}/rank/{{dataset}}/{{ranker}}/{{vote}}.parquet",
+    dataset=DATASETS,
+    ranker=POPULARITY.rankers,
+    vote=POPULARITY.voting,
 )
 AGREED = expand(f"{PARTS}/agree/{{fst_a}}.parquet", fst_a=FST_A)
 POPULAR = expand(f"{PARTS}/popular/{{ds_a}}.parquet", ds_a=DS_A)
@@ -34,19 +37,23 @@ use rule stage as screen with:
         **SELECTING,
 
 
+def screen_for_vote(wildcards):
+    """The paper's rankings do not wait for the screen."""
+    return expand(rules.screen.output, dataset=[wildcards.dataset] * (wildcards.vote != "paper"))
+
+
 use rule stage as rank with:
     input:
         **stage(
             "selection.ranking.rank",
-            {"pool": POOL, "splits": NESTED_SPLITS, "screened": rules.screen.output},
+            {"pool": POOL, "splits": NESTED_SPLITS, "screened": screen_for_vote},
             **one_of(POPULARITY.rankers, "ranker"),
             draws=DRAWS,
-            methods=POPULARITY.voting,
         ),
     output:
-        ranking=f"{PARTS}/rank/{{dataset}}/{{ranker}}.parquet",
+        ranking=f"{PARTS}/rank/{{dataset}}/{{ranker}}/{{vote}}.parquet",
     log:
-        f"{LOGS}/rank/{{dataset}}/{{ranker}}.log",
+        f"{LOGS}/rank/{{dataset}}/{{ranker}}/{{vote}}.log",
     resources:
         **SELECTING,
 

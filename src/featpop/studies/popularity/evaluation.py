@@ -31,7 +31,7 @@ AT_THE_CUT = ("f1", "mcc", "precision", "recall", "fpr", "tp", "fp", "fn", "tn")
 
 def evaluate(
     datasets: Datasets,
-    splits: Sequence[Splits],
+    splits: Splits,
     lists: pd.DataFrame,
     nested: Sequence[Any],
     classifier: Method,
@@ -41,7 +41,7 @@ def evaluate(
     max_rows: int,
     false_alarms: float = FALSE_ALARMS,
 ) -> pd.DataFrame:
-    """`splits` has each protocol's, and `nested` names the lists that the nested one evaluates.
+    """`nested` names the lists that are evaluated on splits of the nested protocol.
 
     An empty nested list makes a model that is not fitted, and so scores an AUC of 0.5.
     """
@@ -88,8 +88,7 @@ def evaluate(
         spare = np.ascontiguousarray(store.take(np.sort(unused)).T)
         return dataset.sample(rows), fitting_seed
 
-    chosen = [s for of_protocol in splits for s in of_protocol.where(fold=fold)]
-    chosen = [split for split in chosen if split.facts["repeat"] in repeats]
+    chosen = [split for split in splits.where(fold=fold) if split.facts["repeat"] in repeats]
     peers = {name: peer_groups(dataset) for name, dataset in within.items()}
     if (scores := cross_validate(within, chosen, candidates, training, _measure, peers)).empty:
         return scores

@@ -24,17 +24,16 @@ from featpop.report.section import publish
 from featpop.selection.families import ALIKE, square, tree
 from featpop.selection.pools import Pool
 from featpop.studies.popularity.results import PopularityResults
-from featpop.studies.popularity.score_figures import auc, curves, size_curve, sweep
 
 MOST_FEATURES = 24
 
 
 def figures_section(results: PopularityResults, pools: Sequence[Pool]) -> dict[str, Any]:
-    return publish(results, "Feature popularity", drawings=figures(results, pools))
+    return publish(results, "Popular features", drawings=figures(results, pools))
 
 
 def figures(results: PopularityResults, pools: Sequence[Pool]) -> Iterator[Drawing]:
-    for drawing in (_votes, _chance, _similarity, auc, curves, size_curve, sweep):
+    for drawing in (_votes, _chance, _similarity):
         yield from drawing(results)
     yield from _distributions(results, pools)
 

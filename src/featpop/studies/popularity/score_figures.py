@@ -1,15 +1,22 @@
 """The figures of how well the lists detect."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
 from featpop.report.figures import GREY, Drawing, legend_above, panels, series
+from featpop.report.section import publish
 from featpop.report.tidy import where
 from featpop.selection import ListName
 from featpop.studies.popularity.results import PopularityResults
+
+
+def figures_section(results: PopularityResults) -> dict[str, Any]:
+    drawings = (own for draw in (auc, curves, size_curve, sweep) for own in draw(results))
+    return publish(results, "How well the lists detect", drawings=drawings)
 
 
 def auc(results: PopularityResults) -> Iterator[Drawing]:

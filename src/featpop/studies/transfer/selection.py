@@ -28,7 +28,7 @@ def vote(network: Network, settings: Transfer, seed: int) -> pd.DataFrame:
     rankings = []
     for pool in pools:
         screened = screen(pool, len(pools))
-        rankings += [rank(pool, screened, Method.of(r), ["calibrated"]) for r in settings.rankers]
+        rankings += [rank(pool, Method.of(r), screened) for r in settings.rankers]
     agreed = agree(
         pd.concat(rankings),
         settings.listed(len(network.sample.features)),
