@@ -102,13 +102,13 @@ def test_nothing_or_an_unrelated_key(project):
 def test_one_more_classifier(project):
     project.config["popularity"]["classifiers"].append("xgboost")
     jobs = project.planned()
-    assert (set(jobs), jobs["evaluate"]) == (EVALUATION, 2)
+    assert (set(jobs), jobs["evaluate"]) == (EVALUATION, 4)  # two protocols, two folds
 
 
 def test_one_more_ranker(project):
     project.config["popularity"]["rankers"].append("gain_ratio")
     jobs = project.planned()
-    assert (set(jobs), jobs["rank"]) == (RANKING, 2)
+    assert (set(jobs), jobs["rank"]) == (RANKING, 4)  # two methods, two datasets
 
 
 @pytest.mark.parametrize("change", [{"top_n": 5}, {"fst_a": [1]}, {"ds_a": [1]}])

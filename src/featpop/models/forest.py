@@ -107,7 +107,8 @@ class Forest:
         """Rows x outputs: the sum of the leaves that each row reaches in these trees."""
         if self.feature.max() >= values.shape[1]:
             raise ValueError("the trees split on a column that is not there")
-        return kernel.walk(values, roots, self.children, self.feature, self.threshold, self.value)
+        columns = np.ascontiguousarray(values.T)
+        return kernel.walk(columns, roots, self.children, self.feature, self.threshold, self.value)
 
     def ranking(self, columns: NDArray[np.intp], fill: Values) -> Scorer | None:
         """The quickest scorer, for metrics. None if the trees are too large for it.

@@ -14,9 +14,6 @@ from numpy.typing import NDArray
 BLOCK = 2048
 """Rows at a time: few enough that their one-byte codes stay in the processor's cache."""
 
-LANES = 16
-"""Rows that walk a tree side by side, so that the processor need not wait for any one."""
-
 CELLS = 1024
 """The most combinations of leaves that trees may have if they are to share one table of sums."""
 
@@ -38,25 +35,46 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 
 @compiled
-def walk(rows: F32, roots: Any, children: Any, feature: Any, threshold: F32, value: F64) -> F64:
-    """Sum the leaves that each row reaches, in trees of any size. `Forest` has the arguments."""
-    total, nodes = np.zeros((len(rows), value.shape[1])), np.empty(LANES, np.uintp)
-    for root in roots:  # one tree at a time stays in the processor's cache
-        for start in range(0, len(rows), LANES):
-            some, moved = rows[start : start + LANES], 1
-            nodes[:] = root
-            while moved:  # a row that has reached its leaf steps by 0
-                moved = 0
-                for row in range(len(some)):
-                    node = nodes[row]
-                    right = some[row, np.uintp(feature[node])] > threshold[node]
-                    step = children[node, np.uintp(right)]
-                    nodes[row] = node + np.uintp(step)
-                    moved |= step
-            for row in range(len(some)):
+def walk(columns: F32, roots: Any, children: Any, feature: Any, threshold: F32, value: F64) -> F64:
+    """Sum the leaves that each row reaches, in trees of any size. `Forest` has the arguments.
+
+    `columns` is features x rows. All rows go down a tree together: each node parts its stretch of
+    `order` into those for its left and its right child.
+    """
+    size = columns.shape[1]
+    total, spare = np.zeros((size, value.shape[1])), np.empty(size, np.uint32)
+    waiting = np.empty((size + 1, 3), np.intp)  # nodes, each with a stretch that is not empty
+    for root in roots:
+        order, top = np.arange(size, dtype=np.uint32), 1
+        waiting[0] = np.intp(root), 0, size
+        while top:
+            top -= 1
+            node, first, last = waiting[top, 0], waiting[top, 1], waiting[top, 2]
+            if not children[node, 0]:
                 for output in range(value.shape[1]):
-                    total[start + row, output] += value[nodes[row], output]
+                    for at in range(first, last if value[node, output] else first):
+                        total[order[np.uintp(at)], output] += value[node, output]
+                continue
+            middle = _part(columns[feature[node]], threshold[node], order, first, last, spare)
+            for side, start, end in ((0, first, middle), (1, middle, last)):
+                if start < end:
+                    waiting[top] = node + children[node, side], start, end
+                    top += 1
     return total
+
+
+@njit(inline="always")
+def _part(values: F32, threshold: float, order: Any, first: int, last: int, spare: Any) -> int:
+    """Move the rows above the threshold to the end of the stretch, and return where they start."""
+    left, right = np.uintp(first), np.uintp(0)
+    for at in range(first, last):  # without a branch, which the processor could not foresee
+        row = order[np.uintp(at)]
+        order[left] = spare[right] = row
+        above = np.uintp(values[row] > threshold)
+        left, right = left + np.uintp(1) - above, right + above
+    for at in range(right):
+        order[left + np.uintp(at)] = spare[at]
+    return int(np.intp(left))
 
 
 @compiled
