@@ -18,7 +18,7 @@ from featpop.models.forest import Forest
 from featpop.models.subspaces import Grid, Grower
 from featpop.studies.transfer.matching import matches
 from featpop.studies.transfer.networks import Network
-from featpop.studies.transfer.trial import halves
+from featpop.studies.transfer.repeat import halves
 
 SIZES = {"ok": 1500, "flood": 120, "upload": 80, "rare": 5}
 

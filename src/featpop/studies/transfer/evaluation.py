@@ -1,115 +1,118 @@
 """Leave one network out: the adapted detector in each setting, and the controls beside it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import IsolationForest
 
 from featpop.data.layout import Reading
-from featpop.data.sampling import Mask, Rows, Sample, Values, filled, medians
+from featpop.data.sampling import Mask, Sample, Values, filled, medians
+from featpop.data.splits import Split
+from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.models import known
 from featpop.models.adaptation import SPARE_ONE_IN, Traffic, adapted
 from featpop.models.detector import Threshold
 from featpop.models.learners import LEARNERS
 from featpop.models.model import Scorer
-from featpop.progress import progress
 from featpop.seeds import generator, learner_seed
 from featpop.studies.transfer.networks import Network
+from featpop.studies.transfer.repeat import Repeat
 from featpop.studies.transfer.settings import Transfer
-from featpop.studies.transfer.trial import Trial
 
 HIDDEN = 0.01
 """The share of the local normal rows that the control `hidden_attacks` replaces by attacks."""
 
+Flagger = Callable[[Values], Mask]
+
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
-    """Each public method is one way to flag the trial's test rows."""
+class Training:
+    """What a detector may learn from. Each public method is one way to make a detector of it."""
 
-    trial: Trial
+    repeat: Repeat
     normal: Traffic
-    labelled: Rows
+    labelled: Values
     reading: Reading
     false_alarms: float
     seed: int
 
-    def adapted(self) -> Mask:
-        return self._adapted(self.trial.elsewhere.attacks)
+    def adapted(self) -> Flagger:
+        return self._adapted(self.repeat.elsewhere.attacks)
 
-    def labels_alone(self) -> Mask:
-        return self._adapted(self.trial.elsewhere.attacks[:0])
+    def labels_alone(self) -> Flagger:
+        return self._adapted(self.repeat.elsewhere.attacks[:0])
 
-    def random_reference(self) -> Mask:
+    def random_reference(self) -> Flagger:
         """In place of the other networks' attacks, local values in random combinations."""
-        rng, rows = generator(self.seed, "reference"), len(self.trial.elsewhere.attacks)
+        rng, rows = generator(self.seed, "reference"), len(self.repeat.elsewhere.attacks)
         columns = [rng.choice(np.unique(column), rows) for column in self._thirds[0].T]
         return self._adapted(np.column_stack(columns))
 
-    def hidden_attacks(self) -> Mask:
+    def hidden_attacks(self) -> Flagger:
         count, values = round(HIDDEN * len(self.normal.values)), self.normal.values.copy()
-        hidden = self.trial.first(-(-count // len(self.trial.labelled)))
+        hidden = self.repeat.first(-(-count // len(self.repeat.labelled)))
         hidden = generator(self.seed, "hidden").permutation(hidden)[:count]
-        values[: len(hidden)] = self._values[hidden]
+        values[: len(hidden)] = self.repeat.network.sample.values[hidden]
         return replace(self, normal=replace(self.normal, values=values)).adapted()
 
-    def pooled_lightgbm(self) -> Mask:
+    def pooled_lightgbm(self) -> Flagger:
         """The other networks' rows. With local labels, those and the local normal rows too."""
-        elsewhere, (learned, spare) = self.trial.elsewhere, self._thirds
-        frozen = self.normal is elsewhere.normal
-        normal = [elsewhere.normal.values] * (not frozen) + [learned] * (
-            frozen or len(self.labelled) > 0
-        )
-        values = np.vstack([*normal, elsewhere.attacks, self._values[self.labelled]])
+        elsewhere, learned = self.repeat.elsewhere, self._thirds[0]
+        if self.normal is elsewhere.normal:
+            normal = [learned]
+        else:
+            normal = [elsewhere.normal.values] + [learned] * bool(len(self.labelled))
+        values = np.vstack([*normal, elsewhere.attacks, self.labelled])
         sample = Sample.of(values, np.arange(len(values)) >= sum(map(len, normal)))
-        return self._flagged(LEARNERS["lightgbm"].fit(sample, self.seed), spare)
+        return self._with_threshold(LEARNERS["lightgbm"].fit(sample, self.seed))
 
-    def isolation_forest(self) -> Mask:
-        (learned, spare), fill = self._thirds, medians(self._thirds[0])
+    def isolation_forest(self) -> Flagger:
+        learned, fill = self._thirds[0], medians(self._thirds[0])
         forest = IsolationForest(random_state=self.seed).fit(np.arcsinh(filled(learned, fill)))
-        return self._flagged(
-            lambda own: -forest.score_samples(np.arcsinh(filled(own, fill))), spare
+        return self._with_threshold(
+            lambda own: -forest.score_samples(np.arcsinh(filled(own, fill)))
         )
-
-    @property
-    def _values(self) -> Values:
-        return self.trial.network.sample.values
 
     @property
     def _thirds(self) -> tuple[Values, Values]:
+        """The normal rows to learn from, and those to set the threshold on."""
         spare = np.arange(len(self.normal.values)) % SPARE_ONE_IN == 0
         return self.normal.values[~spare], self.normal.values[spare]
 
-    def _flagged(self, scorer: Scorer, spare: Values) -> Mask:
-        threshold = Threshold.at(self.false_alarms, scorer(spare), "")
-        return scorer(self._values[self.trial.test_rows]) > threshold.value
+    def _with_threshold(self, scorer: Scorer) -> Flagger:
+        threshold = Threshold.at(self.false_alarms, scorer(self._thirds[1]), "")
+        return lambda values: scorer(values) > threshold.value
 
-    def _adapted(self, elsewhere: Values) -> Mask:
-        preparation, labelled = self.trial.network.preparation, self._values[self.labelled]
-        sides, rng = (self.normal, elsewhere, labelled), generator(self.seed)
-        detector = adapted(self.reading, preparation, *sides, self.false_alarms, rng)
-        tested = self._values[self.trial.test_rows]
-        # As in `featpop detect`, all categories that training never saw share one code.
-        for at, feature in enumerate(preparation.features):
-            if feature.categories is not None:
-                seen = np.concatenate([own[:, at] for own in (self.normal.values, *sides[1:])])
-                tested[~np.isin(tested[:, at], seen), at] = len(feature.categories)
-        return detector(tested) > detector.threshold.value
+    def _adapted(self, elsewhere: Values) -> Flagger:
+        preparation, sides = self.repeat.network.preparation, (elsewhere, self.labelled)
+        rng = generator(self.seed)
+        detector = adapted(self.reading, preparation, self.normal, *sides, self.false_alarms, rng)
+
+        def flagged(values: Values) -> Mask:
+            values = values.copy()
+            # As in `featpop detect`, all categories that training never saw share one code.
+            for at, feature in enumerate(preparation.features):
+                if feature.categories is not None:
+                    seen = np.concatenate([own[:, at] for own in (self.normal.values, *sides)])
+                    values[~np.isin(values[:, at], seen), at] = len(feature.categories)
+            return detector(values) > detector.threshold.value
+
+        return flagged
 
 
-CONTROLS: dict[str, list[Callable[[Attempt], Mask]]] = {
-    "frozen": [Attempt.pooled_lightgbm],
+CONTROLS: dict[str, list[Callable[[Training], Flagger]]] = {
+    "frozen": [Training.pooled_lightgbm],
     "local_normal": [
-        Attempt.pooled_lightgbm,
-        Attempt.isolation_forest,
-        Attempt.random_reference,
-        Attempt.hidden_attacks,
+        Training.pooled_lightgbm,
+        Training.isolation_forest,
+        Training.random_reference,
+        Training.hidden_attacks,
     ],
-    "few_labels": [Attempt.pooled_lightgbm, Attempt.labels_alone],
-    "own_labels": [Attempt.labels_alone],
+    "few_labels": [Training.pooled_lightgbm, Training.labels_alone],
+    "own_labels": [Training.labels_alone],
 }
 
 
@@ -124,38 +127,59 @@ def evaluate(
 ) -> pd.DataFrame:
     """`shortlist` was chosen without this network. All settings share their rows."""
     counts = {"few_labels": sorted(settings.labels), "own_labels": [known.ROWS]}.get(setting, [0])
-    rows: list[dict[str, Any]] = []
-    for repeat, labels in progress(setting, list(product(range(settings.repeats), counts))):
-        rng = generator(seed, "transfer", left_out.name, repeat)
-        whole, own_seed = Trial.draw(left_out, others, settings, rng), learner_seed(rng)
-        ways = [("all", whole, way) for way in (Attempt.adapted, *CONTROLS[setting])]
-        if len(shortlist):
-            ways.append(("shortlist", whole.only(shortlist["feature"].tolist()), Attempt.adapted))
-        for features, trial, way in ways:
-            normal = (
-                trial.elsewhere.normal
-                if setting == "frozen"
-                else trial.network.traffic(trial.normal)
+    sample = replace(left_out.sample, rows=np.arange(len(left_out.labels)))
+    rngs = [generator(seed, "transfer", left_out.name, at) for at in range(settings.repeats)]
+    repeats = [Repeat.draw(left_out, others, settings, rng) for rng in rngs]
+    seeds = list(map(learner_seed, rngs))
+
+    def training(_: str, split: Split) -> tuple[Sample, int]:
+        at, labels = split.facts["repeat"], split.facts["labels"]
+        return sample[np.concatenate([repeats[at].normal, repeats[at].first(labels)])], seeds[at]
+
+    def fit(way: Callable[[Training], Flagger], whole: Repeat, local: Sample, seed: int) -> Flagger:
+        repeat = whole.only(local.features.tolist())
+        normal = repeat.network.traffic(local.rows[~local.attack])
+        normal = repeat.elsewhere.normal if setting == "frozen" else normal
+        labelled = local.values[local.attack]
+        return way(Training(repeat, normal, labelled, reading, settings.false_alarms, seed))
+
+    def candidates(split: Split) -> list[Candidate]:
+        ways = [(way, "all") for way in (Training.adapted, *CONTROLS[setting])]
+        ways += [(Training.adapted, "shortlist")] * bool(len(shortlist))
+        return [
+            Candidate(
+                {"method": way.__name__, "setting": setting, "features": name},
+                partial(fit, way, repeats[split.facts["repeat"]]),
+                None if name == "all" else shortlist["feature"].tolist(),
             )
-            attempt = Attempt(
-                trial, normal, trial.first(labels), reading, settings.false_alarms, own_seed
-            )
-            facts = {"method": way.__name__, "network": left_out.name, "setting": setting}
-            facts |= {"features": features, "labels": labels, "repeat": repeat}
-            rows += [facts | row for row in _scores(whole, attempt.labelled, way(attempt))]
-    return pd.DataFrame(rows)
+            for way, name in ways
+        ]
+
+    splits = [own.split(n, repeat=at) for at, own in enumerate(repeats) for n in counts]
+    measure = partial(_scores, repeats)
+    scores = cross_validate({left_out.name: sample}, splits, candidates, training, measure)
+    first = ["method", "network", "setting", "features", "labels", "repeat"]
+    scores = scores.rename(columns={"dataset": "network"})
+    return scores[[*first, *scores.columns.drop(first)]]
 
 
-def _scores(trial: Trial, labelled: Rows, flagged: Mask) -> Iterator[dict[str, Any]]:
-    hashes, flags = trial.network.sample.hashes, pd.Series(flagged, trial.test_rows)
-    for attack, rows in trial.tested.items():
-        new = rows[~np.isin(hashes[rows], hashes[labelled])]
-        yield {
-            "attack": attack,
-            "recall": flags[rows].mean(),
-            "false_alarms": flags[trial.tested_normal].mean(),
-            "rows": len(rows),
-            "recall_new": flags[new].mean(),
-            "new_rows": len(new),
-            "split": trial.splits[attack],
-        }
+def _scores(repeats: Sequence[Repeat], trial: Trial) -> pd.DataFrame:
+    """By attack. Its `new` rows equal no labelled one."""
+    assert trial.test
+    repeat, scores = repeats[trial.facts["repeat"]], []
+    flags = pd.Series(trial.model(trial.test.values), trial.test.rows)
+    hashes = repeat.network.sample.hashes
+    for attack, rows in repeat.tested.items():
+        new = rows[~np.isin(hashes[rows], hashes[repeat.first(trial.facts["labels"])])]
+        scores.append(
+            {
+                "attack": attack,
+                "recall": flags[rows].mean(),
+                "false_alarms": flags[repeat.tested_normal].mean(),
+                "rows": len(rows),
+                "recall_new": flags[new].mean(),
+                "new_rows": len(new),
+                "split": repeat.splits[attack],
+            }
+        )
+    return pd.DataFrame(scores)

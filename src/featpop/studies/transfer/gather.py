@@ -10,9 +10,9 @@ from featpop.models.adaptation import adapted
 from featpop.models.file import detector_files
 from featpop.seeds import generator
 from featpop.studies.transfer.networks import Network
+from featpop.studies.transfer.repeat import Elsewhere
 from featpop.studies.transfer.selection import popularity
 from featpop.studies.transfer.settings import Transfer
-from featpop.studies.transfer.trial import Elsewhere
 
 
 def gather(

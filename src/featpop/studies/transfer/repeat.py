@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from featpop.data.groups import are_known
 from featpop.data.protocols import GAP
 from featpop.data.sampling import Rows, Values, at_most
+from featpop.data.splits import NO_PART, Split
 from featpop.models import known
 from featpop.models.adaptation import Traffic
 from featpop.studies.transfer.networks import Network
@@ -40,7 +41,7 @@ class Elsewhere:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Repeat:
     network: Network
     """The one that is left out."""
     elsewhere: Elsewhere
@@ -60,7 +61,7 @@ class Trial:
         others: Sequence[Network],
         settings: Transfer,
         rng: np.random.Generator,
-    ) -> "Trial":
+    ) -> "Repeat":
         elsewhere = Elsewhere.draw(others, settings.normal_rows, rng)
         enough = min(len(network.normal) // 4, settings.normal_rows // 2)
         normal, tested_normal, _ = halves(network, network.normal, enough, rng)
@@ -83,15 +84,18 @@ class Trial:
         """This many labelled rows of each attack, or as many as it has."""
         return np.concatenate([rows[:labels] for rows in self.labelled.values()])
 
-    def only(self, features: Collection[str]) -> "Trial":
+    def only(self, features: Collection[str]) -> "Repeat":
         kept, normal = np.isin(self.network.sample.features, list(features)), self.elsewhere.normal
         normal = replace(normal, values=normal.values[:, kept])
         elsewhere = Elsewhere(self.elsewhere.attacks[:, kept], normal)
         return replace(self, network=self.network.only(features), elsewhere=elsewhere)
 
-    @cached_property
-    def test_rows(self) -> Rows:
-        return np.concatenate([self.tested_normal, *self.tested.values()])
+    def split(self, labels: int, **facts: Any) -> Split:
+        """The local normal rows train, with this many rows of each attack."""
+        parts = np.full(len(self.network.labels), NO_PART, np.int8)
+        parts[np.concatenate([self.normal, self.first(labels)])] = 0
+        parts[np.concatenate([self.tested_normal, *self.tested.values()])] = 1
+        return Split(parts, (0,), 1, {"labels": labels} | facts)
 
 
 def halves(
