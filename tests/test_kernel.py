@@ -13,7 +13,7 @@ from sklearn.metrics import (
 )
 
 from featpop.data.sampling import filled
-from featpop.evaluation.scoring import column_scorer
+from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import Tally, curve_of
 from featpop.models.learners import PAPER_CLASSIFIERS
 
@@ -48,10 +48,9 @@ def on_thresholds(model, values, rng):
 
 
 def assert_same_as_library(model, values, attack):
-    ours, theirs = column_scorer(model, COLUMNS)(np.ascontiguousarray(values.T)), model(values)
+    ours, theirs = ColumnScorer(model, COLUMNS)(np.ascontiguousarray(values.T)), model(values)
     assert model.forest(filled(values, model.fill)) == pytest.approx(theirs, abs=1e-6)
-    assert np.diff(theirs[np.argsort(ours)]).min() > -1e-6
-    assert ((ours > 0.5) == (theirs > 0.5))[np.abs(theirs - 0.5) > 1e-6].all()
+    assert ours == pytest.approx(theirs, abs=1e-6)
     curve = curve_of(ours, attack)
     assert curve.auc() == pytest.approx(roc_auc_score(attack, theirs), abs=1e-6)
     assert curve.auprc() == pytest.approx(average_precision_score(attack, theirs), abs=1e-6)
@@ -68,7 +67,7 @@ def test_scores_and_metrics_equal_the_librarys(classifier, seed):
     values, attack = rows(rng, 4500)
     on_thresholds(model, values, rng)
     values[rng.random(values.shape) < 0.02] = np.nan
-    assert model.forest.ranking(COLUMNS, model.fill)
+    assert model.forest.compiled(COLUMNS, model.fill)
     assert_same_as_library(model, values, attack)
 
 
@@ -93,7 +92,7 @@ def test_single_leaf_trees(classifier, no_split):
 def test_models_too_large_for_the_kernel_use_their_library(large):
     rng = np.random.default_rng(0)
     model = fit("random_forest", *rows(rng, 4000), 0, **large)
-    assert not model.forest.ranking(COLUMNS, model.fill)
+    assert not model.forest.compiled(COLUMNS, model.fill)
     assert_same_as_library(model, *rows(rng, 500))
 
 
@@ -123,3 +122,14 @@ def test_a_tie_at_the_top_is_no_recall_of_zero():
     """Every attack and 4% of the normal rows have the highest score."""
     scores, attack = np.repeat([0.9, 0.9, 0.1], [10, 40, 960]), np.arange(1010) < 10
     assert curve_of(scores, attack).recall(0.01) == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("size", [0, 1, 255, 2049, 40_000])
+def test_rows_between_the_same_cuts_are_scored_once(size):
+    rng = np.random.default_rng(size)
+    model = fit("lightgbm", *rows(rng, 300), 0)
+    values = rows(rng, 500)[0][rng.integers(500, size=size)]
+    values[:, 3] += rng.normal(0, 1e-6, size)
+    scores, which = ColumnScorer(model, COLUMNS).distinct(np.ascontiguousarray(values.T))
+    assert len(scores) <= min(size, 500 + size // 20)
+    assert not size or scores[which] == pytest.approx(model(values), abs=1e-12)

@@ -187,7 +187,7 @@ def test_trees_split_original_values_as_they_split_the_grid(unit):
     forest = Forest.of(list(grower.labelled_trees(attacks, 20)))
     assert (forest(attacks) == 1).all()
     assert (forest(normal) == 0).all()
-    assert forest.ranking(np.arange(4), np.zeros(4))
+    assert forest.compiled(np.arange(4), np.zeros(4))
 
 
 @pytest.mark.parametrize(("hosts", "timed"), [(20, True), (1, True), (20, False)])

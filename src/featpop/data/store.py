@@ -29,7 +29,7 @@ from featpop.data.part import Part, prepared_batches
 from featpop.data.preparation import Feature, Preparation
 from featpop.data.sampling import Mask, Rows, Sample
 
-SPAN_BYTES = 16 << 20
+SPAN_BYTES = 32 << 20
 """Of the matrix, worked on at a time."""
 CHUNK_BYTES = 512 << 10
 """Read at a time: so little stays in the processor's cache while rows are picked from it."""

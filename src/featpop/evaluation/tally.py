@@ -103,9 +103,15 @@ class Tally:
     def nbytes(self) -> int:
         return self._levels.nbytes + self._attacks.nbytes + self._normals.nbytes
 
-    def add(self, scores: NDArray[np.float64], groups: NDArray[np.int8]) -> None:
-        """Count normal rows. Those with a negative group are passed over."""
-        kernel.count(scores, groups, self._levels, self._guide, self._normals)
+    def add(
+        self,
+        scores: NDArray[np.float64],
+        groups: NDArray[np.int8],
+        which: NDArray[np.uint32] | None = None,
+    ) -> None:
+        """Count normal rows, but none with a negative group. `which` places each among `scores`."""
+        which = np.arange(len(scores), dtype=np.uint32) if which is None else which
+        kernel.count(scores, which, groups, self._levels, self._guide, self._normals)
 
     def curve(self, groups: Sequence[int] | slice = slice(None)) -> Curve:
         normals = self._normals[groups].sum(axis=0, dtype=np.int64)[-2::-1]

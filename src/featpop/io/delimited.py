@@ -19,6 +19,8 @@ from featpop.io.head import ZEEK_COMMENT, Head, zeek_tabs
 from featpop.io.source import Cells, Dialect
 from featpop.io.text import Blocks, Lines
 
+PIECE_BYTES = 512 << 10
+
 _BLANK = re.compile(r"[\s,;|\x1a]*")
 _COMMENT = re.compile(f"^{ZEEK_COMMENT}.*".encode(), re.MULTILINE)
 
@@ -99,12 +101,14 @@ class Delimited:
             pa.BufferReader(block),
             arrow_csv.ReadOptions(
                 use_threads=False,
-                block_size=len(block) + 1,
+                # Small pieces stay in the cache. The second try takes lines of any length.
+                block_size=PIECE_BYTES if numbers else len(block) + 1,
                 column_names=[str(at) for at in range(len(self.head.header))],
             ),
             arrow_csv.ParseOptions(
                 delimiter=self.head.delimiter,
                 quote_char=self.head.quoted and '"',
+                newlines_in_values=self.head.quoted,
                 invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(

@@ -1,6 +1,6 @@
 """Trees of any size as plain arrays, which outlive the libraries that grew them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from featpop.data.sampling import Values
 from featpop.models import kernel
-from featpop.models.model import Scorer, Scores
+from featpop.models.model import Scores
 
 BYTE = 255
 """The kernel holds a leaf's number, and a value's rank among its feature's cuts, in one byte."""
+
+DistinctScorer = Callable[[Values], tuple[Scores, NDArray[np.uint32]]]
+"""Takes float32 as features x rows. Gives some scores, and which of them each row has."""
 
 
 class Tree(NamedTuple):
@@ -80,13 +83,12 @@ class Forest:
 
     def __call__(self, values: Values) -> Scores:
         """Each row's score. No value may be missing."""
-        if self._packed:
-            columns, width = np.ascontiguousarray(values.T, np.float32), values.shape[1]
-            sums = self._summed(np.arange(width), np.zeros(width), most_cells=0)(columns)
-        else:
-            distinct, copies = _distinct(values)
-            sums = self._total(distinct, self.roots)[copies, 0] + self.base
-        return kernel.sigmoid(sums, self.float32) if self.logistic else sums / len(self.roots)
+        if scorer := self.compiled(np.arange(values.shape[1]), np.zeros(values.shape[1])):
+            scores, which = scorer(np.ascontiguousarray(values.T, np.float32))
+            return scores[which]
+        distinct, copies = _distinct(values)
+        sums = self._total(distinct, self.roots)[:, 0] + self.base
+        return kernel.link(sums, len(self.roots), self.logistic, self.float32)[copies]
 
     def likeliest(self, values: Values) -> NDArray[np.intp]:
         """Each row's output with the highest sum, where leaves hold shares from 0 to 1.
@@ -110,31 +112,27 @@ class Forest:
         columns = np.ascontiguousarray(values.T)
         return kernel.walk(columns, roots, self.children, self.feature, self.threshold, self.value)
 
-    def ranking(self, columns: NDArray[np.intp], fill: Values) -> Scorer | None:
-        """The quickest scorer, for metrics. None if the trees are too large for it.
+    def compiled(self, columns: NDArray[np.intp], fill: Values) -> DistinctScorer | None:
+        """The fast path. None if the trees are too large.
 
-        Its scores have the order of the forest's own, and lie on the same side of 0.5. It takes
-        float32 as features x rows. `columns` says where among those features each of the forest's
-        is, and `fill` what stands in for its missing cells.
+        `columns` says where among the features that it is given each of the forest's is, and `fill`
+        what stands in for its missing cells.
         """
         if not self._packed:
             return None
-        # In a mean of shares, or in float32, the order of adding decides which scores tie.
-        shares_tables = self.logistic and not self.float32
-        summed = self._summed(columns, fill, kernel.CELLS * shares_tables)
-        if self.logistic:
-            return lambda values: kernel.squash(summed(values))
-        return lambda values: summed(values) / len(self.roots)
+        used, cuts, cut_starts, *trees = self._packed
+        coding = columns[used], fill[used].astype(np.float32), cuts, cut_starts
+        link = float(self.base), self.logistic, self.float32
 
-    def _summed(self, columns: NDArray[np.intp], fill: Values, most_cells: int) -> Scorer:
-        assert self._packed
-        used, *trees = self._packed
-        arguments = columns[used], fill[used].astype(np.float32), *trees, float(self.base)
-        return lambda values: kernel.score_trees(values, *arguments, self.float32, most_cells)
+        def scorer(values: Values) -> tuple[Scores, NDArray[np.uint32]]:
+            codes, distinct, which = kernel.distinct_codes(values, *coding)
+            return kernel.score_trees(codes, distinct, *trees, *link), which
+
+        return scorer
 
     @cached_property
     def _packed(self) -> tuple[Any, ...] | None:
-        """The trees as `kernel.score_trees` takes them.
+        """The trees as the kernel takes them.
 
         A feature's thresholds in all trees, sorted, are its cuts. A tree becomes steps (feature,
         cut, leaf): the rows of that leaf above that cut move to a new leaf.

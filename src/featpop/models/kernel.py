@@ -14,8 +14,11 @@ from numpy.typing import NDArray
 BLOCK = 2048
 """Rows at a time: few enough that their one-byte codes stay in the processor's cache."""
 
-CELLS = 1024
-"""The most combinations of leaves that trees may have if they are to share one table of sums."""
+STRIDE = 256
+"""Rows in one turn of a loop over bytes. A block is padded to that, since a rest goes slowly."""
+
+SEEN_BITS = 14
+"""The bits of a row's hash by which `distinct_codes` looks for an equal row."""
 
 GUIDE = 1024
 """The bins of the table that tells `count` where to start looking."""
@@ -106,19 +109,19 @@ def growth(roots: Any, children: Any) -> tuple[Index, Index, Index, Index]:
 
 
 @compiled
-def gather(matrix: F32, rows: Index, columns: F32, first: int) -> None:
-    """Copy rows into `columns` from `first` on: features x rows, as `score_trees` reads them."""
+def gather(matrix: F32, rows: Index, features: Index, columns: F32, first: int) -> None:
+    """Copy these cells into `columns`, which is features x rows, from its row `first` on."""
     for start in range(0, len(rows), 64):  # so few rows stay in the fastest cache
-        for feature in range(matrix.shape[1]):
+        for feature in features:
             for at in range(start, min(start + 64, len(rows))):
-                row = np.uintp(rows[np.uintp(at)])
-                columns[feature, np.uintp(first + at)] = matrix[row, feature]
+                row, column = np.uintp(rows[np.uintp(at)]), np.uintp(feature)
+                columns[column, np.uintp(first + at)] = matrix[row, column]
 
 
 @njit(inline="always")
-def _aligned(rows: int) -> U8:
-    """Room for a block of bytes in each row. Vectors that span two cache lines load more slowly."""
-    width = BLOCK + 64  # so that rows differ in cache set
+def _aligned(rows: int, size: int) -> U8:
+    """Rows of at least this size. Vectors that span two cache lines would load more slowly."""
+    width = STRIDE * (size // STRIDE + 1) + 64  # so that rows differ in cache set
     memory = np.empty(rows * width + 64, np.uint8)
     start = -np.intp(memory.ctypes.data) % 64
     return memory[start : start + rows * width].reshape(rows, width)
@@ -128,27 +131,73 @@ def _aligned(rows: int) -> U8:
 def _encode(values: F32, cuts: F32, fill: float, codes: U8) -> None:
     """Replace each value by the number of cuts below it, taking four cuts at a time."""
     missing = np.uint8((cuts < fill).sum())
-    for row in range(len(values)):
-        codes[row] = missing if np.isnan(values[row]) else 0
     for at in range(0, len(cuts), 4):
         a, b, c, d = cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3]
         for row in range(len(values)):
-            value = values[row]
-            codes[row] += (
-                np.uint8(value > a)
-                + np.uint8(value > b)
-                + np.uint8(value > c)
-                + np.uint8(value > d)
-            )
+            x = values[row]
+            below = np.uint8(np.uint8(x > a) + np.uint8(x > b) + np.uint8(x > c) + np.uint8(x > d))
+            if at:
+                codes[row] += below
+            else:
+                codes[row] = missing if np.isnan(x) else below
 
 
 @njit(inline="always")
-def _find_leaves(codes: U8, steps: NDArray[np.uint16], leaves: U8) -> None:
+def _hash(codes: U8, hashes: NDArray[np.uint64]) -> None:
+    """Of each column, taking four of its codes at a time."""
+    hashes[:] = 0
+    for at in range(0, len(codes), 4):
+        a, b, c, d = codes[at], codes[at + 1], codes[at + 2], codes[at + 3]
+        for row in range(len(hashes)):
+            four = np.uint32(a[row] | b[row] << 8 | c[row] << 16 | d[row] << 24)
+            hashes[row] = (hashes[row] ^ hashes[row] >> np.uint64(32) ^ four) * np.uint64(
+                0x9E3779B97F4A7C15
+            )
+
+
+@compiled
+def distinct_codes(
+    columns: F32, used: Index, fill: F32, cuts: F32, cut_starts: Index
+) -> tuple[U8, int, NDArray[np.uint32]]:
+    """The codes of the rows that a model can tell apart, their number, and which each row is.
+
+    Most flows differ only between two cuts. Rows are compared by a 64-bit hash of their codes.
+    """
+    size, found = columns.shape[1], 0
+    codes, distinct = _aligned(-(-len(used) // 4) * 4, BLOCK), _aligned(len(used), size)
+    codes[len(used) :] = 0
+    hashes, new = np.empty(BLOCK, np.uint64), np.empty(BLOCK, np.uint32)
+    which, seen = np.empty(size, np.uint32), np.zeros(1 << SEEN_BITS, np.uint32)
+    known = np.zeros(size + 1, np.uint64)  # the hash of each distinct row, from 1 on
+    for start in range(0, size, BLOCK):
+        own, before = which[start : start + BLOCK], found
+        for at in range(len(used)):
+            feature_cuts = cuts[cut_starts[at] : cut_starts[at + 1]]
+            _encode(columns[used[at], start : start + BLOCK], feature_cuts, fill[at], codes[at])
+        _hash(codes, hashes[: len(own)])
+        for row in range(len(own)):
+            key = hashes[row] | np.uint64(1)  # never 0, which stands for no row
+            slot = key >> np.uint64(64 - SEEN_BITS)
+            last = seen[slot]
+            if known[last] != key:  # two rows that share a slot only cost time
+                new[np.uintp(found - before)] = row
+                found += 1
+                last = np.uint32(found)
+                seen[slot], known[last] = last, key
+            own[row] = last - 1
+        for at in range(len(used)):
+            for row in range(found - before):
+                distinct[at, np.uintp(before + row)] = codes[at, new[row]]
+    return distinct, found, which
+
+
+@njit(inline="always")
+def _find_leaves(codes: U8, start: int, steps: NDArray[np.uint16], leaves: U8) -> None:
     """Replay a tree's growth: step i moves some rows of one leaf to the new leaf i + 1."""
     for row in range(len(leaves)):
         leaves[row] = 0
     for at in range(len(steps)):
-        code = codes[steps[at, 0]]
+        code = codes[steps[at, 0], start:]
         cut, old, new = np.uint8(steps[at, 1]), np.uint8(steps[at, 2]), np.uint8(at + 1)
         for row in range(len(leaves)):
             # A maximum, because a conditional store would not vectorise everywhere.
@@ -157,32 +206,23 @@ def _find_leaves(codes: U8, steps: NDArray[np.uint16], leaves: U8) -> None:
 
 
 @njit(inline="always")
-def _join(leaves: U8, values: F64, cells: NDArray[np.uint16], table: F64, size: int) -> None:
-    """Add a tree to a table of `size` sums, and move each row to its cell of the larger table."""
-    for row in range(len(leaves)):
-        cells[row] += np.uint16(leaves[row] * np.uint16(size))
-    for leaf in range(len(values) - 1, -1, -1):
-        for cell in range(size):
-            table[np.uintp(leaf * size + cell)] = table[cell] + values[leaf]
-
-
-@njit(inline="always")
-def _add_four(cells: NDArray[np.uint16], tables: F64, float32: bool, sums: F64) -> None:
-    """Add each row's cells of four tables in their order, with one pass over the sums."""
+def _add_four(leaves: U8, values: F64, starts: Index, first: int, sums: F64) -> None:
+    """Add the leaves of four trees in their order, with one pass over the sums."""
+    a, b = values[starts[first] + first :], values[starts[first + 1] + first + 1 :]
+    c, d = values[starts[first + 2] + first + 2 :], values[starts[first + 3] + first + 3 :]
     for row in range(len(sums)):
-        total = sums[row]
-        for at in range(4):
-            total += tables[at, cells[at, row]]
-            total = np.float32(total) if float32 else total
-        sums[row] = total
+        two = sums[row] + a[leaves[0, row]] + b[leaves[1, row]]
+        sums[row] = two + c[leaves[2, row]] + d[leaves[3, row]]
 
 
 @compiled
-def sigmoid(sums: F64, float32: bool) -> F64:
-    """In place, and to the last digit as the boosting libraries compute it."""
+def link(sums: F64, trees: int, logistic: bool, float32: bool) -> F64:
+    """Turn sums of leaves into scores, in place: their sigmoid, or else their mean."""
     one = np.float32(1)
     for row in range(len(sums)):
-        if float32:
+        if not logistic:
+            sums[row] /= trees
+        elif float32:
             sums[row] = one / (one + np.exp(-np.float32(sums[row])))
         else:
             sums[row] = 1 / (1 + np.exp(-sums[row]))
@@ -191,73 +231,55 @@ def sigmoid(sums: F64, float32: bool) -> F64:
 
 @compiled
 def score_trees(
-    columns: F32,
-    used: Index,
-    fill: F32,
-    cuts: F32,
-    cut_starts: Index,
+    codes: U8,
+    rows: int,
     steps: NDArray[np.uint16],
     step_starts: Index,
     values: F64,
     base: float,
+    logistic: bool,
     float32: bool,
-    most_cells: int,
 ) -> F64:
-    """Sum the leaves that each row reaches; `Forest._packed` describes the arguments.
-
-    Neighbouring trees share a table of up to `most_cells` sums, and so a row's look-up. That adds
-    in another order than the library's, which can change the last digit.
-    """
-    trees, scores = len(step_starts) - 1, np.full(columns.shape[1], base)
-    codes, leaves = _aligned(len(used)), _aligned(1)[0]
-    cells, tables = np.empty((4, BLOCK), np.uint16), np.empty((4, CELLS))
-    for start in range(0, len(scores), BLOCK):
-        sums, tree = scores[start : start + BLOCK], 0
-        for at in range(len(used)):
-            feature_cuts = cuts[cut_starts[at] : cut_starts[at + 1]]
-            _encode(columns[used[at], start : start + BLOCK], feature_cuts, fill[at], codes[at])
-        while tree < trees:
-            cells[:] = 0
-            for at in range(4):
-                tables[at, 0], size, room = 0, 1, CELLS
-                while tree < trees:
-                    first, last = step_starts[tree], step_starts[tree + 1]
-                    own = values[first + tree : last + tree + 1]
-                    if size * len(own) > room:
-                        break
-                    _find_leaves(codes, steps[first:last], leaves[: len(sums)])
-                    _join(leaves[: len(sums)], own, cells[at], tables[at], size)
-                    size, room, tree = size * len(own), most_cells, tree + 1
-            _add_four(cells, tables, float32, sums)
-    return scores
-
-
-@compiled
-def squash(sums: F64) -> F64:
-    """Like the sigmoid, map sums into (0, 1) in their order and 0 to 0.5; but as vector code."""
-    for row in range(len(sums)):
-        sums[row] = 0.5 + 0.5 * sums[row] / (1 + abs(sums[row]))
-    return sums
+    """Score the first `rows` columns of `codes`. `Forest._packed` describes the other arguments."""
+    trees, scores, leaves = len(step_starts) - 1, np.full(rows, base), _aligned(4, BLOCK)
+    in_fours = 0 if float32 else trees - trees % 4
+    for start in range(0, rows, BLOCK):
+        sums = scores[start : start + BLOCK]
+        size = -(-len(sums) // STRIDE) * STRIDE
+        for tree in range(trees):
+            own = steps[step_starts[tree] : step_starts[tree + 1]]
+            _find_leaves(codes, start, own, leaves[tree % 4, :size])
+            if tree >= in_fours:
+                own_values = values[step_starts[tree] + tree :]
+                for row in range(len(sums)):
+                    total = sums[row] + own_values[leaves[tree % 4, row]]
+                    sums[row] = np.float32(total) if float32 else total
+            elif tree % 4 == 3:
+                _add_four(leaves, values, step_starts, tree - 3, sums)
+    return link(scores, trees, logistic, float32)
 
 
 @compiled
 def count(
     scores: F64,
+    which: NDArray[np.uint32],
     groups: NDArray[np.int8],
     levels: F64,
     guide: NDArray[np.uint32],
     counts: NDArray[np.int32],
 ) -> None:
-    """Add each score to counts[its group, 2 x the levels below it + 1 if it equals the next].
+    """Add each row to counts[its group, 2 x the levels below its score + 1 if it equals the next].
 
-    The last level is infinite. guide[i] counts the levels below i / GUIDE, which leaves a search
-    only where levels crowd.
+    Its score is `scores[which[row]]`. The last level is infinite. guide[i] counts the levels below
+    i / GUIDE, which leaves a search only where levels crowd.
     """
-    for row in range(len(scores)):
-        score = scores[row]
+    places = np.empty(len(scores), np.uint32)
+    for at, score in enumerate(scores):
         below = guide[np.uint32(min(max(score, 0.0), 1.0) * GUIDE)]
         below = np.uint32(below + (levels[below] < score))
         if levels[below] < score:
             below = np.uint32(np.searchsorted(levels, score))
+        places[at] = 2 * below + (levels[below] == score)
+    for row in range(len(which)):
         if groups[row] >= 0:
-            counts[np.uint8(groups[row]), np.uint32(2 * below + (levels[below] == score))] += 1
+            counts[np.uint8(groups[row]), places[which[row]]] += 1

@@ -21,7 +21,7 @@ SAFE_TO_FORK = ("featpop", "pandas", "pyarrow", "sklearn", "catboost")
 """A user's own module may start threads, so each job imports that for itself."""
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 KEEP_FREED_MEMORY = {
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
 }
 """Else glibc hands each small model's memory back to the system, and the next one pays for it."""

@@ -10,7 +10,7 @@ from featpop.data.datasets import Datasets
 from featpop.data.sampling import Sample, at_most, undersample
 from featpop.data.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
-from featpop.evaluation.scoring import column_scorer
+from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import CURVES
 from featpop.methods import Method
 from featpop.models.detector import FALSE_ALARMS, Threshold
@@ -61,7 +61,7 @@ def evaluate(
         with Method.of(classifier).blamed():
             model = learner.fit(sample, seed)
         if model.has_learned and spare.shape[1] >= FEWEST_SPARE:
-            scorer = column_scorer(model, np.arange(len(sample.features)))
+            scorer = ColumnScorer(model, np.arange(len(sample.features)))
             attacks = np.ascontiguousarray(sample.values[sample.attack][:200].T, np.float32)
             normal = scorer(spare[store.columns(sample.features)])
             model.cut = _cut(normal, scorer(attacks), false_alarms)
