@@ -1,8 +1,11 @@
 """Every command and study on a small input, and on one ten times as large."""
 
+import gzip
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
+import dpkt
 import pandas as pd
 import yaml
 from timing import FEATPOP, cpu, run
@@ -39,4 +42,20 @@ def _timed(data: Path, work: Path, rows: int) -> Iterator[tuple[str, float]]:
     model = work / "popularity/results/timed/popularity/detector.npz"
     yield "detect --explain --json", cpu(FEATPOP, "detect", model, test, "--explain", "--json")
     yield "rule", cpu(FEATPOP, "rule", model, "--sql")
+    yield from _from_packets(data, work, rows)
     yield "adapt", cpu(FEATPOP, "adapt", model, "--normal", normal, "--output", work / "new.npz")
+
+
+def _from_packets(data: Path, work: Path, packets: int) -> Iterator[tuple[str, float]]:
+    """On the start of a Westermo capture, and on a fifth as many of that network's flows."""
+    capture, flows = work / "capture.pcap", work / "flows.csv"
+    with gzip.open(data / "westermo/right.pcap.gz") as whole, capture.open("wb") as start:
+        dpkt.pcap.Writer(start, snaplen=65535).writepkts(islice(dpkt.pcap.Reader(whole), packets))
+    yield "flows", cpu(FEATPOP, "flows", capture)
+
+    known = data / "westermo/flows_left.csv.gz"
+    if not (trained := work.with_name("westermo")).exists():
+        run(trained, [known, "--label", "NST_M_Label"])
+    pd.read_csv(known, dtype=str, nrows=packets // 5).to_csv(flows, index=False)
+    (model,) = trained.glob("results/*/popularity/detector.npz")
+    yield "detect --alerts", cpu(FEATPOP, "detect", model, flows, "--alerts")

@@ -81,6 +81,7 @@ class Grower:
 
     def __init__(self, grid: Grid, normal: Values, rng: np.random.Generator) -> None:
         self._grid, self._rng = grid, rng
+        self._state = np.random.RandomState()  # seeding one takes a tenth of making one
         self._normal, self._copies = np.unique(grid.placed(normal), axis=0, return_counts=True)
 
     def novelty_trees(self, known: Values, trees: int) -> Iterator[Tree]:
@@ -108,21 +109,22 @@ class Grower:
     ) -> tuple[Tree, NDArray[np.float64], NDArray[np.float64]]:
         """A tree without values, and the normal and the attack rows in each of its leaves."""
         rows = at_most(np.arange(len(self._normal)), MOST_ROWS, self._rng)
-        values = np.vstack([self._normal[:, features][rows], attacks[:, features]])
+        values = np.vstack(
+            [self._normal.take(features, 1).take(rows, 0), attacks.take(features, 1)]
+        )
         is_attack = np.arange(len(values)) >= len(rows)
         copies = np.append(self._copies[rows], np.ones(len(attacks)))
+        self._state.seed(learner_seed(self._rng))
         learner = ExtraTreeRegressor(
-            max_features=max_features, max_leaf_nodes=BYTE, random_state=learner_seed(self._rng)
+            max_features=max_features, max_leaf_nodes=BYTE, random_state=self._state
         )
         # Checking the arguments would take longer than growing so small a tree.
         with config_context(skip_parameter_validation=True, assume_finite=True):
             weights = np.where(is_attack, weight, copies)
             nodes = learner.fit(values, is_attack, weights, check_input=False).tree_
-        leaves, split_on = (
-            nodes.apply(np.ascontiguousarray(values)),
-            features[nodes.feature.clip(0)],
-        )
-        thresholds = self._grid.thresholds(split_on, nodes.threshold)
+        leaves, split_on = nodes.apply(values), features[nodes.feature.clip(0)]
+        thresholds, splits = np.zeros(nodes.node_count, np.float32), nodes.feature >= 0
+        thresholds[splits] = self._grid.thresholds(split_on[splits], nodes.threshold[splits])
         normal, attack = (
             np.bincount(leaves, copies * side, nodes.node_count).astype(float)
             for side in (~is_attack, is_attack)
