@@ -56,7 +56,7 @@ def test_folds_are_stratified_by_label_and_differ_by_repeat(store):
 
 @pytest.mark.parametrize("classifier", AS_IN_THE_PAPER)
 def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
-    monkeypatch.setattr(store_module, "SPAN_BYTES", 300_000)
+    monkeypatch.setattr(scoring, "GATHERED_BYTES", 600_000)
     monkeypatch.setattr(store_module, "CHUNK_BYTES", 70_000)
     datasets = Datasets(store, WEB, ["Benign"])
     splits = paper_splits(store, repeats=2)

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from helpers import WEB, frame_of, store_of, write_flows
 
 from featpop.data import datasets
 from featpop.data.demo import DAYS
+from featpop.data.store import Store
 from featpop.errors import InputError
 
 
@@ -121,3 +124,13 @@ def test_datasets_that_cannot_be_cross_validated(days, tmp_path):
         datasets.define(store, {"x": ["XSS"]}, ["Benign"], folds=5)
     with pytest.raises(InputError, match=r"'rare' has 1 distinct attack rows.*evaluation\.folds"):
         datasets.define(store, {"rare": ["Rare"]}, ["Benign"], folds=5)
+
+
+def test_a_matrix_that_is_cut_short_gives_no_rows(days, tmp_path):
+    store = store_of(tmp_path, days[:1])
+    os.truncate(matrix := store.folder / "matrix.npy", matrix.stat().st_size - 100)
+    for rows in ([0, len(store) - 1], range(len(store))):
+        with pytest.raises(InputError, match="cut short"):
+            store.take(np.array(rows))
+    with pytest.raises(InputError, match="cut short"):
+        Store(store.folder)

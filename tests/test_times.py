@@ -137,3 +137,15 @@ def test_init_finds_addresses_and_times(tmp_path):
     (tmp_path / "my.yaml").write_text(config_text([str(tmp_path / "a.csv")]))
     data = load([tmp_path / "my.yaml"]).data
     assert (data.groups, data.time) == (["src_ip", "dst_ip"], ["seen"])
+
+
+def test_every_style_of_date_in_a_column_is_read(tmp_path):
+    styles = [
+        "%d/%m/%Y %H:%M",
+        "%d.%m.%Y %H:%M:%S",
+        "%d %b %Y %H:%M",
+        "%B %d, %Y %H:%M",
+        "%d-%m-%Y %H:%M",
+    ]
+    cells = [datetime(2018, 2, 22, 15, at).strftime(style) for at, style in enumerate(styles)]
+    assert list(times_in(tmp_path, cells)) == [utc(2018, 2, 22, 15, at) for at in range(5)]

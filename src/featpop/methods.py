@@ -14,7 +14,7 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "None": None}
 
 
 class Method(str):
-    """Its name, which stands for it in paths and tables, and which carries its definition.
+    """A ranker's or classifier's name, as a string that also has its `source` and `params`.
 
     >>> Method("deep", "lightgbm", {"num_leaves": 63}).upper(), Method("chi2").source
     ('DEEP', 'chi2')
@@ -70,7 +70,7 @@ class Method(str):
 
 
 def search_working_directory() -> None:
-    """Last, so that no file there takes the place of a library."""
+    """Append the working directory to `sys.path`, where its files cannot hide a library."""
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
 

@@ -125,7 +125,7 @@ def define(
 
 
 def _groups_and_episodes(dataset: Dataset) -> dict[str, Any]:
-    """Each is null where most of the attack's rows lack what it takes."""
+    """Count the attack's groups, episodes and seconds; null if most of its rows have none."""
     store, rows = dataset.store, dataset.attack_rows
     found = {"dataset": dataset.name, "groups": np.nan, "episodes": np.nan, "seconds": np.nan}
     if are_known(groups := store.groups[rows]):

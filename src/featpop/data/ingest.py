@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,8 @@ from featpop.io.incidents import Incidents, Matches
 from featpop.io.json_lines import OTHER_EVENTS
 from featpop.io.truth import read_truth, with_labels
 
-JOINED = 4
-"""Batches of the reader in one row group."""
+ROW_GROUP_BYTES = 12 << 20
+"""Each row group costs some milliseconds here and in every reader, whatever its size."""
 
 
 def ingest(
@@ -65,9 +64,7 @@ def _write(
         target, schema, use_dictionary=[*census.text, layout.label], **options
     ) as writer:
         _refuse_damaged_numbers(census)
-        # Each batch costs some milliseconds here and in every reader, whatever its size.
-        while some := list(islice(batches, JOINED)):
-            rows = pa.concat_batches(some)
+        for rows in _joined(batches):
             columns = [*(rows[field.name] for field in stored), *groups_in(rows, layout)]
             columns += times_in(rows, layout, census.form, source.decimal)
             writer.write_batch(pa.record_batch(columns, schema))
@@ -109,6 +106,17 @@ def _write(
             incidents=matched(),
             labels={label: dict(own) for label, own in census.labels.items()},
         ).save(writer)
+
+
+def _joined(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    waiting: list[pa.RecordBatch] = []
+    for rows in batches:
+        waiting.append(rows)
+        if sum(own.get_total_buffer_size() for own in waiting) >= ROW_GROUP_BYTES:
+            rows, waiting = pa.concat_batches(waiting), []
+            yield rows
+    if waiting:
+        yield pa.concat_batches(waiting)
 
 
 def _refuse_damaged_numbers(census: Census) -> None:

@@ -29,7 +29,7 @@ def at_most(
     """A random choice of the rows, or of those that are `allowed`. All, if there are too few."""
     if not allowed:
         return rows if len(rows) <= size else rng.choice(rows, int(size), replace=False)
-    # Asking about a few thousand rows nearly always spares asking about millions.
+    # Try `allowed` on a small draw first, and on all rows only if too few pass.
     for tried in (min(len(rows), 3 * size + 100), len(rows)):
         drawn = rng.choice(rows, int(tried), replace=False)
         if len(drawn := drawn[allowed(drawn)]) >= size:
@@ -45,7 +45,7 @@ def undersample(
     ratio: Fraction | float = 1,
     allowed: Callable[[Rows], Mask] | None = None,
 ) -> Rows:
-    """Up to `max_rows` of the first class and `ratio` times as many of the second, in order.
+    """Up to `max_rows` of the first class and `ratio` times as many of the second, sorted.
 
     At 1:1 the larger class is cut down, whichever it is. Only `allowed` rows are drawn.
 
@@ -120,8 +120,8 @@ class Sample:
     def distinct(self, rng: np.random.Generator, max_rows: int, balanced: bool = True) -> "Sample":
         """An undersample, 1:1 if `balanced`, in which no row occurs twice with the same label.
 
-        Both classes are drawn alike, until enough distinct rows have turned up. Drawing from the
-        distinct rows instead would favour often repeated ones in the smaller class alone.
+        Each class is shuffled, and its first occurrences are kept. Removing duplicates before the
+        draw would change the odds of a frequent row more in one class than in the other.
         """
         sides = []
         for side in (self.attack, ~self.attack):

@@ -37,7 +37,7 @@ class Split:
 
     @property
     def purpose(self) -> list[Any]:
-        """What seeds its draws. Folds of random rows go by their repeat and fold alone."""
+        """The facts that seed this split's draws: all but the protocol and the kind `rows`."""
         return [value for key, value in self.facts.items() if key != "protocol" and value != "rows"]
 
     def is_for(self, dataset: str) -> bool:
@@ -51,7 +51,7 @@ class Split:
 
 
 class Splits(list[Split]):
-    """Splits that one job makes for others."""
+    """A list of splits that can be filtered, saved and loaded."""
 
     def where(self, **facts: Any) -> "Splits":
         return Splits(split for split in self if facts.items() <= split.facts.items())
@@ -121,7 +121,7 @@ def repeated_folds(
     order = np.argsort(labels, kind="stable").astype(np.int32)
     ends = np.cumsum(np.bincount(labels))
     for rng in rngs:
-        # Counting on from label to label keeps the folds' sizes even too.
+        # Fold numbers go round across all labels, so that the folds' sizes stay even.
         in_order = np.tile(rng.permutation(folds).astype(np.int8), len(labels) // folds + 1)[
             : len(labels)
         ]

@@ -5,9 +5,9 @@ A store is a folder:
 - `matrix.npy`: float32, rows x features. Text is category codes; missing numbers are NaN.
 - `stratum.npy`: each row's number in `strata.parquet`, whose rows are the combinations of file,
   label and port that occur.
-- `hashes.npy`: a hash of each row of the matrix, and one of its exact values.
+- `hashes.npy`: two hashes for each row, of its float32 values and of its exact ones.
 - `groups.npy` and `times.npy`, if any row has them: a hash of its group, and seconds since 1970.
-- `hosts.npy`: a hash of the group's first column. A pair's group is the sum of its hosts' hashes.
+- `hosts.npy`: a hash of each row's first host. A pair's group is the sum of both hosts' hashes.
 - `missing.parquet`: missing cells by feature and label.
 - `store.json`: the `preparation` as fitted on the training files; the matrix's `coding`, which adds
   the categories that only test files have; and what ingest reported of each file.
@@ -18,7 +18,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -28,9 +28,8 @@ from featpop.data.losses import losses, unmatched
 from featpop.data.part import Part, prepared_batches
 from featpop.data.preparation import Feature, Preparation
 from featpop.data.sampling import Mask, Rows, Sample
+from featpop.errors import InputError
 
-SPAN_BYTES = 32 << 20
-"""Of the matrix, worked on at a time."""
 CHUNK_BYTES = 512 << 10
 """Read at a time: so little stays in the processor's cache while rows are picked from it."""
 
@@ -46,7 +45,10 @@ class Store:
         self.constant: list[str] = facts["constant"]
         self.parts = [Part.of(part) for part in facts["parts"]]
         self.stratum: NDArray[np.int32] = self._mapped("stratum")
-        self._matrix_bytes = (folder / "matrix.npy").stat().st_size
+        try:
+            self._first_byte = np.load(folder / "matrix.npy", mmap_mode="r").offset
+        except (ValueError, EOFError):
+            raise self._cut_short() from None
         self.hashes, self.exact_hashes = self._mapped("hashes")
         self.groups, self.hosts, self.times = (
             self._mapped(name)
@@ -79,7 +81,7 @@ class Store:
         return [*losses({part.file: part for part in self.parts}), *missed]
 
     def meaning(self, feature: str) -> str:
-        """What the format says that it holds. Releases may differ, and then each is given."""
+        """The format's description of a feature; several, if the files' releases differ."""
         meanings = (part.meanings.get(part.column(feature)) for part in self.parts)
         return "; in other files: ".join(dict.fromkeys(filter(None, meanings)))
 
@@ -108,7 +110,7 @@ class Store:
                     taken[first:last] = chunk[rows[first:last] - start]
             else:
                 for at, row in enumerate(rows.tolist()):
-                    os.preadv(file.fileno(), [taken[at].data], self._offset(row))
+                    self._read(file, row, taken[at])
         return taken
 
     def sample(self, rows: Rows, attack: Mask, exact: Sequence[Path] = ()) -> Sample:
@@ -126,28 +128,36 @@ class Store:
         return self.strata["label"].to_numpy()[self.stratum[rows]]
 
     def _exact(self, rows: Rows, parts: Sequence[Path]) -> NDArray[np.float64]:
-        taken, start = [np.empty((0, len(self.features)))], 0
+        taken, start, done = np.empty((len(rows), len(self.features))), 0, 0
         for path, part in zip(parts, self.parts, strict=False):  # test files come last
-            taken += prepared_batches(path, self.coding, rows - start)
+            for values in prepared_batches(path, self.coding, rows - start):
+                taken[done : (done := done + len(values))] = values
             start += part.outcomes["kept"]
-        return np.ascontiguousarray(np.concatenate(taken))
+        return taken
 
-    def spans(self) -> list[slice]:
-        step = max(1, SPAN_BYTES // (4 * len(self.features)))
+    def spans(self, size: float = 16 << 20) -> list[slice]:
+        """All rows, in stretches of this many bytes of the matrix."""
+        step = max(1, int(size) // (4 * len(self.features)))
         return [slice(start, min(start + step, len(self))) for start in range(0, len(self), step)]
 
     def chunks(self, span: slice) -> Iterator[tuple[int, NDArray[np.float32]]]:
-        """These rows in pieces, each with its place among them. A piece overwrites the last."""
+        """Yield (offset in the span, rows). The rows' memory is reused, so copy what you keep."""
         step = max(1, CHUNK_BYTES // (4 * len(self.features)))
         memory = np.empty((step, len(self.features)), np.float32)
         with (self.folder / "matrix.npy").open("rb") as file:
-            file.seek(self._offset(span.start))
             for start in range(span.start, span.stop, step):
-                file.readinto((chunk := memory[: span.stop - start]).data)
+                self._read(file, start, chunk := memory[: span.stop - start])
                 yield start - span.start, chunk
 
-    def _offset(self, row: int) -> int:
-        return self._matrix_bytes - 4 * len(self.features) * (len(self) - row)
+    def _read(self, file: BinaryIO, row: int, into: NDArray[np.float32]) -> None:
+        offset = self._first_byte + 4 * len(self.features) * row
+        if os.preadv(file.fileno(), [into.data], offset) < into.nbytes:
+            raise self._cut_short()
+
+    def _cut_short(self) -> InputError:
+        return InputError(
+            f"{self.folder}/matrix.npy is cut short. Delete its folder, and run again."
+        )
 
     def _mapped(self, name: str) -> NDArray[Any]:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))

@@ -48,7 +48,7 @@ class Trial:
     test: Sample | None = None
     """The test rows, unless they are too many to hold, as those of a `Dataset` may be."""
     counts: "Counts | None" = None
-    """For a `Dataset`, what is kept in place of their scores."""
+    """For a `Dataset`: the test rows counted by score, in place of the scores."""
     facts: Facts = field(default_factory=dict)
 
     @cached_property
@@ -83,7 +83,8 @@ def cross_validate(
     training : gives the training rows and the seed, for a dataset's name and a split. If it gives
         several datasets the very same sample, they share their models.
     measure : turns a trial into a row of results, or into several.
-    peers : by dataset, a small number for each stratum. The tally counts each number's rows apart.
+    peers : by dataset, a class from 0 to 3 for each stratum, such as "on the attack's port".
+        Metrics can then use the rows of some classes alone.
 
     Returns
     -------

@@ -14,7 +14,7 @@ from featpop.data.splits import Split
 from featpop.data.store import Store
 from featpop.evaluation.tally import Curve, Tally, curve_of
 from featpop.models import kernel
-from featpop.models.forest import Forest
+from featpop.models.forest import DistinctScorer, Forest
 from featpop.models.model import CUT, Model, Scores
 from featpop.progress import progress
 
@@ -22,33 +22,33 @@ if TYPE_CHECKING:
     from featpop.evaluation.crossval import Trial
 
 GROUPS = 4
-"""How many groups of rows a tally keeps apart."""
+"""A tally counts rows apart by their peer class: on the attack's port, in its file, both or not."""
 TALLY_BYTES = 200 << 20
-"""Tallies grow with an attack's rows. Past this, they are completed in a pass of their own."""
+"""Tallies grow with an attack's rows. Once those that wait are this large, the store is read."""
+GATHERED_BYTES = 64 << 20
+"""Of test rows in memory at a time, for all splits together."""
 
 
 class ColumnScorer:
-    """Scores float32 as features x rows, of which `columns` are the model's."""
+    """Scores a float32 array of features x rows. `columns` picks the model's features from it."""
 
     def __init__(self, model: Any, columns: Rows) -> None:
+        def by_library(values: Values) -> tuple[Scores, NDArray[np.uint32]]:
+            scores = model(values[columns].T) if values.shape[1] else np.empty(0)
+            return scores, np.arange(len(scores), dtype=np.uint32)
+
         forest = model.forest if isinstance(model, Model) else None
-        self._model, self._compiled = model, forest and forest.compiled(columns, model.fill)
-        self.reads = columns[np.unique(forest.feature)] if forest and self._compiled else columns
+        compiled = forest and forest.compiled(columns, model.fill)
+        self.distinct: DistinctScorer = compiled or by_library
+        self.reads = columns[np.unique(forest.feature)] if forest and compiled else columns
 
     def __call__(self, values: Values) -> Scores:
         scores, which = self.distinct(values)
         return scores[which]
 
-    def distinct(self, values: Values) -> tuple[Scores, NDArray[np.uint32]]:
-        """Some scores, and which of them each row has."""
-        if self._compiled:
-            return self._compiled(values)
-        scores = self._model(values[self.reads].T) if values.shape[1] else np.empty(0)
-        return scores, np.arange(len(scores), dtype=np.uint32)
-
 
 def curve_on(trial: "Trial") -> Curve:
-    """Of a trial whose test rows are in memory."""
+    """The curve of a trial whose test rows are in memory."""
     assert trial.test
     scorer = ColumnScorer(trial.model, np.arange(trial.n_features))
     return curve_of(
@@ -69,7 +69,8 @@ class Pass:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._attack: tuple[Any, Any, Any] = (None, None, None)
-        self._waiting: dict[Split, dict[bytes, list[tuple[ColumnScorer, Tally]]]] = {}
+        self._waiting: dict[Split, dict[ColumnScorer, list[tuple[bytes, Tally]]]] = {}
+        self._scorers: dict[int, tuple[Any, ColumnScorer]] = {}  # of one split, by the model's id
         self._bytes = 0
 
     @property
@@ -91,39 +92,46 @@ class Pass:
             self._attack = (dataset, split), np.ascontiguousarray(store.take(rows).T), rows
         _, values, rows = self._attack
         groups = np.zeros(len(store.strata), np.int8) if groups is None else groups
-        scorer = ColumnScorer(model, store.columns(features))
+        if split not in self._waiting:
+            self._waiting[split], self._scorers = defaultdict(list), {}
+        if id(model) not in self._scorers:  # datasets that share a model share its scores
+            self._scorers[id(model)] = model, ColumnScorer(model, store.columns(features))
+        _, scorer = self._scorers[id(model)]
         cut = model.threshold.value if hasattr(model, "threshold") else getattr(model, "cut", CUT)
         tally = Tally(scorer(values), groups[store.stratum[rows]], GROUPS, cut)
         counted = np.where(dataset.normal, groups, np.int8(-1)).tobytes()
-        self._waiting.setdefault(split, defaultdict(list))[counted].append((scorer, tally))
+        self._waiting[split][scorer].append((counted, tally))
         self._bytes += tally.nbytes
         return Counts(tally, getattr(model, "has_learned", True))
 
     def run(self) -> None:
-        store, waiting, self._waiting, self._bytes = self._store, self._waiting, {}, 0
-        groups = {key: np.frombuffer(key, np.int8) for models in waiting.values() for key in models}
+        store, waiting = self._store, self._waiting
+        keys = {key for own in waiting.values() for tallies in own.values() for key, _ in tallies}
+        groups = {key: np.frombuffer(key, np.int8) for key in keys}
         needed = np.any([of_strata >= 0 for of_strata in groups.values()], axis=0)
-        reads = [
-            np.unique(np.concatenate([one.reads for own in models.values() for one, _ in own]))
-            for models in waiting.values()
-        ]
+        reads = [np.unique(np.concatenate([one.reads for one in own])) for own in waiting.values()]
+
+        def count(span: slice) -> None:
+            wanted = needed.take(strata := store.stratum[span])
+            tested = [np.flatnonzero(split.tests(span) & wanted) for split in waiting]
+            gathered = _columns(store, span, tested, reads)
+            for scorers, rows, values in zip(waiting.values(), tested, gathered, strict=True):
+                of_rows = {key: own.take(strata.take(rows)) for key, own in groups.items()}
+                for scorer, tallies in scorers.items():
+                    scores, which = scorer.distinct(values)
+                    for key, tally in tallies:
+                        tally.add(scores, of_rows[key], which)
+
+        tested_share = sum(1 / (len(split.train) + 1) for split in waiting)
         with progress("scoring", total=len(store), unit=" rows", unit_scale=True) as bar:
-            for span in store.spans() if waiting else ():
-                strata = store.stratum[span]
-                wanted = needed.take(strata)
-                tested = [np.flatnonzero(split.tests(span) & wanted) for split in waiting]
-                gathered = _columns(store, span, tested, reads)
-                for models, rows, values in zip(waiting.values(), tested, gathered, strict=True):
-                    for key, scorers in models.items():
-                        of_rows = groups[key].take(strata.take(rows))
-                        for scorer, tally in scorers:
-                            scores, which = scorer.distinct(values)
-                            tally.add(scores, of_rows, which)
-                bar.update(len(strata))
+            for span in store.spans(GATHERED_BYTES / max(tested_share, 2)) if waiting else ():
+                count(span)
+                bar.update(span.stop - span.start)
+        self._waiting, self._bytes = {}, 0
 
 
 def _columns(store: Store, span: slice, rows: list[Rows], features: list[Rows]) -> list[Values]:
-    """Each choice among this span's rows as features x rows, with only its features filled in."""
+    """Each set of this span's rows as features x rows. Features not asked for stay unset."""
     found = [np.empty((len(store.features), len(own)), np.float32) for own in rows]
     for start, chunk in store.chunks(span):
         for own, wanted, columns in zip(rows, features, found, strict=True):

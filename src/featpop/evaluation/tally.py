@@ -109,7 +109,7 @@ class Tally:
         groups: NDArray[np.int8],
         which: NDArray[np.uint32] | None = None,
     ) -> None:
-        """Count normal rows, but none with a negative group. `which` places each among `scores`."""
+        """Count normal rows, but none with a negative group. Row i scores `scores[which[i]]`."""
         which = np.arange(len(scores), dtype=np.uint32) if which is None else which
         kernel.count(scores, which, groups, self._levels, self._guide, self._normals)
 

@@ -101,7 +101,7 @@ class Delimited:
             pa.BufferReader(block),
             arrow_csv.ReadOptions(
                 use_threads=False,
-                # Small pieces stay in the cache. The second try takes lines of any length.
+                # Small pieces stay in the cache. A longer line fails, and is then read as text.
                 block_size=PIECE_BYTES if numbers else len(block) + 1,
                 column_names=[str(at) for at in range(len(self.head.header))],
             ),

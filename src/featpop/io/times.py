@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
@@ -36,9 +37,9 @@ def seconds(
         found[~is_date] = stamps / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], stamps)
     text = text[is_date]
     # pandas takes its format from the first cell. Cells in another one are left for the next round.
-    for form in ("ISO8601", None, None, None):
-        if text.empty:
-            break
+    forms, failures = chain(["ISO8601"], repeat(None)), 0
+    while len(text) and failures < 3:
+        form = next(forms)
         # pandas would read 2024-05-06 with the day first too.
         swaps = day_first and not re.match(r"\d{4}", text.iloc[0])
         with warnings.catch_warnings(action="ignore"):
@@ -52,7 +53,8 @@ def seconds(
             text = text.str.replace(
                 r"(?:UTC|GMT) ?([+-])(\d\d?)(?::?(\d\d))?$", _offset, regex=True
             )
-        text = text[1:] if not form and times.isna().all() else text  # its first cell is no time
+        elif times.isna().all():  # its first cell is no time
+            text, failures = text[1:], failures + 1
     return found[np.asarray(coded.indices)]
 
 

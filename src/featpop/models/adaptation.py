@@ -54,7 +54,7 @@ def adapted(
     rng: np.random.Generator,
 ) -> Detector:
     """`known` are attack rows from elsewhere, and `labelled` local ones. Either may be empty."""
-    spare, basis = _spare(normal, false_alarms, rng)
+    spare, basis = spare_rows(normal, false_alarms, rng)
     fill = medians(normal.values[~spare]).astype(np.float32)
     sides = [filled(values, fill) for values in (normal.values[~spare], known, labelled)]
     forest = _forest(*sides, text=preparation.text, rng=rng)
@@ -72,8 +72,8 @@ def suspicion(normal: Values, known: Values, text: Mask, rng: np.random.Generato
     return Forest.of(list(grower.novelty_trees(known, NOVELTY_TREES)))(normal)
 
 
-def _spare(normal: Traffic, false_alarms: float, rng: np.random.Generator) -> tuple[Mask, str]:
-    """Whole groups or periods if there are enough of them, or else random rows."""
+def spare_rows(normal: Traffic, false_alarms: float, rng: np.random.Generator) -> tuple[Mask, str]:
+    """The rows to set a threshold on, and words for them: whole groups or periods, or else any."""
     enough = rows_needed(false_alarms) / SPARE_ONE_IN
     at_random = rng.permutation(len(normal.values)) % SPARE_ONE_IN == 0
     return spare_units(normal.groups, normal.times, enough, rng) or (at_random, "")

@@ -31,7 +31,7 @@ class Threshold:
     def at(cls, false_alarms: float, scores: Scores, rows: str) -> "Threshold":
         """The conformal quantile: a new normal row exceeds it with at most this probability.
 
-        `scores` are of normal rows that the model never saw. Too few vouch only for a higher rate.
+        `scores` are of normal rows that the model never saw. With too few, the rate is 1/(n + 1).
         """
         rate = max(false_alarms, 1 / (len(scores) + 1))
         above = math.floor(rate * (len(scores) + 1) + 1e-9)
@@ -56,7 +56,7 @@ class Detector:
     """
     rule: Rule | None = None
     header: Sequence[str] = ()
-    """Of the first training file, for the rule's SQL and for a pipe that has none."""
+    """The first training file's column names, for the rule's SQL and for a pipe without any."""
     false_alerts: str = ""
     """How many `--alerts` raised on held-out normal traffic, as a sentence."""
 
@@ -65,7 +65,7 @@ class Detector:
         values = filled(values, self.fill)
         scores, unseen = self.engine(values), self.preparation.unseen(values)
         if self.averages_unseen and (rows := unseen.any(axis=1)).any():
-            # The deciles of a column's codes stand for its categories, each as often as it occurs.
+            # Put each training decile's code in place of the unseen ones, and average the scores.
             stand_ins = (
                 np.where(unseen[rows], codes, values[rows]) for codes in self.reference.edges.T
             )
@@ -73,7 +73,7 @@ class Detector:
         return scores
 
     def far(self, counts: NDArray[np.int64]) -> dict[str, float]:
-        """The features in which rows with these `Reference.count`s lie far from training."""
+        """The features that have drifted from training, by the counts of `Reference.count`."""
         return {
             self.preparation.names[at]: share for at, share in self.reference.far(counts).items()
         }

@@ -16,7 +16,7 @@ BYTE = 255
 """The kernel holds a leaf's number, and a value's rank among its feature's cuts, in one byte."""
 
 DistinctScorer = Callable[[Values], tuple[Scores, NDArray[np.uint32]]]
-"""Takes float32 as features x rows. Gives some scores, and which of them each row has."""
+"""From float32 as features x rows to (scores, which), where row i scores `scores[which[i]]`."""
 
 
 class Tree(NamedTuple):
@@ -35,7 +35,7 @@ class Forest:
 
     roots: NDArray[np.int32]
     children: NDArray[np.int32]
-    """Nodes x 2: how far on the left and the right child lie. Zero at a leaf."""
+    """Nodes x 2: the offsets from a node to its left and right child. Zero at a leaf."""
     feature: NDArray[np.int32]
     threshold: NDArray[np.float32]
     value: NDArray[np.float64]
@@ -60,7 +60,10 @@ class Forest:
 
     @classmethod
     def of(cls, trees: Sequence[Tree], sizes: Any = None, **link: Any) -> "Forest":
-        """`link` sets `logistic`, `base` and `float32`. Joined trees need their `sizes`."""
+        """`link` sets `logistic`, `base` and `float32`.
+
+        If one `Tree` holds several trees end to end, `sizes` gives their numbers of nodes.
+        """
         sizes = [len(tree.left) for tree in trees] if sizes is None else sizes
         left, right, feature, threshold, value = map(np.concatenate, zip(*trees, strict=True))
         roots, is_leaf = np.cumsum([0, *sizes[:-1]], dtype=np.int32), left[:, None] < 0
@@ -93,7 +96,7 @@ class Forest:
     def likeliest(self, values: Values) -> NDArray[np.intp]:
         """Each row's output with the highest sum, where leaves hold shares from 0 to 1.
 
-        A row leaves the count as soon as the remaining trees could not change that.
+        A row is scored no further once the remaining trees cannot change its winner.
         """
         distinct, copies = _distinct(values)
         total, open_rows = np.zeros((len(distinct), self.value.shape[1])), np.arange(len(distinct))
@@ -115,8 +118,7 @@ class Forest:
     def compiled(self, columns: NDArray[np.intp], fill: Values) -> DistinctScorer | None:
         """The fast path. None if the trees are too large.
 
-        `columns` says where among the features that it is given each of the forest's is, and `fill`
-        what stands in for its missing cells.
+        `columns[i]` is the input's place of the forest's feature i, and `fill[i]` replaces its NaN.
         """
         if not self._packed:
             return None

@@ -15,13 +15,13 @@ BLOCK = 2048
 """Rows at a time: few enough that their one-byte codes stay in the processor's cache."""
 
 STRIDE = 256
-"""Rows in one turn of a loop over bytes. A block is padded to that, since a rest goes slowly."""
+"""Blocks are padded to a multiple of this, since leftover rows would not run as vector code."""
 
 SEEN_BITS = 14
 """The bits of a row's hash by which `distinct_codes` looks for an equal row."""
 
 GUIDE = 1024
-"""The bins of the table that tells `count` where to start looking."""
+"""The size of the table by which `count` goes from a score to the start of its search."""
 
 U8 = NDArray[np.uint8]
 F32 = NDArray[np.float32]
@@ -82,7 +82,7 @@ def _part(values: F32, threshold: float, order: Any, first: int, last: int, spar
 
 @compiled
 def growth(roots: Any, children: Any) -> tuple[Index, Index, Index, Index]:
-    """Each split's node and leaf in the order of growth, the leaves' nodes, and where trees start.
+    """Each split's node, the leaf that it divides, each leaf's node, and each tree's first split.
 
     A split keeps its leaf's number for the left child, and gives the right one the next number.
     """
@@ -110,7 +110,7 @@ def growth(roots: Any, children: Any) -> tuple[Index, Index, Index, Index]:
 
 @compiled
 def gather(matrix: F32, rows: Index, features: Index, columns: F32, first: int) -> None:
-    """Copy these cells into `columns`, which is features x rows, from its row `first` on."""
+    """Copy these rows and features of the matrix, transposed, into `columns[features, first:]`."""
     for start in range(0, len(rows), 64):  # so few rows stay in the fastest cache
         for feature in features:
             for at in range(start, min(start + 64, len(rows))):
@@ -120,7 +120,7 @@ def gather(matrix: F32, rows: Index, features: Index, columns: F32, first: int) 
 
 @njit(inline="always")
 def _aligned(rows: int, size: int) -> U8:
-    """Rows of at least this size. Vectors that span two cache lines would load more slowly."""
+    """Rows of at least `size` bytes, which each start on a cache line, where loads are quickest."""
     width = STRIDE * (size // STRIDE + 1) + 64  # so that rows differ in cache set
     memory = np.empty(rows * width + 64, np.uint8)
     start = -np.intp(memory.ctypes.data) % 64
@@ -144,7 +144,7 @@ def _encode(values: F32, cuts: F32, fill: float, codes: U8) -> None:
 
 @njit(inline="always")
 def _hash(codes: U8, hashes: NDArray[np.uint64]) -> None:
-    """Of each column, taking four of its codes at a time."""
+    """Hash each flow's codes, which are features x rows, four features at a time."""
     hashes[:] = 0
     for at in range(0, len(codes), 4):
         a, b, c, d = codes[at], codes[at + 1], codes[at + 2], codes[at + 3]
@@ -159,9 +159,10 @@ def _hash(codes: U8, hashes: NDArray[np.uint64]) -> None:
 def distinct_codes(
     columns: F32, used: Index, fill: F32, cuts: F32, cut_starts: Index
 ) -> tuple[U8, int, NDArray[np.uint32]]:
-    """The codes of the rows that a model can tell apart, their number, and which each row is.
+    """Merge the rows that lie on the same side of every cut, as many flows do.
 
-    Most flows differ only between two cuts. Rows are compared by a 64-bit hash of their codes.
+    Returns the codes of those that remain, their number, and each row's place among them. Rows with
+    the same 64-bit hash of their codes count as equal.
     """
     size, found = columns.shape[1], 0
     codes, distinct = _aligned(-(-len(used) // 4) * 4, BLOCK), _aligned(len(used), size)
@@ -179,7 +180,7 @@ def distinct_codes(
             key = hashes[row] | np.uint64(1)  # never 0, which stands for no row
             slot = key >> np.uint64(64 - SEEN_BITS)
             last = seen[slot]
-            if known[last] != key:  # two rows that share a slot only cost time
+            if known[last] != key:  # if slots collide, a duplicate is just scored again
                 new[np.uintp(found - before)] = row
                 found += 1
                 last = np.uint32(found)
@@ -268,9 +269,9 @@ def count(
     guide: NDArray[np.uint32],
     counts: NDArray[np.int32],
 ) -> None:
-    """Add each row to counts[its group, 2 x the levels below its score + 1 if it equals the next].
+    """Count rows by group and score: bin 2k lies just below sorted level k, and bin 2k + 1 on it.
 
-    Its score is `scores[which[row]]`. The last level is infinite. guide[i] counts the levels below
+    Row i scores `scores[which[i]]`. The last level is infinite. guide[i] counts the levels below
     i / GUIDE, which leaves a search only where levels crowd.
     """
     places = np.empty(len(scores), np.uint32)

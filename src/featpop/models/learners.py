@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MEDIAN_ROWS = 1_000_000
 """With more training rows, evenly spaced ones give the medians."""
 SMALL = 100
-"""With fewer training rows than this, which the paper never has, leaf sizes shrink in step."""
+"""Below this many training rows, the boosters' least leaf sizes shrink in proportion."""
 
 Params = Mapping[str, Any]
 
@@ -41,7 +41,7 @@ class Learner:
     threads: str | None = None
     """The parameter for the job's threads. The seed goes to `random_state`, if it has one."""
     synonyms: Mapping[str, str] = field(default_factory=dict)
-    """For other names of the parameters above, the name that they have there."""
+    """Maps a parameter's alias to the name used here, such as `depth` to `max_depth`."""
     encoded: bool = False
     """Whether it needs numbers on one scale, and categories one-hot."""
     trees: str | None = None
@@ -151,7 +151,8 @@ LEARNERS = {
         quick={"n_estimators": 25, "num_leaves": 8, "max_bin": 31, "learning_rate": 0.3}
         | {"importance_type": "gain"},
         by_rows=lambda rows: {
-            # Else it times both ways of summing, so results may vary. By row takes more memory.
+            # Unless told, LightGBM picks one by timing both, and results may vary.
+            # Row-wise takes more memory.
             "force_row_wise" if rows < 100_000 else "force_col_wise": True,
             "min_child_samples": max(1, round(20 * min(1, rows / SMALL))),
             "min_data_in_bin": 1 if rows < SMALL else 3,
@@ -166,7 +167,7 @@ LEARNERS = {
         threads="n_jobs",
         trees="xgboost",
     ),
-    # Unless it is encoded, its smoothing drowns every column of small values.
+    # Without scaling, its smoothing follows the largest variance and drowns small columns.
     "naive_bayes": Learner("sklearn.naive_bayes.GaussianNB", encoded=True),
     "logistic_regression": Learner(
         "sklearn.linear_model.LogisticRegression",

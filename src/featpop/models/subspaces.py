@@ -81,7 +81,7 @@ class Grower:
 
     def __init__(self, grid: Grid, normal: Values, rng: np.random.Generator) -> None:
         self._grid, self._rng = grid, rng
-        self._state = np.random.RandomState()  # seeding one takes a tenth of making one
+        self._state = np.random.RandomState()  # reseeding is quicker than making a new one
         self._normal, self._copies = np.unique(grid.placed(normal), axis=0, return_counts=True)
 
     def novelty_trees(self, known: Values, trees: int) -> Iterator[Tree]:

@@ -23,7 +23,7 @@ def publish(
 ) -> dict[str, Any]:
     """The study's `section` of the report, and the `files` of its tables and figures.
 
-    `details` are the tables that do not stand beside the answer, if need be under headings.
+    `details` are further tables for the end of the page: a list, or a dict by heading.
     `methods` is a paragraph for a paper, as `featpop.report.citations` takes it.
     """
     groups = details if isinstance(details, Mapping) else {title: details}

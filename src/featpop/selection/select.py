@@ -69,7 +69,7 @@ def select(
     found = Selection(pools, screened, rankers, vote, top_n or TOP_N, [])
     if needs_vote:
         voted = popular(agree(found.rankings, found.top_n, fst_a), ds_a, len(pools))["feature"]
-        # Whatever the vote has listed is a candidate, and nothing else.
+        # Only features that won the vote may enter the shortlist.
         screened = screened[screened["feature"].isin(voted)]
         screened = screened.assign(p=0.0) if method == "paper" else screened
         found.features = list(voted)

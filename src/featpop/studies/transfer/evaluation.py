@@ -13,7 +13,7 @@ from featpop.data.sampling import Mask, Sample, Values, filled, medians
 from featpop.data.splits import Split
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.models import known
-from featpop.models.adaptation import SPARE_ONE_IN, Traffic, adapted
+from featpop.models.adaptation import Traffic, adapted, spare_rows
 from featpop.models.detector import Threshold
 from featpop.models.learners import LEARNERS
 from featpop.models.model import Scorer
@@ -46,9 +46,9 @@ class Training:
         return self._adapted(self.repeat.elsewhere.attacks[:0])
 
     def random_reference(self) -> Flagger:
-        """In place of the other networks' attacks, local values in random combinations."""
+        """Adapted with made-up attacks, each of whose cells is drawn from local normal values."""
         rng, rows = generator(self.seed, "reference"), len(self.repeat.elsewhere.attacks)
-        columns = [rng.choice(np.unique(column), rows) for column in self._thirds[0].T]
+        columns = [rng.choice(np.unique(column), rows) for column in self._normal_parts[0].T]
         return self._adapted(np.column_stack(columns))
 
     def hidden_attacks(self) -> Flagger:
@@ -59,8 +59,8 @@ class Training:
         return replace(self, normal=replace(self.normal, values=values)).adapted()
 
     def pooled_lightgbm(self) -> Flagger:
-        """The other networks' rows. With local labels, those and the local normal rows too."""
-        elsewhere, learned = self.repeat.elsewhere, self._thirds[0]
+        """LightGBM on the other networks' rows; with local labels, on the local rows too."""
+        elsewhere, learned = self.repeat.elsewhere, self._normal_parts[0]
         if self.normal is elsewhere.normal:
             normal = [learned]
         else:
@@ -70,20 +70,20 @@ class Training:
         return self._with_threshold(LEARNERS["lightgbm"].fit(sample, self.seed))
 
     def isolation_forest(self) -> Flagger:
-        learned, fill = self._thirds[0], medians(self._thirds[0])
+        learned, fill = self._normal_parts[0], medians(self._normal_parts[0])
         forest = IsolationForest(random_state=self.seed).fit(np.arcsinh(filled(learned, fill)))
         return self._with_threshold(
             lambda own: -forest.score_samples(np.arcsinh(filled(own, fill)))
         )
 
     @property
-    def _thirds(self) -> tuple[Values, Values]:
-        """The normal rows to learn from, and those to set the threshold on."""
-        spare = np.arange(len(self.normal.values)) % SPARE_ONE_IN == 0
+    def _normal_parts(self) -> tuple[Values, Values]:
+        """The normal rows to learn from, and those to set the threshold on, as in `adapted`."""
+        spare, _ = spare_rows(self.normal, self.false_alarms, generator(self.seed))
         return self.normal.values[~spare], self.normal.values[spare]
 
     def _with_threshold(self, scorer: Scorer) -> Flagger:
-        threshold = Threshold.at(self.false_alarms, scorer(self._thirds[1]), "")
+        threshold = Threshold.at(self.false_alarms, scorer(self._normal_parts[1]), "")
         return lambda values: scorer(values) > threshold.value
 
     def _adapted(self, elsewhere: Values) -> Flagger:
@@ -125,7 +125,10 @@ def evaluate(
     settings: Transfer,
     seed: int,
 ) -> pd.DataFrame:
-    """`shortlist` was chosen without this network. All settings share their rows."""
+    """Test one setting on the left-out network, without which `shortlist` was chosen.
+
+    Every setting draws the same rows.
+    """
     counts = {"few_labels": sorted(settings.labels), "own_labels": [known.ROWS]}.get(setting, [0])
     sample = replace(left_out.sample, rows=np.arange(len(left_out.labels)))
     rngs = [generator(seed, "transfer", left_out.name, at) for at in range(settings.repeats)]
@@ -164,7 +167,7 @@ def evaluate(
 
 
 def _scores(repeats: Sequence[Repeat], trial: Trial) -> pd.DataFrame:
-    """By attack. Its `new` rows equal no labelled one."""
+    """A row for each attack. `recall_new` leaves out the copies of labelled training rows."""
     assert trial.test
     repeat, scores = repeats[trial.facts["repeat"]], []
     flags = pd.Series(trial.model(trial.test.values), trial.test.rows)
