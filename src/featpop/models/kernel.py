@@ -1,7 +1,7 @@
 """The compiled loops that do nearly all the work of a large run.
 
 The loops over a tree's cuts and steps take a block of rows without branching, so that they become
-vector code.
+vector code. Plain loops stand where array expressions would take seconds to compile.
 """
 
 from collections.abc import Callable
@@ -46,10 +46,12 @@ def walk(columns: F32, roots: Any, children: Any, feature: Any, threshold: F32, 
     """
     size = columns.shape[1]
     total, spare = np.zeros((size, value.shape[1])), np.empty(size, np.uint32)
+    order = np.empty(size, np.uint32)
     waiting = np.empty((size + 1, 3), np.intp)  # nodes, each with a stretch that is not empty
     for root in roots:
-        order, top = np.arange(size, dtype=np.uint32), 1
-        waiting[0] = np.intp(root), 0, size
+        for row in range(size):
+            order[row] = row
+        waiting[0, 0], waiting[0, 1], waiting[0, 2], top = root, 0, size, 1
         while top:
             top -= 1
             node, first, last = waiting[top, 0], waiting[top, 1], waiting[top, 2]
@@ -61,7 +63,8 @@ def walk(columns: F32, roots: Any, children: Any, feature: Any, threshold: F32, 
             middle = _part(columns[feature[node]], threshold[node], order, first, last, spare)
             for side, start, end in ((0, first, middle), (1, middle, last)):
                 if start < end:
-                    waiting[top] = node + children[node, side], start, end
+                    waiting[top, 0] = node + children[node, side]
+                    waiting[top, 1], waiting[top, 2] = start, end
                     top += 1
     return total
 
@@ -130,7 +133,9 @@ def _aligned(rows: int, size: int) -> U8:
 @njit(inline="always")
 def _encode(values: F32, cuts: F32, fill: float, codes: U8) -> None:
     """Replace each value by the number of cuts below it, taking four cuts at a time."""
-    missing = np.uint8((cuts < fill).sum())
+    missing = np.uint8(0)
+    for cut in cuts:
+        missing = np.uint8(missing + (cut < fill))
     for at in range(0, len(cuts), 4):
         a, b, c, d = cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3]
         for row in range(len(values)):
