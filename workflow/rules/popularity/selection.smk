@@ -37,16 +37,18 @@ use rule stage as screen with:
         **SELECTING,
 
 
-def screen_for_vote(wildcards):
-    """The paper's rankings do not wait for the screen."""
-    return expand(rules.screen.output, dataset=[wildcards.dataset] * (wildcards.vote != "paper"))
-
-
+# The paper's rankings do not wait for the screen.
 use rule stage as rank with:
     input:
         **stage(
             "selection.ranking.rank",
-            {"pool": POOL, "splits": NESTED_SPLITS, "screened": screen_for_vote},
+            {
+                "pool": POOL,
+                "splits": NESTED_SPLITS,
+                "screened": lambda w: expand(
+                    rules.screen.output, dataset=[w.dataset] * (w.vote != "paper")
+                ),
+            },
             **one_of(POPULARITY.rankers, "ranker"),
             draws=DRAWS,
         ),
