@@ -15,9 +15,7 @@ dependencies:
   - pandas >=2.2
   - py-xgboost >=3 cpu*
   - psutil >=6
-  - pyarrow >=26
   - pydantic >=2.10
-  - pymoo >=0.6.1.5
   - pyyaml >=6
   - requests >=2.32
   - scikit-learn >=1.6
@@ -26,4 +24,12 @@ dependencies:
   - statsmodels >=0.14.5
   - tqdm >=4.66
   - pip
-  - pip: ["boruta>=0.4.3", "catboost>=1.2.8", "mrmr-selection>=0.2.8", "nfstream>=6.6", "clevercsv>=0.8", "python-calamine>=0.12"]
+  - pip:
+      - boruta>=0.4.3
+      - catboost>=1.2.8
+      - clevercsv>=0.8
+      - mrmr-selection>=0.2.8
+      - nfstream>=6.6
+      - pyarrow>=26
+      - pymoo>=0.6.1.5
+      - python-calamine>=0.12

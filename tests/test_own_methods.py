@@ -136,7 +136,7 @@ def test_editing_own_code_reruns_just_its_jobs_and_a_mistake_stops_the_run_first
     project.config["popularity"]["top_n"] = [20, 5]
     assert "rank" not in project.planned()
     maths.write_text("def gap(X, y): return X.mean(axis=0)")
-    assert project.planned()["rank"] == 2 * len(project.config["datasets"])  # for both votes
+    assert project.planned()["rank"] == len(project.config["datasets"])
 
     project.config["popularity"]["lists"] = {"theirs": ["Flow_IAT_Maxx"]}
     assert "is no feature. Did you mean 'Flow_IAT_Max'?" in project.run(ok=False)

@@ -13,6 +13,7 @@ from featpop.data.store import Store
 
 END = {"tables", "figures", "score_figures", "report"}
 EVALUATION = {"evaluate", "evaluation", *END}
+LIST_FIGURES = {"figures"}  # which wait for no evaluation
 DETECTOR = {"detector", "detector_folds", "held_out"}
 VOTING = {"agree", "popular", "similarity", "lists", "controls", *DETECTOR, *EVALUATION}
 RANKING = {"rank", *VOTING}
@@ -145,7 +146,7 @@ def test_a_deleted_detector_is_made_again(project):
     detector = project.results / "popularity/detector.npz"
     before = dict(np.load(detector))
     detector.unlink()
-    assert set(project.planned()) == {"detector", *END}
+    assert set(project.planned()) == {"detector", *END} - LIST_FIGURES
     project.run("--until", "detector")
     np.testing.assert_equal(dict(np.load(detector)), before)
 
@@ -162,7 +163,7 @@ def test_a_study_that_left_the_config_leaves_nothing(project):
 @pytest.mark.parametrize(
     ("module", "rules"),
     [
-        ("studies/popularity/evaluation.py", EVALUATION),
+        ("studies/popularity/evaluation.py", EVALUATION - LIST_FIGURES),
         ("models/learners.py", RANKING | SHORTLIST),
         ("report/latex.py", END),
         ("selection/filters.py", RANKING),
@@ -174,7 +175,9 @@ def test_library_code(project, tmp_path, module, rules):
     assert set(project.planned()) == rules
 
 
-@pytest.mark.parametrize(("name", "rules"), [("catboost", EVALUATION), ("xgboost", {"report"})])
+@pytest.mark.parametrize(
+    ("name", "rules"), [("catboost", EVALUATION - LIST_FIGURES), ("xgboost", {"report"})]
+)
 def test_a_dependencys_version(project, tmp_path, name, rules):
     (tmp_path / f"{name}-99.dist-info").mkdir()
     (tmp_path / f"{name}-99.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 99\n")
@@ -223,6 +226,8 @@ def test_a_failed_run_hides_what_was_due_and_a_success_clears_up(finished, proje
     due |= {"popularity/detector.npz", "popularity/detector.attacks.npz"}
     due |= {f"popularity/{name}" for name in ("methods.tex", "methods.txt", "references.bib")}
     due |= {name for name in before if "/tables/" in name or "/figures/" in name} - {own}
+    of_the_lists = ("votes", "chance", "similarity", "distributions")
+    due -= {f"popularity/figures/{name}.pdf" for name in of_the_lists}
     assert before - published(project) == due | {"report.html", "run.json", "summary.txt"}
     assert (project.results / "outdated-popularity/detector.npz").exists()
 
