@@ -141,7 +141,10 @@ class Store:
         return [slice(start, min(start + step, len(self))) for start in range(0, len(self), step)]
 
     def chunks(self, span: slice) -> Iterator[tuple[int, NDArray[np.float32]]]:
-        """Yield (offset in the span, rows). The rows' memory is reused, so copy what you keep."""
+        """Yield (offset in the span, rows). The rows' memory is reused, so copy what you keep.
+
+        They are read, not mapped, since SLURM counts mapped pages against a job's memory.
+        """
         step = max(1, CHUNK_BYTES // (4 * len(self.features)))
         memory = np.empty((step, len(self.features)), np.float32)
         with (self.folder / "matrix.npy").open("rb") as file:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -76,7 +76,7 @@ class Training:
             lambda own: -forest.score_samples(np.arcsinh(filled(own, fill)))
         )
 
-    @property
+    @cached_property
     def _normal_parts(self) -> tuple[Values, Values]:
         """The normal rows to learn from, and those to set the threshold on, as in `adapted`."""
         spare, _ = spare_rows(self.normal, self.false_alarms, generator(self.seed))
