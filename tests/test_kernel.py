@@ -15,6 +15,7 @@ from sklearn.metrics import (
 from featpop.data.sampling import filled
 from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import Tally, curve_of
+from featpop.models.forest import Forest, Tree
 from featpop.models.learners import PAPER_CLASSIFIERS
 
 COLUMNS = np.arange(6)
@@ -69,6 +70,15 @@ def test_scores_and_metrics_equal_the_librarys(classifier, seed):
     values[rng.random(values.shape) < 0.02] = np.nan
     assert model.forest.compiled(COLUMNS, model.fill)
     assert_same_as_library(model, values, attack)
+
+
+@pytest.mark.parametrize("cuts", [255, 256, 300])
+def test_as_many_cuts_as_a_byte_holds_are_compiled_and_more_are_walked(cuts):
+    thresholds = np.random.default_rng(0).permutation(np.tile(np.arange(cuts, dtype="f4"), 2))
+    stumps = [Tree([1, -1, -1], [2, -1, -1], [0] * 3, np.full(3, t), [0, 0, 1]) for t in thresholds]
+    forest, values = Forest.of(stumps), np.arange(cuts + 1.0)[:, None]
+    assert bool(forest.compiled(np.arange(1), np.zeros(1))) == (cuts == 255)
+    assert forest(values) == pytest.approx(values[:, 0] / cuts)
 
 
 @pytest.mark.parametrize(

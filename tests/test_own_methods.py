@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ from featpop.config import Config
 from featpop.data.layout import Reading
 from featpop.errors import InputError
 from featpop.methods import Method
-from featpop.models.learners import learner_of
+from featpop.models.learners import LEARNERS, learner_of
 from featpop.selection import BASELINES
 from featpop.selection.rankers import positive, ranks, score
 from featpop.selection.tryout import try_out
@@ -213,6 +214,24 @@ def test_native_boosters_are_those_of_the_libraries_classifiers(planted, name):
     np.testing.assert_allclose(model.importances(), theirs.feature_importances_, rtol=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize("name", ["decision_tree", "random_forest"])
+def test_native_trees_are_those_of_scikit_learns_classifiers(planted, name, published, seed):
+    ours = LEARNERS[name].as_published() if published else LEARNERS[name]
+    theirs = resolve_name(ours.tunable)(**ours.params, random_state=seed)
+    train, values = planted[np.arange(len(planted.rows) // 2)], planted.values.astype("f4")
+    model = ours.fit(train, seed)
+    theirs.fit(train.values, train.attack)
+    np.testing.assert_array_equal(model(values), theirs.predict_proba(values)[:, 1])
+    np.testing.assert_allclose(model.importances(), theirs.feature_importances_)
+
+
+def test_lightgbm_takes_its_own_name_for_the_rounds(planted):
+    model = learner_of(Method("lightgbm", params={"num_iterations": 3})).fit(planted, 0)
+    assert model.estimator.booster_.num_trees() == 3
+
+
 @pytest.mark.parametrize(
     ("kind", "method", "message"),
     [
@@ -222,6 +241,7 @@ def test_native_boosters_are_those_of_the_libraries_classifiers(planted, name):
         ("ranker", Method("chi2", params={"k": 1}), "unexpected keyword argument 'k'"),
         ("classifier", Method("lightgbm", params={"num_leafs": 3}), "did you mean 'num_leaves'"),
         ("classifier", Method("xgboost", params={"max_dept": 3}), "did you mean 'max_depth'"),
+        ("classifier", Method("random_forest", params={"max_depth": -1}), "'max_depth' parameter"),
         ("ranker", Method("shap", params={"num_leavs": 3}), "did you mean 'num_leaves'"),
         ("classifier", Method("a", "sklearn.ensemble.IsolationForest"), "is no classifier"),
         ("classifier", Method("knn", params={"n_neighbors": -1}), "n_neighbors"),

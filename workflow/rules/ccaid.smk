@@ -5,7 +5,12 @@ from featpop.studies.ccaid import FEATURE_SETS
 CCAID = CONFIG.ccaid
 CCAID_SPLITS = ["official"] * bool(TEST_FILES) + ["paper"]  # the first leads
 SELECTED = {name: f"{PARTS}/ccaid/{{split}}/{name}.parquet" for name in ("rows", "rankings")}
-ENGINES = {"uses": learners("knn"), "reading": READING, "bags": CCAID.bags, "seed": SEED}
+ENGINES = {
+    "uses": learners("knn", "random_forest"),
+    "reading": READING,
+    "bags": CCAID.bags,
+    "seed": SEED,
+}
 # A row takes about 400 bytes as text.
 CCAID_MB = min(RAW_MB, (len(DATASETS) + 1) * CCAID.max_rows * 2 * 400 / 1e6)
 CCAID_NEEDS = needs(mb=1500, minutes=30, mb_per_gb=10_000, minutes_per_gb=600, size=CCAID_MB)
@@ -21,6 +26,7 @@ use rule stage as ccaid_select with:
         **stage(
             "studies.ccaid.hefsm.select",
             {"datasets": DEFINED},
+            uses=learners("random_forest", "adaboost"),
             seed=SEED,
             **CCAID.model_dump(include={"max_rows", "forest", "top_n"}),
         ),

@@ -32,7 +32,7 @@ use rule stage as uiad_traffic with:
 
 use rule stage as uiad_hybrid with:
     input:
-        **stage("studies.uiad.hybrid.hybrid", TRAFFIC, seed=SEED),
+        **stage("studies.uiad.hybrid.hybrid", TRAFFIC, uses=learners("random_forest"), seed=SEED),
     output:
         features=f"{PARTS}/uiad/{{run}}/features.parquet",
     log:
@@ -46,6 +46,7 @@ use rule stage as uiad_experiment with:
         **stage(
             "studies.uiad.experiments.experiment",
             TRAFFIC | {"store": STORE, "selected": rules.uiad_hybrid.output},
+            uses=learners("random_forest", "logitboost"),
             reading=READING,
             false_alarms=UIAD.false_alarms,
             seed=SEED,

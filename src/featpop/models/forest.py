@@ -122,8 +122,8 @@ class Forest:
         """
         if not self._packed:
             return None
-        used, cuts, cut_starts, *trees = self._packed
-        coding = columns[used], fill[used].astype(np.float32), cuts, cut_starts
+        used, cuts, counts, *trees = self._packed
+        coding = columns[used], fill[used].astype(np.float32), cuts, counts
         link = float(self.base), self.logistic, self.float32
 
         def scorer(values: Values) -> tuple[Scores, NDArray[np.uint32]]:
@@ -134,31 +134,18 @@ class Forest:
 
     @cached_property
     def _packed(self) -> tuple[Any, ...] | None:
-        """The trees as the kernel takes them.
-
-        A feature's thresholds in all trees, sorted, are its cuts. A tree becomes steps (feature,
-        cut, leaf): the rows of that leaf above that cut move to a new leaf.
-        """
+        """The trees as the kernel takes them, or None if a number would not fit in its byte."""
         if np.diff([*self.roots, len(self.value)]).max() > 2 * BYTE + 1:
             return None
         splits, parents, leaves, step_starts = kernel.growth(self.roots, self.children)
         if np.diff(step_starts).max() > BYTE:
             return None
-        used, slots = np.unique(self.feature[splits].astype(np.intp), return_inverse=True)
-        thresholds = self.threshold[splits]
-        order = np.lexsort((thresholds, slots))
-        is_new = np.ones(len(order), bool)
-        is_new[1:] = (np.diff(slots[order]) > 0) | (thresholds[order][1:] > thresholds[order][:-1])
-        counts = np.bincount(slots[order][is_new], minlength=len(used))
+        used, cuts, counts, steps = kernel.cuts_and_steps(
+            self.feature[splits], self.threshold[splits], parents, self.feature.max() + 1
+        )
         if counts.max(initial=0) > BYTE:
             return None
-        ranks = np.empty(len(order), np.intp)
-        ranks[order] = np.cumsum(is_new) - 1 - (np.cumsum(counts) - counts)[slots[order]]
-        cut_starts = np.append(0, np.cumsum(counts + -counts % 4))
-        cuts = np.full(cut_starts[-1], np.inf, np.float32)
-        cuts[cut_starts[slots] + ranks] = thresholds
-        steps = np.column_stack([slots, ranks, parents]).astype(np.uint16)
-        return used, cuts, cut_starts, steps, step_starts, self.value[leaves, 0]
+        return used, cuts, counts, steps, step_starts, self.value[leaves, 0]
 
 
 def _distinct(values: Values) -> tuple[NDArray[np.float32], NDArray[np.intp]]:

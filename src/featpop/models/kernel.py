@@ -17,6 +17,8 @@ BLOCK = 2048
 STRIDE = 256
 """Blocks are padded to a multiple of this, since leftover rows would not run as vector code."""
 
+MOST_CUTS = 256
+
 SEEN_BITS = 14
 """The bits of a row's hash by which `distinct_codes` looks for an equal row."""
 
@@ -112,6 +114,42 @@ def growth(roots: Any, children: Any) -> tuple[Index, Index, Index, Index]:
 
 
 @compiled
+def cuts_and_steps(
+    features: NDArray[np.int32], thresholds: F32, parents: Index, width: int
+) -> tuple[Index, F32, Index, NDArray[np.uint16]]:
+    """From each split's feature, threshold and leaf: the used features, their cuts, and steps.
+
+    A feature's cuts are its distinct thresholds, sorted and padded with infinity. Their count stops
+    at `MOST_CUTS`, which means too many. A step is (feature, cut, leaf), each by its place: the
+    rows of that leaf above that cut move to a new leaf.
+    """
+    most, found = min(len(features), width), 0
+    places, used, counts = (
+        np.zeros(width, np.intp),
+        np.empty(most, np.intp),
+        np.zeros(most, np.intp),
+    )
+    cuts = np.full((most, MOST_CUTS), np.float32(np.inf))
+    steps = np.empty((len(features), 3), np.uint16)
+    for _ in range(2):  # the first pass gathers the cuts, so the second finds their final places
+        for split in range(len(features)):
+            feature, threshold, at = features[split], thresholds[split], 0
+            if not places[feature]:
+                used[found], places[feature] = feature, found + 1
+                found += 1
+            place = places[feature] - 1
+            count = counts[place]
+            for cut in range(count):
+                at += cuts[place, cut] < threshold
+            if count < MOST_CUTS and (at == count or cuts[place, at] != threshold):
+                for cut in range(count, at, -1):
+                    cuts[place, cut] = cuts[place, cut - 1]
+                cuts[place, at], counts[place] = threshold, count + 1
+            steps[split, 0], steps[split, 1], steps[split, 2] = place, at, parents[split]
+    return used[:found], cuts[:found], counts[:found], steps
+
+
+@compiled
 def gather(matrix: F32, rows: Index, features: Index, columns: F32, first: int) -> None:
     """Copy these rows and features of the matrix, transposed, into `columns[features, first:]`."""
     for start in range(0, len(rows), 64):  # so few rows stay in the fastest cache
@@ -162,7 +200,7 @@ def _hash(codes: U8, hashes: NDArray[np.uint64]) -> None:
 
 @compiled
 def distinct_codes(
-    columns: F32, used: Index, fill: F32, cuts: F32, cut_starts: Index
+    columns: F32, used: Index, fill: F32, cuts: F32, counts: Index
 ) -> tuple[U8, int, NDArray[np.uint32]]:
     """Merge the rows that lie on the same side of every cut, as many flows do.
 
@@ -178,7 +216,7 @@ def distinct_codes(
     for start in range(0, size, BLOCK):
         own, before = which[start : start + BLOCK], found
         for at in range(len(used)):
-            feature_cuts = cuts[cut_starts[at] : cut_starts[at + 1]]
+            feature_cuts = cuts[at, : -(-counts[at] // 4) * 4]
             _encode(columns[used[at], start : start + BLOCK], feature_cuts, fill[at], codes[at])
         _hash(codes, hashes[: len(own)])
         for row in range(len(own)):
@@ -246,7 +284,7 @@ def score_trees(
     logistic: bool,
     float32: bool,
 ) -> F64:
-    """Score the first `rows` columns of `codes`. `Forest._packed` describes the other arguments."""
+    """Score the first `rows` columns of `codes`. `growth` and `cuts_and_steps` give the trees."""
     trees, scores, leaves = len(step_starts) - 1, np.full(rows, base), _aligned(4, BLOCK)
     in_fours = 0 if float32 else trees - trees % 4
     for start in range(0, rows, BLOCK):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from inspect import signature
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -30,7 +31,7 @@ class Learner:
     """
 
     estimator: str | Callable[..., Any]
-    """Its class, or a function that returns it; or the import path of either."""
+    """Its class or a function that returns it, or their import path. `random_state` is seeded."""
     params: Params = field(default_factory=dict)
     published: Params = field(default_factory=dict)
     """What the feature popularity paper sets on top of `params`."""
@@ -39,7 +40,9 @@ class Learner:
     by_rows: Callable[[int], Params] | None = None
     """Parameters that depend on the number of training rows."""
     threads: str | None = None
-    """The parameter for the job's threads. The seed goes to `random_state`, if it has one."""
+    """The parameter for its number of threads, which is set to 1."""
+    tunable: str | None = None
+    """The class that takes a user's parameters, if `estimator` does not take or check them all."""
     synonyms: Mapping[str, str] = field(default_factory=dict)
     """Maps a parameter's alias to the name used here, such as `depth` to `max_depth`."""
     encoded: bool = False
@@ -65,9 +68,9 @@ class Learner:
         return {**(self.by_rows(rows) if self.by_rows else {}), **self.params}
 
     def build(self) -> Callable[..., Any]:
-        return resolve_name(self.estimator) if isinstance(self.estimator, str) else self.estimator
+        return _imported(self.estimator) if isinstance(self.estimator, str) else self.estimator
 
-    def fit(self, sample: "Sample", seed: int, threads: int = 1) -> "Model":
+    def fit(self, sample: "Sample", seed: int) -> "Model":
         import numpy as np
 
         from featpop.data.sampling import filled, medians
@@ -82,9 +85,9 @@ class Learner:
             return Model(None, fill)
         build = self.build()
         params = self.params_for(len(values))
-        if "random_state" in signature(build).parameters:
+        if _takes_seed(build):
             params.setdefault("random_state", seed)
-        estimator = build(**params | ({self.threads: threads} if self.threads else {}))
+        estimator = build(**params | ({self.threads: 1} if self.threads else {}))
         if not isinstance(self.estimator, str) and hasattr(estimator, "set_params"):
             # A user's own may be a pipeline, or have been built already.
             given = estimator.get_params().items()
@@ -99,6 +102,14 @@ class Learner:
         return Model(estimator, fill, self.trees)
 
 
+_imported = cache(resolve_name)
+
+
+@lru_cache(maxsize=32)
+def _takes_seed(build: Callable[..., Any]) -> bool:
+    return "random_state" in signature(build).parameters
+
+
 def learner_of(name: str) -> Learner:
     """The learner that a config's `Method` stands for."""
     method = Method.of(name)
@@ -111,7 +122,9 @@ def learner_of(name: str) -> Learner:
         layers: Any = {
             key: {**getattr(learner, key), **given} for key in ("params", "published", "quick")
         }
-        return replace(learner, trees=None, **layers)
+        return replace(
+            learner, estimator=learner.tunable or learner.estimator, trees=None, **layers
+        )
     own = method.imported()
     if hasattr(own, "fit") and not isinstance(own, type):
         from sklearn.base import clone
@@ -125,16 +138,19 @@ PAPER_CLASSIFIERS = ("decision_tree", "random_forest", "catboost", "lightgbm", "
 
 LEARNERS = {
     "decision_tree": Learner(
-        "sklearn.tree.DecisionTreeClassifier", published={"max_depth": 5}, trees="scikit_learn"
+        "featpop.models.native_scikit_learn.DecisionTree",
+        published={"max_depth": 5},
+        tunable="sklearn.tree.DecisionTreeClassifier",
+        trees="scikit_learn",
     ),
     "random_forest": Learner(
-        "sklearn.ensemble.RandomForestClassifier",
+        "featpop.models.native_scikit_learn.RandomForest",
         published={"n_estimators": 5, "max_depth": 6},
-        threads="n_jobs",
+        tunable="sklearn.ensemble.RandomForestClassifier",
         trees="scikit_learn",
     ),
     "catboost": Learner(
-        "catboost.CatBoostClassifier",
+        "featpop.models.native_catboost.CatBoost",
         {"iterations": 1000, "logging_level": "Silent", "allow_writing_files": False},
         published={"iterations": 4, "max_depth": 5},
         threads="thread_count",
@@ -189,6 +205,7 @@ LEARNERS = {
         encoded=True,
     ),
     "adaboost": Learner("sklearn.ensemble.AdaBoostClassifier"),
+    "logitboost": Learner("featpop.models.logitboost.LogitBoost", trees="logitboost"),
     "lda": Learner(
         "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
         {"solver": "lsqr", "shrinkage": 1e-6},  # the default fails if no feature varies in a class

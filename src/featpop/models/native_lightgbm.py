@@ -19,7 +19,7 @@ class LightGBM:
         **params: Any,
     ) -> None:
         self.n_estimators, self.importance_type = n_estimators, importance_type
-        self.params = {"objective": "binary", "seed": random_state} | params
+        self.params: dict[str, Any] = {"objective": "binary", "seed": random_state} | params
 
     @staticmethod
     def parameters() -> set[str]:
@@ -29,10 +29,10 @@ class LightGBM:
         return {*main, *lightgbm.LGBMClassifier().get_params()} - {"class_weight"}
 
     def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
-        # By default it ends by writing the model as text and reading it again.
-        self.booster_ = lightgbm.train(
-            self.params, lightgbm.Dataset(X, y), self.n_estimators, keep_training_booster=True
-        )
+        self.booster_ = lightgbm.Booster(self.params, lightgbm.Dataset(X, y, params=self.params))
+        # On few rows, `lightgbm.train` spends a good part of its time around this loop.
+        for _ in range(self.params.get("num_iterations", self.n_estimators)):
+            self.booster_.update()
         return self
 
     def predict_proba(self, X: NDArray[Any]) -> NDArray[np.float64]:

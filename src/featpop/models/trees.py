@@ -1,12 +1,12 @@
 """Read each library's fitted trees into a `Forest` that gives the library's own scores."""
 
 import json
-import re
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections import defaultdict
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from featpop.models.forest import Forest, Tree
@@ -32,16 +32,24 @@ def scikit_learn_tree(estimator: Any, value: NDArray[np.float64]) -> Tree:
     )
 
 
+def logitboost(estimator: Any) -> Forest:
+    return estimator.engine_
+
+
 def lightgbm(estimator: Any) -> Forest:
     # The text form is read ten times faster than `dump_model`.
     text = estimator.booster_.model_to_string().partition("end of trees")[0]
 
-    def field(name: str, kind: type) -> NDArray[Any]:
-        """Its numbers in all trees."""
-        return np.fromstring(" ".join(re.findall(f"\n{name}=(.*)", text)).strip(), kind, sep=" ")
+    lines = defaultdict(list)
+    for name, _, numbers in (line.partition("=") for line in text.split("\n")):
+        lines[name].append(numbers)
+
+    def field(name: str, kind: str) -> NDArray[Any]:
+        """Its numbers in all trees. Arrow parses them several times faster than NumPy."""
+        return pa.array(" ".join(lines[name]).split(), pa.string()).cast(kind).to_numpy()
 
     # A tree's nodes are its splits, and then its leaves.
-    leaves = field("num_leaves", int)
+    leaves = field("num_leaves", "int64")
     splits = leaves - 1
     is_split = np.repeat([True, False] * len(leaves), np.column_stack([splits, leaves]).ravel())
 
@@ -53,11 +61,11 @@ def lightgbm(estimator: Any) -> Forest:
     # LightGBM numbers splits from 0 up, and leaves from -1 down.
     left, right = (
         nodes(np.where(child >= 0, child, np.repeat(splits, splits) + ~child))
-        for child in (field("left_child", int), field("right_child", int))
+        for child in (field("left_child", "int64"), field("right_child", "int64"))
     )
-    thresholds = _round_down(nodes(field("threshold", float)))
+    thresholds = _round_down(nodes(field("threshold", "float64")))
     thresholds[thresholds == -_LIGHTGBM_ZERO] = np.nextafter(-_LIGHTGBM_ZERO, np.float32(-1))
-    features, values = field("split_feature", int), field("leaf_value", float)
+    features, values = field("split_feature", "int64"), field("leaf_value", "float64")
     joined = Tree(left, right, nodes(features), thresholds, nodes(values, ~is_split))
     return Forest.of([joined], splits + leaves, logistic=True)
 
@@ -76,9 +84,9 @@ def xgboost(estimator: Any) -> Forest:
 
 
 def catboost(estimator: Any) -> Forest:
-    with TemporaryDirectory() as folder:
-        estimator.save_model(str(path := Path(folder, "model.json")), format="json")
-        model = json.loads(path.read_bytes())
+    with NamedTemporaryFile() as file:
+        estimator.save_model(file.name, format="json")
+        model = json.load(file)
     _, (bias,) = model["scale_and_bias"]  # training leaves the scale at 1
     return Forest.of(list(map(_catboost_tree, model["oblivious_trees"])), logistic=True, base=bias)
 

@@ -21,7 +21,7 @@ def binned(sample: Sample) -> Sample:
     codes = information.codes(filled(sample.values))
     counts = information.counts(codes, codes.max() + 1)
     middles = np.cumsum(counts, axis=1) - counts / 2
-    bins = middles * most // codes.shape[1]
+    bins = (middles * most // codes.shape[1]).astype(np.intp)
     by_frequency = np.argsort(-counts[sample.text], kind="stable")
     bins[sample.text] = np.minimum(np.argsort(by_frequency), most - 1)
     bins[codes.max(axis=1) < most] = np.arange(counts.shape[1])

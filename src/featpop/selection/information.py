@@ -10,15 +10,15 @@ Counts = NDArray[Any]
 """Rows per value, along the last axis."""
 
 
-def _plogp(counts: Counts) -> Counts:
-    """By a table, since the screen has millions of small counts."""
+def plogp(counts: Counts) -> Counts:
+    """n log2 n of each count. By a table, since the screen has millions of small counts."""
     every = np.arange(counts.max(initial=0) + 1)
     return (every * np.log2(np.maximum(every, 1))).take(counts)
 
 
 def entropy(counts: Counts) -> Counts:
     total = counts.sum(axis=-1)
-    return (_plogp(total) - _plogp(counts).sum(axis=-1)) / total
+    return (plogp(total) - plogp(counts).sum(axis=-1)) / total
 
 
 def info_gain(attack: Counts, normal: Counts) -> Counts:

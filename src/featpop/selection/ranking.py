@@ -29,10 +29,10 @@ def rank(
 
     With the screen's results the method is `calibrated`, and without them `paper`.
     """
-    features, tables = pool.sample.features, []
+    features, every, found = pool.sample.features, scopes(draws, splits), []
     if screened is not None:
         p_by_scope = screened[screened["dataset"] == pool.dataset].groupby("scope")["p"]
-    for scope in progress(ranker, scopes(draws, splits)):
+    for scope in progress(ranker, every):
         if screened is None:
             rng, p = pool.rng("paper", scope), np.full(len(features), np.nan)
             sample = pool.visible(scope).balanced(rng, pool.max_rows)
@@ -40,15 +40,15 @@ def rank(
         else:
             p = p_by_scope.get_group(scope.name).to_numpy()
             scores, listable = _calibrated(pool, scope, ranker, passed=p <= ALPHA)
-        where = {
-            "scope": scope.name,
-            "method": "paper" if screened is None else "calibrated",
-            "dataset": pool.dataset,
-            "ranker": str(ranker),
-        }
-        found = {"feature": features, "score": scores, "rank": ranks(listable, features), "p": p}
-        tables.append(pd.DataFrame(where | found))
-    return pd.concat(tables, ignore_index=True)
+        found.append((scores, ranks(listable, features), p))
+    where = {
+        "scope": np.repeat([scope.name for scope in every], len(features)),
+        "method": "paper" if screened is None else "calibrated",
+        "dataset": pool.dataset,
+        "ranker": str(ranker),
+        "feature": np.tile(features, len(every)),
+    }
+    return pd.DataFrame(where | dict(zip(("score", "rank", "p"), np.hstack(found), strict=True)))
 
 
 def _calibrated(pool: Pool, scope: Scope, ranker: str, passed: Mask) -> tuple[Scores, Scores]:

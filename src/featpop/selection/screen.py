@@ -12,7 +12,7 @@ from featpop.data.sampling import Rows, Sample
 from featpop.data.splits import Splits
 from featpop.progress import progress
 from featpop.selection.bins import BINS, binned
-from featpop.selection.information import info_gain
+from featpop.selection.information import info_gain, plogp
 from featpop.selection.permutation import Design, adjusted_p
 from featpop.selection.pools import Pool, Scope, scopes
 from featpop.selection.thresholds import ALPHA, PAIR_SHARE, shuffles
@@ -89,7 +89,10 @@ def _gains(sample: Sample, count: int, rng: np.random.Generator) -> P:
         some = slice(start, start + _COLUMNS_AT_ONCE)
         in_bin = (values[:, some, None] == np.arange(BINS, dtype=np.int8)).reshape(len(values), -1)
         attack = (labels @ in_bin.astype(np.float32)).astype(int).reshape(len(labels), -1, BINS)
-        gains[:, some] = info_gain(attack, in_bin.sum(axis=0).reshape(-1, BINS) - attack)
+        normal = in_bin.sum(axis=0).reshape(-1, BINS) - attack
+        # Of the gain's three entropies, a shuffle changes only the joint one.
+        joint = (plogp(attack) + plogp(normal)) @ np.ones(BINS) / len(values)
+        gains[:, some] = info_gain(attack[0], normal[0]) + (joint - joint[0])
     return gains
 
 
