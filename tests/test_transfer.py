@@ -1,7 +1,6 @@
 """The study across networks, and `featpop adapt`, on made-up networks and on real ones."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,15 +9,13 @@ from helpers import FEATPOP, ROOT, Project, detected, loaded, run, store_of
 
 from featpop.commands.adapt import adapt
 from featpop.commands.init import config_text, networks_text
-from featpop.data.sampling import Sample
+from featpop.data.holdout import halves
 from featpop.errors import InputError
 from featpop.io.formats import load_format
 from featpop.models.file import load, load_known
 from featpop.models.forest import Forest
 from featpop.models.subspaces import Grid, Grower
 from featpop.studies.transfer.matching import matches
-from featpop.studies.transfer.networks import Network
-from featpop.studies.transfer.repeat import halves
 
 SIZES = {"ok": 1500, "flood": 120, "upload": 80, "rare": 5}
 
@@ -194,9 +191,7 @@ def test_trees_split_original_values_as_they_split_the_grid(unit):
 def test_labelled_rows_are_earlier_and_of_other_groups(hosts, timed):
     rng, rows = np.random.default_rng(0), np.arange(400)
     groups = rng.integers(1, hosts + 1, 400).astype(np.uint64)
-    sample = replace(Sample.of(rng.random((400, 1)), rows >= 0), groups=groups)
-    network = Network("n", None, sample, rows * (1.0 if timed else np.nan), rows)
-    learns, tests, kind = halves(network, rows, 10, rng)
+    learns, tests, kind = halves(rows, groups, rows * (1.0 if timed else np.nan), 10, rng)
     assert kind == ("time" if hosts == 1 else "both" if timed else "groups")
     assert min(len(learns), len(tests)) >= 10
     assert (learns.max() + 20 < tests.min()) == timed

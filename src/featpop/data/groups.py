@@ -17,10 +17,6 @@ UNKNOWN = 0
 
 PAUSE = 60
 """Seconds without an attack's rows, after which a new episode of it may start."""
-FEWEST_TO_SPARE, PERIOD = 6, 600
-"""It takes this many groups, or periods of up to this many seconds, to hold some of them out."""
-MANY_GROUPS = 10
-"""Where most rows come from fewer, each is a kind of traffic that a model must get to see."""
 
 
 def group_hashes(columns: Sequence[pa.Array]) -> Units:
@@ -74,31 +70,3 @@ def episode_numbers(times: Times, attack: NDArray[np.bool_], all_of_attack: Time
         attack, np.searchsorted(starts, times, "right"), (times - np.nanmin(times)) // period + 1
     )
     return np.where(np.isnan(times), UNKNOWN, numbers).astype(np.uint64)
-
-
-def spare_units(
-    groups: Units, times: Times, enough: float, rng: np.random.Generator
-) -> tuple[NDArray[np.bool_], str] | None:
-    """The rows of a third of the groups, or else of the periods, and the words for them.
-
-    Periods come first where a few groups hold most rows. None if there are too few of either, or
-    if they have not `enough` rows.
-    """
-    known = times[~np.isnan(times)]
-    period = np.clip(np.ptp(known) / (2 * FEWEST_TO_SPARE), PAUSE, PERIOD) if len(known) else PERIOD
-    ways = [
-        (groups, "of groups "),
-        (np.nan_to_num(times // period + 1).astype(np.uint64), "of periods "),
-    ]
-    shares = np.unique(groups, return_counts=True)[1] / len(groups)
-    for units, words in ways if MANY_GROUPS * (shares @ shares) < 1 else ways[::-1]:
-        distinct, sizes = np.unique(units[units != UNKNOWN], return_counts=True)
-        if len(distinct) >= FEWEST_TO_SPARE and are_known(units):
-            # A unit with most of the rows has to train. Small ones are added as needed.
-            order = rng.permutation(np.flatnonzero(2 * sizes < sizes.sum()))
-            rows = np.cumsum(sizes[order])
-            wanted = (np.arange(len(order)) < len(distinct) // 3) | (rows <= sizes.sum() / 4)
-            spare = np.isin(units, distinct[order[wanted & (rows <= 0.6 * sizes.sum())]])
-            if spare.sum() >= enough:
-                return spare, words
-    return None

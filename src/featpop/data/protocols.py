@@ -11,6 +11,7 @@ from featpop.data import group_repeats
 from featpop.data.datasets import Dataset, Datasets
 from featpop.data.duplicates import duplicate_groups
 from featpop.data.groups import UNKNOWN, Times, are_known
+from featpop.data.holdout import GAP
 from featpop.data.splits import NO_PART, Parts, Split, Splits, each_fold, repeated_folds
 from featpop.data.store import Store
 from featpop.seeds import generator
@@ -20,8 +21,6 @@ Labels = NDArray[np.int16]
 USUAL, FEW_ROWS = 0.9, 20
 """In folds of groups, a group is thinned to this quantile of its label's sizes, but not below so
 many rows. Else the figure is one for the busiest hosts, and even random labels score above 0.5."""
-GAP = 0.2
-"""The share of a test period, from its start, that is left out between training and test."""
 
 
 def protocol_splits(

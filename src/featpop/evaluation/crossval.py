@@ -154,15 +154,20 @@ def all_training_rows(sample: Sample, seed: int) -> Callable[[str, Split], tuple
 
 
 def out_of_fold_scores(sample: Sample, splits: Iterable[Split], fit: Fit, seed: int) -> Scores:
-    """Each row's score by the model of the split that tests it."""
+    """Each tested row's score, or scores, by the model of the split that tests it."""
+    rows, scores = [], []
 
-    def scores(trial: Trial) -> pd.DataFrame:
+    def keep(trial: Trial) -> Facts:
         assert trial.test
-        return pd.DataFrame({"row": trial.test.rows, "score": trial.model(trial.test.values)})
+        rows.append(trial.test.rows)
+        scores.append(trial.model(trial.test.values))
+        return {}
 
-    training = all_training_rows(sample, seed)
-    found = cross_validate({"": sample}, splits, [Candidate({}, fit)], training, scores)
-    return found.set_index("row")["score"][sample.rows].to_numpy()
+    cross_validate(
+        {"": sample}, splits, [Candidate({}, fit)], all_training_rows(sample, seed), keep
+    )
+    places = pd.Index(np.concatenate(rows)).get_indexer(sample.rows)
+    return np.concatenate(scores)[places[places >= 0]]
 
 
 def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featpop.data.groups import Times, Units, spare_units
+from featpop.data.groups import Times, Units
+from featpop.data.holdout import spare_units
 from featpop.data.layout import Reading
 from featpop.data.preparation import Preparation
 from featpop.data.sampling import Mask, Values, filled, medians

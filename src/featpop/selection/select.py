@@ -23,18 +23,25 @@ TOP_N, SHORTLIST_SIZE = 20, 8
 
 @dataclass(eq=False)
 class Selection:
+    """The results of each step on all rows, made on first use: the shortlist needs no rankings."""
+
     pools: Sequence[Pool]
-    screen: pd.DataFrame
     rankers: Sequence[Method]
-    vote: str
     top_n: int
-    features: list[str]
+    vote: str = "calibrated"
+    features: Sequence[str] = ()
+
+    @cached_property
+    def screen(self) -> pd.DataFrame:
+        return pd.concat(screen(pool, len(self.pools)) for pool in self.pools)
 
     @cached_property
     def rankings(self) -> pd.DataFrame:
-        """Made on first use, since the shortlist does not need them."""
         screened = self.screen if self.vote == "calibrated" else None
         return pd.concat(rank(p, r, screened) for p in self.pools for r in self.rankers)
+
+    def agreement(self, fst_a: int) -> pd.DataFrame:
+        return agree(self.rankings, self.top_n, fst_a)
 
 
 def select(
@@ -64,11 +71,11 @@ def select(
     fst_a = fst_a or (1 if is_shortlist else default_fst_a(len(rankers))[0])
     ds_a = ds_a or default_ds_a(len(pools))[0]
 
-    screened = pd.concat(screen(pool, len(pools)) for pool in pools)
     vote = "paper" if method == "paper" else "calibrated"
-    found = Selection(pools, screened, rankers, vote, top_n or TOP_N, [])
+    found = Selection(pools, rankers, top_n or TOP_N, vote)
+    screened = found.screen
     if needs_vote:
-        voted = popular(agree(found.rankings, found.top_n, fst_a), ds_a, len(pools))["feature"]
+        voted = popular(found.agreement(fst_a), ds_a, len(pools))["feature"]
         # Only features that won the vote may enter the shortlist.
         screened = screened[screened["feature"].isin(voted)]
         screened = screened.assign(p=0.0) if method == "paper" else screened

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.data.sampling import Mask, Sample
-from featpop.data.splits import stratified_folds
+from featpop.data.splits import Split, parts_of, stratified_folds
+from featpop.evaluation.crossval import out_of_fold_scores
 from featpop.models.learners import LEARNERS
 from featpop.models.model import CUT
 from featpop.progress import progress
@@ -23,12 +24,13 @@ ROWS, SMALL_FOREST = 5000, LEARNERS["random_forest"].with_params(n_estimators=20
 def forest_accuracy(sample: Sample, rng: np.random.Generator) -> Merit:
     """A wrapper: a random forest's accuracy on a third of a 1:1 undersample."""
     sample, seed = sample.balanced(rng, ROWS), learner_seed(rng)
-    spare = stratified_folds(sample.attack.astype(np.int8), 3, rng) == 0
+    thirds = stratified_folds(sample.attack.astype(np.int8), 3, rng)
+    split = Split(parts_of(sample.rows, thirds), train=(1, 2), test=0)
 
     def merit(mask: Mask) -> float:
         rows = sample.only(sample.features[mask])
-        scores = SMALL_FOREST.fit(rows[~spare], seed)(rows.values[spare])
-        return np.mean((scores > CUT) == rows.attack[spare])
+        scores = out_of_fold_scores(rows, [split], SMALL_FOREST.fit, seed)
+        return np.mean((scores > CUT) == sample.attack[thirds == 0])
 
     return merit
 

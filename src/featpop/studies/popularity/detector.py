@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.data.datasets import Dataset, Datasets
-from featpop.data.groups import Times, spare_units
+from featpop.data.groups import Times
+from featpop.data.holdout import distinct_third, spare_units
 from featpop.data.layout import Reading
 from featpop.data.sampling import Mask, Sample, at_most, filled
 from featpop.data.splits import Split
@@ -145,14 +146,4 @@ def spare_rows(
         spare = np.zeros(len(normal), bool)
         spare[normal] = found[0]
         return spare, found[1]
-    return _spare_distinct_rows(sample, false_alarms, rng), ""
-
-
-def _spare_distinct_rows(sample: Sample, false_alarms: float, rng: np.random.Generator) -> Mask:
-    """A third of the distinct normal rows, with all their duplicates.
-
-    A row so common that it alone would use up the false alarms is for the model to learn.
-    """
-    distinct, copies = np.unique(sample.hashes[~sample.attack], return_counts=True)
-    order = np.argsort(rng.random(len(distinct)) + (copies > max(1, false_alarms * copies.sum())))
-    return np.isin(sample.hashes, distinct[order[: max(1, len(distinct) // 3)]])
+    return distinct_third(sample, false_alarms, rng), ""

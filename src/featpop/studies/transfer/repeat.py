@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from featpop.data.groups import are_known
-from featpop.data.protocols import GAP
+from featpop.data.holdout import halves
 from featpop.data.sampling import Rows, Values, at_most
 from featpop.data.splits import NO_PART, Split
 from featpop.models import known
@@ -64,9 +63,10 @@ class Repeat:
     ) -> "Repeat":
         elsewhere = Elsewhere.draw(others, settings.normal_rows, rng)
         enough = min(len(network.normal) // 4, settings.normal_rows // 2)
-        normal, tested_normal, _ = halves(network, network.normal, enough, rng)
+        units = network.sample.groups, network.times
+        normal, tested_normal, _ = halves(network.normal, *units, enough, rng)
         attacks = network.attacks(settings.fewest_rows).items()
-        sides = {name: halves(network, rows, FEWEST_TESTED, rng) for name, rows in attacks}
+        sides = {name: halves(rows, *units, FEWEST_TESTED, rng) for name, rows in attacks}
         labelled = {name: learns for name, (learns, _, _) in sides.items()}
         tested = {name: tests for name, (_, tests, _) in sides.items()}
         splits = {name: kind for name, (_, _, kind) in sides.items()}
@@ -96,28 +96,3 @@ class Repeat:
         parts[np.concatenate([self.normal, self.first(labels)])] = 0
         parts[np.concatenate([self.tested_normal, *self.tested.values()])] = 1
         return Split(parts, (0,), 1, {"labels": labels} | facts)
-
-
-def halves(
-    network: Network, rows: Rows, enough: int, rng: np.random.Generator
-) -> tuple[Rows, Rows, str]:
-    """Rows to learn from and rows to test on, in random order, and the kind of that split.
-
-    The test rows are later and of other groups, or else one of the two, or else any: the first of
-    these that leaves `enough` rows on both sides.
-    """
-    rows = rng.permutation(rows)
-    times, groups = network.times[rows], network.sample.groups[rows]
-    at_random, ways = np.arange(len(rows)) < len(rows) // 2, {}
-    if are_known(times):
-        middle, after_gap = np.nanquantile(times, [0.5, 0.5 + GAP / 2])
-        ways["time"] = times <= middle, times > after_gap
-    if are_known(groups):
-        distinct = rng.permutation(np.unique(groups))
-        learns = np.isin(groups, distinct[: len(distinct) // 2])
-        both = {"both": (ways["time"][0] & learns, ways["time"][1] & ~learns)} if ways else {}
-        ways = both | ways | {"groups": (learns, ~learns)}
-    for kind, (learns, tests) in ways.items():
-        if min(learns.sum(), tests.sum()) >= enough:
-            return rows[learns], rows[tests], kind
-    return rows[at_random], rows[~at_random], "rows"

@@ -11,10 +11,8 @@ from featpop.data.sampling import filled
 from featpop.methods import Method
 from featpop.seeds import generator
 from featpop.selection.pools import ALL, Pool
-from featpop.selection.ranking import rank
-from featpop.selection.screen import screen
+from featpop.selection.select import Selection
 from featpop.selection.shortlist import eliminate
-from featpop.selection.voting import agree
 from featpop.studies.transfer.networks import Network
 from featpop.studies.transfer.settings import Transfer
 
@@ -24,16 +22,9 @@ MAX_ROWS = 1000
 
 def vote(network: Network, settings: Transfer, seed: int) -> pd.DataFrame:
     """For each attack, the features that beat chance and that most rankers list."""
-    pools = _pools(network, settings, seed)
-    rankings = []
-    for pool in pools:
-        screened = screen(pool, len(pools))
-        rankings += [rank(pool, Method.of(r), screened) for r in settings.rankers]
-    agreed = agree(
-        pd.concat(rankings),
-        settings.listed(len(network.sample.features)),
-        len(settings.rankers) // 2 + 1,
-    )
+    top_n, rankers = settings.listed(len(network.sample.features)), settings.rankers
+    selection = Selection(_pools(network, settings, seed), list(map(Method.of, rankers)), top_n)
+    agreed = selection.agreement(fst_a=len(rankers) // 2 + 1)
     agreed = agreed.rename(columns={"dataset": "attack"}).assign(network=network.name)
     return agreed[["network", "attack", "feature", "votes"]]
 

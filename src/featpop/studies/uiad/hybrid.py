@@ -10,7 +10,7 @@ from pymoo.optimize import minimize
 from pymoo.problems.functional import FunctionalProblem
 
 from featpop.data.sampling import Mask, Sample
-from featpop.data.splits import each_fold, parts_of, stratified_folds
+from featpop.data.splits import folds_of, stratified_folds
 from featpop.evaluation.crossval import out_of_fold_scores
 from featpop.models.model import CUT
 from featpop.seeds import generator, learner_seed
@@ -59,7 +59,7 @@ def genetic(merit: Merit, features: int, generations: int, rng: np.random.Genera
 
 def _cross_validated(sample: Sample, rng: np.random.Generator) -> float:
     folds = stratified_folds(sample.attack.astype(np.int8), FOLDS, rng)
-    splits = each_fold(parts_of(sample.rows, folds), np.unique(folds))
+    splits = folds_of(sample, folds)
     scores = out_of_fold_scores(
         sample, splits, lambda rows, _: SMALL_FOREST.fit(rows, learner_seed(rng)), 0
     )

@@ -1,7 +1,8 @@
 """Train the two stages, and choose their settings on training rows alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ from numpy.typing import NDArray
 
 from featpop.data.duplicates import duplicate_groups
 from featpop.data.sampling import Sample
-from featpop.data.splits import Parts, each_fold, parts_of, stratified_folds
+from featpop.data.splits import Parts, folds_of, stratified_folds
 from featpop.evaluation.crossval import Fit, out_of_fold_scores
 from featpop.models.detector import Threshold
 from featpop.models.engines import TwoStage
-from featpop.models.logitboost import LogitBoost
+from featpop.models.forest import Forest
+from featpop.models.learners import LEARNERS
 from featpop.models.model import Scorer
 from featpop.models.profile import Profile
 from featpop.seeds import generator
@@ -42,12 +44,14 @@ class Design:
         """
         at = {name: column for column, name in enumerate(train.features.tolist())}
         columns = [at[name] for name in self.features], at.get(self.size), at.get(SENDER)
+
+        def fit(rows: Sample, _: int) -> Callable[[Any], Any]:
+            profile = Profile.of(rows.values[~rows.attack], *columns)
+            return lambda new: np.column_stack([profile.fields(new), profile.chebyshev(new)])
+
         folds = stratified_folds(train.attack.astype(np.int8), FOLDS, generator(seed, "profile"))
-        fields, chance = np.empty((len(folds), 3)), np.empty(len(folds))
-        for in_fold in (folds == fold for fold in range(FOLDS)):
-            profile = Profile.of(train.values[~in_fold & ~train.attack], *columns)
-            rows = train.values[in_fold]
-            fields[in_fold], chance[in_fold] = profile.fields(rows), profile.chebyshev(rows)
+        found = out_of_fold_scores(train, folds_of(train, folds), fit, seed)
+        fields, chance = found[:, :-1], found[:, -1]
         for bound in BOUNDS:
             fields[:, 0] *= chance <= bound
             if fields[~train.attack, 0].mean() <= self.false_alarms:
@@ -61,7 +65,8 @@ class Design:
     def train(self, train: Sample, seed: int) -> TwoStage:
         profile, fields = self.first_stage(train, seed)
         values = np.hstack([train.values[:, profile.attributes], fields])
-        return TwoStage(profile, LogitBoost(random_state=seed).fit(values, train.attack).engine_)
+        second = LEARNERS["logitboost"].fit(Sample.of(values, train.attack), seed)
+        return TwoStage(profile, second.forest or Forest.constant())
 
 
 def folds_by_kind(train: Sample, kinds: pd.Series, rng: np.random.Generator) -> Parts:
@@ -79,8 +84,7 @@ def held_out_detection(
     fit: Fit, train: Sample, kinds: pd.Series, folds: Parts, false_alarms: float, seed: int
 ) -> tuple[Threshold, float]:
     """Out of fold: the threshold for these false alarms, and the kinds' mean detection rate."""
-    splits = each_fold(parts_of(train.rows, folds), np.unique(folds))
-    scores = out_of_fold_scores(train, splits, fit, seed)
+    scores = out_of_fold_scores(train, folds_of(train, folds), fit, seed)
     threshold = Threshold.at(false_alarms, scores[~train.attack], "normal rows, each out of fold")
     caught = pd.Series(scores > threshold.value, kinds.index)[train.attack].groupby(kinds)
     return threshold, np.average(caught.mean(), weights=caught.size().clip(upper=FULL_WEIGHT))
