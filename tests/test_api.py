@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from helpers import ROOT, connections, detected, run
+from sklearn import compose, ensemble, pipeline, preprocessing
 
 import featpop
 from featpop.errors import InputError
@@ -45,6 +46,9 @@ def test_results_of_format_1_open_whole(tmp_path):
     assert len(results.table("popularity/evaluation", split="rows", method="all")) == 4
     with pytest.raises(InputError, match="did you mean 'popularity/evaluation'"):
         results.table("popularity/evaluations")
+    assert len(results.table("popularity/evaluation", method=["all", "no such"])) == 4
+    with pytest.raises(InputError, match="did you mean 'classifier'"):
+        results.table("popularity/evaluation", clasifier="lightgbm")
 
     shutil.copytree(FORMAT_1 / "results", tmp_path / "later")
     (tmp_path / "later/run.json").write_text('{"format_version": 99}')
@@ -78,6 +82,8 @@ def test_a_frame_gets_the_verdicts_of_its_file(study):
     assert detector.predict(frame[:0]).empty
     with pytest.raises(InputError, match="The frame lacks"):
         detector.predict(frame.drop(columns=detector.features[0]))
+    with pytest.raises(InputError, match="takes a frame with the columns"):
+        detector.predict(frame.to_numpy())
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +117,17 @@ def test_the_selector_refuses_what_would_have_no_effect(flows):
     ):
         with pytest.raises(ValueError, match=message):
             chosen(*flows, rankers=rankers)
+
+
+def test_the_manuals_pipeline_takes_a_selected_text_column(flows):
+    X, y = flows[0].assign(state=np.where(flows[1] == "normal", "FIN", "INT")), flows[1]
+    page = (ROOT / "docs/own-methods.md").read_text()
+    names = vars(compose) | vars(ensemble) | vars(pipeline) | vars(preprocessing)
+    names["featpop"] = featpop
+    exec(page.rpartition("```python")[2].partition("```")[0].replace("Benign", "normal"), names)
+    model = names["model"].fit(X, y)
+    assert "state" in model[0].get_feature_names_out()
+    assert ((model.predict(X) == "normal") == (y == "normal")).all()
 
 
 def test_the_selector_takes_polars_and_never_selects_a_datetime(flows):

@@ -35,6 +35,7 @@ from featpop.selection import BASELINES
 from featpop.selection.rankers import positive, ranks, score
 from featpop.selection.tryout import try_out
 from featpop.studies.popularity.given import given_lists
+from featpop.studies.popularity.methods import _named
 from featpop.workflow.fingerprint import fingerprint
 
 
@@ -73,6 +74,11 @@ def test_figures_are_a_column_wide_with_truetype_fonts(paper):
         assert re.search(r"Page size: +237\.6 x", run(["pdfinfo", figure], paper))
         fonts = run(["pdffonts", figure], paper).splitlines()[2:]
         assert {bool(re.search(r"TrueType +\S+ +yes", font)) for font in fonts} == {True}
+
+
+def test_the_curves_show_the_users_own_baseline(paper):
+    figure = paper / "results/mine/popularity/figures/roc.pdf"
+    assert "spread" in run(["pdftotext", figure, "-"], paper)
 
 
 def test_the_reports_links_lead_somewhere(paper):
@@ -190,6 +196,18 @@ def test_catboost_takes_its_usual_names(planted):
     assert learner.as_published().fit(planted, 0).estimator.tree_count_ == 3
 
 
+@pytest.mark.parametrize(
+    "params", [{"n_estimators": 9, "max_depth": 2}, {"iterations": 9, "depth": 2}]
+)
+def test_the_methods_paragraph_gives_the_parameters_that_hold(params):
+    assert _named([Method("catboost", params=params)]).endswith("(iterations=9, max_depth=2)")
+
+
+def test_a_forest_keeps_to_one_thread(planted):
+    learner = learner_of(Method("random_forest", params={"n_estimators": 2, "n_jobs": 2}))
+    assert learner.fit(planted, 0).estimator.n_jobs == 1
+
+
 def test_a_library_has_a_version_whatever_its_import_name():
     assert "pillow" in map(str.lower, fingerprint("PIL.Image"))
 
@@ -242,6 +260,13 @@ def test_lightgbm_takes_its_own_name_for_the_rounds(planted):
         ("classifier", Method("lightgbm", params={"num_leafs": 3}), "did you mean 'num_leaves'"),
         ("classifier", Method("xgboost", params={"max_dept": 3}), "did you mean 'max_depth'"),
         ("classifier", Method("random_forest", params={"max_depth": -1}), "'max_depth' parameter"),
+        ("classifier", Method("catboost", params={"dept": 3}), "did you mean 'depth'"),
+        ("classifier", Method("logitboost", params={"round": 3}), "did you mean 'rounds'"),
+        ("classifier", Method("multinomial_nb", params={"alpha": 3}), "it takes none"),
+        ("classifier", Method("lightgbm", params={"n_estimators": 0}), "whole number above 0"),
+        ("classifier", Method("lightgbm", params={"early_stopping_round": 3}), "unknown param"),
+        ("ranker", Method("a", lambda X, y: 1 / 0), r"zero \(test_own_methods.py, line \d+\)$"),
+        ("ranker", Method("a", "numpy.no_such"), r"no attribute 'no_such'\.$"),
         ("ranker", Method("shap", params={"num_leavs": 3}), "did you mean 'num_leaves'"),
         ("classifier", Method("a", "sklearn.ensemble.IsolationForest"), "is no classifier"),
         ("classifier", Method("knn", params={"n_neighbors": -1}), "n_neighbors"),

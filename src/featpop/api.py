@@ -14,7 +14,7 @@ import pandas as pd
 
 from featpop import config as configuration
 from featpop.commands.run import here_or_packaged
-from featpop.errors import InputError
+from featpop.errors import InputError, listing
 from featpop.report.results import Results
 
 if TYPE_CHECKING:
@@ -158,6 +158,8 @@ class SavedDetector:
         from featpop.models.rows import read_rows
 
         frame, own = frame.to_pandas() if hasattr(frame, "to_pandas") else frame, self._detector
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"predict takes a frame with the columns {listing(self.features)}.")
         batches = read_rows(in_memory(frame), own.reading, own.preparation, filtered=filtered)
         found = [verdicts_of(rows, *own.judge(rows.values[rows.usable])) for rows in batches]
         empty = pd.DataFrame(columns=["score", "verdict", "attack_type", "note"])

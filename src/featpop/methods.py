@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from typing import Any, Self
 from featpop.errors import InputError
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "None": None}
+_LIBRARIES = (os.path.dirname(__file__), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 
 
 class Method(str):
@@ -49,9 +51,10 @@ class Method(str):
         try:
             return resolve_name(self.source)
         except Exception as error:  # it runs the user's module
+            cure = f" The module must be installed, or lie in {os.getcwd()}."
             raise InputError(
-                f"{self}: cannot import {self.source}: {type(error).__name__}: {error}. The module"
-                f" must be installed, or lie in {os.getcwd()}."
+                f"{self}: cannot import {self.source}: {_described(error)}."
+                + cure * isinstance(error, ModuleNotFoundError)
             ) from error
 
     @contextmanager
@@ -65,8 +68,17 @@ class Method(str):
             if not (self.is_own or self.params):
                 raise
             traceback.print_exc()  # for the job's log
-            why = " ".join(str(error).split())[:300]
-            raise InputError(f"{self} failed: {type(error).__name__}: {why}") from error
+            raise InputError(f"{self} failed: {_described(error)}") from error
+
+
+def _described(error: Exception) -> str:
+    """The error on one line, with the last place where it passed through the user's own code."""
+    places = [
+        f" ({os.path.basename(frame.filename)}, line {frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if os.path.isabs(frame.filename) and not frame.filename.startswith(_LIBRARIES)
+    ]
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{''.join(places[-1:])}"
 
 
 def search_working_directory() -> None:

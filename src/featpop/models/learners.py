@@ -146,6 +146,7 @@ LEARNERS = {
     "random_forest": Learner(
         "featpop.models.native_scikit_learn.RandomForest",
         published={"n_estimators": 5, "max_depth": 6},
+        threads="n_jobs",
         tunable="sklearn.ensemble.RandomForestClassifier",
         trees="scikit_learn",
     ),

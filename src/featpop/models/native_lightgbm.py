@@ -26,7 +26,8 @@ class LightGBM:
         """The library ignores any other without a word. A model's text lists its main names."""
         booster = LightGBM(1, verbose=-1).fit(np.eye(2), np.arange(2)).booster_
         main = re.findall(r"^\[(\w+):", booster.model_to_string(), re.MULTILINE)
-        return {*main, *lightgbm.LGBMClassifier().get_params()} - {"class_weight"}
+        without_effect = {"class_weight", "early_stopping_round"}  # no rows are held out to stop on
+        return {*main, *lightgbm.LGBMClassifier().get_params()} - without_effect
 
     def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
         self.booster_ = lightgbm.Booster(self.params, lightgbm.Dataset(X, y, params=self.params))

@@ -3,7 +3,7 @@
 The rows must be float32 and have no missing cell, as `Learner.fit` sees to.
 """
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,9 @@ class DecisionTree(DecisionTreeClassifier):
 class RandomForest:
     """The trees of `RandomForestClassifier` for the same seed. `params` are each tree's."""
 
-    def __init__(self, n_estimators: int = 100, random_state: int = 0, **params: Any) -> None:
+    def __init__(
+        self, n_estimators: int = 100, random_state: int = 0, n_jobs: Literal[1] = 1, **params: Any
+    ) -> None:
         self.n_estimators, self.random_state = n_estimators, random_state
         self.params = {"max_features": "sqrt"} | params
 

@@ -46,10 +46,15 @@ class Results:
         self._tables: dict[str, pd.DataFrame] = {}
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
-        """The rows of a table in docs/outputs.md that have these values. None stands for null."""
+        """The rows of a table in docs/outputs.md that have these values.
+
+        A list stands for any of its values, and None for null.
+        """
         if name not in self._tables:
             self._tables[name] = self._read(name)
         table = self._tables[name]
+        for key in values.keys() - set(table):
+            raise InputError(f"{name} has no column {key!r}; {nearest(key, table)}")
         return where(table, **{key: v for key, v in self.narrowed.items() if key in table} | values)
 
     @property

@@ -59,6 +59,10 @@ def p_value(p: float) -> Cell:
     return Cell(float(p), digits=2, form="g")
 
 
+def p_values(column: str) -> Column:
+    return lambda row: p_value(row[column])
+
+
 @dataclass(frozen=True)
 class Table:
     name: str

@@ -16,7 +16,10 @@ def read_all(paths: Iterable[Path], *filters: tuple[str, str, Any]) -> pd.DataFr
 
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
-    """The rows with these values."""
+    """The rows with these values. A list stands for any of its values, and None for null."""
     for column, value in values.items():
-        table = table[table[column].isna() if value is None else table[column] == value]
+        if isinstance(value, list | tuple | set):
+            table = table[table[column].isin(value)]
+        else:
+            table = table[table[column].isna() if value is None else table[column] == value]
     return table

@@ -1,5 +1,7 @@
 """Try a ranker or classifier on a few made-up rows, so a mistake shows before the long work."""
 
+from inspect import signature
+
 import numpy as np
 
 from featpop.data.sampling import Sample
@@ -11,6 +13,7 @@ from featpop.selection.rankers import score
 ROWS, COLUMNS = 200, 12
 _ON_LIGHTGBM = {"rfe": {"size", "step"}, "shap": set()}
 """The baselines whose parameters are LightGBM's, each with those that it has besides."""
+_ROUNDS = ("n_estimators", "num_iterations", "rounds")
 
 
 def try_out(kind: str, method: Method) -> bytes:
@@ -31,14 +34,19 @@ def try_out(kind: str, method: Method) -> bytes:
 
 
 def check_parameters(method: Method) -> None:
-    """LightGBM and XGBoost pass over a parameter that they do not know."""
-    if method.is_own or not method.params:
+    """Refuse a built-in's unknown parameter, which LightGBM and XGBoost would pass over."""
+    source = "lightgbm" if str(method.source) in _ON_LIGHTGBM else method.source
+    if method.is_own or not method.params or source not in LEARNERS:
         return
-    learner = LEARNERS.get("lightgbm" if method.source in _ON_LIGHTGBM else method.source)
-    if learner and (parameters := getattr(learner.build(), "parameters", None)):
-        known = sorted(parameters() | _ON_LIGHTGBM.get(method.source, set()))
-        for key in method.params.keys() - known:
-            raise InputError(f"{method}: unknown parameter {key!r}; {nearest(key, known)}")
+    build = learner_of(Method(source, params=method.params)).build()
+    parameters = getattr(build, "parameters", lambda: set(signature(build).parameters))()
+    known = sorted(parameters | _ON_LIGHTGBM.get(method.source, set()))
+    for key, value in method.params.items():
+        if key not in known:
+            hint = nearest(key, known) if known else "it takes none"
+            raise InputError(f"{method}: unknown parameter {key!r}; {hint}")
+        if key in _ROUNDS and not (isinstance(value, int) and value > 0):
+            raise InputError(f"{method}: {key} must be a whole number above 0, not {value!r}.")
 
 
 def _tells_classes(estimator: object) -> bool:

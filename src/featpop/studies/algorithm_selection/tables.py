@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from featpop.report.results import Results
-from featpop.report.table import Cell, Columns, Table, p_value, percent, percents, rounded
+from featpop.report.table import Cell, Columns, Table, p_values, percent, percents, rounded
 from featpop.studies.algorithm_selection.recommendation import CONFIDENCE, STRATEGIES
 from featpop.studies.algorithm_selection.settings import TARGET
 from featpop.studies.algorithm_selection.taxonomy import META_FEATURES, Taxonomy
@@ -75,7 +75,7 @@ def published(results: Results) -> Table:
 def details(results: Results) -> Iterator[Table]:
     columns: Columns = {"Strategy": _strategy, "First choice": "algorithm"}
     columns |= {"Recall efficiency": "efficiency", "False alarms": percents("false_alarms", 1)}
-    columns |= {"Spearman": rounded("spearman", 2), "p": lambda row: p_value(row["p"])}
+    columns |= {"Spearman": rounded("spearman", 2), "p": p_values("p")}
     note = "Recall efficiency is the first choice's recall over the best. p is by permutation."
     on_target = results.table("efficiency", dataset=TARGET)
     yield Table.of("efficiency", "The strategies on the target", on_target, columns, note)

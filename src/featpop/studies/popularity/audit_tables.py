@@ -24,7 +24,7 @@ def audit_tables(results: PopularityResults) -> Iterator[Table]:
         ]
         header = ["Dataset", "Tested on", "With traits", "Without"]
         note = (
-            "Recall at 1% false alarms, on the first repeat."
+            "The recall of LightGBM with its defaults, at 1% false alarms, on the first repeat."
             " The next best features take the traits' places."
         )
         yield Table(
@@ -47,7 +47,7 @@ def audit_tables(results: PopularityResults) -> Iterator[Table]:
                 [dataset, feature, percent(accuracy, 1)]
                 for dataset, feature, accuracy in best.itertuples(index=False)
             ],
-            f"At least {NEARLY:.0%} on balanced rows. Five per dataset; giveaways.parquet has all.",
+            f"At least {NEARLY:.0%} on balanced rows. Up to five per dataset.",
         )
 
 

@@ -273,8 +273,8 @@ def _traits(results: PopularityResults) -> Iterator[str]:
             rows = rows[rows["split"] == rows["dataset"].map(results.lead_splits)]
             recall = rows.pivot_table("recall_1pct", "dataset", "traits")
             text += (
-                f" Without such traits a list catches {span(recall[False], '.0%')}, against"
-                f" {span(recall[True], '.0%')} in the same folds."
+                f" In a separate check, LightGBM catches {span(recall[False], '.0%')} without"
+                f" such traits, and {span(recall[True], '.0%')} with them."
             )
         yield text
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from featpop import __version__
 from featpop.methods import Method
-from featpop.models.learners import LEARNERS
+from featpop.models.learners import LEARNERS, learner_of
 from featpop.report.phrases import count, names
 from featpop.selection.ranking import RANKER_SHUFFLES
 from featpop.selection.thresholds import ALPHA, shuffles
@@ -62,6 +62,9 @@ def _selection(results: PopularityResults) -> Iterator[str]:
         f" {_either(settings.fst_a)} of them agree, in at least {_either(settings.ds_a)} of the"
         " datasets."
     )
+    if others := settings.top_n[1:]:
+        auc = ", and tested by a small LightGBM on the first repeat" * results.has("sweep_auc")
+        yield f"Votes were also taken on each ranker's top {names(others, 99)}{auc}."
     if settings.lead_method != "paper":
         levels = dict.fromkeys(", ".join(results.table("screen")["levels"]).split(", "))
         yield (
@@ -120,8 +123,7 @@ def _named(methods: Iterable[str]) -> str:
     """Each with the parameters that differ from its library's."""
     described = []
     for method in map(Method.of, methods):
-        learner = LEARNERS.get(method.source)
-        params = {**(learner.published if learner else {}), **method.params}
+        params = learner_of(method).published if method.source in LEARNERS else method.params
         about = [f"{key}={value}" for key, value in params.items()]
         about = [method.source] * (method.source != method) + about
         name = WORDS.get(method, method.replace("_", " ")) if method.source == method else method

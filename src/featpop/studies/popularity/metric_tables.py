@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from featpop.evaluation.confusion import Confusion
-from featpop.report.table import Columns, Table, p_value, percents, rounded, side_by_side
+from featpop.report.table import Columns, Table, p_values, percents, rounded, side_by_side
 from featpop.selection import ListName
 from featpop.studies.popularity.results import PopularityResults
 
@@ -78,7 +78,7 @@ def _baseline_tests(results: PopularityResults) -> Table:
     )
     columns: Columns = {"Baseline": "method", "Dataset": "dataset", "AUC": "auc"}
     columns |= {"Difference": "difference", "From": "low", "To": "high"}
-    columns["Holm's p"] = lambda row: p_value(row["p_holm"])
+    columns["Holm's p"] = p_values("p_holm")
     note = (
         "The baseline's AUC less the shortlist's on the same folds, with the 95% interval of the"
         " corrected resampled t-test."

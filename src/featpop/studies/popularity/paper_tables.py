@@ -7,7 +7,7 @@ from pathlib import Path
 
 from featpop.io.names import slug
 from featpop.methods import Method
-from featpop.report.phrases import names
+from featpop.report.phrases import count, names
 from featpop.report.table import Cell, Table, percent, side_by_side
 from featpop.report.tidy import where
 from featpop.selection import RANKERS, ListName
@@ -65,16 +65,16 @@ def performance(results: PopularityResults, protocol: str, methods: tuple[str, .
     ]
     evaluation = results.config["evaluation"]
     note = (
-        f"Mean and standard deviation over {evaluation['folds']} folds x {evaluation['repeats']} "
-        "repeats. Bold: the best list for that classifier and dataset. A list's name gives the "
-        "datasets and the rankers that agree."
+        f"Mean and standard deviation over {evaluation['folds']} folds x"
+        f" {count(evaluation['repeats'], 'repeat')}. Bold: the best list for that classifier and"
+        " dataset. A list's name gives the datasets and the rankers that agree."
     )
     if protocol == "paper":
         note += " The lists were chosen on the rows that test them, which can flatter them."
     elif tested := {
         split: results.split_words(split) for split in results.lead_splits.values()
     }.values():
-        note += f" Each dataset is on the split that the report leads with: {names(tested)}."
+        note += f" Each dataset is on its hardest kind of split: {names(tested)}."
     stem = "performance" if protocol == "paper" else f"performance_{protocol}"
     return Table(
         stem, f"AUC by classifier and list, {protocol} protocol", header, rows, note, keys=2

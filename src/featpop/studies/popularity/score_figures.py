@@ -7,11 +7,14 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
+from featpop.methods import Method
 from featpop.report.figures import GREY, Drawing, legend_above, panels, series
 from featpop.report.section import publish
 from featpop.report.tidy import where
 from featpop.selection import ListName
 from featpop.studies.popularity.results import PopularityResults
+
+RATES = (1e-4, 1e-3, 1e-2, 0.1, 1)
 
 
 def figures_section(results: PopularityResults) -> dict[str, Any]:
@@ -85,8 +88,10 @@ def size_curve(results: PopularityResults) -> Iterator[Drawing]:
 
 def curves(results: PopularityResults) -> Iterator[Drawing]:
     settings = results.settings
-    best = [results.best_baseline] if settings.baselines else []
-    lists = [results.lead, *map(ListName, ["all", *best, *settings.lists])]
+    shown = [m for m in settings.baselines if Method.of(m).is_own or m == results.best_baseline]
+    lists = [results.lead, *map(ListName, ["all", *shown, *settings.lists])]
+    tested = results.of_lead_splits("evaluation", settings.lead_protocol)
+    one_alarm = 1 / (tested["fp"] + tested["tn"]).groupby(tested["dataset"]).median()
     for table, title, x, y in (
         ("roc", "ROC curves", "false_alarms", "recall"),
         ("precision_recall", "Precision-recall curves", "recall", "precision"),
@@ -102,8 +107,9 @@ def curves(results: PopularityResults) -> Iterator[Drawing]:
             sns.lineplot(own, x=x, y=y, ax=axes, **options, **series(rows["list"]))
             axes.set(xlabel=x.replace("_", " ").capitalize(), ylabel=y.capitalize(), ylim=(0, 1.03))
             if table == "roc":
-                axes.set(xscale="log", xticks=[1e-4, 1e-2, 1], xticklabels=["0.01%", "1%", "100%"])
+                axes.set(xscale="log", xticks=RATES, xticklabels=[f"{100 * r:g}%" for r in RATES])
                 axes.minorticks_off()
+                axes.set_xlim(left=max(1e-4, one_alarm[dataset] / 2))  # no lower rate can be seen
             else:
                 axes.xaxis.set_major_formatter(PercentFormatter(1))
             axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -111,8 +117,8 @@ def curves(results: PopularityResults) -> Iterator[Drawing]:
         caption = (
             f"The mean over the folds of {settings.lead_classifier}, under the"
             f" {settings.lead_protocol} protocol, on each dataset's hardest kind of split."
-            + " Of the baselines, only the one with the best mean AUC is shown."
-            * bool(best)
+            + " A built-in baseline is shown only if it has the best mean AUC."
+            * (len(shown) < len(settings.baselines))
         )
         yield Drawing(table, title, caption, figure)
 
@@ -128,7 +134,7 @@ def sweep(results: PopularityResults) -> Iterator[Drawing]:
         "Stability": (where(rows, across="draw"), "stability"),
     }
     if results.has("sweep_auc"):
-        shown["Nested AUC"] = results.table("sweep_auc"), "auc"
+        shown["Nested AUC of a small LightGBM"] = results.table("sweep_auc"), "auc"
     figure, grid = panels(list(shown), 1.3)
     for title, (own, y) in shown.items():
         options = {"hue": "method", "style": "method", "errorbar": None, **series(settings.voting)}

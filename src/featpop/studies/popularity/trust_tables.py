@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from featpop.evaluation.statistics import MARGIN
-from featpop.report.table import Cell, Columns, Table, percent
+from featpop.report.table import Cell, Columns, Table, p_values, percent
 from featpop.report.tidy import where
 from featpop.selection import every_list
 from featpop.studies.popularity.paper_tables import performance
@@ -59,7 +59,7 @@ def _comparison(results: PopularityResults, protocol: str) -> Table:
         "AUC": "auc",
         "Difference": "difference",
     }
-    columns |= {"From": "low", "To": "high", "p": "p", "Holm's p": "p_holm"}
+    columns |= {"From": "low", "To": "high", "p": p_values("p"), "Holm's p": p_values("p_holm")}
     columns |= {
         "As good": lambda row: "yes" if row["as_good"] else "not shown",
         "Empty folds": "empty",
@@ -68,8 +68,7 @@ def _comparison(results: PopularityResults, protocol: str) -> Table:
     note = (
         "The corrected resampled t-test, with its 95% interval. A list is as good where the"
         f" interval excludes a loss of {MARGIN}. A fold whose list is empty scores 0.5."
-        " Each dataset is on its hardest kind of split;"
-        " comparison.parquet has all, and every classifier."
+        " Each dataset is on its hardest kind of split."
     )
     rows = pd.concat(lists or [pd.DataFrame()])
     return Table.of(f"comparison_{protocol}", title, rows, columns, note, keys=2)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from featpop.io.names import slug
-from featpop.report.table import Cell, Columns, Table, p_value, percent
+from featpop.report.table import Cell, Columns, Table, p_value, p_values, percent
 from featpop.studies.sampling.results import DatasetResults
 from featpop.studies.sampling.settings import METRICS
 
@@ -120,7 +120,7 @@ def _tukey(results: DatasetResults, term: str) -> Table:
 def _comparison(results: DatasetResults) -> Table:
     columns: Columns = {"Classifier": "classifier", "Ratio": "ratio", "AUPRC": "mean"}
     columns |= {"Against the best": "difference", "From": "low", "To": "high"}
-    columns["p (Holm)"] = lambda row: p_value(row["p_holm"])
+    columns["p (Holm)"] = p_values("p_holm")
     name, title = (
         f"{slug(results.dataset)}_comparison",
         f"Each pair against the best: {results.dataset}",
