@@ -115,7 +115,7 @@ def ingested(network="", test=False):
 
 
 def ingesting(data):
-    """The reading without the normal labels that ingest has no use for, so that editing them spares it."""
+    """Ingest's settings, less the unused normal labels, so that editing those reruns no ingest."""
     reading = data.reading()
     return reading | {"normal": reading["normal"][: bool(reading["normal_where"])]}
 

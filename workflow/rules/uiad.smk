@@ -2,7 +2,7 @@
 
 UIAD, RUNS = CONFIG.uiad, range(CONFIG.uiad.runs)
 TRAFFIC = {"traffic": f"{PARTS}/uiad/traffic"}
-# As for some ten labels at their most rows, of 400 bytes as text.
+# The input's size for memory estimates: about ten labels of max_rows rows, at 400 bytes a row.
 UIAD_MB = min(RAW_MB, 10 * UIAD.max_rows * 400 / 1e6)
 UIAD_NEEDS = needs(mb=1000, minutes=30, mb_per_gb=15_000, minutes_per_gb=1500, size=UIAD_MB)
 

@@ -21,7 +21,7 @@ LATE, LONG = 60, 300
 """On a pipe, in the log's own seconds: how long a burst waits for flows that are logged late, and
 after how long one that goes on is reported all the same."""
 MOST_FLOWS = 2_000_000
-"""That a pipe holds. Beyond this the oldest go early."""
+"""The most flows kept in memory when reading a pipe. Beyond this the oldest are dropped."""
 SHOWN = 5
 
 COLUMNS = {
@@ -101,7 +101,7 @@ class Alerts:
         return max(self._medians)
 
     def _advance(self, times: Times) -> None:
-        """Neither a wrong stamp moves the clock, nor a stretch of flows that are logged late."""
+        """Record the median time of the latest flows, so outliers cannot move the log's clock."""
         self._latest = np.append(self._latest, times)[-max(9, len(times)) :]
         if len(self._latest):
             self._medians.append(float(np.quantile(self._latest, 0.5, method="lower")))

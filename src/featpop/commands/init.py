@@ -176,7 +176,7 @@ def _columns(guess: Guess) -> Iterator[str]:
 
 
 def _split(files: list[str]) -> tuple[list[str], list[str]]:
-    """Files are held out only if one is named as for training and they as for testing."""
+    """Training and test files. Names with `test` are held out only if another has `train`."""
     words = {
         file: set(re.findall("[a-z]+", re.sub("(?=T[er])", " ", Path(file).name).lower()))
         for file in files

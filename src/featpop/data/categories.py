@@ -34,7 +34,7 @@ def categorised_rows(store: Store, category: pd.Series, max_rows: int, seed: int
 def in_random_parts(
     rows: pd.DataFrame, shares: Mapping[str, int], rng: np.random.Generator
 ) -> pd.DataFrame:
-    """Each label is divided alike, and so is each category and class."""
+    """Add the column `part` at random in these shares, stratified by class, category and label."""
     parts = np.repeat(list(shares), list(shares.values()))
     kinds = rows.groupby(["attack", "category", "label"]).ngroup().to_numpy()
     return rows.assign(part=parts[stratified_folds(kinds, len(parts), rng)])

@@ -129,7 +129,7 @@ def _labels(batch: Batch, raw: Mapping[str, pa.Array], form: Format, layout: Lay
 
 
 def _drop_non_rows(batch: Batch, raw: Mapping[str, pa.Array], headings: Mapping[str, str]) -> None:
-    """Only the last column is searched whole. The others are asked about the few rows it gives."""
+    """Drop blank rows and repeated headers. For speed, the last column is checked first."""
     *_, last = raw
     rows = np.arange(len(batch.outcomes))
     for cells in reversed(list(raw.values())):

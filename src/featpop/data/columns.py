@@ -63,5 +63,5 @@ def column_cells(name: str, parts: Mapping[Path, Part]) -> Iterator[pa.Array]:
 
 
 def _summaries(name: str, path: Path, part: Part) -> Iterator[Summary]:
-    """A few words can make text of a column in a small file, but not in all files together."""
+    """Summarise a column that this file stored as text: over all files it may be numeric."""
     return (Summary.of(cells, part.decimal or ".") for cells in column_cells(name, {path: part}))

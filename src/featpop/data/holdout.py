@@ -13,7 +13,7 @@ GAP = 0.2
 FEWEST_TO_SPARE, PERIOD = 6, 600
 """It takes this many groups, or periods of up to this many seconds, to hold some of them out."""
 MANY_GROUPS = 10
-"""Where most rows come from fewer, each is a kind of traffic that a model must get to see."""
+"""If fewer groups than this hold most rows, hold out periods first: training needs each group."""
 
 
 def halves(
@@ -44,7 +44,7 @@ def halves(
 def spare_units(
     groups: Units, times: Times, enough: float, rng: np.random.Generator
 ) -> tuple[Mask, str] | None:
-    """The rows of a third of the groups, or else of the periods, and the words for them.
+    """A mask that holds out a third of the groups or periods, and a phrase that says which.
 
     Periods come first where a few groups hold most rows. None if there are too few of either, or
     if they have not `enough` rows.
@@ -72,7 +72,7 @@ def spare_units(
 def distinct_third(sample: Sample, false_alarms: float, rng: np.random.Generator) -> Mask:
     """A third of the distinct normal rows, with all their duplicates.
 
-    A row so common that it alone would use up the false alarms is for the model to learn.
+    A row with more copies than the allowed false alarms is picked last, so it stays in training.
     """
     distinct, copies = np.unique(sample.hashes[~sample.attack], return_counts=True)
     order = np.argsort(rng.random(len(distinct)) + (copies > max(1, false_alarms * copies.sum())))

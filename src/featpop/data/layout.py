@@ -36,7 +36,7 @@ class Reading(Dialect):
     sender: str | None = None
     groups: list[str] | None = None
     time: list[str] | None = None
-    """For both, None stands for the format's."""
+    """For `groups` and `time`, None means the format's own columns."""
 
     @field_serializer("format")
     def _by_name_if_built_in(self, form: Format) -> Any:

@@ -82,7 +82,7 @@ class Summary:
         >>> Summary.of(pa.array([*"123" * 30, *["other"] * 10])).is_text
         True
         """
-        if self.words and self.low == self.high:  # as a flag, it would lose its words
+        if self.words and self.low == self.high:  # one number and some words: categories
             return True
         stray = max(self.figures // 20, self.figures > 2)
         is_measurement = self.figures >= self.words and len(self.distinct) > CODES

@@ -140,7 +140,7 @@ def _kinds(attacks: pd.DataFrame, coarse: str, related: Sequence[str]) -> str:
 
 
 def _is_credible(name: str, of_normal_rows: pd.Series, distance: int) -> bool:
-    """A measurement too may tell attacks from normal rows. A label shows more than that."""
+    """Whether a column that separates the classes also looks like a label, not a measurement."""
     keys = set(of_normal_rows.map(label_key))
     if is_label_name(name) or keys & NORMAL_LABELS:
         return True

@@ -13,7 +13,7 @@ features. Two days of one network seldom do."""
 
 
 def unlike(samples: Mapping[str, pd.DataFrame], normal: Collection[str]) -> tuple[str, str] | None:
-    """The first two files whose normal rows differ that much. Each sample is indexed by label."""
+    """The first two files whose normal rows differ by `FAR` and `MOST`. Samples index by label."""
     rows = {
         file: own[own.index.isin(normal)].select_dtypes("number") for file, own in samples.items()
     }

@@ -74,7 +74,7 @@ def distinct_rows(sources: Sequence[Source], reading: Reading, enough: int) -> d
 
 
 def _sampled(census: Census, batches: Iterator[pa.RecordBatch]) -> tuple[Census, pd.DataFrame]:
-    """Each row draws a ticket, and each label keeps its lowest."""
+    """A uniform random sample of up to `SAMPLE_ROWS` rows of each label, in one pass."""
     label, rng = str(census.layout.label), generator(0, "survey")
     kept, tickets = census.schema.empty_table(), np.empty(0)
     for rows in batches:

@@ -121,7 +121,7 @@ class Pipe:
         return True
 
     def _add_header(self, form: Format, trained: Sequence[str]) -> None:
-        """`tail` starts in the middle of a log. Zeek's are known, or else the training file's."""
+        """Add a header to a pipe that starts mid-log: Zeek's default, or the training file's."""
         first = self._lines.partition(b"\n")[0]
         delimiter = max("\t,;|", key=first.decode().count)
         width, is_zeek = (

@@ -21,7 +21,7 @@ from featpop.models.subspaces import Grid, Grower
 
 NOVELTY_TREES, LABELLED_TREES = 300, 100
 NOVELTY_SHARE = 0.15
-"""Of the score, where there are labelled rows. It keeps the detector open to other attacks."""
+"""The novelty trees' share of the score when labelled rows exist, to catch unlabelled attacks."""
 DOUBTED, DOUBTING_TREES = 0.03, 100
 """Further trees do without this share of the normal rows, the most suspicious ones."""
 SPARE_ONE_IN = 3
@@ -66,7 +66,7 @@ def adapted(
 
 
 def suspicion(normal: Values, known: Values, text: Mask, rng: np.random.Generator) -> Scores:
-    """How little company each of these normal rows has among the others."""
+    """An outlier score for each normal row: high if few other normal rows share its leaves."""
     fill = medians(normal)
     normal, known = filled(normal, fill), filled(known, fill)
     grower = Grower(Grid.of(np.vstack([normal, known]), text), normal, rng)

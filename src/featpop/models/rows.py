@@ -138,7 +138,7 @@ def _rows(
     attack_labels = notes.copy()
     if lenient and not layout.where:  # only the few columns that are read may be blank
         usable = usable | (batch.outcomes == Outcome.BLANK)
-    if layout.label:  # a row without a label is what the user says that the file holds
+    if layout.label:  # keep the class that `only` names, and rows without a label
         labels, unlabelled = batch.columns[layout.label], batch.outcomes == Outcome.NO_LABEL
         is_attack = ~among(labels, [*reading.normal, ""])
         usable = (usable & (is_attack == (only == "attack"))) | unlabelled

@@ -16,9 +16,9 @@ MOST_CONDITIONS, LONGEST_CLAUSE = 10, 4
 CUTS = 32
 """How many thresholds, or categories, are tried on a feature."""
 BEAM, DISCOUNTS = 4, (1, 4, 16, 64)
-"""The search goes on from so many clauses of each length, at each of these discounts on alarms."""
+"""The beam keeps `BEAM` clauses for each discount, which divides the penalty for false alarms."""
 ALARM_PRICES, CONDITION_PRICES = (0.1, 0.25, 0.6, 1.5), (0.003, 0.015, 0.04)
-"""The share of the attacks that all allowed false alarms must buy, and that a condition must."""
+"""Penalties to try, as shares of the attacks: for the whole alarm budget, and for one condition."""
 
 Bits = NDArray[np.uint64]
 
@@ -46,7 +46,7 @@ def learn_rule(
     levels = np.unique(weights)
     bits = [_packed(met[:, weights == level]) for level in levels]
     allowed = false_alarms * np.count_nonzero(weights == 0)
-    # The search finds the luckiest clauses, so it gets the count's one-sided 95% lower bound.
+    # The search overfits, so its budget is the 95% lower bound of the allowed false alarms.
     budget = max(allowed - 1.645 * np.sqrt(allowed), 0)
     gains = levels / weights.sum()
     prices = product(np.divide(ALARM_PRICES, max(budget, 1)), CONDITION_PRICES)
@@ -101,7 +101,9 @@ def _packed(met: Mask) -> Bits:
 def _covered(
     bits: list[Bits], gains: Scores, prices: Prices, budget: float
 ) -> tuple[float, list[tuple[int, ...]]]:
-    """The weight covered, less the conditions' worth; and the clauses. `bits[0]` are normal."""
+    """Add clauses greedily. Returns the attack weight covered less a penalty per condition, and
+    the clauses. `bits[0]` holds the normal rows.
+    """
     left = [np.full(own.shape[1], ~np.uint64(0)) for own in bits]
     clauses: list[tuple[int, ...]] = []
     total, room = 0.0, MOST_CONDITIONS

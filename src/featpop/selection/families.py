@@ -1,4 +1,4 @@
-"""Families of attacks whose agreement lists are alike, each with a list of its of_family."""
+"""Families of attacks whose agreement lists are alike, each with its own list of features."""
 
 from collections.abc import Sequence
 
@@ -33,7 +33,7 @@ def compare_datasets(
     datasets: Sequence[str],
     lead: str,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The similarity of all agreement lists, and the families by the `lead` method's loosest."""
+    """The similarity of all agreement lists, and the families for `lead` at the lowest `fst_a`."""
     pairs, loosest = (
         similarity(agreement, methods, fst_a, datasets),
         {"method": lead, "fst_a": min(fst_a)},

@@ -18,7 +18,8 @@ LEARNER = LEARNERS["lightgbm"].as_quick()
 EARLY, LATE = (LEARNER, 0.7), (LEARNER.with_params(n_estimators=40, max_bin=255), 0.3)
 """A round's learner, and the part of its score that a feature brings from the rounds before.
 
-Late rounds, among at most twice the list's size, look closer, so that near copies part.
+Late rounds, among at most twice the list's size, use finer models, to tell
+near-duplicate features apart.
 """
 ROWS, RATIO = 1000, 4
 """Of each class in a round: at most so many rows, and so many times those of the other class."""
@@ -92,7 +93,7 @@ def _undersample(sample: Sample, rng: np.random.Generator) -> Sample:
 
 
 def _shares(learner: Learner, sample: Sample) -> Scores:
-    """Each feature's share of the roots of the gains, so that every dataset has the same say.
+    """The square root of each feature's gain, scaled to sum to 1 so that datasets weigh alike.
 
     Without the root, one strong feature would leave too little to tell the others apart.
     """

@@ -161,7 +161,7 @@ def spearman(one: Sequence[float], other: Sequence[float]) -> tuple[float, float
 def against_average(efficiencies: pd.DataFrame) -> pd.DataFrame:
     """Each strategy's lead over the best on average, with its 95% t interval over the sources.
 
-    The target is none of them, since the subsets that it is recommended from are of its kind.
+    The target is left out, since the meta-learner trains on subsets of the same traffic.
     """
     efficiencies = efficiencies[efficiencies["dataset"] != TARGET]
     sources = efficiencies.groupby(["strategy", "source"])[["efficiency", "false_alarms"]].mean()

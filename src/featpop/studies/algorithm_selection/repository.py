@@ -33,7 +33,7 @@ def traffic(
     max_rows: int,
     seed: int,
 ) -> list[Sample]:
-    """The files in nine stretches, of random lengths from 1 to 10 parts; and the target."""
+    """Cut `data.files` into nine runs of rows, of random lengths. The test files come last."""
     rng, size = generator(seed, "subsets"), store.training_rows
     ends = np.cumsum(rng.uniform(1, 10, len(SUBSETS)))
     stretches = np.split(np.arange(len(store)), np.rint(ends / ends[-1] * size).astype(int))

@@ -56,7 +56,7 @@ def right(counts: pd.DataFrame) -> float:
 
 
 def sizes(rows: pd.DataFrame) -> pd.DataFrame:
-    """`of` counts the rows that they were drawn from."""
+    """By split, part and category: the sampled `rows`, and in `of` the rows before sampling."""
     groups = rows.groupby(["split", "part", "category"], as_index=False)["weight"]
     return groups.agg(rows="size", of=lambda weights: round(weights.sum())).astype({"of": int})
 

@@ -12,7 +12,7 @@ WEAK = 0.7
 
 
 def explained_by(results: PopularityResults, peers: str) -> list[str]:
-    """The datasets that lose over half of their AUC's lead on 0.5 against their peers alone."""
+    """The datasets whose AUC - 0.5 falls by over half against normal rows of their port or file."""
     means = results.means(results.lead)
     lost = (means["auc"] >= WEAK) & (means[f"auc_{peers}"] - 0.5 < (means["auc"] - 0.5) / 2)
     return list(means.index[lost])

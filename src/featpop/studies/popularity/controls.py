@@ -61,7 +61,10 @@ def controls(
 
 
 def _port_controls(datasets: Datasets, pools: Sequence[Pool]) -> dict[str, list[Pool]]:
-    """Each attack against the normal rows on its port; and as many of those, passed off as it."""
+    """Pools for two controls. `same_port` sets each attack against the normal rows on its port.
+
+    `placebo` labels as many of those normal rows as attacks, against the other normal rows.
+    """
     store = datasets.store
     found: dict[str, list[Pool]] = {"same_port": [], "placebo": []}
 
@@ -108,7 +111,7 @@ def _unseen(pools: Sequence[Pool], splits: Splits, lists: pd.DataFrame) -> pd.Da
 def _without_traits(
     pools: Sequence[Pool], splits: Splits, candidates: pd.DataFrame, traits: list[str], size: int
 ) -> pd.DataFrame:
-    """If the shortlist has a machine's trait: each fold's, and the one that skips all traits."""
+    """Score each fold's shortlist with and without machine traits such as TTL, if it lists any."""
 
     def lists(split: Split) -> list[Candidate]:
         found = where(candidates, scope=Scope.of(split).name)

@@ -70,7 +70,8 @@ class Training:
         if not model.forest:
             return model
         scores = model.forest(filled(sample.values[normal], model.fill))
-        # The second counts only if common rows, which no spare one stands for, look like attacks.
+        # Take the higher of two thresholds: on the held-out normal rows, and on all normal rows.
+        # The second wins when frequent rows that were kept for training score like attacks.
         thresholds = (
             Threshold.at(
                 self.settings.false_alarms,
@@ -97,7 +98,7 @@ class Training:
         )
 
     def fit_rule(self, sample: Sample, seed: int) -> Rule:
-        """Each attack counts by the root of its rows, so a rare one has a say and no veto."""
+        """Learn a rule. An attack's total weight is the square root of its number of rows."""
         rng, preparation = generator(seed, "rule"), self.datasets.store.preparation
         sides = zip((~sample.attack, sample.attack), RULE_ROWS, strict=True)
         sample = sample[np.union1d(*(at_most(np.flatnonzero(s), most, rng) for s, most in sides))]
@@ -136,7 +137,7 @@ class Training:
 def spare_rows(
     sample: Sample, times: Times, false_alarms: float, rng: np.random.Generator
 ) -> tuple[Mask, str]:
-    """The rows to set the threshold on, and the words for them.
+    """The rows to set the threshold on, and a phrase that says how they were chosen.
 
     They are the normal rows of a third of the groups, or else of the periods, if there are enough.
     """

@@ -23,7 +23,7 @@ from featpop.studies.popularity.detector import Settings, Training
 from featpop.studies.popularity.lists import lists_in
 
 TRAININGS = 10
-"""On other traffic, one seed may catch an attack that the next misses. The first is saved."""
+"""How many seeds are tried on the test files, where recall varies by seed. The first is saved."""
 DRIFT_ROWS = 200_000
 
 

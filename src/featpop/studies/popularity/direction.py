@@ -12,7 +12,7 @@ from featpop.data.store import Store
 from featpop.selection.pools import ALL, Pool
 
 CLEAR = 2 / 3
-"""The share of unequal pairs of an attack row and a normal one that must agree."""
+"""A feature is `higher` or `lower` if it is so in this share of untied (attack, normal) pairs."""
 
 
 def directions(store: Store, pools: Sequence[Pool]) -> pd.DataFrame:

@@ -14,7 +14,7 @@ def on_hardest_split(folds: pd.DataFrame, by: pd.DataFrame) -> pd.DataFrame:
 
 
 def rule_in_words(rule: pd.DataFrame, model: pd.DataFrame) -> str:
-    """Both are the tables of their cross-validation."""
+    """A sentence that compares the rule with the model, from their cross-validation tables."""
     ours, theirs = (
         f"{span(own['recall'], '.0%')} at {span(own['false_alarms'], '.1%')} false alarms"
         for own in (on_hardest_split(folds, by=model) for folds in (rule, model))

@@ -67,7 +67,7 @@ def scope(results: PopularityResults) -> Iterator[str]:
 
 
 def levels(results: PopularityResults) -> str:
-    """Among what the features had to beat chance."""
+    """The levels at which features were screened, in words, such as `among rows and episodes`."""
     tested = results.table("screen").groupby("dataset")["levels"].first()
     words = {"groups": results.group_words[1], "episodes": "episodes"}
     found = ["rows"]
