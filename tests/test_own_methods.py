@@ -203,6 +203,10 @@ def test_the_methods_paragraph_gives_the_parameters_that_hold(params):
     assert _named([Method("catboost", params=params)]).endswith("(iterations=9, max_depth=2)")
 
 
+def test_rounds_may_be_a_numpy_integer():
+    assert try_out("ranker", Method("lightgbm", params={"n_estimators": np.int64(5)})) == b""
+
+
 def test_a_forest_keeps_to_one_thread(planted):
     learner = learner_of(Method("random_forest", params={"n_estimators": 2, "n_jobs": 2}))
     assert learner.fit(planted, 0).estimator.n_jobs == 1

@@ -1,6 +1,7 @@
 """Try a ranker or classifier on a few made-up rows, so a mistake shows before the long work."""
 
 from inspect import signature
+from numbers import Integral
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def check_parameters(method: Method) -> None:
         if key not in known:
             hint = nearest(key, known) if known else "it takes none"
             raise InputError(f"{method}: unknown parameter {key!r}; {hint}")
-        if key in _ROUNDS and not (isinstance(value, int) and value > 0):
+        if key in _ROUNDS and not (isinstance(value, Integral) and int(value) > 0):
             raise InputError(f"{method}: {key} must be a whole number above 0, not {value!r}.")
 
 
