@@ -99,9 +99,9 @@ def each_fold(parts: Parts, folds: Iterable[int], **facts: Any) -> Splits:
     )
 
 
-def folds_of(sample: Sample, folds: Parts) -> Splits:
-    """The splits of a sample, from the fold of each of its rows."""
-    return each_fold(parts_of(sample.rows, folds), np.unique(folds))
+def folds_of(rows: Rows, folds: Parts) -> Splits:
+    """The splits of these rows, from the fold of each."""
+    return each_fold(parts_of(rows, folds), np.unique(folds))
 
 
 def shuffle_splits(sample: Sample, splits: int, test_share: float, seed: int) -> Splits:

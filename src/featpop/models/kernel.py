@@ -18,6 +18,7 @@ STRIDE = 256
 """Blocks are padded to a multiple of this, since leftover rows would not run as vector code."""
 
 MOST_CUTS = 256
+"""The room for a feature's cuts: one more than a byte can rank, and a multiple of four."""
 
 SEEN_BITS = 14
 """The bits of a row's hash by which `distinct_codes` looks for an equal row."""

@@ -45,7 +45,7 @@ def lightgbm(estimator: Any) -> Forest:
         lines[name].append(numbers)
 
     def field(name: str, kind: str) -> NDArray[Any]:
-        """Its numbers in all trees. Arrow parses them several times faster than NumPy."""
+        """Its numbers in all trees."""
         return pa.array(" ".join(lines[name]).split(), pa.string()).cast(kind).to_numpy()
 
     # A tree's nodes are its splits, and then its leaves.

@@ -11,7 +11,7 @@ import pandas as pd
 from featpop.data.categories import sample_of, split_of
 from featpop.data.layout import Reading
 from featpop.data.sampling import NORMAL, Mask, Sample, filled, medians
-from featpop.data.splits import Split, each_fold, parts_of, stratified_folds
+from featpop.data.splits import Split, folds_of, stratified_folds
 from featpop.data.store import Store
 from featpop.evaluation.crossval import (
     Candidate,
@@ -83,7 +83,7 @@ def validate(
     """Each engine's accuracy in cross-validation within the validation part."""
     rows = where(rows, part="validation")
     fold = stratified_folds(pd.factorize(rows["category"])[0], folds, generator(seed, "validate"))
-    splits = each_fold(parts_of(rows.index.to_numpy(), fold), np.unique(fold))
+    splits = folds_of(rows.index.to_numpy(), fold)
     usable = [split for split in splits if len(set(_typed(rows[fold != split.test]))) == 2]
     counts, _ = _trials(store, rows, usable, features_of(rankings, features), reading, bags, seed)
     found = [

@@ -88,7 +88,8 @@ def size_curve(results: PopularityResults) -> Iterator[Drawing]:
 
 def curves(results: PopularityResults) -> Iterator[Drawing]:
     settings = results.settings
-    shown = [m for m in settings.baselines if Method.of(m).is_own or m == results.best_baseline]
+    best = results.best_baseline if settings.baselines else None
+    shown = [m for m in settings.baselines if Method.of(m).is_own or m == best]
     lists = [results.lead, *map(ListName, ["all", *shown, *settings.lists])]
     tested = results.of_lead_splits("evaluation", settings.lead_protocol)
     one_alarm = 1 / (tested["fp"] + tested["tn"]).groupby(tested["dataset"]).median()

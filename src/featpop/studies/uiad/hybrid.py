@@ -59,7 +59,7 @@ def genetic(merit: Merit, features: int, generations: int, rng: np.random.Genera
 
 def _cross_validated(sample: Sample, rng: np.random.Generator) -> float:
     folds = stratified_folds(sample.attack.astype(np.int8), FOLDS, rng)
-    splits = folds_of(sample, folds)
+    splits = folds_of(sample.rows, folds)
     scores = out_of_fold_scores(
         sample, splits, lambda rows, _: SMALL_FOREST.fit(rows, learner_seed(rng)), 0
     )

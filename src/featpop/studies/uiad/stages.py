@@ -50,7 +50,7 @@ class Design:
             return lambda new: np.column_stack([profile.fields(new), profile.chebyshev(new)])
 
         folds = stratified_folds(train.attack.astype(np.int8), FOLDS, generator(seed, "profile"))
-        found = out_of_fold_scores(train, folds_of(train, folds), fit, seed)
+        found = out_of_fold_scores(train, folds_of(train.rows, folds), fit, seed)
         fields, chance = found[:, :-1], found[:, -1]
         for bound in BOUNDS:
             fields[:, 0] *= chance <= bound
@@ -84,7 +84,7 @@ def held_out_detection(
     fit: Fit, train: Sample, kinds: pd.Series, folds: Parts, false_alarms: float, seed: int
 ) -> tuple[Threshold, float]:
     """Out of fold: the threshold for these false alarms, and the kinds' mean detection rate."""
-    scores = out_of_fold_scores(train, folds_of(train, folds), fit, seed)
+    scores = out_of_fold_scores(train, folds_of(train.rows, folds), fit, seed)
     threshold = Threshold.at(false_alarms, scores[~train.attack], "normal rows, each out of fold")
     caught = pd.Series(scores > threshold.value, kinds.index)[train.attack].groupby(kinds)
     return threshold, np.average(caught.mean(), weights=caught.size().clip(upper=FULL_WEIGHT))
