@@ -86,7 +86,7 @@ def test_an_open_quote_is_refused_at_its_line(table, saved):
 
 def test_a_quoted_cell_may_span_lines_and_blocks(table, saved, monkeypatch):
     monkeypatch.setattr(text_module, "BLOCK_BYTES", 200)
-    monkeypatch.setattr(delimited, "PIECE_BYTES", 50)
+    monkeypatch.setattr(delimited, "PARSED_BYTES", 50)
     store = table(saved("x,label,note\n" + '1,a,"two\nlines"\n2,b,one\n' * 50))
     assert store.parts[0].outcomes == {"kept": 100}
     assert categories_of(store) == {"note": ["one", "two\nlines"]}
@@ -150,7 +150,7 @@ def test_the_accounting_equals_a_count_of_the_lines(tmp_path_factory, lines, end
     lines, folder = ["1.5,7,a", '2,"8",b', *lines], tmp_path_factory.mktemp("lines")
     (folder / "a.csv").write_bytes(end.join(["x,y,label", *lines, ""]).encode(encoding))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "PIECE_BYTES", 40)
+        patch.setattr(delimited, "PARSED_BYTES", 40)
         patch.setattr(text_module, "BLOCK_BYTES", block)
         store = store_of(folder, [folder / "a.csv"], format="table", label="label")
     assert store.parts[0].outcomes == pd.Series(lines).map(LINES).value_counts().to_dict()

@@ -28,7 +28,7 @@ def test_kill_at_each_stage(unbroken, tmp_path):
     for stage, finished in [
         ("ingest/*", None),
         ("store.log", "ingest/*.parquet"),
-        ("rank/*/*/*", "store/matrix.npy"),
+        ("rank/*/*/*", "matrix/*/values.f32"),
         ("agree/*", "rank/*/*/*.parquet"),
         ("evaluate/*/*", "popular/*.parquet"),
         ("tables.log", "evaluate/*/*.parquet"),

@@ -11,7 +11,7 @@ from featpop import FeaturePopularity
 from featpop.data.datasets import Datasets, define
 from featpop.data.layout import Reading
 from featpop.data.protocols import protocol_splits
-from featpop.selection.pools import draw_pools
+from featpop.selection.pools import draw_pools, exact_rows
 from featpop.selection.screen import screen
 from featpop.selection.thresholds import level, shuffles
 from featpop.studies.popularity.detector import spare_rows
@@ -98,7 +98,8 @@ def test_the_papers_protocol_has_only_random_rows(datasets):
 
 
 def test_the_screen_tests_at_each_level_that_has_enough(datasets):
-    pools = draw_pools(datasets, [datasets.store.folder.parent / "0.parquet"], 0, 5000)
+    parts = [datasets.store.folder.parent / "0.parquet"]
+    pools = draw_pools(datasets, [exact_rows(datasets, parts, 0, 5000)], 0, 5000)
     spread, burst = (screen(pool).set_index("feature") for pool in pools)
     assert (set(spread["levels"]), set(burst["levels"])) == ({"rows, groups, episodes"}, {"rows"})
     assert spread["p_rows"]["habit"] < 0.05

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
-from featpop.data import store as store_module
+from featpop.data import matrix
 from featpop.data.datasets import Datasets
 from featpop.data.protocols import protocol_splits
 from featpop.data.sampling import undersample
@@ -57,7 +57,7 @@ def test_folds_are_stratified_by_label_and_differ_by_repeat(store):
 @pytest.mark.parametrize("classifier", AS_IN_THE_PAPER)
 def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
     monkeypatch.setattr(scoring, "GATHERED_BYTES", 600_000)
-    monkeypatch.setattr(store_module, "CHUNK_BYTES", 70_000)
+    monkeypatch.setattr(matrix, "CHUNK_BYTES", 70_000)
     datasets = Datasets(store, WEB, ["Benign"])
     splits = paper_splits(store, repeats=2)
     scores = evaluate(

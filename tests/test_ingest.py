@@ -7,7 +7,6 @@ from helpers import WEB, frame_of, store_of, write_flows
 
 from featpop.data import datasets
 from featpop.data.demo import DAYS
-from featpop.data.store import Store
 from featpop.errors import InputError
 
 
@@ -128,9 +127,7 @@ def test_datasets_that_cannot_be_cross_validated(days, tmp_path):
 
 def test_a_matrix_that_is_cut_short_gives_no_rows(days, tmp_path):
     store = store_of(tmp_path, days[:1])
-    os.truncate(matrix := store.folder / "matrix.npy", matrix.stat().st_size - 100)
+    os.truncate(matrix := store.folder / "matrix/values.f32", matrix.stat().st_size - 100)
     for rows in ([0, len(store) - 1], range(len(store))):
         with pytest.raises(InputError, match="cut short"):
             store.take(np.array(rows))
-    with pytest.raises(InputError, match="cut short"):
-        Store(store.folder)

@@ -161,13 +161,13 @@ class Evaluation(Section):
     folds: int = Field(default=5, ge=2, le=100)
     repeats: int = Field(default=10, ge=1, le=100)
     repeats_per_job: PositiveInt | None = None
-    """Splits evaluation into more and shorter jobs. Unset: all repeats in one."""
+    """The repeats in one evaluation job. Unset: all, but fewer for slow ones of `popularity`."""
     max_rows: int = Field(default=5000, ge=10)
     """The most rows of each class in a 1:1 undersample."""
 
-    @property
-    def batches(self) -> list[list[int]]:
-        repeats, size = range(self.repeats), self.repeats_per_job or self.repeats
+    def batches(self, unless_set: int | None = None) -> list[list[int]]:
+        """The repeats of each job: `repeats_per_job`, or else so many, or else all."""
+        repeats, size = range(self.repeats), self.repeats_per_job or unless_set or self.repeats
         return [list(repeats[first : first + size]) for first in repeats[::size]]
 
 

@@ -16,7 +16,7 @@ from featpop.models.learners import LEARNERS
 from featpop.selection import BASELINES
 from featpop.workflow import ROOT, forks, internals, machine, outdated, recipes
 from featpop.workflow.fingerprint import fingerprint, versions_of
-from featpop.workflow.inputs import DOWNLOADS, find_inputs, raw_mb, stamp
+from featpop.workflow.inputs import DOWNLOADS, find_inputs, raw_mb, slabs, stamp
 
 
 def stage(function, files, /, uses=(), watch=None, filters={}, tracked=True, **settings):
@@ -134,6 +134,12 @@ def learners(*names):
     return modules
 
 
+def is_small(classifier):
+    """Whether this is one of the paper's models of a few shallow trees."""
+    method = Method.of(classifier)
+    return not (method.is_own or method.params) and bool(LEARNERS[method.source].published)
+
+
 def one_of(methods, wildcard):
     """The keywords of `stage` for a job whose wildcard names one of these classifiers or rankers."""
 
@@ -196,13 +202,10 @@ except InputError as error:
 
 PARTS, LOGS = f"{OUT}/parts", f"{OUT}/logs"
 ERRORS = Path(LOGS, "errors.txt")
-RAW_MB = sum(raw_mb(own.path) for own in RAW.values())
+RAW_MB = sum(own.mb for own in RAW.values())
 SEED, FOLDS = CONFIG.seed, CONFIG.evaluation.folds
 # Sorted, so that another order in the config reruns only the tables.
 DATASETS = {slug(name): name for name in sorted(CONFIG.datasets)}
-# The repeats of each evaluation job.
-BATCHES = CONFIG.evaluation.batches
-FOLD_JOBS = {"fold": range(FOLDS), "batch": range(len(BATCHES))}
 # The rankers and classifiers that may not work, each with its kind: the user's own, for instance.
 TO_TRY = {
     slug(method, json.dumps([kind, method.as_setting()])): (kind, method)

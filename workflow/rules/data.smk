@@ -2,6 +2,9 @@
 
 NORMAL, READING = sorted(CONFIG.data.normal), CONFIG.data.reading()
 FILES, TEST_FILES = ingested(), ingested(test=True)
+INGESTED = {"paths": FILES, "test_paths": TEST_FILES}
+STORING = {"reading": ingesting(CONFIG.data), "test_paths": []}
+SLABS = slabs(RAW)
 STORE = f"{PARTS}/store"
 STORES = [STORE]
 DEFINED = f"{PARTS}/datasets.json"
@@ -10,17 +13,46 @@ GROUPS = f"{OUT}/data/groups.parquet"
 SPLITS = f"{PARTS}/splits/{{protocol}}"
 POOL = f"{PARTS}/pools/{{dataset}}.npz"
 POOLS = expand(POOL, dataset=DATASETS)
+POOLING = {"seed": SEED, "max_rows": CONFIG.evaluation.max_rows}
+EXACT_JOBS = math.ceil(len(SLABS) / 5)
 KERNEL = f"{PARTS}/kernel.done"
 FORMAT_LABELS = sum(CONFIG.data.form.datasets.values(), [])
+
+
+use rule stage as columns with:
+    input:
+        **stage("data.columns.settle_columns", INGESTED, **STORING),
+    output:
+        columns=f"{PARTS}/columns.json",
+    log:
+        f"{LOGS}/columns.log",
+
+
+use rule stage as matrix with:
+    input:
+        **stage(
+            "data.matrix.write_slab",
+            {
+                "paths": lambda w: expand(rules.ingest.output, key=SLABS[int(w.number)]),
+                "columns": rules.columns.output.columns,
+            },
+        ),
+    output:
+        slab=directory(f"{PARTS}/matrix/{{number}}"),
+    log:
+        f"{LOGS}/matrix/{{number}}.log",
+    resources:
+        **needs(600, 10, 70, 2, size=lambda w: sum(RAW[key].mb for key in SLABS[int(w.number)])),
 
 
 use rule stage as store with:
     input:
         **stage(
-            "data.assemble.assemble",
-            {"paths": FILES, "test_paths": TEST_FILES},
-            reading=ingesting(CONFIG.data),
-            test_paths=[],
+            "data.assemble.join",
+            INGESTED
+            | {"columns": rules.columns.output.columns}
+            | {"slabs": expand(rules.matrix.output, number=range(len(SLABS)))},
+            **STORING,
         ),
     output:
         store=directory(STORE),
@@ -68,13 +100,31 @@ use rule stage as folds with:
         **needs(mb=400, minutes=10, mb_per_gb=150, minutes_per_gb=1),
 
 
+use rule stage as exact_rows with:
+    input:
+        **stage(
+            "selection.pools.exact_rows",
+            {"datasets": DEFINED, "parts": FILES},
+            **POOLING,
+            batches=EXACT_JOBS,
+        ),
+    output:
+        exact=f"{PARTS}/exact_rows/{{batch}}.npz",
+    log:
+        f"{LOGS}/exact_rows/{{batch}}.log",
+    resources:
+        **needs(mb=600, minutes=10, mb_per_gb=130, minutes_per_gb=1),
+
+
 use rule stage as pools with:
     input:
         **stage(
             "selection.pools.draw_pools",
-            {"datasets": DEFINED, "parts": FILES},
-            seed=SEED,
-            max_rows=CONFIG.evaluation.max_rows,
+            {
+                "datasets": DEFINED,
+                "exact": expand(rules.exact_rows.output, batch=range(EXACT_JOBS)),
+            },
+            **POOLING,
         ),
     output:
         pools=POOLS or f"{PARTS}/pools/none",

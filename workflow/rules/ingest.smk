@@ -69,10 +69,11 @@ use rule stage as ingest with:
             truth=lambda w: RAW[w.key].truth,
             incidents=lambda w: RAW[w.key].incidents,
             timezone=lambda w: RAW[w.key].data.timezone,
+            piece=lambda w: RAW[w.key].piece,
         ),
     output:
         part=f"{PARTS}/ingest/{{key}}.parquet",
     log:
         f"{LOGS}/ingest/{{key}}.log",
     resources:
-        **needs(mb=700, minutes=10, minutes_per_gb=3, size=lambda w: raw_mb(RAW[w.key].path)),
+        **needs(mb=700, minutes=10, minutes_per_gb=3, size=lambda w: RAW[w.key].mb),

@@ -4,6 +4,7 @@ from featpop.studies.sampling.cost import cost
 
 RATIOS = {ratio.replace(":", "-to-"): ratio for ratio in CONFIG.sampling.ratios}
 SAMPLED = {"datasets": DEFINED, "splits": SPLITS.format(protocol=CONFIG.sampling.protocol)}
+BATCHES = CONFIG.evaluation.batches()
 REACH = f"{PARTS}/sampling/reach.json"
 
 
@@ -41,7 +42,8 @@ use rule stage as sampling_evaluate with:
         **needs_by("reach", lambda w, r: cost(r, w.classifier, RATIOS[w.ratio], len(BATCHES[0]))),
 
 
-RATIO_JOBS = FOLD_JOBS | {"classifier": CONFIG.sampling.classifiers, "ratio": RATIOS}
+RATIO_JOBS = {"fold": range(FOLDS), "batch": range(len(BATCHES))}
+RATIO_JOBS |= {"classifier": CONFIG.sampling.classifiers, "ratio": RATIOS}
 
 
 use rule stage as sampling_statistics with:

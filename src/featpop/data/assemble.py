@@ -1,8 +1,8 @@
 """Join the ingested files into one store."""
 
 import json
+import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
@@ -15,13 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from featpop.data.columns import check_columns, column_cells, fit_preparation
-from featpop.data.duplicates import duplicate_hashes
+from featpop.data.columns import Columns, settle_columns
 from featpop.data.layout import Reading
-from featpop.data.losses import unmatched
-from featpop.data.part import GROUP, HOST, TIMES, Part, prepared_batches
-from featpop.data.preparation import Preparation
-from featpop.errors import InputError
+from featpop.data.matrix import write_slab
+from featpop.data.part import GROUP, HOST, TIMES, Part, by_file
 from featpop.io.names import label_key
 from featpop.io.times import likeliest
 from featpop.progress import progress
@@ -34,65 +31,58 @@ def assemble(
     reading: Reading,
     keep_constant: bool = False,
 ) -> pd.DataFrame:
-    """Write the store, and return each file's records by outcome."""
-    form = reading.format.model_copy(update={"drop_constant": False} if keep_constant else {})
-    parts = {path: Part.load(path) for path in (*paths, *test_paths)}
-    learned, tested = ({path: parts[path] for path in own} for own in (paths, test_paths))
-    for key, own in (("files", learned), ("test_files", tested)):
-        if own and not any(part.outcomes["kept"] for part in own.values()):
-            raise InputError(f"data.where: no row of data.{key} has these values.")
-    unmatched([part.incidents for part in parts.values()])
-    check_columns(list(parts.values()), [form.rename(name) for name in reading.drop])
-    fitted, constant = fit_preparation(learned, form)
-    # Some studies train on test files too, so their new categories stay apart.
-    coding = Preparation([own.extended(column_cells(own.name, tested)) for own in fitted.features])
-    features = coding.names
-
-    total = sum(part.outcomes["kept"] for part in parts.values())
-    stratum, hashes = np.empty(total, np.int32), np.empty((2, total), np.uint64)
-    strata, done = _Strata(), 0
-    missing: Counter[tuple[int, int]] = Counter()
+    """Every step from ingested files to a store, in one go. Returns what `join` does."""
+    columns = settle_columns(paths, test_paths, reading, keep_constant)
     store.mkdir()
-    with (store / "matrix.npy").open("wb") as matrix:
-        header = {"descr": "<f4", "fortran_order": False, "shape": (total, len(features))}
-        np.lib.format.write_array_header_1_0(matrix, header)
-        for path, part in progress("store", parts.items(), unit=" files"):
-            end = done
-            for labels, ports in _labels_and_ports(path, part):
-                span = slice(end, end := end + len(labels))
-                stratum[span] = strata.number(part.file, path in test_paths, labels, ports)
-            for values in prepared_batches(path, coding):
-                span = slice(done, done := done + len(values))
-                hashes[1, span] = duplicate_hashes(values, bits=64)
-                values = values.astype(np.float32)
-                matrix.write(np.ascontiguousarray(values).data)
-                hashes[0, span] = duplicate_hashes(values)
-                for column, feature in enumerate(coding.features):
-                    if (absent := feature.missing(values[:, column])).any():
-                        missing.update((column, at) for at in stratum[span][absent].tolist())
+    write_slab([*paths, *test_paths], columns, slab := store / "matrix")
+    return join(paths, test_paths, columns, [slab], store, reading)
+
+
+def join(
+    paths: Sequence[Path],
+    test_paths: Sequence[Path],
+    columns: Columns,
+    slabs: Sequence[Path],
+    store: Path,
+    reading: Reading,
+) -> pd.DataFrame:
+    """Write the store of the matrix in these slabs, and return each file's records by outcome."""
+    parts, strata = {path: Part.load(path) for path in (*paths, *test_paths)}, _Strata()
+    store.mkdir(exist_ok=True)
+    columns.save(store / "columns.json")
+    stratum = np.concatenate(
+        [
+            strata.number(part.file, path in test_paths, labels, ports)
+            for path, part in progress("store", parts.items(), unit=" files")
+            for labels, ports in _labels_and_ports(path, part)
+        ]
+    )
     np.save(store / "stratum.npy", stratum)
-    np.save(store / "hashes.npy", hashes)
+    hashes = [np.load(slab / "hashes.npy", mmap_mode="r") for slab in slabs]
+    sizes = [own.shape[1] for own in hashes]
+    np.save(store / "hashes.npy", np.hstack(hashes))
     del hashes
     _save_groups_and_times(parts, store)
     table = strata.table(stratum)
-    suffix = f" {form.normal_suffix}" if form.normal_suffix else ()
+    suffix = f" {reading.format.normal_suffix}" if reading.format.normal_suffix else ()
     counts_as_normal = [
         label for label in table["label"].unique() if label_key(label).endswith(suffix)
     ]
     table["also_normal"] = table["label"].isin(counts_as_normal)
     table.to_parquet(store / "strata.parquet")
-    pd.DataFrame(
-        [(features[column], table["label"][at], cells) for (column, at), cells in missing.items()],
-        columns=["feature", "label", "cells"],
-    ).groupby(["feature", "label"], as_index=False).sum().to_parquet(store / "missing.parquet")
+    missing = pd.concat(pd.read_parquet(slab / "missing.parquet") for slab in slabs)
+    missing["label"] = missing["label"].map(strata.spelling)
+    missing.groupby(["feature", "label"], as_index=False).sum().to_parquet(
+        store / "missing.parquet"
+    )
+    files = by_file(parts.values())
     facts = {
-        "preparation": [asdict(feature) for feature in fitted.features],
-        "coding": [asdict(feature) for feature in coding.features],
-        "constant": constant,
-        "parts": [asdict(part) for part in parts.values()],
+        "parts": list(map(asdict, files)),
+        "ingested_rows": [part.outcomes["kept"] for part in parts.values()],
+        "slabs": [(os.path.relpath(slab, store), n) for slab, n in zip(slabs, sizes, strict=True)],
     }
     (store / "store.json").write_text(json.dumps(facts), "utf-8")
-    outcomes = [(part.file, *own) for part in parts.values() for own in part.outcomes.items()]
+    outcomes = [(part.file, *own) for part in files for own in part.outcomes.items()]
     return pd.DataFrame(outcomes, columns=["file", "outcome", "rows"])
 
 
@@ -103,32 +93,31 @@ def _labels_and_ports(path: Path, part: Part) -> Iterator[tuple[pa.Array, pa.Arr
 
 
 def _save_groups_and_times(parts: Mapping[Path, Part], store: Path) -> None:
-    def groups(path: Path, part: Part, column: str = GROUP) -> NDArray[Any]:
-        if not part.groups:
-            return np.zeros(part.outcomes["kept"], np.uint64)
-        return pq.read_table(path, columns=[column])[0].to_numpy()
+    files: list[list[Path]] = []
+    for path, part in parts.items():
+        files += [[]] * (not part.piece)
+        files[-1].append(path)
 
-    def hosts(path: Path, part: Part) -> NDArray[Any]:
-        return groups(path, part, HOST)
+    def column(pieces: list[Path], name: str) -> NDArray[Any]:
+        return np.concatenate([pq.read_table(own, columns=[name])[0].to_numpy() for own in pieces])
 
-    def times(path: Path, part: Part) -> NDArray[Any]:
-        if not part.time:
-            return np.full(part.outcomes["kept"], np.nan)
-        names = [name for name in TIMES if name in pq.read_schema(path).names]
-        return likeliest(
-            [column.to_numpy() for column in pq.read_table(path, columns=names).columns]
-        )
+    def unknown(pieces: list[Path], value: Any) -> NDArray[Any]:
+        return np.full(sum(parts[own].outcomes["kept"] for own in pieces), value)
 
-    for read, given in (
-        (groups, [p.groups for p in parts.values()]),
-        (hosts, [p.groups for p in parts.values()]),
-        (times, [p.time for p in parts.values()]),
-    ):
-        if any(given):
-            np.save(
-                store / f"{read.__name__}.npy",
-                np.concatenate([read(*one) for one in parts.items()]),
-            )
+    def groups(pieces: list[Path], name: str = GROUP) -> NDArray[Any]:
+        return column(pieces, name) if parts[pieces[0]].groups else unknown(pieces, np.uint64(0))
+
+    def times(pieces: list[Path]) -> NDArray[Any]:
+        if not parts[pieces[0]].time:
+            return unknown(pieces, np.nan)
+        names = [name for name in TIMES if name in pq.read_schema(pieces[0]).names]
+        return likeliest([column(pieces, name) for name in names])
+
+    if any(part.groups for part in parts.values()):
+        np.save(store / "groups.npy", np.concatenate([groups(own) for own in files]))
+        np.save(store / "hosts.npy", np.concatenate([groups(own, HOST) for own in files]))
+    if any(part.time for part in parts.values()):
+        np.save(store / "times.npy", np.concatenate([times(own) for own in files]))
 
 
 @cache
@@ -149,14 +138,15 @@ class _Strata:
         self._numbers: dict[tuple[str, bool, str, str], int] = {}
         self._spellings: dict[str, str] = {}
 
+    def spelling(self, label: str) -> str:
+        """The first that was seen of this label."""
+        return self._spellings.setdefault(label_key(label), label)
+
     def number(self, file: str, test: bool, labels: pa.Array, ports: pa.Array) -> NDArray[np.int32]:
         label, port = (
             column.cast(pa.string()).fill_null("").dictionary_encode() for column in (labels, ports)
         )
-        label_names = [
-            self._spellings.setdefault(label_key(name), name)
-            for name in label.dictionary.to_pylist()
-        ]
+        label_names = list(map(self.spelling, label.dictionary.to_pylist()))
         port_names = list(map(_port_name, port.dictionary.to_pylist()))
         width = len(port_names)
         codes, pairs = pd.factorize(

@@ -78,7 +78,7 @@ class Census:
                 if len(rows):
                     yield rows
         self._find_text(lambda summary: summary.is_text)
-        if set(self.outcomes) <= {"blank", "comment"}:
+        if set(self.outcomes) <= {"blank", "comment"} and not self.source.piece:
             raise InputError(f"{path} has a header but no rows.")
 
     def _find_text(self, is_text: Callable[[Summary], bool]) -> None:

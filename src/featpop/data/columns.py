@@ -3,22 +3,81 @@
 Test files have no say, so they change nothing that a model is fitted on.
 """
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from featpop.data.part import Part
+from featpop.data.layout import Reading
+from featpop.data.losses import refuse_empty, unmatched
+from featpop.data.part import Part, by_file
 from featpop.data.preparation import Feature, Preparation
 from featpop.data.summary import Summary
 from featpop.errors import InputError, listing, nearest
-from featpop.io.formats import Format
 from featpop.io.names import by_name, find_column
 
 
-def check_columns(parts: Sequence[Part], drop: Sequence[str]) -> None:
+@dataclass(frozen=True)
+class Columns:
+    """The features of a store."""
+
+    preparation: Preparation
+    """As fitted on the training files."""
+    coding: Preparation
+    """That of the matrix. It adds the categories that only test files have."""
+    constant: list[str]
+    """The columns that are left out because they are constant."""
+
+    def save(self, path: Path) -> None:
+        features = [list(map(asdict, own.features)) for own in (self.preparation, self.coding)]
+        path.write_text(json.dumps([*features, self.constant]), "utf-8")
+
+    @classmethod
+    def load(cls, path: Path) -> "Columns":
+        *features, constant = json.loads(path.read_bytes())
+        fitted, coding = (Preparation([Feature(**one) for one in own]) for own in features)
+        return cls(fitted, coding, constant)
+
+
+def settle_columns(
+    paths: Sequence[Path], test_paths: Sequence[Path], reading: Reading, keep_constant: bool = False
+) -> Columns:
+    """Check that the ingested files have rows and agree in their columns, and fit the features."""
+    form = reading.format
+    learned, tested = ({path: Part.load(path) for path in own} for own in (paths, test_paths))
+    files = by_file([*learned.values(), *tested.values()])
+    refuse_empty({part.file: part for part in files})
+    for key, own in (("files", learned), ("test_files", tested)):
+        if own and not any(part.outcomes["kept"] for part in own.values()):
+            raise InputError(f"data.where: no row of data.{key} has these values.")
+    unmatched([part.incidents for part in files])
+    _check_columns(files, [form.rename(name) for name in reading.drop])
+    features, constant = [], []
+    for name in by_name(files[0].features):
+        summary = Summary()
+        for path, part in learned.items():
+            stored = part.numbers.get(part.column(name))
+            for one in [stored] if stored else _summaries(name, path, part):
+                summary.merge(one)
+        cells = partial(_cells, name, learned)
+        feature = Feature.fit(name, summary, cells, name in form.case_sensitive)
+        varies = len(feature.categories or summary.distinct) > 1
+        if varies or keep_constant or not form.drop_constant:
+            features.append(feature)
+        else:
+            constant.append(name)
+    if not features:
+        raise InputError(f"Every feature of {files[0].file} is constant.")
+    # Some studies train on test files too, so their new categories stay apart.
+    coding = [feature.extended(_cells(feature.name, tested)) for feature in features]
+    return Columns(Preparation(features), Preparation(coding), constant)
+
+
+def _check_columns(parts: Sequence[Part], drop: Sequence[str]) -> None:
     for part in parts[1:]:
         for one, other in ((parts[0], part), (part, parts[0])):
             names = dict.fromkeys(other.features)
@@ -34,29 +93,7 @@ def check_columns(parts: Sequence[Part], drop: Sequence[str]) -> None:
             raise InputError(f"data.drop: no file has a column {name!r} to drop; {hint}")
 
 
-def fit_preparation(parts: Mapping[Path, Part], form: Format) -> tuple[Preparation, list[str]]:
-    """The preparation, and the columns that it leaves out because they are constant."""
-    features, constant = [], []
-    first = next(iter(parts.values()))
-    for name in by_name(first.features):
-        summary = Summary()
-        for path, part in parts.items():
-            stored = part.numbers.get(part.column(name))
-            for own in [stored] if stored else _summaries(name, path, part):
-                summary.merge(own)
-        cells = partial(column_cells, name, parts)
-        feature = Feature.fit(name, summary, cells, name in form.case_sensitive)
-        varies = len(feature.categories or summary.distinct) > 1
-        if varies or not form.drop_constant:
-            features.append(feature)
-        else:
-            constant.append(name)
-    if not features:
-        raise InputError(f"Every feature of {first.file} is constant.")
-    return Preparation(features), constant
-
-
-def column_cells(name: str, parts: Mapping[Path, Part]) -> Iterator[pa.Array]:
+def _cells(name: str, parts: Mapping[Path, Part]) -> Iterator[pa.Array]:
     for path, part in parts.items():
         for batch in pq.ParquetFile(path).iter_batches(1 << 20, columns=[part.column(name)]):
             yield batch.column(0)
@@ -64,4 +101,4 @@ def column_cells(name: str, parts: Mapping[Path, Part]) -> Iterator[pa.Array]:
 
 def _summaries(name: str, path: Path, part: Part) -> Iterator[Summary]:
     """Summarise a column that this file stored as text: over all files it may be numeric."""
-    return (Summary.of(cells, part.decimal or ".") for cells in column_cells(name, {path: part}))
+    return (Summary.of(cells, part.decimal or ".") for cells in _cells(name, {path: part}))

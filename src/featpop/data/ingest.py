@@ -1,4 +1,4 @@
-"""Stream one file into Parquet, and account for every record."""
+"""Stream a file, or a piece of one, into Parquet, and account for every record."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -19,6 +19,7 @@ from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.incidents import Incidents, Matches
 from featpop.io.json_lines import OTHER_EVENTS
+from featpop.io.source import WHOLE, Piece
 from featpop.io.truth import read_truth, with_labels
 
 ROW_GROUP_BYTES = 12 << 20
@@ -32,9 +33,10 @@ def ingest(
     truth: Path | None = None,
     timezone: str | None = None,
     incidents: Path | None = None,
+    piece: Piece = WHOLE,
 ) -> None:
     """`truth` or `incidents` label the rows, and `timezone` is that of times that name none."""
-    source = reading.open(path)
+    source = reading.open(path, piece)
     matched: Callable[[], dict[str, Any]] = dict
     if truth:
         attacks = read_truth(truth, timezone or "America/New_York")
@@ -44,12 +46,13 @@ def ingest(
         source = with_incidents(source, reading, listed, matches)
         matched = partial(record, listed, matches)
     layout = Layout.of(source, reading)
-    Census.take(source, reading.format, layout, partial(_write, part, matched))
+    Census.take(source, reading.format, layout, partial(_write, part, matched, piece))
 
 
 def _write(
     target: Path,
     matched: Callable[[], dict[str, Any]],
+    piece: Piece,
     census: Census,
     batches: Iterator[pa.RecordBatch],
 ) -> None:
@@ -59,7 +62,11 @@ def _write(
     added += [(name, pa.float64()) for name in TIMES[: len(date_orders(layout, census.form))]]
     stored = [field for field in census.schema if field.name not in layout.for_dependence]
     schema = pa.schema([*stored, *added])
-    options = {"write_statistics": False, "compression": "lz4"}
+    floats = [field.name for field in schema if field.type == pa.float64()]
+    # A missing number is NaN, not null. These options make a file the quickest to write.
+    schema = pa.schema(field.with_nullable(field.name not in floats) for field in schema)
+    options = {"write_statistics": False, "compression": "lz4", "use_byte_stream_split": floats}
+    options |= {"write_batch_size": 1 << 16}
     with pq.ParquetWriter(
         target, schema, use_dictionary=[*census.text, layout.label], **options
     ) as writer:
@@ -80,17 +87,11 @@ def _write(
         outcomes = {"kept": 0} | {
             own: census.outcomes[own] for own in order if census.outcomes[own]
         }
-        # A filter may well leave nothing of one file among several.
-        if not outcomes["kept"] and str(Outcome.OUTSIDE_THE_FILTER) not in outcomes:
-            reasons = ", ".join(f"{why}: {rows:,}" for why, rows in outcomes.items() if rows)
-            raise InputError(f"{source.path}: every row was dropped ({reasons}).")
-        with source.path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         meanings = census.form.meanings(source.header)
         Part(
             file=str(source.path),
             bytes=source.path.stat().st_size,
-            sha256=sha256,
+            sha256=_sha256(source.path) if piece.number == piece.of - 1 else "",
             label=str(layout.label),
             port=layout.port,
             features=sorted(layout.features, key=layout.at.__getitem__),
@@ -104,8 +105,14 @@ def _write(
             outcomes=outcomes,
             header=list(source.written),
             incidents=matched(),
+            piece=piece.number,
             labels={label: dict(own) for label, own in census.labels.items()},
         ).save(writer)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _joined(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

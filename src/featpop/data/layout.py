@@ -11,7 +11,7 @@ from featpop.errors import InputError, listing
 from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import by_name, find_column
 from featpop.io.reader import open_source
-from featpop.io.source import Dialect, Source
+from featpop.io.source import WHOLE, Dialect, Piece, Source
 from featpop.settings import Values
 
 
@@ -42,8 +42,8 @@ class Reading(Dialect):
     def _by_name_if_built_in(self, form: Format) -> Any:
         return form.name if form.name in BUILT_IN else form.model_dump()
 
-    def open(self, path: Path) -> Source:
-        return open_source(path, self.format, self)
+    def open(self, path: Path, piece: Piece = WHOLE) -> Source:
+        return open_source(path, self.format, self, piece)
 
 
 def positions(source: Source, form: Format) -> dict[str, int]:

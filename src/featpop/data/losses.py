@@ -46,6 +46,14 @@ def losses(files: Mapping[str, Counted], most: int = 6) -> list[str]:
     return found
 
 
+def refuse_empty(files: Mapping[str, Counted]) -> None:
+    """Refuse a file without a kept row, unless that is due to `data.where`."""
+    for file, counted in files.items():
+        if not counted.outcomes["kept"] and "outside the filter" not in counted.outcomes:
+            reasons = ", ".join(f"{why}: {n:,}" for why, n in counted.outcomes.items() if n)
+            raise InputError(f"{file}: every row was dropped ({reasons}).")
+
+
 def _sentences(groups: Mapping[str, Mapping[str, int]]) -> Iterator[tuple[float, str]]:
     for name, outcomes in groups.items():
         lost = {why: outcomes[why] for why in REASONS if outcomes.get(why)}

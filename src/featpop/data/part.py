@@ -1,8 +1,9 @@
-"""One ingested file: its kept rows in Parquet, and what ingest learned, in that file's footer."""
+"""An ingested file, or a piece of one: its kept rows in Parquet, and its facts in the footer."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,8 @@ class Part:
     """As the file writes it."""
     incidents: dict[str, Any] = field(default_factory=dict)
     """Those that match none of its rows, as `featpop.data.labelling` records them."""
+    piece: int = 0
+    """Its number among the pieces of a large file. Only the last has `sha256`."""
 
     def save(self, writer: pq.ParquetWriter) -> None:
         writer.add_key_value_metadata({"featpop": json.dumps(asdict(self))})
@@ -61,6 +64,26 @@ class Part:
     def column(self, feature: str) -> str:
         """This file's spelling of a feature."""
         return str(find_column(feature, self.features))
+
+
+def by_file(parts: Iterable[Part]) -> list[Part]:
+    """One for each raw file, with the counts of all its pieces."""
+    files: list[Part] = []
+    for part in map(deepcopy, parts):
+        if not part.piece:
+            files.append(part)
+            continue
+        whole = files[-1] = replace(files[-1], sha256=part.sha256)
+        _add(whole.outcomes, part.outcomes)
+        for label, outcomes in part.labels.items():
+            _add(whole.labels.setdefault(label, {}), outcomes)
+        for name, summary in part.numbers.items():
+            whole.numbers.setdefault(name, Summary()).merge(summary)
+    return files
+
+
+def _add(total: dict[str, int], counts: dict[str, int]) -> None:
+    total |= {key: total.get(key, 0) + count for key, count in counts.items()}
 
 
 def prepared_batches(

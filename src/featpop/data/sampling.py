@@ -62,7 +62,8 @@ def medians(values: Values) -> Values:
     ordered = np.sort(values.T)  # NaN sorts last
     last = np.maximum((~np.isnan(ordered)).sum(axis=1) - 1, 0)
     columns = np.arange(len(ordered))
-    return np.nan_to_num(ordered[columns, last // 2] / 2 + ordered[columns, (last + 1) // 2] / 2)
+    middle = ordered[columns, last // 2] / 2 + ordered[columns, (last + 1) // 2] / 2
+    return np.where(np.isnan(middle), 0, middle)
 
 
 def filled(values: Values, fill: Values | None = None) -> NDArray[Any]:
@@ -105,7 +106,8 @@ class Sample:
         return replace(samples[0], **arrays)
 
     def only(self, features: Collection[str]) -> "Sample":
-        if (kept := np.isin(self.features, list(features))).all():
+        wanted = set(features)
+        if (kept := np.array([name in wanted for name in self.features.tolist()], bool)).all():
             return self
         return replace(
             self, values=self.values[:, kept], features=self.features[kept], text=self.text[kept]

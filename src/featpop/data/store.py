@@ -2,53 +2,45 @@
 
 A store is a folder:
 
-- `matrix.npy`: float32, rows x features. Text is category codes; missing numbers are NaN.
 - `stratum.npy`: each row's number in `strata.parquet`, whose rows are the combinations of file,
   label and port that occur.
 - `hashes.npy`: two hashes for each row, of its float32 values and of its exact ones.
 - `groups.npy` and `times.npy`, if any row has them: a hash of its group, and seconds since 1970.
 - `hosts.npy`: a hash of each row's first host. A pair's group is the sum of both hosts' hashes.
 - `missing.parquet`: missing cells by feature and label.
-- `store.json`: the `preparation` as fitted on the training files; the matrix's `coding`, which adds
-  the categories that only test files have; and what ingest reported of each file.
+- `columns.json`: see `featpop.data.columns.Columns`.
+- `store.json`: what ingest reported of each file, and where the slabs of the matrix lie.
 """
 
 import json
-import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from featpop.data.columns import Columns
 from featpop.data.losses import losses, unmatched
+from featpop.data.matrix import Matrix
 from featpop.data.part import Part, prepared_batches
-from featpop.data.preparation import Feature, Preparation
 from featpop.data.sampling import Mask, Rows, Sample
-from featpop.errors import InputError
-
-CHUNK_BYTES = 512 << 10
-"""Read at a time: so little stays in the processor's cache while rows are picked from it."""
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         facts = json.loads((folder / "store.json").read_text("utf-8"))
-        self.preparation, self.coding = (
-            Preparation([Feature(**own) for own in facts[key]]) for key in ("preparation", "coding")
-        )
+        columns = Columns.load(folder / "columns.json")
+        self.preparation, self.coding = columns.preparation, columns.coding
+        self.constant = columns.constant
         self.features, self.text = self.coding.names, self.coding.text
-        self.constant: list[str] = facts["constant"]
         self.parts = [Part.of(part) for part in facts["parts"]]
+        self._ingested_rows: list[int] = facts["ingested_rows"]
+        self.matrix = Matrix(folder, facts["slabs"], len(self.features))
         self.stratum: NDArray[np.int32] = self._mapped("stratum")
-        try:
-            self._first_byte = np.load(folder / "matrix.npy", mmap_mode="r").offset
-        except (ValueError, EOFError):
-            raise self._cut_short() from None
         self.hashes, self.exact_hashes = self._mapped("hashes")
         self.groups, self.hosts, self.times = (
             self._mapped(name)
@@ -91,9 +83,13 @@ class Store:
 
     def rows(self, strata: Mask) -> Rows:
         """The numbers of the rows in these strata."""
-        return np.concatenate(
-            [np.flatnonzero(strata.take(self.stratum[span])) + span.start for span in self.spans()]
-        )
+        wanted = np.zeros(len(self), bool)
+        ends = np.cumsum([0, *(part.outcomes["kept"] for part in self.parts)])
+        files = set(self.strata["file"][strata])  # an attack's rows often lie in one file of many
+        for part, start, end in zip(self.parts, ends, ends[1:], strict=False):
+            if part.file in files:
+                wanted[start:end] = strata[self.stratum[start:end]]
+        return np.flatnonzero(wanted)
 
     def columns(self, features: Collection[str]) -> Rows:
         at = {name: column for column, name in enumerate(self.features)}
@@ -101,17 +97,7 @@ class Store:
 
     def take(self, rows: Rows) -> NDArray[np.float32]:
         """Copy the given rows, whose numbers ascend."""
-        taken = np.empty((len(rows), len(self.features)), np.float32)
-        with (self.folder / "matrix.npy").open("rb", buffering=0) as file:
-            if len(rows) and len(rows) > (rows[-1] - rows[0]) // 32:
-                for start, chunk in self.chunks(slice(rows[0], rows[-1] + 1)):
-                    start += rows[0]
-                    first, last = np.searchsorted(rows, (start, start + len(chunk)))
-                    taken[first:last] = chunk[rows[first:last] - start]
-            else:
-                for at, row in enumerate(rows.tolist()):
-                    self._read(file, row, taken[at])
-        return taken
+        return self.matrix.take(rows)
 
     def sample(self, rows: Rows, attack: Mask, exact: Sequence[Path] = ()) -> Sample:
         """The given rows, whose numbers ascend. With the ingested files, their values are exact."""
@@ -129,38 +115,17 @@ class Store:
 
     def _exact(self, rows: Rows, parts: Sequence[Path]) -> NDArray[np.float64]:
         taken, start, done = np.empty((len(rows), len(self.features))), 0, 0
-        for path, part in zip(parts, self.parts, strict=False):  # test files come last
-            for values in prepared_batches(path, self.coding, rows - start):
+        for path, size in zip(parts, self._ingested_rows, strict=False):  # test files come last
+            own = rows[slice(*rows.searchsorted((start, start + size)))] - start
+            for values in prepared_batches(path, self.coding, own) if len(own) else ():
                 taken[done : (done := done + len(values))] = values
-            start += part.outcomes["kept"]
+            start += size
         return taken
 
-    def spans(self, size: float = 16 << 20) -> list[slice]:
+    def spans(self, size: float) -> list[slice]:
         """All rows, in stretches of this many bytes of the matrix."""
         step = max(1, int(size) // (4 * len(self.features)))
         return [slice(start, min(start + step, len(self))) for start in range(0, len(self), step)]
-
-    def chunks(self, span: slice) -> Iterator[tuple[int, NDArray[np.float32]]]:
-        """Yield (offset in the span, rows). The rows' memory is reused, so copy what you keep.
-
-        They are read, not mapped, since SLURM counts mapped pages against a job's memory.
-        """
-        step = max(1, CHUNK_BYTES // (4 * len(self.features)))
-        memory = np.empty((step, len(self.features)), np.float32)
-        with (self.folder / "matrix.npy").open("rb") as file:
-            for start in range(span.start, span.stop, step):
-                self._read(file, start, chunk := memory[: span.stop - start])
-                yield start - span.start, chunk
-
-    def _read(self, file: BinaryIO, row: int, into: NDArray[np.float32]) -> None:
-        offset = self._first_byte + 4 * len(self.features) * row
-        if os.preadv(file.fileno(), [into.data], offset) < into.nbytes:
-            raise self._cut_short()
-
-    def _cut_short(self) -> InputError:
-        return InputError(
-            f"{self.folder}/matrix.npy is cut short. Delete its folder, and run again."
-        )
 
     def _mapped(self, name: str) -> NDArray[Any]:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))

@@ -1,7 +1,7 @@
 """The rates that follow from verdicts."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class Confusion:
             "fpr": fpr,
             "fnr": fnr,
             "far": (fpr + fnr) / 2,
-        } | asdict(self)
+        } | vars(self)
 
     def summaries(self) -> dict[str, float]:
         """F1 and Matthews' correlation, which is 0 where undefined, as in scikit-learn."""

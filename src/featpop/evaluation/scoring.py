@@ -112,11 +112,12 @@ class Pass:
         reads = [np.unique(np.concatenate([one.reads for one in own])) for own in waiting.values()]
 
         def count(span: slice) -> None:
-            wanted = needed.take(strata := store.stratum[span])
+            wanted = needed.take(strata := store.stratum[span].astype(np.intp))
             tested = [np.flatnonzero(split.tests(span) & wanted) for split in waiting]
             gathered = _columns(store, span, tested, reads)
             for scorers, rows, values in zip(waiting.values(), tested, gathered, strict=True):
-                of_rows = {key: own.take(strata.take(rows)) for key, own in groups.items()}
+                tested_strata = strata.take(rows)
+                of_rows = {key: own.take(tested_strata) for key, own in groups.items()}
                 for scorer, tallies in scorers.items():
                     scores, which = scorer.distinct(values)
                     for key, tally in tallies:
@@ -124,7 +125,7 @@ class Pass:
 
         tested_share = sum(1 / (len(split.train) + 1) for split in waiting)
         with progress("scoring", total=len(store), unit=" rows", unit_scale=True) as bar:
-            for span in store.spans(GATHERED_BYTES / max(tested_share, 2)) if waiting else ():
+            for span in store.spans(GATHERED_BYTES / max(tested_share, 1)) if waiting else ():
                 count(span)
                 bar.update(span.stop - span.start)
         self._waiting, self._bytes = {}, 0
@@ -133,16 +134,18 @@ class Pass:
 def _columns(store: Store, span: slice, rows: list[Rows], features: list[Rows]) -> list[Values]:
     """Each set of this span's rows as features x rows. Features not asked for stay unset."""
     found = [np.empty((len(store.features), len(own)), np.float32) for own in rows]
-    for start, chunk in store.chunks(span):
-        for own, wanted, columns in zip(rows, features, found, strict=True):
-            first, last = own.searchsorted((start, start + len(chunk)))
-            kernel.gather(chunk, own[first:last] - start, wanted, columns, first)
+    done = [0] * len(rows)
+    for start, chunk in store.matrix.chunks(span):
+        for at, own in enumerate(rows):
+            done[at] = kernel.gather(
+                chunk, start - span.start, own, features[at], found[at], done[at]
+            )
     return found
 
 
 def compile_kernel() -> bytes:
     """Fill Numba's cache, so that the jobs that follow load the kernel instead of compiling it."""
     values = np.zeros((2, 2), np.float32)
-    kernel.gather(values, np.arange(2), np.arange(2), values, 0)
+    kernel.gather(values, 0, np.arange(2), np.arange(2), values, 0)
     curve_of(Forest.constant()(values), np.array([True, False]))
     return b""

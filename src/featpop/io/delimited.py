@@ -16,10 +16,10 @@ from pyarrow import csv as arrow_csv
 
 from featpop.errors import InputError
 from featpop.io.head import ZEEK_COMMENT, Head, zeek_tabs
-from featpop.io.source import Cells, Dialect
-from featpop.io.text import Blocks, Lines
+from featpop.io.source import WHOLE, Cells, Dialect, Piece
+from featpop.io.text import Blocks, Lines, blocks_of
 
-PIECE_BYTES = 512 << 10
+PARSED_BYTES = 512 << 10
 
 _BLANK = re.compile(r"[\s,;|\x1a]*")
 _COMMENT = re.compile(f"^{ZEEK_COMMENT}.*".encode(), re.MULTILINE)
@@ -31,6 +31,7 @@ class Delimited:
     head: Head
     tidy: Callable[[Blocks], Blocks] = iter
     """Empties the lines that are no part of the table."""
+    piece: Piece = WHOLE
 
     def dialect(self) -> Dialect:
         encoding, head = self.text.encoding, self.head
@@ -39,7 +40,7 @@ class Delimited:
         return Dialect(encoding=encoding, delimiter=head.delimiter, decimal=head.decimal)
 
     def read(self, wanted: Collection[int], numbers: Collection[int]) -> Iterator[Cells]:
-        for lines, block in self.tidy(self.text.blocks()):
+        for lines, block in self.tidy(blocks_of(self.text, *self.piece)):
             if (above := self.head.skip + 1 - lines.start) > 0:
                 lines, block = lines[above:], b"".join(block.split(b"\n", above)[above:])
             comments = 0
@@ -101,8 +102,8 @@ class Delimited:
             pa.BufferReader(block),
             arrow_csv.ReadOptions(
                 use_threads=False,
-                # Small pieces stay in the cache. A longer line fails, and is then read as text.
-                block_size=PIECE_BYTES if numbers else len(block) + 1,
+                # So little stays in the cache. A longer line fails, and is then read as text.
+                block_size=PARSED_BYTES if numbers else len(block) + 1,
                 column_names=[str(at) for at in range(len(self.head.header))],
             ),
             arrow_csv.ParseOptions(

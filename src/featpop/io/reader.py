@@ -16,7 +16,7 @@ from featpop.io.files import opened, readable
 from featpop.io.formats import Format
 from featpop.io.head import read_head
 from featpop.io.json_lines import json_lines
-from featpop.io.source import Dialect, Source, of_records
+from featpop.io.source import WHOLE, Dialect, Piece, Source, of_records
 from featpop.io.text import Lines, Text
 
 CONTAINERS = {"xml": ("iscx2012", iscx2012), "capture": ("pcap", packets)}
@@ -31,8 +31,14 @@ _NOT_DATA = {
 }
 
 
-def open_source(path: Path, form: Format, dialect: Dialect | None = None) -> Source:
-    return with_distinct_names(_source(path, form, dialect or Dialect()))
+def open_source(
+    path: Path, form: Format, dialect: Dialect | None = None, piece: Piece = WHOLE
+) -> Source:
+    """Only a delimited table can be read in pieces. Any other file is all in its first piece."""
+    source = _source(path, form, dialect or Dialect(), piece)
+    if source.piece != piece.number:
+        source = replace(source, read=lambda *_: iter(()), piece=piece.number)
+    return with_distinct_names(source)
 
 
 def with_distinct_names(source: Source) -> Source:
@@ -57,7 +63,7 @@ def container_of(path: Path) -> str | None:
     return "xml" if re.match(rb"[^\w,]*<.*<(dataroot|appName)\b", text, re.DOTALL) else None
 
 
-def _source(path: Path, form: Format, dialect: Dialect) -> Source:
+def _source(path: Path, form: Format, dialect: Dialect, piece: Piece) -> Source:
     container = container_of(path)
     if container == "parquet":
         with readable(path):
@@ -73,11 +79,15 @@ def _source(path: Path, form: Format, dialect: Dialect) -> Source:
             " it as CSV in UTF-8, or name its"
             " encoding with data.encoding (or --encoding)."
         )
-    return text_source(text, form, dialect)
+    return text_source(text, form, dialect, piece=piece)
 
 
 def text_source(
-    text: Lines, form: Format, dialect: Dialect, expected: Sequence[str] | None = None
+    text: Lines,
+    form: Format,
+    dialect: Dialect,
+    expected: Sequence[str] | None = None,
+    piece: Piece = WHOLE,
 ) -> Source:
     """`expected` names the columns of a pipe with JSON, which has no header."""
     path, first = text.path, text.start()
@@ -93,8 +103,10 @@ def text_source(
     is_nfdump = form.sensor == "nfdump" or re.match(r'"?(ts\W+te\W+td|firstSeen)\W', first)
     tidy: Any = sensors.without_footer if is_nfdump else iter
     ((_, start),) = tidy([(range(0), first.encode())])
-    table = Delimited(text, read_head(path, start.decode(), dialect, form.headless), tidy)
-    source = Source(path, table.head.header, table.read, table.head.decimal, table.dialect)
+    table = Delimited(text, read_head(path, start.decode(), dialect, form.headless), tidy, piece)
+    source = Source(
+        path, table.head.header, table.read, table.head.decimal, table.dialect, piece=piece.number
+    )
     return sensors.with_protocol_names(source, form) if form.sensor == "nfdump" else source
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +43,16 @@ class Dialect(Section):
         return delimiter
 
 
+class Piece(NamedTuple):
+    """One of the stretches of a large file, which several jobs read at once. The first is 0."""
+
+    number: int
+    of: int
+
+
+WHOLE = Piece(0, 1)
+
+
 @dataclass(frozen=True)
 class Cells:
     """A stretch of a file's rows."""
@@ -73,6 +83,8 @@ class Source:
     """For a table in text, what was given or guessed. The encoding is certain after a full read."""
     written: Sequence[str] = ()
     """The header as the file has it, before names are trimmed and made distinct."""
+    piece: int = 0
+    """The number of the `Piece` of the file that it reads."""
 
     def batches(self) -> Iterator[Cells]:
         """Every column, with no cell read as a number that the file does not declare to be one."""

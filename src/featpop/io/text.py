@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Protocol
 
@@ -42,8 +43,8 @@ class Text:
         """Each block, after the numbers of its lines. Every line ends on LF."""
         line, rest = 1, b""
         try:
-            for piece in self._pieces():
-                rest += piece
+            for more in self._decoded():
+                rest += more
                 if b"\r" in rest:
                     waits = rest.endswith(b"\r")  # it may be half of a CRLF
                     rest = rest.removesuffix(b"\r").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -75,7 +76,7 @@ class Text:
                 break
         return start.decode()
 
-    def _pieces(self) -> Iterator[bytes]:
+    def _decoded(self) -> Iterator[bytes]:
         decoder = None
         with opened(self.path) as stream:
             # Up to a line's end, so that the guess sees whole characters.
@@ -98,6 +99,19 @@ class Text:
             match.encoding for match in from_bytes(whole, cp_isolation=_ENCODINGS, threshold=1)
         ]
         return codecs.lookup(min(found, key=_ENCODINGS.index, default="utf_8")).name
+
+
+def blocks_of(text: Lines, piece: int, pieces: int) -> Blocks:
+    """The blocks of one piece of a file. The last of several has none: its job hashes the file.
+
+    The blocks before it are read too, which costs little beside parsing. So every piece has the
+    line numbers, the encoding and the quoted cells that the whole file has.
+    """
+    if pieces == 1:
+        return text.blocks()
+    each = text.path.stat().st_size // (BLOCK_BYTES * (pieces - 1)) or 1
+    bounds = [*pairwise([*(at * each for at in range(pieces - 1)), None]), (0, 0)]
+    return islice(text.blocks(), *bounds[piece])
 
 
 def _line_feeds(text: bytes) -> int:

@@ -18,7 +18,7 @@ STRIDE = 256
 """Blocks are padded to a multiple of this, since leftover rows would not run as vector code."""
 
 MOST_CUTS = 256
-"""The room for a feature's cuts: one more than a byte can rank, and a multiple of four."""
+"""The room for a feature's cuts: one more than a byte can rank, and a multiple of sixteen."""
 
 SEEN_BITS = 14
 """The bits of a row's hash by which `distinct_codes` looks for an equal row."""
@@ -151,13 +151,20 @@ def cuts_and_steps(
 
 
 @compiled
-def gather(matrix: F32, rows: Index, features: Index, columns: F32, first: int) -> None:
-    """Copy these rows and features of the matrix, transposed, into `columns[features, first:]`."""
-    for start in range(0, len(rows), 64):  # so few rows stay in the fastest cache
+def gather(chunk: F32, offset: int, rows: Index, features: Index, columns: F32, done: int) -> int:
+    """Copy these features of the next `rows`, transposed, into `columns[features, done:]`.
+
+    The chunk starts with the row numbered `offset`. Returns how many of `rows` are then done.
+    """
+    end = done
+    while end < len(rows) and rows[end] < offset + len(chunk):
+        end += 1
+    for start in range(done, end, 64):  # so few rows stay in the fastest cache
         for feature in features:
-            for at in range(start, min(start + 64, len(rows))):
-                row, column = np.uintp(rows[np.uintp(at)]), np.uintp(feature)
-                columns[column, np.uintp(first + at)] = matrix[row, column]
+            for at in range(start, min(start + 64, end)):
+                row, column = np.uintp(rows[np.uintp(at)] - offset), np.uintp(feature)
+                columns[column, np.uintp(at)] = chunk[row, column]
+    return end
 
 
 @njit(inline="always")
@@ -169,21 +176,33 @@ def _aligned(rows: int, size: int) -> U8:
     return memory[start : start + rows * width].reshape(rows, width)
 
 
-@njit(inline="always")
-def _encode(values: F32, cuts: F32, fill: float, codes: U8) -> None:
-    """Replace each value by the number of cuts below it, taking four cuts at a time."""
-    missing = np.uint8(0)
-    for cut in cuts:
-        missing = np.uint8(missing + (cut < fill))
-    for at in range(0, len(cuts), 4):
+@njit(error_model="numpy")
+def _encode(values: F32, cuts: F32, count: int, fill: float, codes: U8) -> None:
+    """Replace each value by the number of cuts below it. After `count` cuts come infinite ones."""
+    missing, at = np.uint8(0), 0
+    for cut in range(count):
+        missing = np.uint8(missing + (cuts[cut] < fill))
+    for row in range(len(values)):
+        codes[row] = missing if np.isnan(values[row]) else np.uint8(0)  # NaN is above no cut
+    while count - at > 8:  # a binary search among sixteen cuts, which all stay in registers
+        c0, c1, c2, c3 = cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3]
+        c4, c5, c6, c7 = cuts[at + 4], cuts[at + 5], cuts[at + 6], cuts[at + 7]
+        d0, d1, d2, d3 = cuts[at + 8], cuts[at + 9], cuts[at + 10], cuts[at + 11]
+        d4, d5, d6, d7 = cuts[at + 12], cuts[at + 13], cuts[at + 14], cuts[at + 15]
+        for row in range(len(values)):
+            x = values[row]
+            lower, upper = (c0, c1, c2, c3, c4, c5, c6, 0), (d0, d1, d2, d3, d4, d5, d6, 8)
+            a, b, c, d, e, f, g, below = upper if x > c7 else lower
+            a, b, c, below = (e, f, g, below + 4) if x > d else (a, b, c, below)
+            a, below = (c, below + 2) if x > b else (a, below)
+            codes[row] += np.uint8(below + (x > a) + (x > d7))
+        at += 16
+    while at < count:
         a, b, c, d = cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3]
         for row in range(len(values)):
             x = values[row]
-            below = np.uint8(np.uint8(x > a) + np.uint8(x > b) + np.uint8(x > c) + np.uint8(x > d))
-            if at:
-                codes[row] += below
-            else:
-                codes[row] = missing if np.isnan(x) else below
+            codes[row] += np.uint8((x > a) + (x > b) + (x > c) + (x > d))
+        at += 4
 
 
 @njit(inline="always")
@@ -217,8 +236,8 @@ def distinct_codes(
     for start in range(0, size, BLOCK):
         own, before = which[start : start + BLOCK], found
         for at in range(len(used)):
-            feature_cuts = cuts[at, : -(-counts[at] // 4) * 4]
-            _encode(columns[used[at], start : start + BLOCK], feature_cuts, fill[at], codes[at])
+            values = columns[used[at], start : start + BLOCK]
+            _encode(values, cuts[at], counts[at], fill[at], codes[at])
         _hash(codes, hashes[: len(own)])
         for row in range(len(own)):
             key = hashes[row] | np.uint64(1)  # never 0, which stands for no row
@@ -322,8 +341,12 @@ def count(
     for at, score in enumerate(scores):
         below = guide[np.uint32(min(max(score, 0.0), 1.0) * GUIDE)]
         below = np.uint32(below + (levels[below] < score))
-        if levels[below] < score:
-            below = np.uint32(np.searchsorted(levels, score))
+        above = np.uint32(len(levels) - 1) if levels[below] < score else below
+        while below < above:
+            middle = np.uint32((below + above) // 2)
+            below, above = (
+                (np.uint32(middle + 1), above) if levels[middle] < score else (below, middle)
+            )
         places[at] = 2 * below + (levels[below] == score)
     for row in range(len(which)):
         if groups[row] >= 0:

@@ -94,8 +94,9 @@ def _roundest(low: float, high: float) -> float:
 
 
 def _packed(met: Mask) -> Bits:
+    """From conditions x rows to words x conditions, with a bit for each row."""
     padded = np.pad(met, ((0, 0), (0, -met.shape[1] % 64)))
-    return np.ascontiguousarray(np.packbits(padded, axis=1)).view(np.uint64)
+    return np.ascontiguousarray(np.packbits(padded, axis=1)).view(np.uint64).T.copy()
 
 
 def _covered(
@@ -104,7 +105,7 @@ def _covered(
     """Add clauses greedily. Returns the attack weight covered less a penalty per condition, and
     the clauses. `bits[0]` holds the normal rows.
     """
-    left = [np.full(own.shape[1], ~np.uint64(0)) for own in bits]
+    left = [np.full(len(own), ~np.uint64(0)) for own in bits]
     clauses: list[tuple[int, ...]] = []
     total, room = 0.0, MOST_CONDITIONS
     while room and (
@@ -120,7 +121,7 @@ def _covered(
 
 def _rows(bits: list[Bits], left: list[Bits], clause: tuple[int, ...]) -> list[Bits]:
     return [
-        np.bitwise_and.reduce([rows, *own[list(clause)]])
+        np.bitwise_and.reduce([rows, *own.T[list(clause)]])
         for own, rows in zip(bits, left, strict=True)
     ]
 
@@ -147,14 +148,23 @@ def _best_clause(
         places: set[int] = set()
         for discount in DISCOUNTS:
             promise = caught**2 / np.maximum(caught + prices.alarm * alarms / discount, 1e-12)
-            places |= set(np.unique(-promise, return_index=True)[1][:BEAM].tolist())
-        beam = [(*beam[place // len(bits[0])], place % len(bits[0])) for place in sorted(places)]
+            places.update(_highest(promise.ravel()))
+        width = caught.shape[1]
+        beam = [(*beam[place // width], place % width) for place in sorted(places)]
     return best[1]
 
 
-def _counts(bits: list[Bits], rows: list[Bits]) -> list[NDArray[np.int64]]:
+def _highest(values: Scores) -> Iterator[int]:
+    """Where each of the `BEAM` highest distinct values first occurs. It overwrites them."""
+    for _ in range(BEAM):
+        if values[place := int(values.argmax())] > -np.inf:
+            yield place
+            values[values == values[place]] = -np.inf
+
+
+def _counts(bits: list[Bits], rows: list[Bits]) -> list[NDArray[np.int32]]:
     """Of these rows, by weight: how many meet each condition."""
     return [
-        np.bitwise_count(own & some).sum(axis=1, dtype=np.int64)
-        for own, some in zip(bits, rows, strict=True)
+        np.bitwise_count(own[words] & some[words, None]).sum(axis=0, dtype=np.int32)
+        for own, some, words in zip(bits, rows, map(np.flatnonzero, rows), strict=True)
     ]

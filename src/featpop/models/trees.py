@@ -1,12 +1,13 @@
 """Read each library's fitted trees into a `Forest` that gives the library's own scores."""
 
 import json
-from collections import defaultdict
+import re
 from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from featpop.models.forest import Forest, Tree
@@ -40,13 +41,10 @@ def lightgbm(estimator: Any) -> Forest:
     # The text form is read ten times faster than `dump_model`.
     text = estimator.booster_.model_to_string().partition("end of trees")[0]
 
-    lines = defaultdict(list)
-    for name, _, numbers in (line.partition("=") for line in text.split("\n")):
-        lines[name].append(numbers)
-
     def field(name: str, kind: str) -> NDArray[Any]:
         """Its numbers in all trees."""
-        return pa.array(" ".join(lines[name]).split(), pa.string()).cast(kind).to_numpy()
+        lines = pa.array(re.findall(f"\n{name}=(.+)", text), pa.string())
+        return pc.split_pattern(lines, " ").flatten().cast(kind).to_numpy()
 
     # A tree's nodes are its splits, and then its leaves.
     leaves = field("num_leaves", "int64")

@@ -116,18 +116,36 @@ def pool_rows(dataset: str, attack: Rows, normal: Rows, seed: int, max_rows: int
     return np.sort(np.concatenate(drawn))
 
 
-def draw_pools(datasets: Datasets, parts: Sequence[Path], seed: int, max_rows: int) -> list[Pool]:
-    """Every dataset's pool, in one pass over the ingested files."""
-    sides = [(name, d.attack_rows, d.normal_rows) for name, d in datasets.within().items()]
-    wanted = np.unique(np.concatenate([pool_rows(*side, seed, max_rows) for side in sides]))
-    read = datasets.store.sample(wanted, wanted < 0, exact=parts)
+def exact_rows(
+    datasets: Datasets,
+    parts: Sequence[Path],
+    seed: int,
+    max_rows: int,
+    batch: int = 0,
+    batches: int = 1,
+) -> Sample:
+    """The rows of all pools, from the ingested files; or one of so many stretches of them."""
+    store = datasets.store
+    drawn = [pool_rows(*side, seed, max_rows) for side in _sides(datasets)]
+    wanted = np.unique(np.concatenate(drawn))
+    wanted = wanted[wanted * batches // len(store) == batch]
+    return store.sample(wanted, wanted < 0, exact=parts)
+
+
+def draw_pools(datasets: Datasets, exact: Sequence[Sample], seed: int, max_rows: int) -> list[Pool]:
+    """Every dataset's pool, from what `exact_rows` has read."""
+    read = Sample.joined(exact)
     return [
         Pool.draw(
             *side,
-            lambda rows: read[np.searchsorted(wanted, rows)],
+            lambda rows: read[np.searchsorted(read.rows, rows)],
             seed,
             max_rows,
             datasets.store.times,
         )
-        for side in sides
+        for side in _sides(datasets)
     ]
+
+
+def _sides(datasets: Datasets) -> list[tuple[str, Rows, Rows]]:
+    return [(name, d.attack_rows, d.normal_rows) for name, d in datasets.within().items()]

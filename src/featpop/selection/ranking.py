@@ -31,14 +31,15 @@ def rank(
     """
     features, every, found = pool.sample.features, scopes(draws, splits), []
     if screened is not None:
-        p_by_scope = screened[screened["dataset"] == pool.dataset].groupby("scope")["p"]
+        own = screened[screened["dataset"] == pool.dataset]
+        every_p, of_scope = own["p"].to_numpy(), own.groupby("scope").indices
     for scope in progress(ranker, every):
         if screened is None:
             rng, p = pool.rng("paper", scope), np.full(len(features), np.nan)
             sample = pool.visible(scope).balanced(rng, pool.max_rows)
             listable = positive(scores := score(ranker, sample, learner_seed(rng)))
         else:
-            p = p_by_scope.get_group(scope.name).to_numpy()
+            p = every_p[of_scope[scope.name]]
             scores, listable = _calibrated(pool, scope, ranker, passed=p <= ALPHA)
         found.append((scores, ranks(listable, features), p))
     where = {

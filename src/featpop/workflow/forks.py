@@ -1,18 +1,25 @@
 """Import the libraries once for all local jobs, most of which take less time than that does.
 
 A server that lives as long as Snakemake imports what each job needs, and forks a process to run it.
-The job's own command only hands its arguments over, and waits. Where no server is named, as on a
-cluster or by hand, the command runs the job itself.
+The job's own command, `scripts/run_stage.py`, only hands its arguments over, and waits.
 """
 
+import atexit
 import gc
 import json
+import marshal
+import multiprocessing
 import os
+import select
+import signal
 import socket
+import subprocess
 import sys
+import threading
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 ADDRESS = "FEATPOP_FORKS"
@@ -29,10 +36,6 @@ KEEP_FREED_MEMORY = {
 
 def start(python: list[str]) -> None:
     """Start the server with this interpreter. It ends with the calling process."""
-    import atexit
-    import subprocess
-    from tempfile import TemporaryDirectory
-
     if sys.platform != "linux":  # macOS's own libraries do not survive a fork
         return
     folder = TemporaryDirectory()  # which only its owner can enter
@@ -51,31 +54,13 @@ def start(python: list[str]) -> None:
         atexit.register(server.communicate)
 
 
-def run_job() -> None:
-    """Run this command's job, by the server if there is one, and exit as the job does."""
-    with socket.socket(socket.AF_UNIX) as server:
-        if ADDRESS in os.environ and not server.connect_ex(os.environ[ADDRESS]):
-            socket.send_fds(server, [b"\n"], [sys.stdout.fileno()])
-            request = {"argv": sys.argv, "environ": dict(os.environ)}
-            server.sendall(json.dumps(request).encode() + b"\n")
-            ends: dict[bytes, int | str] = {b"done": 0, b"failed": 1}
-            killed = "error: the job was killed, perhaps for lack of memory."
-            sys.exit(ends.get(server.makefile("rb").read(), killed))
-    from featpop.workflow import job
-
-    job.main()
-
-
 def _serve(listener: socket.socket) -> None:
-    import multiprocessing
-    import select
-
     gc.set_threshold(100_000)
     # Standard input closes when Snakemake ends, in whatever way.
     while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
-        with listener.accept()[0] as command, command.makefile("rb") as lines:
+        with listener.accept()[0] as command, command.makefile("rb") as stream:
             _, (log,), *_ = socket.recv_fds(command, 1, 1)
-            request = json.loads(lines.readline())
+            request = marshal.load(stream)
             with suppress(Exception):  # the job then meets the same error, and logs it
                 _import_for(json.loads(Path(request["argv"][1]).read_bytes()))
             gc.freeze()
@@ -96,9 +81,6 @@ def _import_for(recipe: dict[str, Any]) -> None:
 def _run(
     listener: socket.socket, command: socket.socket, log: int, request: dict[str, Any]
 ) -> None:
-    import signal
-    import threading
-
     from featpop.workflow import job
 
     def end_with_command() -> None:

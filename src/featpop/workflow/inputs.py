@@ -1,7 +1,8 @@
 """The raw files of a run."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from featpop.config import Config, Data, find_file, find_files
@@ -10,6 +11,10 @@ from featpop.io import official
 from featpop.io.names import slug
 
 DOWNLOADS = "downloads/ids2018"
+JOB_MB = 400
+"""About so much raw input goes to one job of ingest, and to one slab of the matrix."""
+MOST_PIECES = 12
+"""Of one file. Each piece has to skim the lines before it."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,20 @@ class Input:
     test: bool = False
     truth: str | None = None
     incidents: str | None = None
+    piece: tuple[int, int] = (0, 1)
+    """Its number among the file's pieces, and how many there are."""
+
+    @property
+    def mb(self) -> float:
+        return raw_mb(self.path) / self.piece[1]
+
+    def pieces(self) -> list["Input"]:
+        """Labels from `truth` or `incidents` may depend on the whole file, so that stays whole."""
+        is_table = Path(self.path).suffix.lower() in (".csv", ".tsv", ".binetflow")
+        if not is_table or self.truth or self.incidents or self.mb <= JOB_MB:
+            return [self]
+        count = min(1 + math.ceil(self.mb / JOB_MB), MOST_PIECES)
+        return [replace(self, piece=(at, count)) for at in range(count)]
 
     @property
     def is_made(self) -> bool:
@@ -41,7 +60,20 @@ def find_inputs(config: Config, results: str) -> dict[str, Input]:
                 if not data.where and networks.setdefault(Path(file).resolve(), network) != network:
                     raise InputError(f"{key}: {file} is also a file of another network.")
                 name = slug(Path(file).stem, network + file)
-                found[name] = Input(file, data, network, bool(test), truth, incidents)
+                for own in Input(file, data, network, bool(test), truth, incidents).pieces():
+                    found[f"{name}-{own.piece[0]}" if own.piece[0] else name] = own
+    return found
+
+
+def slabs(inputs: Mapping[str, Input]) -> list[list[str]]:
+    """The inputs' names, in runs that each make one slab of the matrix."""
+    found: list[list[str]] = []
+    room = 0.0
+    for name, own in inputs.items():
+        if not found or own.mb > room:
+            found, room = [*found, []], JOB_MB
+        found[-1].append(name)
+        room -= own.mb
     return found
 
 

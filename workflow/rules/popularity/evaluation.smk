@@ -8,6 +8,12 @@ DETECTOR = {
     | {"max_rows": CONFIG.evaluation.max_rows, "seed": SEED},
 }
 DETECTING = needs(mb=900, minutes=20, mb_per_gb=100, minutes_per_gb=1)
+# The repeats of each job. The paper keeps four classifiers small, and any other needs more jobs.
+SLOW_REPEATS = 3 if RAW_MB > 1000 else 5
+REPEATS = {
+    str(own): CONFIG.evaluation.batches(None if is_small(own) else SLOW_REPEATS)
+    for own in POPULARITY.classifiers
+}
 
 
 localrules:
@@ -24,7 +30,7 @@ use rule stage as evaluate with:
                 ListName.loosest(method, FST_A, DS_A)
                 for method in (*POPULARITY.methods, *POPULARITY.others)
             ],
-            repeats=lambda w: BATCHES[int(w.batch)],
+            repeats=lambda w: REPEATS[w.classifier][int(w.batch)],
             seed=SEED,
             max_rows=CONFIG.evaluation.max_rows,
             false_alarms=POPULARITY.false_alarms,
@@ -37,12 +43,17 @@ use rule stage as evaluate with:
         **needs(700, 10 + 10 * len(DATASETS), mb_per_gb=180, minutes_per_gb=len(DATASETS)),
 
 
-EVALUATED = expand(
-    rules.evaluate.output,
-    classifier=POPULARITY.classifiers,
-    **FOLD_JOBS,
-    protocol=POPULARITY.protocols,
-)
+EVALUATED = [
+    file
+    for classifier, batches in REPEATS.items()
+    for file in expand(
+        rules.evaluate.output,
+        classifier=classifier,
+        fold=range(FOLDS),
+        batch=range(len(batches)),
+        protocol=POPULARITY.protocols,
+    )
+]
 
 
 use rule stage as evaluation with:

@@ -116,7 +116,7 @@ def _measure(trial: Trial) -> dict[str, Any]:
         "n_train": trial.n_train,
     }
     peers = {f"auc_{name}": tally.curve(groups).auc() for name, groups in PEERS.items()}
-    rates = curve.confusion().rates() | curve.confusion().summaries()
+    rates = (confusion := curve.confusion()).rates() | confusion.summaries()
     at_the_cut = {name: rates[name] for name in AT_THE_CUT}
     curves = {
         "roc": curve.recall(CURVES["roc"]),

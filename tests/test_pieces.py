@@ -1,0 +1,141 @@
+"""A large file is ingested in pieces, and the matrix written in slabs. Neither changes a result."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import Project, categories_of, connections, frame_of, store_of
+
+from featpop.config import Data
+from featpop.data import matrix
+from featpop.data.assemble import join
+from featpop.data.columns import settle_columns
+from featpop.data.datasets import Datasets
+from featpop.data.ingest import ingest
+from featpop.data.layout import Reading
+from featpop.data.store import Store
+from featpop.errors import InputError
+from featpop.io import text
+from featpop.io.source import Piece
+from featpop.selection.pools import draw_pools, exact_rows
+from featpop.workflow import inputs
+
+OPTIONS = {"format": "table", "label": "kind", "groups": ["host"], "time": ["when"]}
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 700)
+    monkeypatch.setattr(matrix, "CHUNK_BYTES", 500)
+
+
+@pytest.fixture
+def flows():
+    """Much of what is special in this table shows in only one stretch of it."""
+    table = connections({"ok": 400, "flood": 120, "scan": 80})
+    row = table.index.to_series()
+    table["kind"] = table["kind"].mask(row.between(200, 330)).mask(row == 590, "FLOOD")
+    table["note"] = np.where(row % 7, "plain", 'two\nlines, "quoted"')
+    table.loc[500, "note"] = "café"
+    table["service"] = np.where(row < 300, row % 3, np.where(row % 2, "http", "dns"))
+    table["bytes"] = table["bytes"].astype(str).mask(row == 450, "timeout")
+    table["host"] = "10.0.0." + (row % 9).astype(str)
+    # Only the last rows show that the month comes first.
+    table["when"] = [f"01/{1 + at // 45:02}/2024 10:00:{at % 60:02}" for at in row]
+    return table
+
+
+def in_pieces(folder, file, pieces, per_slab=2):
+    folder.mkdir()
+    reading, parts = Reading(**OPTIONS), [folder / f"{at}.parquet" for at in range(pieces)]
+    for at, part in enumerate(parts):
+        ingest(file, part, reading, piece=Piece(at, pieces))
+    columns = settle_columns(parts, [], reading)
+    slabs = {folder / f"slab {at}": parts[at : at + per_slab] for at in range(0, pieces, per_slab)}
+    for slab, own in slabs.items():
+        matrix.write_slab(own, columns, slab)
+    join(parts, [], columns, list(slabs), folder / "store", reading)
+    return Store(folder / "store"), parts
+
+
+def assert_same(store, whole):
+    pd.testing.assert_frame_equal(frame_of(store), frame_of(whole))
+    pd.testing.assert_frame_equal(store.strata, whole.strata)
+    assert categories_of(store) == categories_of(whole)
+    for name in ("hashes", "exact_hashes", "groups", "hosts", "times"):
+        np.testing.assert_array_equal(getattr(store, name), getattr(whole, name))
+    (joined,), (one,) = store.parts, whole.parts
+    for name in ("sha256", "bytes", "outcomes", "labels"):
+        assert getattr(joined, name) == getattr(one, name)
+    assert joined.numbers["bytes"].common_words == {"timeout": 1}
+    missing = [pd.read_parquet(own.folder / "missing.parquet") for own in (store, whole)]
+    assert len(missing[0])
+    pd.testing.assert_frame_equal(*missing)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "saved_as"),
+    [(3, {}), (4, {"encoding": "utf-16"}), (12, {"encoding": "cp1252", "lineterminator": "\r\n"})],
+)
+def test_pieces_give_the_store_of_the_whole_file(flows, tmp_path, pieces, saved_as):
+    flows.to_csv(file := tmp_path / "flows.csv", index=False, **saved_as)
+    store, parts = in_pieces(tmp_path / "pieces", file, pieces)
+    assert_same(store, whole := store_of(tmp_path / "whole", [file], **OPTIONS))
+    assert max(len(pd.read_parquet(part)) for part in parts) < 0.7 * len(store)
+
+    few = np.array([0, 3, 240, len(store) - 1])
+    np.testing.assert_array_equal(store.take(few), whole.take(few))
+    found = []
+    for own, files, batches in ((store, parts, 3), (whole, [tmp_path / "whole/0.parquet"], 1)):
+        datasets = Datasets(own, {"flood": ["flood"]}, ["ok"])
+        exact = [exact_rows(datasets, files, 0, 20, at, batches) for at in range(batches)]
+        found += [vars(pool.sample) for pool in draw_pools(datasets, exact, 0, 20)]
+    np.testing.assert_equal(*found)
+
+
+def test_a_file_that_is_no_table_despite_its_name_stays_whole(flows, tmp_path):
+    flows.astype({"service": str}).to_json(file := tmp_path / "a.csv", orient="records", lines=True)
+    store, _ = in_pieces(tmp_path / "pieces", file, 4)
+    assert_same(store, store_of(tmp_path / "whole", [file], **OPTIONS))
+
+
+def test_an_error_names_the_line_in_the_file(flows, tmp_path):
+    lines = flows.drop(columns="note").to_csv(index=False).splitlines()
+    lines[500] += ",1"
+    (file := tmp_path / "flows.csv").write_text("\n".join(lines))
+    with pytest.raises(InputError, match=r"flows\.csv, line 501: 9 fields"):
+        in_pieces(tmp_path / "pieces", file, 5)
+
+
+def test_only_a_whole_file_without_a_kept_row_is_refused(flows, tmp_path):
+    flows.assign(kind=None).to_csv(file := tmp_path / "flows.csv", index=False)
+    with pytest.raises(InputError, match=r"every row was dropped \(no label: 600\)"):
+        in_pieces(tmp_path / "pieces", file, 5)
+
+
+def test_which_files_are_cut_and_which_share_a_slab(monkeypatch):
+    sizes = {"a.csv": 100, "b.csv": 250, "c.CSV": 900, "d.csv.gz": 900, "e.csv": 90_000}
+    monkeypatch.setattr(inputs, "raw_mb", sizes.get)
+    data = Data(files=["a.csv"])
+    files = {name: inputs.Input(name, data) for name in sizes}
+    assert [len(own.pieces()) for own in files.values()] == [1, 1, 4, 1, inputs.MOST_PIECES]
+    assert len(inputs.Input("e.csv", data, incidents="incidents.csv").pieces()) == 1
+    assert inputs.slabs(files) == [["a.csv", "b.csv"], ["c.CSV"], ["d.csv.gz"], ["e.csv"]]
+
+
+def test_the_workflow_cuts_a_large_file(tmp_path):
+    table = connections({"ok": 700, "flood": 140})
+    with (file := tmp_path / "large.csv").open("w") as large:
+        header, *lines = table.to_csv(index=False).splitlines()
+        print(f"{header},payload", file=large)
+        large.writelines(f"{line},{'x' * 500_000}\n" for line in lines)
+    data = {"format": "table", "label": "kind", "normal": "ok", "drop": "payload"}
+    config = {"name": "large", "data": data | {"files": "large.csv"}, "datasets": {"x": ["flood"]}}
+    project = Project(tmp_path, config)
+    project.run("results/large/parts/pools/x.npz")
+    file.unlink()
+    assert len(list(project.results.glob("logs/ingest/*"))) == 3
+    assert len(json.loads((project.results / "parts/store/store.json").read_text())["slabs"]) > 1
+    stored = frame_of(Store(project.results / "parts/store"))
+    assert stored[["bytes", "label"]].values.tolist() == table[["bytes", "kind"]].values.tolist()
