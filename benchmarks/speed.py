@@ -6,10 +6,12 @@ Times are kept in WORK/seconds.json, so a run that was cut short goes on where i
 import argparse
 import gzip
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,8 @@ BEFORE = "4a255a7"
 FLOWS = 2_000_000
 PAPER = {"popularity": {"methods": ["paper"], "protocols": ["paper"]}}
 
-Work = tuple[str, Callable[[], float], str, Callable[[], float]]
+Timed = Callable[[], float]
+Work = tuple[str, Timed, str, Timed]
 """What is timed, and how; and then the same for its baseline."""
 
 
@@ -40,8 +43,9 @@ def runs(data: Path, work: Path) -> Iterator[Work]:
         ("`init`, then `run`: NSL-KDD", "first-nsl-kdd", nsl_kdd),
         ("A config of `name` and `data`", "config", {"data": {"files": [sample]}}),
     ):
-        now = partial(run, work / folder, config)
-        yield title, now, f"Commit {BEFORE}", partial(before, folder, config)
+        now, then = partial(run, work / folder, config), partial(before, folder, config)
+        ours, theirs = _at_once(now, then) if folder == "config" else (now, then)
+        yield title, ours, f"Commit {BEFORE}", theirs
 
 
 def selector(data: Path, work: Path) -> Iterator[Work]:
@@ -102,7 +106,27 @@ def full_size(data: Path, work: Path) -> Iterator[Work]:
     yield "The paper's study at full size", study, "`plain.py`", plain
 
 
-def _median(timed: Callable[[], float], times: int = 7) -> float:
+def _at_once(ours: Timed, theirs: Timed) -> tuple[Timed, Timed]:
+    """Time both on one core at the same time, so that the machine's swings hit them alike.
+
+    featpop runs twice meanwhile, and its mean is taken. This doubles the wait, so it is only for
+    a small ratio. On a system that cannot pin a thread, they merely run side by side.
+    """
+
+    def pin() -> None:
+        if sys.platform == "linux":
+            os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+    @cache
+    def both() -> tuple[float, float]:
+        with ThreadPoolExecutor(2, initializer=pin) as pool:
+            mean, baseline = pool.submit(lambda: (ours() + ours()) / 2), pool.submit(theirs)
+        return mean.result(), baseline.result()
+
+    return lambda: both()[0], lambda: both()[1]
+
+
+def _median(timed: Timed, times: int = 7) -> float:
     return sorted(timed() for _ in range(times))[times // 2]
 
 
@@ -120,7 +144,7 @@ def main() -> None:
     kept = work / "seconds.json"
     seconds = json.loads(kept.read_bytes()) if kept.exists() else {}
 
-    def once(key: str, timed: Callable[[], float]) -> float:
+    def once(key: str, timed: Timed) -> float:
         if key not in seconds:
             seconds[key] = timed()
             kept.write_text(json.dumps(seconds, indent=1))

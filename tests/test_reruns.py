@@ -18,7 +18,8 @@ DETECTOR = {"detector", "detector_folds", "held_out"}
 VOTING = {"agree", "popular", "similarity", "lists", "controls", *DETECTOR, *EVALUATION}
 RANKING = {"rank", *VOTING}
 SHORTLIST = {"shortlist", "curve"}
-DATA = {"ingest", "store", "datasets", "folds", "pools", "oddities", "screen"}
+DATA = {"ingest", "columns", "matrix", "store", "datasets", "folds"}
+DATA |= {"exact_rows", "pools", "oddities", "screen"}
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,12 @@ STORES = [STORE]
 DEFINED = f"{PARTS}/datasets.json"
 SIZES = f"{OUT}/data/datasets.parquet"
 GROUPS = f"{OUT}/data/groups.parquet"
-SPLITS = f"{PARTS}/splits/{{protocol}}"
+# So many jobs share each step that would take one of them too long on large data.
+SPREAD = min(math.ceil((RAW_MB + 1) / 1500), 8)
+SPLITS = [f"{PARTS}/splits/{{protocol}}/{at}" for at in range(SPREAD)][: CONFIG.evaluation.repeats]
 POOL = f"{PARTS}/pools/{{dataset}}.npz"
 POOLS = expand(POOL, dataset=DATASETS)
 POOLING = {"seed": SEED, "max_rows": CONFIG.evaluation.max_rows}
-EXACT_JOBS = math.ceil(len(SLABS) / 5)
 KERNEL = f"{PARTS}/kernel.done"
 FORMAT_LABELS = sum(CONFIG.data.form.datasets.values(), [])
 
@@ -91,11 +92,12 @@ use rule stage as folds with:
             folds=FOLDS,
             repeats=CONFIG.evaluation.repeats,
             seed=SEED,
+            batches=len(SPLITS),
         ),
     output:
-        splits=directory(SPLITS),
+        splits=directory(f"{PARTS}/splits/{{protocol}}/{{batch}}"),
     log:
-        f"{LOGS}/folds/{{protocol}}.log",
+        f"{LOGS}/folds/{{protocol}}-{{batch}}.log",
     resources:
         **needs(mb=400, minutes=10, mb_per_gb=150, minutes_per_gb=1),
 
@@ -106,7 +108,7 @@ use rule stage as exact_rows with:
             "selection.pools.exact_rows",
             {"datasets": DEFINED, "parts": FILES},
             **POOLING,
-            batches=EXACT_JOBS,
+            batches=SPREAD,
         ),
     output:
         exact=f"{PARTS}/exact_rows/{{batch}}.npz",
@@ -122,7 +124,7 @@ use rule stage as pools with:
             "selection.pools.draw_pools",
             {
                 "datasets": DEFINED,
-                "exact": expand(rules.exact_rows.output, batch=range(EXACT_JOBS)),
+                "exact": expand(rules.exact_rows.output, batch=range(SPREAD)),
             },
             **POOLING,
         ),

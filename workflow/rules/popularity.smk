@@ -18,7 +18,7 @@ include: "popularity/selection.smk"
 include: "popularity/evaluation.smk"
 
 
-STEPS = ["similarity", "lists", "evaluation", "oddities", "detector", "detector_folds"]
+STEPS = ["similarity", "lists", "evaluation", "oddities", "detector"]
 OPTIONAL = dict.fromkeys(["curve", "controls"], NESTED and SHORTLIST) | {
     "held_out": TEST_FILES,
     "selection_time": POPULARITY.baselines,

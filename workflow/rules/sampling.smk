@@ -3,7 +3,7 @@
 from featpop.studies.sampling.cost import cost
 
 RATIOS = {ratio.replace(":", "-to-"): ratio for ratio in CONFIG.sampling.ratios}
-SAMPLED = {"datasets": DEFINED, "splits": SPLITS.format(protocol=CONFIG.sampling.protocol)}
+SAMPLED = {"datasets": DEFINED, "splits": expand(SPLITS, protocol=CONFIG.sampling.protocol)}
 BATCHES = CONFIG.evaluation.batches()
 REACH = f"{PARTS}/sampling/reach.json"
 

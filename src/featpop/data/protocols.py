@@ -12,7 +12,7 @@ from featpop.data.datasets import Dataset, Datasets
 from featpop.data.duplicates import duplicate_groups
 from featpop.data.groups import UNKNOWN, Times, are_known
 from featpop.data.holdout import GAP
-from featpop.data.splits import NO_PART, Parts, Split, Splits, each_fold, repeated_folds
+from featpop.data.splits import NO_PART, Parts, Split, Splits, each_fold, repeated_folds, stretch
 from featpop.data.store import Store
 from featpop.seeds import generator
 
@@ -24,11 +24,18 @@ many rows. Else the figure is one for the busiest hosts, and even random labels 
 
 
 def protocol_splits(
-    datasets: Datasets, protocol: str, folds: int, repeats: int, seed: int
+    datasets: Datasets,
+    protocol: str,
+    folds: int,
+    repeats: int,
+    seed: int,
+    batch: int = 0,
+    batches: int = 1,
 ) -> Splits:
     """Folds of random `rows`; and under `nested` also of unseen `groups`, and of later `time`.
 
     Rows from `test_files` are in none. A split is only for the datasets that it can test.
+    The repeats are shared out among `batches` jobs, the last of which also has groups and time.
     """
     store, size = datasets.store, datasets.store.training_rows
     codes = store.strata["label"].cat.remove_unused_categories().factorize()[0].astype(np.int16)
@@ -37,8 +44,8 @@ def protocol_splits(
     def whole(parts: Parts) -> Parts:
         return np.append(parts, np.full(len(store) - size, NO_PART, np.int8))
 
-    def rngs(purpose: str, count: int) -> Iterator[np.random.Generator]:
-        return (generator(seed, purpose, protocol, repeat) for repeat in range(count))
+    def rngs(purpose: str, repeats: range) -> Iterator[np.random.Generator]:
+        return (generator(seed, purpose, protocol, repeat) for repeat in repeats)
 
     # Under `nested`, identical rows share a fold, and count towards their rarest label.
     unit, of_units = (
@@ -46,17 +53,17 @@ def protocol_splits(
         if protocol == "nested"
         else (slice(None), labels)
     )
-    splits = Splits()
-    for repeat, fold in enumerate(repeated_folds(of_units, folds, rngs("folds", repeats))):
+    splits, own = Splits(), range(repeats)[stretch(repeats, batch, batches)]
+    for repeat, fold in zip(own, repeated_folds(of_units, folds, rngs("folds", own)), strict=True):
         splits += each_fold(
             whole(fold[unit]), range(folds), protocol=protocol, split="rows", repeat=repeat
         )
-    if protocol != "nested":
+    if protocol != "nested" or batch < batches - 1:
         return splits
 
     if grouped := _with(datasets, store.groups):
         by_group = _group_folds(
-            store, grouped, labels, folds, rngs("groups", group_repeats(repeats))
+            store, grouped, labels, folds, rngs("groups", range(group_repeats(repeats)))
         )
         for repeat, parts in enumerate(by_group):
             facts = {"protocol": protocol, "split": "groups", "repeat": repeat}

@@ -77,10 +77,22 @@ class Splits(list[Split]):
         (folder / "splits.json").write_text(json.dumps(index), "utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Splits":
-        parts = {int(p.stem): np.asarray(np.load(p, mmap_mode="r")) for p in folder.glob("*.npy")}
-        index = json.loads((folder / "splits.json").read_bytes())
-        return cls(Split(parts[at], tuple(train), *rest) for at, train, *rest in index)
+    def load(cls, *folders: Path) -> "Splits":
+        splits = cls()
+        for folder in folders:
+            parts = {int(p.stem): np.asarray(np.load(p, "r")) for p in folder.glob("*.npy")}
+            index = json.loads((folder / "splits.json").read_bytes())
+            splits += (Split(parts[at], tuple(train), *rest) for at, train, *rest in index)
+        return splits
+
+
+def stretch(size: int, batch: int, batches: int) -> slice:
+    """One job's share of so many things, where the shares follow one another.
+
+    >>> ["abcde"[stretch(5, batch, 2)] for batch in range(2)]
+    ['ab', 'cde']
+    """
+    return slice(size * batch // batches, size * (batch + 1) // batches)
 
 
 def parts_of(rows: Rows, part: ArrayLike) -> Parts:

@@ -147,5 +147,6 @@ def compile_kernel() -> bytes:
     """Fill Numba's cache, so that the jobs that follow load the kernel instead of compiling it."""
     values = np.zeros((2, 2), np.float32)
     kernel.gather(values, 0, np.arange(2), np.arange(2), values, 0)
+    Forest.constant().likeliest(values)
     curve_of(Forest.constant()(values), np.array([True, False]))
     return b""

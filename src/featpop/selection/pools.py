@@ -10,7 +10,7 @@ import numpy as np
 from featpop.data.datasets import Datasets
 from featpop.data.groups import Times, episode_numbers
 from featpop.data.sampling import Rows, Sample, at_most
-from featpop.data.splits import Split, Splits
+from featpop.data.splits import Split, Splits, stretch
 from featpop.seeds import generator
 
 POOL_FACTOR = 4
@@ -124,12 +124,11 @@ def exact_rows(
     batch: int = 0,
     batches: int = 1,
 ) -> Sample:
-    """The rows of all pools, from the ingested files; or one of so many stretches of them."""
-    store = datasets.store
+    """The rows of all pools, from the ingested files; or one of `batches` jobs' share of them."""
     drawn = [pool_rows(*side, seed, max_rows) for side in _sides(datasets)]
     wanted = np.unique(np.concatenate(drawn))
-    wanted = wanted[wanted * batches // len(store) == batch]
-    return store.sample(wanted, wanted < 0, exact=parts)
+    wanted = wanted[stretch(len(wanted), batch, batches)]
+    return datasets.store.sample(wanted, wanted < 0, exact=parts)
 
 
 def draw_pools(datasets: Datasets, exact: Sequence[Sample], seed: int, max_rows: int) -> list[Pool]:

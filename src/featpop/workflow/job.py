@@ -117,7 +117,7 @@ def _loaded(kind: Any, paths: list[str], filters: list[Any]) -> Any:
         return Path(*paths)
     if not hasattr(kind, "load"):
         return json.loads(Path(*paths).read_bytes())
-    return kind.load(Path(*paths))
+    return kind.load(*map(Path, paths))
 
 
 def _save(value: Any, path: Path) -> None:

@@ -8,8 +8,16 @@ DETECTOR = {
     | {"max_rows": CONFIG.evaluation.max_rows, "seed": SEED},
 }
 DETECTING = needs(mb=900, minutes=20, mb_per_gb=100, minutes_per_gb=1)
+DETECTOR_JOBS = min(SPREAD, FOLDS)
+# The tables of the detector's cross-validation, by the names that `save_detector` has for them.
+TESTS = {
+    "model_folds": "detector",
+    "rule_folds": "rule",
+    "named": "names",
+    "periods": "false_alerts",
+}
 # The repeats of each job. The paper keeps four classifiers small, and any other needs more jobs.
-SLOW_REPEATS = 3 if RAW_MB > 1000 else 5
+SLOW_REPEATS = 3 if SPREAD > 1 else 5
 REPEATS = {
     str(own): CONFIG.evaluation.batches(None if is_small(own) else SLOW_REPEATS)
     for own in POPULARITY.classifiers
@@ -96,13 +104,14 @@ use rule stage as detector_folds with:
     input:
         **stage(
             "studies.popularity.detector_tests.cross_validated",
-            SCORING | {"splits": SPLITS.format(protocol=POPULARITY.lead_protocol)},
+            SCORING | {"splits": expand(SPLITS, protocol=POPULARITY.lead_protocol)},
             **DETECTOR,
+            batches=DETECTOR_JOBS,
         ),
     output:
-        **tidy("popularity", "detector", "rule", "names", "false_alerts"),
+        **{name: f"{PARTS}/detector_folds/{name}-{{batch}}.parquet" for name in TESTS.values()},
     log:
-        f"{LOGS}/detector_folds.log",
+        f"{LOGS}/detector_folds/{{batch}}.log",
     resources:
         **DETECTING,
 
@@ -113,14 +122,13 @@ use rule stage as detector with:
             "studies.popularity.saving.save_detector",
             SCORING
             | {
-                "model_folds": rules.detector_folds.output.detector,
-                "rule_folds": rules.detector_folds.output["rule"],
-                "periods": rules.detector_folds.output.false_alerts,
+                key: expand(rules.detector_folds.output[name], batch=range(DETECTOR_JOBS))
+                for key, name in TESTS.items()
             },
             **DETECTOR,
         ),
     output:
-        **tidy("popularity", "rule_text"),
+        **tidy("popularity", "rule_text", *TESTS.values()),
     log:
         f"{LOGS}/detector.log",
     resources:

@@ -73,7 +73,7 @@ def _transfer(results: PopularityResults) -> Iterator[str]:
             worst = (lost[True] - lost[False]).sort_values(ascending=False, kind="stable").index
             falls = (f"from {lost[True][d]:.0%} to {lost[False][d]:.0%} for {d}" for d in worst)
             yield (
-                "Do not count on it for new attacks. Left out of training, recall falls"
+                "Do not count on it for new attacks. Left out of training, LightGBM's recall falls"
                 f" {names(falls, 2)}."
             )
     if results.settings.lead_protocol == "paper":

@@ -12,7 +12,7 @@ from featpop.data.datasets import Dataset, Datasets
 from featpop.data.groups import are_known
 from featpop.data.protocols import by_test_files
 from featpop.data.sampling import Sample, at_most, filled
-from featpop.data.splits import Split, Splits
+from featpop.data.splits import Split, Splits, stretch
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.models.detector import Detector
 from featpop.seeds import generator
@@ -33,8 +33,14 @@ def cross_validated(
     lists: pd.DataFrame,
     lead: ListName,
     settings: Settings,
+    batch: int = 0,
+    batches: int = 1,
 ) -> dict[str, pd.DataFrame]:
-    """On the first repeat. Under `nested`, each fold has the list of its training rows."""
+    """On the first repeat. Under `nested`, each fold has the list of its training rows.
+
+    The folds are shared out among `batches` jobs, of which this is number `batch`.
+    """
+    first = splits.where(repeat=0)
     recipe, store = Training(datasets, settings), datasets.store
     fitted: dict[Split, Detector] = {}
 
@@ -51,7 +57,9 @@ def cross_validated(
         )
         return [Candidate({"table": name}, own, features) for name, own in fits.items()]
 
-    scores = _tested(recipe, datasets.within(), splits.where(repeat=0), candidates)
+    scores = _tested(
+        recipe, datasets.within(), first[stretch(len(first), batch, batches)], candidates
+    )
     scores, named, periods = scores.drop(columns=["protocol", "repeat"]), [], []
     for split, detector in fitted.items():
         facts = {"split": split.facts["split"], "fold": split.facts["fold"]}

@@ -284,7 +284,7 @@ def _chance(results: PopularityResults) -> Iterator[str]:
     empty, often = round(results.by_chance(results.lead)["empty"] * draws), math.ceil(0.8 * draws)
     firm = (results.rates(results.lead)["rate"][features] * draws > often - 0.5).sum()
     yield (
-        f"Each beats chance {levels(results)}. With shuffled labels the same search"
+        f"Each feature beats chance {levels(results)}. With shuffled labels the same search"
         f" found nothing in {empty} of {draws} tries."
         f" {firm} of the {len(features)} were chosen again in"
         f" {'all' if often == draws else f'at least {often} of'} {draws} new undersamples."

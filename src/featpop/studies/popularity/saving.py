@@ -24,17 +24,24 @@ def save_detector(
     settings: Settings,
     model_folds: pd.DataFrame,
     rule_folds: pd.DataFrame,
+    named: pd.DataFrame,
     periods: pd.DataFrame,
 ) -> dict[str, Any]:
+    tests: dict[str, Any] = {
+        "detector": model_folds,
+        "rule": rule_folds,
+        "names": named,
+        "false_alerts": periods,
+    }
     detector = Training(datasets, settings).detector(lists_in(lists).get(lead, ()))
     if not (detector and detector.rule):
-        return {"rule_text": pd.DataFrame({"line": pd.array([], "str")})}
+        return tests | {"rule_text": pd.DataFrame({"line": pd.array([], "str")})}
     rule = replace(detector.rule, record=rule_in_words(rule_folds, model_folds))
     detector = replace(detector, rule=rule, false_alerts=alerts_in_words(periods))
     rng, store = generator(settings.seed, "known attacks"), datasets.store
     drawn = [at_most(own.attack_rows, known.ROWS, rng) for own in datasets.within().values()]
     attacks = store.take(np.unique(np.concatenate(drawn)))
-    return {
+    return tests | {
         "rule_text": pd.DataFrame({"line": pd.array(rule.lines(), "str")}),
         "files": detector_files("popularity", detector, store.preparation, attacks),
     }
