@@ -11,6 +11,7 @@ from featpop import FeaturePopularity
 from featpop.data.datasets import Datasets, define
 from featpop.data.layout import Reading
 from featpop.data.protocols import protocol_splits
+from featpop.data.splits import Splits
 from featpop.selection.pools import draw_pools, exact_rows
 from featpop.selection.screen import screen
 from featpop.selection.thresholds import level, shuffles
@@ -90,6 +91,17 @@ def test_only_later_rows_are_tested_after_a_gap(datasets):
         assert first - last == pytest.approx(1200, rel=0.2)
         assert table["at"].between(last, first, "neither").sum() > 30
         assert "burst" in set(test["kind"])
+
+
+def test_jobs_that_share_the_splits_make_the_same_ones(datasets, tmp_path):
+    folders = [tmp_path / str(batch) for batch in range(2)]
+    for batch, folder in enumerate(folders):
+        protocol_splits(datasets, "nested", 3, 3, 0, batch, batches=2).save(folder)
+    shared, whole = Splits.load(*folders), protocol_splits(datasets, "nested", 3, 3, 0)
+    assert {split.facts["split"] for split in shared} == {"rows", "groups", "time"}
+    for one, other in zip(shared, whole, strict=True):
+        assert (one.facts, one.train, one.test) == (other.facts, other.train, other.test)
+        assert (one.parts == other.parts).all()
 
 
 def test_the_papers_protocol_has_only_random_rows(datasets):

@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import WEB, frame_of, store_of, write_flows
+from helpers import WEB, categories_of, frame_of, store_of, write_flows
 
 from featpop.data import datasets
 from featpop.data.demo import DAYS
@@ -131,3 +131,20 @@ def test_a_matrix_that_is_cut_short_gives_no_rows(days, tmp_path):
     for rows in ([0, len(store) - 1], range(len(store))):
         with pytest.raises(InputError, match="cut short"):
             store.take(np.array(rows))
+
+
+@pytest.mark.parametrize(
+    "codes", [["none"], ["0x0303", "0x0301"], ["NULL", "1", "2"], [*["6", "17"] * 20, "icmp"]]
+)
+def test_codes_keep_their_names_where_another_file_makes_them_categories(tmp_path, codes):
+    """Else the category would tell which file a row is from."""
+    tables = [pd.DataFrame({"code": own, "kind": "ok"}) for own in (codes * 3, [*codes, *"ab" * 9])]
+    files = [tmp_path / f"{name}.csv" for name in ("codes", "words", "both")]
+    for table, file in zip([*tables, pd.concat(tables)], files, strict=True):
+        table.to_csv(file, index=False)
+    apart, joined = (
+        store_of(tmp_path / str(len(own)), own, format="table", label="kind")
+        for own in (files[:2], files[2:])
+    )
+    assert categories_of(apart) == {"code": sorted({*codes, "a", "b"})}
+    assert frame_of(apart).equals(frame_of(joined))

@@ -27,6 +27,8 @@ use rule stage as columns with:
         columns=f"{PARTS}/columns.json",
     log:
         f"{LOGS}/columns.log",
+    resources:
+        **needs(mb=600, minutes=10, minutes_per_gb=2),
 
 
 use rule stage as matrix with:

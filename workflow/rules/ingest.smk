@@ -76,4 +76,4 @@ use rule stage as ingest with:
     log:
         f"{LOGS}/ingest/{{key}}.log",
     resources:
-        **needs(mb=700, minutes=10, minutes_per_gb=3, size=lambda w: RAW[w.key].mb),
+        **needs(mb=700, minutes=10, minutes_per_gb=3, size=lambda w: raw_mb(RAW[w.key].path)),

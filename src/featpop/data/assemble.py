@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from featpop.data.columns import Columns, settle_columns
+from featpop.data.columns import settle_columns
 from featpop.data.layout import Reading
-from featpop.data.matrix import write_slab
-from featpop.data.part import GROUP, HOST, TIMES, Part, by_file
+from featpop.data.matrix import Columns, write_slab
+from featpop.data.part import GROUP, HOST, TIMES, Part, by_file, joined
 from featpop.io.names import label_key
 from featpop.io.times import likeliest
 from featpop.progress import progress
@@ -75,7 +75,7 @@ def join(
     missing.groupby(["feature", "label"], as_index=False).sum().to_parquet(
         store / "missing.parquet"
     )
-    files = by_file(parts.values())
+    files = list(map(joined, by_file(parts)))
     facts = {
         "parts": list(map(asdict, files)),
         "ingested_rows": [part.outcomes["kept"] for part in parts.values()],
@@ -93,26 +93,21 @@ def _labels_and_ports(path: Path, part: Part) -> Iterator[tuple[pa.Array, pa.Arr
 
 
 def _save_groups_and_times(parts: Mapping[Path, Part], store: Path) -> None:
-    files: list[list[Path]] = []
-    for path, part in parts.items():
-        files += [[]] * (not part.piece)
-        files[-1].append(path)
-
-    def column(pieces: list[Path], name: str) -> NDArray[Any]:
+    def column(pieces: Iterable[Path], name: str) -> NDArray[Any]:
         return np.concatenate([pq.read_table(own, columns=[name])[0].to_numpy() for own in pieces])
 
-    def unknown(pieces: list[Path], value: Any) -> NDArray[Any]:
-        return np.full(sum(parts[own].outcomes["kept"] for own in pieces), value)
+    def groups(pieces: Mapping[Path, Part], name: str = GROUP) -> NDArray[Any]:
+        if not (whole := joined(pieces)).groups:
+            return np.zeros(whole.outcomes["kept"], np.uint64)
+        return column(pieces, name)
 
-    def groups(pieces: list[Path], name: str = GROUP) -> NDArray[Any]:
-        return column(pieces, name) if parts[pieces[0]].groups else unknown(pieces, np.uint64(0))
+    def times(pieces: Mapping[Path, Part]) -> NDArray[Any]:
+        if not (whole := joined(pieces)).time:
+            return np.full(whole.outcomes["kept"], np.nan)
+        stored = pq.read_schema(next(iter(pieces))).names
+        return likeliest([column(pieces, name) for name in TIMES if name in stored])
 
-    def times(pieces: list[Path]) -> NDArray[Any]:
-        if not parts[pieces[0]].time:
-            return unknown(pieces, np.nan)
-        names = [name for name in TIMES if name in pq.read_schema(pieces[0]).names]
-        return likeliest([column(pieces, name) for name in names])
-
+    files = by_file(parts)
     if any(part.groups for part in parts.values()):
         np.save(store / "groups.npy", np.concatenate([groups(own) for own in files]))
         np.save(store / "hosts.npy", np.concatenate([groups(own, HOST) for own in files]))

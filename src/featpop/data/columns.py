@@ -3,9 +3,7 @@
 Test files have no say, so they change nothing that a model is fitted on.
 """
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,33 +12,13 @@ import pyarrow.parquet as pq
 
 from featpop.data.layout import Reading
 from featpop.data.losses import refuse_empty, unmatched
-from featpop.data.part import Part, by_file
+from featpop.data.matrix import Columns
+from featpop.data.part import Part, by_file, joined
 from featpop.data.preparation import Feature, Preparation
 from featpop.data.summary import Summary
 from featpop.errors import InputError, listing, nearest
+from featpop.io import limits
 from featpop.io.names import by_name, find_column
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The features of a store."""
-
-    preparation: Preparation
-    """As fitted on the training files."""
-    coding: Preparation
-    """That of the matrix. It adds the categories that only test files have."""
-    constant: list[str]
-    """The columns that are left out because they are constant."""
-
-    def save(self, path: Path) -> None:
-        features = [list(map(asdict, own.features)) for own in (self.preparation, self.coding)]
-        path.write_text(json.dumps([*features, self.constant]), "utf-8")
-
-    @classmethod
-    def load(cls, path: Path) -> "Columns":
-        *features, constant = json.loads(path.read_bytes())
-        fitted, coding = (Preparation([Feature(**one) for one in own]) for own in features)
-        return cls(fitted, coding, constant)
 
 
 def settle_columns(
@@ -49,7 +27,9 @@ def settle_columns(
     """Check that the ingested files have rows and agree in their columns, and fit the features."""
     form = reading.format
     learned, tested = ({path: Part.load(path) for path in own} for own in (paths, test_paths))
-    files = by_file([*learned.values(), *tested.values()])
+    files = list(map(joined, by_file(learned | tested)))
+    for file in files:
+        limits.check_labels(file.file, file.label, file.labels)
     refuse_empty({part.file: part for part in files})
     for key, own in (("files", learned), ("test_files", tested)):
         if own and not any(part.outcomes["kept"] for part in own.values()):
@@ -100,5 +80,5 @@ def _cells(name: str, parts: Mapping[Path, Part]) -> Iterator[pa.Array]:
 
 
 def _summaries(name: str, path: Path, part: Part) -> Iterator[Summary]:
-    """Summarise a column that this file stored as text: over all files it may be numeric."""
+    """Summarise a column that is text in this file: over all files it may be numeric."""
     return (Summary.of(cells, part.decimal or ".") for cells in _cells(name, {path: part}))

@@ -19,7 +19,7 @@ from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.incidents import Incidents, Matches
 from featpop.io.json_lines import OTHER_EVENTS
-from featpop.io.source import WHOLE, Piece
+from featpop.io.pieces import WHOLE, Piece
 from featpop.io.truth import read_truth, with_labels
 
 ROW_GROUP_BYTES = 12 << 20
@@ -46,7 +46,9 @@ def ingest(
         source = with_incidents(source, reading, listed, matches)
         matched = partial(record, listed, matches)
     layout = Layout.of(source, reading)
-    Census.take(source, reading.format, layout, partial(_write, part, matched, piece))
+    write = partial(_write, part, matched, piece)
+    # Without a known decimal mark, cells cannot be left to be read as numbers later.
+    Census.take(source, reading.format, layout, write, keep_spelling=bool(source.decimal))
 
 
 def _write(
@@ -84,25 +86,25 @@ def _write(
                     )
         _refuse_damaged_numbers(census)
         order = [*map(str, Outcome), "comment", OTHER_EVENTS]
-        outcomes = {"kept": 0} | {
-            own: census.outcomes[own] for own in order if census.outcomes[own]
+        summaries = {
+            name: census.text.get(name) or census.numbers[name] for name in layout.features
         }
         meanings = census.form.meanings(source.header)
         Part(
             file=str(source.path),
             bytes=source.path.stat().st_size,
-            sha256=_sha256(source.path) if piece.number == piece.of - 1 else "",
+            sha256=_sha256(source.path) if piece.hashes else "",
             label=str(layout.label),
             port=layout.port,
             features=sorted(layout.features, key=layout.at.__getitem__),
-            numbers={n: census.numbers[n] for n in layout.features if n not in census.text},
+            numbers={name: own for name, own in summaries.items() if not own.is_text},
             meanings={name: meanings[name] for name in layout.features if name in meanings},
             traits=[name for name in layout.features if census.form.is_trait(name, source.header)],
             groups=layout.groups,
             time=layout.time,
             decimal=source.decimal,
             left_out=layout.left_out,
-            outcomes=outcomes,
+            outcomes={name: census.outcomes[name] for name in order},
             header=list(source.written),
             incidents=matched(),
             piece=piece.number,

@@ -10,8 +10,9 @@ from pydantic import BeforeValidator, field_serializer
 from featpop.errors import InputError, listing
 from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import by_name, find_column
+from featpop.io.pieces import WHOLE, Piece
 from featpop.io.reader import open_source
-from featpop.io.source import WHOLE, Dialect, Piece, Source
+from featpop.io.source import Dialect, Source
 from featpop.settings import Values
 
 

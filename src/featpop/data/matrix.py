@@ -7,8 +7,10 @@ It lies in *slabs* of consecutive rows, so that several jobs can write it. A sla
 - `missing.parquet`: missing cells by feature and label.
 """
 
+import json
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from io import FileIO
 from pathlib import Path
 
@@ -17,15 +19,37 @@ import pandas as pd
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from featpop.data.columns import Columns
 from featpop.data.duplicates import duplicate_hashes
 from featpop.data.part import Part, prepared_batches
+from featpop.data.preparation import Feature, Preparation
 from featpop.data.sampling import Rows
 from featpop.errors import InputError
 from featpop.progress import progress
 
 CHUNK_BYTES = 512 << 10
 """Read at a time: so little stays in the processor's cache while rows are picked from it."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The features of the matrix, and how cells become their values."""
+
+    preparation: Preparation
+    """As fitted on the training files."""
+    coding: Preparation
+    """That of the matrix. It adds the categories that only test files have."""
+    constant: list[str]
+    """The columns that are left out because they are constant."""
+
+    def save(self, path: Path) -> None:
+        features = [list(map(asdict, own.features)) for own in (self.preparation, self.coding)]
+        path.write_text(json.dumps([*features, self.constant]), "utf-8")
+
+    @classmethod
+    def load(cls, path: Path) -> "Columns":
+        *features, constant = json.loads(path.read_bytes())
+        fitted, coding = (Preparation([Feature(**one) for one in own]) for own in features)
+        return cls(fitted, coding, constant)
 
 
 def write_slab(paths: Sequence[Path], columns: Columns, slab: Path) -> None:
@@ -95,11 +119,14 @@ class Matrix:
         """Each slab with rows in this span: its file, its first row's number, and those rows."""
         for path, start, stop in zip(self._files, self._starts, self._starts[1:], strict=False):
             if own := range(max(start, span.start), min(stop, span.stop)):
+                if not os.path.exists(path):
+                    raise self._damaged(f"{path} is missing")
                 with FileIO(path) as file:
                     yield file, start, own
 
     def _read(self, file: FileIO, row: int, into: NDArray[np.float32]) -> None:
         if os.preadv(file.fileno(), [into.data], 4 * self._width * row) < into.nbytes:
-            raise InputError(
-                f"{file.name} is cut short. Delete its folder and {self._store}, and run again."
-            )
+            raise self._damaged(f"{file.name} is cut short")
+
+    def _damaged(self, problem: str) -> InputError:
+        return InputError(f"{problem}. Delete its folder and {self._store}, and run again.")

@@ -1,7 +1,7 @@
 """An ingested file, or a piece of one: its kept rows in Parquet, and its facts in the footer."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -30,7 +30,7 @@ class Part:
     features: list[str]
     """In the file's own order."""
     numbers: dict[str, Summary]
-    """The features that are stored as numbers. The others are stored as text."""
+    """The features that are numbers in this file. A few of them are still stored as text."""
     meanings: dict[str, str]
     traits: list[str]
     groups: list[str]
@@ -47,7 +47,7 @@ class Part:
     incidents: dict[str, Any] = field(default_factory=dict)
     """Those that match none of its rows, as `featpop.data.labelling` records them."""
     piece: int = 0
-    """Its number among the pieces of a large file. Only the last has `sha256`."""
+    """The number of its `Piece`. Only the one that hashes the file has `sha256`."""
 
     def save(self, writer: pq.ParquetWriter) -> None:
         writer.add_key_value_metadata({"featpop": json.dumps(asdict(self))})
@@ -66,20 +66,27 @@ class Part:
         return str(find_column(feature, self.features))
 
 
-def by_file(parts: Iterable[Part]) -> list[Part]:
-    """One for each raw file, with the counts of all its pieces."""
-    files: list[Part] = []
-    for part in map(deepcopy, parts):
+def by_file(parts: Mapping[Path, Part]) -> list[dict[Path, Part]]:
+    """The pieces of each raw file."""
+    files: list[dict[Path, Part]] = []
+    for path, part in parts.items():
         if not part.piece:
-            files.append(part)
-            continue
-        whole = files[-1] = replace(files[-1], sha256=part.sha256)
+            files.append({})
+        files[-1][path] = part
+    return files
+
+
+def joined(pieces: Mapping[Path, Part]) -> Part:
+    """A whole file's facts. Of the reasons to drop a record, it has only those that occur."""
+    whole, *others = deepcopy(list(pieces.values()))
+    for part in others:
         _add(whole.outcomes, part.outcomes)
         for label, outcomes in part.labels.items():
             _add(whole.labels.setdefault(label, {}), outcomes)
-        for name, summary in part.numbers.items():
-            whole.numbers.setdefault(name, Summary()).merge(summary)
-    return files
+        for name, summary in whole.numbers.items():
+            summary.merge(part.numbers[name])
+    outcomes = {name: rows for name, rows in whole.outcomes.items() if rows or name == "kept"}
+    return replace(whole, outcomes=outcomes, sha256=[whole, *others][-1].sha256)
 
 
 def _add(total: dict[str, int], counts: dict[str, int]) -> None:

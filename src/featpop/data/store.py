@@ -8,7 +8,7 @@ A store is a folder:
 - `groups.npy` and `times.npy`, if any row has them: a hash of its group, and seconds since 1970.
 - `hosts.npy`: a hash of each row's first host. A pair's group is the sum of both hosts' hashes.
 - `missing.parquet`: missing cells by feature and label.
-- `columns.json`: see `featpop.data.columns.Columns`.
+- `columns.json`: see `featpop.data.matrix.Columns`.
 - `store.json`: what ingest reported of each file, and where the slabs of the matrix lie.
 """
 
@@ -22,9 +22,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.columns import Columns
 from featpop.data.losses import losses, unmatched
-from featpop.data.matrix import Matrix
+from featpop.data.matrix import Columns, Matrix
 from featpop.data.part import Part, prepared_batches
 from featpop.data.sampling import Mask, Rows, Sample
 

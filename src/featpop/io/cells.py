@@ -123,6 +123,15 @@ def category_names(cells: pa.Array) -> pa.Array:
     return pc.if_else(_has(cells, _NO_VALUE), "", cells)
 
 
+def loses_spelling(cells: pa.Array) -> bool:
+    """Whether these cells, once stored as numbers, would no longer give their category names.
+
+    >>> [loses_spelling(pa.array(["6.0", cell])) for cell in ("n/a", "none", "0x11")]
+    [False, True, True]
+    """
+    return _has(category_names(cells.unique()), f"{_NUMBER}|^$").false_count > 0
+
+
 def texts(cells: pa.Array, tidy: Callable[[str], str] | None = None) -> pa.Array:
     """Return trimmed text, null where it is empty. `tidy` sees each distinct value once."""
     if pa.types.is_nested(cells.type):

@@ -16,7 +16,8 @@ from pyarrow import csv as arrow_csv
 
 from featpop.errors import InputError
 from featpop.io.head import ZEEK_COMMENT, Head, zeek_tabs
-from featpop.io.source import WHOLE, Cells, Dialect, Piece
+from featpop.io.pieces import WHOLE, Piece
+from featpop.io.source import Cells, Dialect
 from featpop.io.text import Blocks, Lines, blocks_of
 
 PARSED_BYTES = 512 << 10
@@ -40,7 +41,7 @@ class Delimited:
         return Dialect(encoding=encoding, delimiter=head.delimiter, decimal=head.decimal)
 
     def read(self, wanted: Collection[int], numbers: Collection[int]) -> Iterator[Cells]:
-        for lines, block in self.tidy(blocks_of(self.text, *self.piece)):
+        for lines, block in self.tidy(blocks_of(self.text, self.piece)):
             if (above := self.head.skip + 1 - lines.start) > 0:
                 lines, block = lines[above:], b"".join(block.split(b"\n", above)[above:])
             comments = 0

@@ -16,7 +16,8 @@ from featpop.io.files import opened, readable
 from featpop.io.formats import Format
 from featpop.io.head import read_head
 from featpop.io.json_lines import json_lines
-from featpop.io.source import WHOLE, Dialect, Piece, Source, of_records
+from featpop.io.pieces import WHOLE, Piece
+from featpop.io.source import Dialect, Source, of_records
 from featpop.io.text import Lines, Text
 
 CONTAINERS = {"xml": ("iscx2012", iscx2012), "capture": ("pcap", packets)}
@@ -34,10 +35,13 @@ _NOT_DATA = {
 def open_source(
     path: Path, form: Format, dialect: Dialect | None = None, piece: Piece = WHOLE
 ) -> Source:
-    """Only a delimited table can be read in pieces. Any other file is all in its first piece."""
-    source = _source(path, form, dialect or Dialect(), piece)
-    if source.piece != piece.number:
-        source = replace(source, read=lambda *_: iter(()), piece=piece.number)
+    """Only a delimited table of a `numeric` format is cut. Any other is all in its first piece.
+
+    Whether a column is text or numbers depends on all its cells, which no piece sees.
+    """
+    source = _source(path, form, dialect or Dialect(), piece if form.numeric else WHOLE)
+    if source.piece == WHOLE and piece.number:
+        source = replace(source, read=lambda *_: iter(()), piece=piece)
     return with_distinct_names(source)
 
 
@@ -105,7 +109,7 @@ def text_source(
     ((_, start),) = tidy([(range(0), first.encode())])
     table = Delimited(text, read_head(path, start.decode(), dialect, form.headless), tidy, piece)
     source = Source(
-        path, table.head.header, table.read, table.head.decimal, table.dialect, piece=piece.number
+        path, table.head.header, table.read, table.head.decimal, table.dialect, piece=piece
     )
     return sensors.with_protocol_names(source, form) if form.sensor == "nfdump" else source
 

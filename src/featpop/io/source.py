@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import field_validator
 
+from featpop.io.pieces import WHOLE, Piece
 from featpop.settings import Section, one_of
 
 
@@ -41,16 +42,6 @@ class Dialect(Section):
         if len(delimiter.encode()) != 1 or delimiter in '"\r\n':
             raise ValueError(f"{given!r} is no delimiter; write one character, or tab")
         return delimiter
-
-
-class Piece(NamedTuple):
-    """One of the stretches of a large file, which several jobs read at once. The first is 0."""
-
-    number: int
-    of: int
-
-
-WHOLE = Piece(0, 1)
 
 
 @dataclass(frozen=True)
@@ -83,8 +74,8 @@ class Source:
     """For a table in text, what was given or guessed. The encoding is certain after a full read."""
     written: Sequence[str] = ()
     """The header as the file has it, before names are trimmed and made distinct."""
-    piece: int = 0
-    """The number of the `Piece` of the file that it reads."""
+    piece: Piece = WHOLE
+    """What it reads of the file."""
 
     def batches(self) -> Iterator[Cells]:
         """Every column, with no cell read as a number that the file does not declare to be one."""

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +12,7 @@ import numpy as np
 from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.files import opened
+from featpop.io.pieces import WHOLE, Piece
 
 BLOCK_BYTES = 4 * limits.LINE_BYTES
 
@@ -101,17 +102,15 @@ class Text:
         return codecs.lookup(min(found, key=_ENCODINGS.index, default="utf_8")).name
 
 
-def blocks_of(text: Lines, piece: int, pieces: int) -> Blocks:
-    """The blocks of one piece of a file. The last of several has none: its job hashes the file.
+def blocks_of(text: Lines, piece: Piece) -> Blocks:
+    """The blocks of one piece of a file.
 
-    The blocks before it are read too, which costs little beside parsing. So every piece has the
-    line numbers, the encoding and the quoted cells that the whole file has.
+    Those before it are read too, which costs little beside parsing. So every piece has the line
+    numbers, the encoding and the quoted cells that the whole file has.
     """
-    if pieces == 1:
+    if piece == WHOLE:
         return text.blocks()
-    each = text.path.stat().st_size // (BLOCK_BYTES * (pieces - 1)) or 1
-    bounds = [*pairwise([*(at * each for at in range(pieces - 1)), None]), (0, 0)]
-    return islice(text.blocks(), *bounds[piece])
+    return islice(text.blocks(), *piece.blocks(text.path.stat().st_size // BLOCK_BYTES))
 
 
 def _line_feeds(text: bytes) -> int:

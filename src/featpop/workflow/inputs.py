@@ -9,6 +9,7 @@ from featpop.config import Config, Data, find_file, find_files
 from featpop.errors import InputError
 from featpop.io import official
 from featpop.io.names import slug
+from featpop.io.pieces import WHOLE, Piece
 
 DOWNLOADS = "downloads/ids2018"
 JOB_MB = 400
@@ -25,20 +26,19 @@ class Input:
     test: bool = False
     truth: str | None = None
     incidents: str | None = None
-    piece: tuple[int, int] = (0, 1)
-    """Its number among the file's pieces, and how many there are."""
+    piece: Piece = WHOLE
 
     @property
     def mb(self) -> float:
-        return raw_mb(self.path) / self.piece[1]
+        return raw_mb(self.path) * self.piece.share
 
     def pieces(self) -> list["Input"]:
-        """Labels from `truth` or `incidents` may depend on the whole file, so that stays whole."""
-        is_table = Path(self.path).suffix.lower() in (".csv", ".tsv", ".binetflow")
-        if not is_table or self.truth or self.incidents or self.mb <= JOB_MB:
+        """Itself, or the pieces of a large table. Labels from elsewhere may need the whole file."""
+        is_cut = Path(self.path).suffix.lower() in (".csv", ".tsv") and self.data.form.numeric
+        if not is_cut or self.truth or self.incidents or self.mb <= JOB_MB:
             return [self]
         count = min(1 + math.ceil(self.mb / JOB_MB), MOST_PIECES)
-        return [replace(self, piece=(at, count)) for at in range(count)]
+        return [replace(self, piece=Piece(number, count)) for number in range(count)]
 
     @property
     def is_made(self) -> bool:
@@ -61,7 +61,7 @@ def find_inputs(config: Config, results: str) -> dict[str, Input]:
                     raise InputError(f"{key}: {file} is also a file of another network.")
                 name = slug(Path(file).stem, network + file)
                 for own in Input(file, data, network, bool(test), truth, incidents).pieces():
-                    found[f"{name}-{own.piece[0]}" if own.piece[0] else name] = own
+                    found[f"{name}-{own.piece.number}" if own.piece.number else name] = own
     return found
 
 
@@ -70,7 +70,7 @@ def slabs(inputs: Mapping[str, Input]) -> list[list[str]]:
     found: list[list[str]] = []
     room = 0.0
     for name, own in inputs.items():
-        if not found or own.mb > room:
+        if not found or own.mb > max(room, 0):
             found, room = [*found, []], JOB_MB
         found[-1].append(name)
         room -= own.mb

@@ -27,6 +27,7 @@ def save_detector(
     named: pd.DataFrame,
     periods: pd.DataFrame,
 ) -> dict[str, Any]:
+    """The tables are those of `cross_validated`, joined over its jobs. They are published here."""
     tests: dict[str, Any] = {
         "detector": model_folds,
         "rule": rule_folds,
