@@ -47,7 +47,8 @@ def flows():
 
 
 def in_pieces(folder, file, pieces, form=NUMERIC):
-    return in_slabs(folder, [(file, Piece(at, pieces)) for at in range(pieces)], 2, form)
+    size = file.stat().st_size
+    return in_slabs(folder, [(file, Piece(at, pieces, size)) for at in range(pieces)], 2, form)
 
 
 def in_slabs(folder, pieces, per_slab, form):

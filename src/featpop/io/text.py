@@ -12,7 +12,7 @@ import numpy as np
 from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.files import opened
-from featpop.io.pieces import WHOLE, Piece
+from featpop.io.pieces import Piece
 
 BLOCK_BYTES = 4 * limits.LINE_BYTES
 
@@ -108,9 +108,7 @@ def blocks_of(text: Lines, piece: Piece) -> Blocks:
     Those before it are read too, which costs little beside parsing. So every piece has the line
     numbers, the encoding and the quoted cells that the whole file has.
     """
-    if piece == WHOLE:
-        return text.blocks()
-    return islice(text.blocks(), *piece.blocks(text.path.stat().st_size // BLOCK_BYTES))
+    return islice(text.blocks(), *piece.blocks(BLOCK_BYTES))
 
 
 def _line_feeds(text: bytes) -> int:

@@ -38,7 +38,8 @@ class Input:
         if not is_cut or self.truth or self.incidents or self.mb <= JOB_MB:
             return [self]
         count = min(1 + math.ceil(self.mb / JOB_MB), MOST_PIECES)
-        return [replace(self, piece=Piece(number, count)) for number in range(count)]
+        size = round(self.mb * 1e6)
+        return [replace(self, piece=Piece(number, count, size)) for number in range(count)]
 
     @property
     def is_made(self) -> bool:
