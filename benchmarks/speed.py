@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from detect import plain_ccaid, plain_popularity
@@ -55,7 +56,7 @@ def selector(data: Path, work: Path) -> Iterator[Work]:
         return whole if start_up else float(out.read_text())
 
     for title, whole in (("`FeaturePopularity.fit`", True), ("The same, without start-up", False)):
-        ours, rfe = (partial(_median, partial(fit, name, whole)) for name in ("featpop", "rfe"))
+        ours, rfe = _in_turn(partial(fit, "featpop", whole), partial(fit, "rfe", whole), times=7)
         yield title, ours, "RFE", rfe
 
 
@@ -73,24 +74,20 @@ def detect(data: Path, work: Path) -> Iterator[Work]:
         quick = {"classifiers": [], "validation_folds": 2}
         run(work / "ccaid", {"studies": ["ccaid"], "data": files, "ccaid": quick})
 
-    def timed(*command: Any) -> float:
-        return _median(partial(cpu, *command), 3)
-
     (file,), saved = flows.iterdir(), work / "plain.model"
     (popularity,) = work.glob("first-sample/results/*/popularity/detector.npz")
-    yield (
-        "`detect`, popularity",
-        partial(timed, FEATPOP, "detect", popularity, file),
-        "pyarrow and LightGBM",
-        lambda: timed(*plain_popularity(popularity, file, sample, saved)),
-    )
     ccaid = work / "ccaid/results/timed/ccaid/detector.npz"
-    yield (
-        "`detect`, CCAID",
-        partial(cpu, FEATPOP, "detect", ccaid, connections),
-        "pyarrow and scikit-learn",
-        lambda: cpu(*plain_ccaid(ccaid, connections, saved)),
+
+    def pair(model: Path, rows: Path, plain: Callable[[], Any]) -> tuple[Timed, Timed]:
+        command = cache(plain)  # which first trains the baseline's model
+        return _in_turn(partial(cpu, FEATPOP, "detect", model, rows), lambda: cpu(*command()), 3)
+
+    ours, theirs = pair(
+        popularity, file, partial(plain_popularity, popularity, file, sample, saved)
     )
+    yield "`detect`, popularity", ours, "pyarrow and LightGBM", theirs
+    ours, theirs = pair(ccaid, connections, partial(plain_ccaid, ccaid, connections, saved))
+    yield "`detect`, CCAID", ours, "pyarrow and scikit-learn", theirs
 
 
 def full_size(data: Path, work: Path) -> Iterator[Work]:
@@ -126,8 +123,10 @@ def _at_once(ours: Timed, theirs: Timed) -> tuple[Timed, Timed]:
     return lambda: both()[0], lambda: both()[1]
 
 
-def _median(timed: Timed, times: int = 7) -> float:
-    return sorted(timed() for _ in range(times))[times // 2]
+def _in_turn(ours: Timed, theirs: Timed, times: int) -> tuple[Timed, Timed]:
+    """The medians of short runs that take turns, so that a slow minute slows both."""
+    pairs = cache(lambda: [(ours(), theirs()) for _ in range(times)])
+    return lambda: median(a for a, _ in pairs()), lambda: median(b for _, b in pairs())
 
 
 PARTS = {part.__name__: part for part in (runs, selector, detect, full_size)}
