@@ -140,7 +140,7 @@ def test_an_error_names_the_line_in_the_file(flows, tmp_path):
     lines = flows.drop(columns="note").to_csv(index=False).splitlines()
     lines[500] += ",1"
     (file := tmp_path / "flows.csv").write_text("\n".join(lines))
-    with pytest.raises(InputError, match=r"flows\.csv, line 501: 8 fields"):
+    with pytest.raises(InputError, match=r"flows\.csv, line 501: 8 fields.*need quotes"):
         in_pieces(tmp_path / "pieces", file, 5)
 
 

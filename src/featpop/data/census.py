@@ -104,9 +104,11 @@ class Census:
 
     def _check(self, batch: Batch) -> None:
         for row in np.flatnonzero(batch.cells.fields)[:1].tolist():
+            fields, width = batch.cells.fields[row], len(self.source.header)
+            cause = "is the file cut short" if fields < width else "does a cell need quotes"
             raise InputError(
-                f"{batch.cells.place(row)}: {batch.cells.fields[row]} fields, but the header has"
-                f" {len(self.source.header)}. Mend or delete the line; is the file cut short?"
+                f"{batch.cells.place(row)}: {fields} fields, but the header has {width}. Mend or"
+                f" delete the line; {cause}?"
             )
         for name, (rows, words) in batch.words.items() if self.form.numeric else ():
             raise InputError(
