@@ -1,8 +1,8 @@
-"""Every rule's command: `run_stage.py RECIPE NAME=OUTPUT...`. A job's log starts with its own.
+"""The command of every rule: `run_stage.py RECIPE`. A job's log starts with its own command.
 
-It hands the job to the server of `featpop.workflow.forks`, and exits as the job does. Where no
-server is named, as on a cluster or by hand, it runs the job itself. It starts once for every job,
-so it imports as little as it can.
+It hands the job to the fork server of `featpop.workflow.forks`, and exits as the job does. Where
+there is no server, as on a cluster or by hand, it runs the job itself. It starts once for every
+job, so it imports as little as it can.
 """
 
 import marshal
@@ -10,14 +10,21 @@ import os
 import socket
 import sys
 
-with socket.socket(socket.AF_UNIX) as server:
-    if (address := os.getenv("FEATPOP_FORKS")) and not server.connect_ex(address):
-        socket.send_fds(server, [b"\n"], [sys.stdout.fileno()])
-        server.sendall(marshal.dumps({"argv": sys.argv, "environ": dict(os.environ)}))
-        ends: dict[bytes, int | str] = {b"done": 0, b"failed": 1}
-        killed = "error: the job was killed, perhaps for lack of memory."
-        sys.exit(ends.get(server.makefile("rb").read(), killed))
+EXIT_STATUS: dict[bytes, int | str] = {b"done": 0, b"failed": 1}
+KILLED = (
+    "error: the job was killed, perhaps for lack of memory. Any error of the fork server is in"
+    " logs/fork_server.log, and FEATPOP_FORK_SERVER=off runs each job without that server."
+)
 
-from featpop.workflow import job
+try:
+    with socket.socket(socket.AF_UNIX) as server:
+        if (address := os.getenv("FEATPOP_FORK_SOCKET")) and not server.connect_ex(address):
+            socket.send_fds(server, [b"\n"], [sys.stdout.fileno()])
+            server.sendall(marshal.dumps({"argv": sys.argv, "environ": dict(os.environ)}))
+            sys.exit(EXIT_STATUS.get(server.makefile("rb").read(), KILLED))
 
-job.main()
+    from featpop.workflow import job
+
+    job.main()
+except KeyboardInterrupt:
+    sys.exit("Interrupted.")

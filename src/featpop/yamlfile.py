@@ -1,6 +1,7 @@
 """Read YAML files, as people type them, into a Pydantic model."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from featpop.errors import InputError
 
 _NULL = ("", "~", "null", "Null", "NULL")
+_QUOTE_IT = '. Quote the value, as in "no", so that YAML reads it as text'
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -49,12 +51,17 @@ def validated(model: type[M], given: Mapping[str, Any], place: str) -> M:
         problems = (
             (
                 ".".join(str(step) for step in problem["loc"] if isinstance(step, str)),
-                problem["msg"],
+                problem["msg"] + (_QUOTE_IT if _was_parsed(problem) else ""),
             )
             for problem in error.errors()
         )
         text = "; ".join(f"{key}: {why}" if key else why for key, why in problems)
         raise InputError(place + text.replace("Value error, ", "")) from None
+
+
+def _was_parsed(problem: Mapping[str, Any]) -> bool:
+    """Return whether a value that should be text has arrived as a truth value, null or date."""
+    return problem["type"] == "string_type" and isinstance(problem["input"], bool | date | None)
 
 
 def read_mapping(path: str | Path) -> dict[str, Any]:

@@ -14,6 +14,10 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 
 QUIET_SECONDS = 30
 """Between lines, where the output is no terminal."""
+INTERRUPTION = "Terminating processes on user request"
+"""How Snakemake's message on Ctrl-C starts."""
+OPTIONAL_FILE_WARNING = "optional_file were not present when the DAG was created"
+"""Snakemake warns that a requested optional file exists, since the job before has written it."""
 
 
 class LogHandler(LogHandlerBase):
@@ -23,7 +27,9 @@ class LogHandler(LogHandlerBase):
     def __post_init__(self) -> None:
         self._planned, self._done, self._running = Counter[str](), Counter[str](), dict[int, str]()
         self._start = self._shown = time.monotonic()
-        self._said: dict[str, list[str]] = {"answer": [], "cause": [], "job": [], "other": []}
+        self._said: dict[str, list[str]] = {
+            kind: [] for kind in ("answer", "interruption", "cause", "job", "other")
+        }
 
     def emit(self, record: LogRecord) -> None:
         facts: dict[str, Any] = vars(record)
@@ -43,6 +49,10 @@ class LogHandler(LogHandlerBase):
             case "job_error":
                 logs = ", ".join(facts["log"])
                 self._said["job"].append(f"error: {facts['rule_name']} failed. See {logs}")
+            case _ if record.getMessage().startswith(INTERRUPTION):
+                self._said["interruption"].append("Interrupted. Run the same command to go on.")
+            case _ if OPTIONAL_FILE_WARNING in record.getMessage():
+                pass
             case _ if record.levelno >= ERROR:
                 self._said["other"].append(record.getMessage())
             case _ if record.levelno >= WARNING or record.getMessage().startswith("Nothing to be"):
@@ -51,7 +61,8 @@ class LogHandler(LogHandlerBase):
     def close(self) -> None:
         """Of all the errors, only those that are nearest to the cause."""
         said, self._said = self._said, {kind: [] for kind in self._said}
-        errors = [] if said["answer"] else said["cause"] or said["job"] or said["other"]
+        errors = said["interruption"] or said["cause"] or said["job"] or said["other"]
+        errors = [] if said["answer"] else errors
         self._write("".join(f"{line}\n" for line in dict.fromkeys(errors)))
         sys.stdout.write("".join(f"{line}\n" for line in said["answer"]))
 

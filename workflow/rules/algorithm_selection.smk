@@ -1,134 +1,179 @@
-# The algorithm selection study.
+# The algorithm selection study, which recommends a learner for a data set before any is trained.
 
+from featpop.studies.algorithm_selection.deliverables import DELIVERABLES as SELECTION_FILES
 from featpop.studies.algorithm_selection.settings import CANCER, SUBSETS, TARGET
 from featpop.studies.algorithm_selection.taxonomy import load_taxonomy
 
 SELECTION = CONFIG.algorithm_selection
-PLACE = f"{PARTS}/algorithm_selection"
-# Each table by its key in the config, with its file found.
-TABLES = {"cancer": None}
+SELECTION_PARTS = f"{PARTS}/algorithm_selection"
+
+# Each table's section of the config, by its key. The cancer data comes with scikit-learn.
+TABLE_SOURCES = {"cancer": None}
 try:
-    OWN_TAXONOMY = SELECTION.taxonomy and configuration.find_file(
-        "algorithm_selection.taxonomy", SELECTION.taxonomy
+    TAXONOMY = load_taxonomy(
+        SELECTION.taxonomy
+        and configuration.find_file("algorithm_selection.taxonomy", SELECTION.taxonomy)
     )
-    TAXONOMY = load_taxonomy(OWN_TAXONOMY)
     CANDIDATE_LEARNERS = TAXONOMY.candidates(SELECTION.task, SELECTION.resources)
     for kind in ("tables", "new_tables"):
         for name, table in getattr(SELECTION, kind).items():
             key = f"algorithm_selection.{kind}.{name}"
-            TABLES[key] = table.model_dump() | {"file": configuration.find_file(key, table.file)}
+            TABLE_SOURCES[key] = table.model_dump() | {
+                "file": configuration.find_file(key, table.file)
+            }
 except InputError as error:
     leave(str(error))
 
-TABLE_KEYS = {slug(key): key for key in TABLES}
-ALGORITHMS = {slug(name): name for name in CANDIDATE_LEARNERS}
-STRETCHES = {name: f"{PLACE}/traffic/{slug(name)}.npz" for name in (*SUBSETS, TARGET)}
-TABLE_FILE = lambda key: f"{PLACE}/tables/{slug(key)}.npz"
-TRAINED_ON = STRETCHES | {CANCER: TABLE_FILE("cancer")}
-TRAINED_ON |= {name: TABLE_FILE(f"algorithm_selection.tables.{name}") for name in SELECTION.tables}
-NEW_TABLES = {
-    name: TABLE_FILE(f"algorithm_selection.new_tables.{name}") for name in SELECTION.new_tables
+# The file of each data set's rows, by the data set's name.
+TABLE_ROWS = {key: f"{SELECTION_PARTS}/tables/{slug(key)}.npz" for key in TABLE_SOURCES}
+TRAFFIC_SETS = {name: f"{SELECTION_PARTS}/traffic/{slug(name)}.npz" for name in (*SUBSETS, TARGET)}
+TRAINED_SETS = TRAFFIC_SETS | {CANCER: TABLE_ROWS["cancer"]}
+TRAINED_SETS |= {
+    name: TABLE_ROWS[f"algorithm_selection.tables.{name}"] for name in SELECTION.tables
 }
-TRAINED_NAMES = {slug(name): name for name in TRAINED_ON}
-TABLES_MB = sum(raw_mb(table["file"]) for table in TABLES.values() if table)
-TABLE_NEEDS = needs(mb=800, minutes=10, mb_per_gb=12_000, minutes_per_gb=5, size=TABLES_MB)
+NEW_SETS = {
+    name: TABLE_ROWS[f"algorithm_selection.new_tables.{name}"] for name in SELECTION.new_tables
+}
+
+# What the values of the wildcards `table`, `data_set` and `algorithm` stand for.
+TABLE_KEYS = {slug(key): key for key in TABLE_SOURCES}
+DATA_SET_NAMES = {slug(name): name for name in TRAINED_SETS}
+ALGORITHMS = {slug(name): name for name in CANDIDATE_LEARNERS}
+
+TABLE_FILES = {slug(key): source and source["file"] for key, source in TABLE_SOURCES.items()}
+TABLES_MB = sum(raw_mb(file) for file in TABLE_FILES.values() if file)
+TABLE_NEEDS = needs(mb=800, minutes=10, mb_per_gb=12_000, minutes_per_gb=5, input_mb=TABLES_MB)
 
 
-localrules:
-    selection_section,
-
-
-use rule stage as selection_traffic with:
+rule selection_traffic:
+    """Cut the training traffic into nine data sets, and take the test files as the target."""
     input:
-        **stage(
-            "studies.algorithm_selection.repository.traffic",
-            {"store": STORE, "parts": FILES + TEST_FILES},
-            normal=NORMAL,
-            max_rows=SELECTION.max_rows,
-            seed=SEED,
-        ),
+        store=STORE,
+        parts=TRAINING_FILES + TEST_FILES,
+        recipe=stage("studies.algorithm_selection.repository.traffic"),
     output:
-        stretches=list(STRETCHES.values()),
+        stretches=list(TRAFFIC_SETS.values()),
     log:
         f"{LOGS}/selection_traffic.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=1200, minutes=10, mb_per_gb=60, minutes_per_gb=2),
+    params:
+        normal=NORMAL_LABELS,
+        max_rows=SELECTION.max_rows,
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as selection_table with:
+rule selection_table:
+    """Read one of the config's labelled tables as a data set."""
     input:
-        **stage(
+        recipe=stage(
             "studies.algorithm_selection.repository.data_set",
-            {},
-            watch=lambda w: (table := TABLES[TABLE_KEYS[w.key]]) and stamp(table["file"]),
-            key=lambda w: TABLE_KEYS[w.key],
-            source=lambda w: TABLES[TABLE_KEYS[w.key]],
-            max_rows=lambda w: None if ".new_tables." in TABLE_KEYS[w.key] else SELECTION.max_rows,
-            seed=SEED,
+            watch=lambda w: stamps(TABLE_FILES[w.table]),
         ),
     output:
-        sample=f"{PLACE}/tables/{{key}}.npz",
+        sample=f"{SELECTION_PARTS}/tables/{{table}}.npz",
     log:
-        f"{LOGS}/selection_table/{{key}}.log",
+        f"{LOGS}/selection_table/{{table}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **TABLE_NEEDS,
+    params:
+        key=lambda w: TABLE_KEYS[w.table],
+        source=lambda w: TABLE_SOURCES[TABLE_KEYS[w.table]],
+        max_rows=lambda w: None if ".new_tables." in TABLE_KEYS[w.table] else SELECTION.max_rows,
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as selection_learn with:
+rule selection_learn:
+    """Measure the recall of one algorithm on random splits of one data set."""
     input:
-        **stage(
+        sample=lambda w: TRAINED_SETS[DATA_SET_NAMES[w.data_set]],
+        recipe=stage(
             "studies.algorithm_selection.base_learning.learn",
-            {"sample": lambda w: TRAINED_ON[TRAINED_NAMES[w.dataset]]},
-            uses=lambda w: learners(CANDIDATE_LEARNERS[ALGORITHMS[w.algorithm]]),
-            dataset=lambda w: TRAINED_NAMES[w.dataset],
-            algorithm=lambda w: ALGORITHMS[w.algorithm],
-            learner=lambda w: CANDIDATE_LEARNERS[ALGORITHMS[w.algorithm]],
-            splits=SELECTION.splits,
-            seed=SEED,
+            uses=lambda w: modules_of(CANDIDATE_LEARNERS[ALGORITHMS[w.algorithm]]),
         ),
     output:
-        scores=f"{PLACE}/learn/{{dataset}}/{{algorithm}}.parquet",
+        scores=f"{SELECTION_PARTS}/learn/{{data_set}}/{{algorithm}}.parquet",
     log:
-        f"{LOGS}/selection_learn/{{dataset}}/{{algorithm}}.log",
+        f"{LOGS}/selection_learn/{{data_set}}/{{algorithm}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=1000, minutes=10 + SELECTION.splits * 3 * (SELECTION.max_rows / 30_000) ** 2),
+    params:
+        dataset=lambda w: DATA_SET_NAMES[w.data_set],
+        algorithm=lambda w: ALGORITHMS[w.algorithm],
+        learner=lambda w: CANDIDATE_LEARNERS[ALGORITHMS[w.algorithm]],
+        splits=SELECTION.splits,
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-LEARNED = expand(rules.selection_learn.output, dataset=TRAINED_NAMES, algorithm=ALGORITHMS)
-
-
-use rule stage as selection_results with:
+rule selection_results:
+    """Recommend an algorithm for each data set, and score each way of recommending."""
     input:
-        **stage(
-            "studies.algorithm_selection.recommendation.publish_results",
-            {
-                "store": STORE,
-                "samples": [*TRAINED_ON.values(), *NEW_TABLES.values()],
-                "scores": LEARNED,
-            },
-            roles=[(name, TARGET if name == TARGET else "repository") for name in TRAINED_ON]
-            + [(name, "new") for name in NEW_TABLES],
-            taxonomy=TAXONOMY.model_dump(),
-            **SELECTION.model_dump(include={"task", "resources"}),
-        ),
+        store=STORE,
+        samples=[*TRAINED_SETS.values(), *NEW_SETS.values()],
+        scores=expand(rules.selection_learn.output, data_set=DATA_SET_NAMES, algorithm=ALGORITHMS),
+        recipe=stage("studies.algorithm_selection.recommendation.publish_results"),
     output:
-        **tidy("algorithm_selection", "splits", "meta_features", "observed", "recommendations"),
-        **tidy("algorithm_selection", "efficiency", "comparison", "recall"),
+        **tidy_results("algorithm_selection", "splits", "meta_features", "observed", "recall"),
+        **tidy_results("algorithm_selection", "recommendations", "efficiency", "comparison"),
     log:
         f"{LOGS}/selection_results.log",
+    conda:
+        ENVIRONMENT
     resources:
         **TABLE_NEEDS,
+    params:
+        roles=[
+            *((name, TARGET if name == TARGET else "repository") for name in TRAINED_SETS),
+            *((name, "new") for name in NEW_SETS),
+        ],
+        taxonomy=TAXONOMY.model_dump(),
+        task=lambda w: SELECTION.task,
+        resources=tuple(SELECTION.resources),
+    shell:
+        RUN_STAGE
 
 
-use rule stage as selection_section with:
+rule selection_section:
+    """Write the answer, tables and figures of the algorithm selection study."""
     input:
-        **stage(
+        results=rules.selection_results.output,
+        recipe=stage(
             "studies.algorithm_selection.findings.section",
-            {"tidy": rules.selection_results.output},
-            results=results("algorithm_selection"),
-            taxonomy=TAXONOMY.model_dump(),
+            optional_files=optional_tables(SELECTION_FILES),
         ),
     output:
-        section=section("algorithm_selection"),
+        section=f"{PARTS}/algorithm_selection-section.json",
+        files=declared_files(SELECTION_FILES),
+        optional_files=f"{PARTS}/algorithm_selection.zip",
     log:
         f"{LOGS}/selection_section.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        results=results_of("algorithm_selection"),
+        deliverables=asdict(SELECTION_FILES),
+        taxonomy=TAXONOMY.model_dump(),
+    shell:
+        RUN_STAGE
+
+
+SECTIONS += [rules.selection_section.output.section]
+RESULT_FILES += result_files_of(rules.selection_results, rules.selection_section)
+OPTIONAL_FILES |= dict.fromkeys(
+    optional_tables(SELECTION_FILES), rules.selection_section.output.optional_files
+)

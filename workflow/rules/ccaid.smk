@@ -1,122 +1,191 @@
-# CCAID.
+# CCAID: select features with three rankers, then detect attacks and name their category.
 
 from featpop.studies.ccaid import FEATURE_SETS
+from featpop.studies.ccaid import deliverables as ccaid_deliverables
 
 CCAID = CONFIG.ccaid
-CCAID_SPLITS = ["official"] * bool(TEST_FILES) + ["paper"]  # the first leads
-SELECTED = {name: f"{PARTS}/ccaid/{{split}}/{name}.parquet" for name in ("rows", "rankings")}
-ENGINES = {
-    "uses": learners("knn", "random_forest"),
-    "reading": READING,
-    "bags": CCAID.bags,
-    "seed": SEED,
-}
-# A row takes about 400 bytes as text.
+# The report leads with the first split, and that split's detector is saved.
+CCAID_SPLITS = ["official", "paper"] if TEST_FILES else ["paper"]
+CCAID_FILES = ccaid_deliverables.deliverables(CCAID_SPLITS)
+# The size of the input, for estimating memory. A row takes about 400 bytes as text.
 CCAID_MB = min(RAW_MB, (len(DATASETS) + 1) * CCAID.max_rows * 2 * 400 / 1e6)
-CCAID_NEEDS = needs(mb=1500, minutes=30, mb_per_gb=10_000, minutes_per_gb=600, size=CCAID_MB)
+CCAID_NEEDS = needs(mb=1500, minutes=30, mb_per_gb=10_000, minutes_per_gb=600, input_mb=CCAID_MB)
 
 
-localrules:
-    ccaid_results,
-    ccaid_section,
-
-
-use rule stage as ccaid_select with:
+rule ccaid_select:
+    """Split the rows, and select features on the training part with the paper's method, HEFSM."""
     input:
-        **stage(
-            "studies.ccaid.hefsm.select",
-            {"datasets": DEFINED},
-            uses=learners("random_forest", "adaboost"),
-            seed=SEED,
-            **CCAID.model_dump(include={"max_rows", "forest", "top_n"}),
-        ),
+        datasets=DATASET_DEFINITIONS,
+        recipe=stage("studies.ccaid.hefsm.select", uses=modules_of("random_forest", "adaboost")),
     output:
-        **SELECTED,
+        rows=f"{PARTS}/ccaid/{{split}}/rows.parquet",
+        rankings=f"{PARTS}/ccaid/{{split}}/rankings.parquet",
     log:
         f"{LOGS}/ccaid_select/{{split}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **CCAID_NEEDS,
+    params:
+        split="{split}",
+        max_rows=CCAID.max_rows,
+        forest=CCAID.forest,
+        top_n=CCAID.top_n,
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as ccaid_baseline with:
+rule ccaid_baseline:
+    """Train and test one baseline classifier, on all features and on the selected ones."""
     input:
-        **stage(
+        store=STORE,
+        rows=rules.ccaid_select.output.rows,
+        rankings=rules.ccaid_select.output.rankings,
+        recipe=stage(
             "studies.ccaid.baselines.baseline",
-            SELECTED | {"store": STORE},
-            **one_of(CCAID.classifiers, "classifier"),
-            seed=SEED,
+            uses=lambda w: modules_of(definition(CCAID.classifiers, w.classifier)),
         ),
     output:
         counts=f"{PARTS}/ccaid/{{split}}/baselines/{{classifier}}.parquet",
     log:
         f"{LOGS}/ccaid_baseline/{{split}}/{{classifier}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **CCAID_NEEDS,
+    params:
+        classifier=lambda w: definition(CCAID.classifiers, w.classifier).as_setting(),
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as ccaid_engines with:
+rule ccaid_engines:
+    """Train and test the binary and the multi-class engine, on all or on the selected features."""
     input:
-        **stage(
-            "studies.ccaid.experiments.engines",
-            SELECTED | {"store": STORE},
-            publish=lambda w: (w.split, w.features) == (CCAID_SPLITS[0], "selected"),
-            **ENGINES,
-        ),
+        store=STORE,
+        rows=rules.ccaid_select.output.rows,
+        rankings=rules.ccaid_select.output.rankings,
+        recipe=stage("studies.ccaid.experiments.engines", uses=modules_of("knn", "random_forest")),
     output:
         counts=f"{PARTS}/ccaid/{{split}}/engines/{{features}}/counts.parquet",
         verdicts=f"{PARTS}/ccaid/{{split}}/engines/{{features}}/verdicts.parquet",
+        detector=f"{PARTS}/ccaid/{{split}}/engines/{{features}}/detector.npz",
     log:
         f"{LOGS}/ccaid_engines/{{split}}/{{features}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **CCAID_NEEDS,
+    params:
+        features="{features}",
+        reading=READING,
+        bags=CCAID.bags,
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as ccaid_validate with:
+rule ccaid_validate:
+    """Cross-validate both engines within the validation part of the paper's split."""
     input:
-        **stage(
-            "studies.ccaid.experiments.validate",
-            SELECTED | {"store": STORE},
-            folds=CCAID.validation_folds,
-            **ENGINES,
-        ),
+        store=STORE,
+        rows=rules.ccaid_select.output.rows,
+        rankings=rules.ccaid_select.output.rankings,
+        recipe=stage("studies.ccaid.experiments.validate", uses=modules_of("knn", "random_forest")),
     output:
         validation=f"{PARTS}/ccaid/{{split}}/validation/{{features}}.parquet",
     log:
         f"{LOGS}/ccaid_validate/{{split}}/{{features}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **CCAID_NEEDS,
+    params:
+        features="{features}",
+        folds=CCAID.validation_folds,
+        reading=READING,
+        bags=CCAID.bags,
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-CCAID_PARTS = {
-    "counted": expand(rules.ccaid_baseline.output, split=CCAID_SPLITS, classifier=CCAID.classifiers)
-    + expand(rules.ccaid_engines.output.counts, split=CCAID_SPLITS, features=FEATURE_SETS),
-    "rows": expand(SELECTED["rows"], split=CCAID_SPLITS),
-    "ranked": expand(SELECTED["rankings"], split=CCAID_SPLITS),
-    "validated": expand(rules.ccaid_validate.output, split="paper", features=FEATURE_SETS),
-    "judged": expand(
-        rules.ccaid_engines.output.verdicts, split=CCAID_SPLITS[0], features="selected"
-    ),
-}
-
-
-use rule stage as ccaid_results with:
+rule ccaid_detector:
+    """Publish the engines that were trained on the selected features as the CCAID detector."""
     input:
-        **stage("studies.ccaid.results.publish_results", CCAID_PARTS),
+        source=expand(
+            rules.ccaid_engines.output.detector, split=CCAID_SPLITS[0], features="selected"
+        ),
+        recipe=stage("workflow.copying.copy_file"),
     output:
-        **tidy("ccaid", "counts", "evaluation", "categories", "sizes", "rankings"),
-        **tidy("ccaid", "validation", "verdicts"),
+        detector=f"{OUT}/ccaid/detector.npz",
+    log:
+        f"{LOGS}/ccaid_detector.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    shell:
+        RUN_STAGE
+
+
+rule ccaid_results:
+    """Collect the verdicts of the engines and the baselines, and compute their rates."""
+    input:
+        counted=[
+            *expand(rules.ccaid_baseline.output, split=CCAID_SPLITS, classifier=CCAID.classifiers),
+            *expand(rules.ccaid_engines.output.counts, split=CCAID_SPLITS, features=FEATURE_SETS),
+        ],
+        rows=expand(rules.ccaid_select.output.rows, split=CCAID_SPLITS),
+        ranked=expand(rules.ccaid_select.output.rankings, split=CCAID_SPLITS),
+        validated=expand(rules.ccaid_validate.output, split="paper", features=FEATURE_SETS),
+        judged=expand(
+            rules.ccaid_engines.output.verdicts, split=CCAID_SPLITS[0], features="selected"
+        ),
+        recipe=stage("studies.ccaid.results.publish_results"),
+    output:
+        **tidy_results("ccaid", "counts", "evaluation", "categories", "sizes", "rankings"),
+        **tidy_results("ccaid", "validation", "verdicts"),
     log:
         f"{LOGS}/ccaid_results.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as ccaid_section with:
+rule ccaid_section:
+    """Write the answer, tables and figures of the CCAID study."""
     input:
-        **stage(
-            "studies.ccaid.findings.section",
-            {"tidy": rules.ccaid_results.output},
-            results=results("ccaid"),
-        ),
+        results=rules.ccaid_results.output,
+        recipe=stage("studies.ccaid.findings.section", optional_files=optional_tables(CCAID_FILES)),
     output:
-        section=section("ccaid"),
+        section=f"{PARTS}/ccaid-section.json",
+        files=declared_files(CCAID_FILES),
+        optional_files=f"{PARTS}/ccaid.zip",
     log:
         f"{LOGS}/ccaid_section.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        results=results_of("ccaid"),
+        deliverables=asdict(CCAID_FILES),
+    shell:
+        RUN_STAGE
+
+
+SECTIONS += [rules.ccaid_section.output.section]
+RESULT_FILES += [DATASET_SIZES, DATASET_GROUPS]
+RESULT_FILES += result_files_of(rules.ccaid_detector, rules.ccaid_results, rules.ccaid_section)
+OPTIONAL_FILES |= dict.fromkeys(
+    optional_tables(CCAID_FILES), rules.ccaid_section.output.optional_files
+)

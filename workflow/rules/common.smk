@@ -1,10 +1,10 @@
-# The config, the files that it names, and the way in which every rule calls its stage.
+# The config, the paths and the helper functions that all rules share.
 
 import json
 import math
-import os
 import re
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 
 from featpop import config as configuration
@@ -13,115 +13,169 @@ from featpop.io import official
 from featpop.io.names import slug
 from featpop.methods import Method, search_working_directory
 from featpop.models.learners import LEARNERS
+from featpop.report.deliverables import caption_file
 from featpop.selection import BASELINES
-from featpop.workflow import ROOT, forks, internals, machine, outdated, recipes
+from featpop.workflow import ROOT, internals, machine
 from featpop.workflow.fingerprint import fingerprint, versions_of
-from featpop.workflow.inputs import DOWNLOADS, find_inputs, raw_mb, slabs, stamp
+from featpop.workflow.inputs import DOWNLOADS, find_inputs, raw_mb, slabs, stamps
+from featpop.workflow.job import ERROR_LOG
+from featpop.workflow.planning import Planner
+from featpop.workflow.run_config import load_config
+
+try:
+    CONFIG = load_config(workflow, config)
+    OUT = f"results/{CONFIG.name}"
+    RAW_INPUTS = find_inputs(CONFIG, OUT)
+except InputError as error:
+    leave(str(error))  # Snakemake would answer an exception with a traceback.
+
+PARTS = f"{OUT}/parts"
+LOGS = f"{OUT}/logs"
+RAW_MB = sum(raw_input.mb for raw_input in RAW_INPUTS.values())
+SEED = CONFIG.seed
+FOLDS = CONFIG.evaluation.folds
+# Each dataset by its wildcard. They are sorted, so that reordering the config reruns only the tables.
+DATASETS = {slug(name): name for name in sorted(CONFIG.datasets)}
+# The rankers and classifiers that may not work, such as the user's own, each with its kind.
+TO_TRY = {
+    slug(method, json.dumps([kind, method.as_setting()])): (kind, method)
+    for kind, method in CONFIG.methods()
+    if method.is_own or method.params or method.source in BASELINES
+}
+
+# Each study adds to these: its sections of the report, its declared result files, and the optional
+# result files that it may write, each with the archive that holds it if it does.
+SECTIONS = []
+RESULT_FILES = []
+OPTIONAL_FILES = {}
+
+# A rule names the function that its jobs call, as in `recipe=stage("selection.voting.agree")`. The
+# function receives the rule's inputs and params by name, and returns its outputs. The input `after`
+# only orders jobs. A job reruns when its params, its code or a library's version changes.
+PLANNER = Planner(workflow, OUT)
+stage = PLANNER.stage
+ENVIRONMENT = str(ROOT / "envs/featpop.yaml")
 
 
-def stage(function, files, /, uses=(), watch=None, filters={}, tracked=True, **settings):
-    """The inputs of a job that calls featpop.<function>, which are its `files` and its recipe.
+def stage_command():
+    """Return the shell command of every rule. It writes itself to the first line of the log."""
+    words = [*machine.python(internals.uses_conda(workflow)), str(ROOT / "scripts/run_stage.py")]
+    command = shlex.join(words).replace("{", "{{").replace("}", "}}")
+    return (
+        f"echo {shlex.quote(command)} {{input.recipe:q}} > {{log:q}};"
+        f" {command} {{input.recipe:q}} >> {{log:q}} 2>&1"
+    )
 
-    The function gets the files, the wildcards and the settings by their names. The job reruns when
-    any of them changes, or the code that it imports or `uses` by name, or whatever is to `watch`.
-    Each may be a function of the wildcards. `filters` select the rows to read from a table.
+
+def needs(mb, minutes, mb_per_gb=0, minutes_per_gb=0, input_mb=None):
+    """Return a rule's memory and time, which grow with the raw input and double on each retry.
+
+    `input_mb` is the size of the input, or a function of the wildcards that gives it. By default it
+    is the size of all raw files.
     """
-    imported = f"featpop.{function}".rpartition(".")[0]
-    MODULES.add(imported)
 
-    def recipe(wildcards):
-        def value(given):
-            return given(wildcards) if callable(given) else given
+    def growing(base, per_gb):
+        def amount(wildcards, attempt):
+            megabytes = input_mb(wildcards) if callable(input_mb) else input_mb
+            gigabytes = (RAW_MB if megabytes is None else megabytes) / 1000
+            return math.ceil(base + per_gb * gigabytes) * 2 ** (attempt - 1)
 
-        def paths(given):
-            patterns = [found] if isinstance(found := value(given), str) else found
-            return [
-                path if callable(given) else path.format(**wildcards) for path in map(str, patterns)
-            ]
+        return amount
 
-        content = {
-            "stage": f"featpop.{function}",
-            "inputs": {name: paths(given) for name, given in files.items()},
-            "settings": dict(wildcards.items()) | {key: value(v) for key, v in settings.items()},
-            "filters": filters,
-            "uses": value(uses),
-            "code": fingerprint(imported, *value(uses)),
-            "watch": value(watch),
-        }
-        return recipes.recipe_file(OUT, dict(wildcards.items()), content, tracked)
-
-    return files | {"recipe": recipe}
+    return {"mem_mb": growing(mb, mb_per_gb), "runtime": growing(minutes, minutes_per_gb)}
 
 
-def command(wildcards, input, output):
-    outputs = [
-        f"{name}={path}"
-        for name, own in output.items()
-        for path in ([own] if isinstance(own, str) else own)
-    ]
-    python = machine.python(internals.uses_conda(workflow))
-    return shlex.join([*python, str(ROOT / "scripts/run_stage.py"), input.recipe, *outputs])
+def needs_estimated_from(input_name, estimate):
+    """Like `needs`, but call `estimate` with the wildcards and the JSON in the named input."""
+
+    def estimated(resource):
+        def amount(wildcards, input, attempt):
+            sizes = json.loads(Path(input[input_name]).read_bytes())
+            return estimate(wildcards, sizes)[resource] * 2 ** (attempt - 1)
+
+        return amount
+
+    return {resource: estimated(resource) for resource in ("mem_mb", "runtime")}
 
 
-def needs(mb, minutes, mb_per_gb=0, minutes_per_gb=0, size=None):
-    """Memory and time that grow with the raw input, and double with each attempt.
-
-    `size` is the input in MB, or a function of the wildcards that gives it. Unset: that of all files.
-    """
-
-    def amount(base, per_gb):
-        def of(wildcards, attempt):
-            megabytes = RAW_MB if size is None else size(wildcards) if callable(size) else size
-            return math.ceil(base + per_gb * megabytes / 1000) * 2 ** (attempt - 1)
-
-        return of
-
-    return {"mem_mb": amount(mb, mb_per_gb), "runtime": amount(minutes, minutes_per_gb)}
-
-
-def needs_by(name, estimate):
-    """Like `needs`, but estimated from the wildcards and the JSON in the job's input of this name."""
-
-    def amount(resource):
-        def of(wildcards, input, attempt):
-            facts = json.loads(Path(input[name]).read_bytes())
-            return estimate(wildcards, facts)[resource] * 2 ** (attempt - 1)
-
-        return of
-
-    return {resource: amount(resource) for resource in ("mem_mb", "runtime")}
-
-
-def tidy(study, *names):
-    """The outputs of a rule that publishes these of a study's results."""
+def tidy_results(study, *names):
+    """Return the outputs `<study>/<name>.parquet`, each under its name."""
     return {name: f"{OUT}/{study}/{name}.parquet" for name in names}
 
 
-def results(study):
-    """The setting from which a stage gets the study's `Results`."""
-    return {"folder": OUT, "study": study, "config": config_for(study)}
+def result_files_of(*rules):
+    """Return the outputs of these rules that are results, as opposed to working files."""
+    return [path for rule in rules for path in rule.output if not path.startswith(f"{PARTS}/")]
 
 
-def section(name):
-    """The output of a rule that writes a part of the report."""
-    SECTIONS.append(f"{PARTS}/{name}-section.json")
-    return SECTIONS[-1]
+def declared_files(deliverables):
+    """Return the paths of a job's tables and figures, marked for `snakemake --report`."""
+
+    def reported(file, subcategory):
+        return report(
+            f"{OUT}/{file}",
+            caption=str(Path(OUT, caption_file(file)).absolute()),
+            category=deliverables.study,
+            subcategory=subcategory,
+            labels={"name": Path(file).stem, "format": Path(file).suffix[1:]},
+        )
+
+    return [
+        *(reported(file, "Tables") for file in deliverables.table_files(deliverables.tables)),
+        *(reported(deliverables.figure_file(name), "Figures") for name in deliverables.figures),
+        *(f"{OUT}/{deliverables.study}/{file}" for file in deliverables.other_files),
+    ]
 
 
-def ingested(network="", test=False):
-    """The ingested files of `data`, or of one of `networks`."""
-    keys = (key for key, own in RAW.items() if (own.network, own.test) == (network, test))
-    return [f"{PARTS}/ingest/{key}.parquet" for key in keys]
+def optional_tables(deliverables):
+    """Return the paths of the tables that a job writes only if the data gives rise to them."""
+    return [f"{OUT}/{file}" for file in deliverables.table_files(deliverables.optional_tables)]
 
 
-def ingesting(data):
-    """Ingest's settings, less the unused normal labels, so that editing those reruns no ingest."""
+def results_of(study):
+    """Return the setting with which a stage opens its input `results`."""
+    return {"study": study, "config": config_for(study)}
+
+
+def rows_where(*conditions):
+    """Return the setting that reads only these rows of the input that has the same name."""
+    return {"filters": conditions}
+
+
+def config_for(*studies):
+    """Return the config without the keys that have no bearing on these studies' results."""
+    unused = dict.fromkeys(set(configuration.STUDIES) - set(studies), True)
+    unused |= {"data": {"mirror"}, "evaluation": {"repeats_per_job"}}
+    return CONFIG.model_dump(exclude=unused) | {"studies": list(studies)}
+
+
+def ingested_files(network="", test=False):
+    """Return the paths of the ingested files of `data`, or of one of the `networks`."""
+    return [
+        f"{PARTS}/ingest/{raw_file}.parquet"
+        for raw_file, raw_input in RAW_INPUTS.items()
+        if (raw_input.network, raw_input.test) == (network, test)
+    ]
+
+
+def ingest_settings(data):
+    """Return how to read the files. Normal labels that ingest does not use are left out.
+
+    Editing those labels then reruns no ingest job.
+    """
     reading = data.reading()
-    return reading | {"normal": reading["normal"][: bool(reading["normal_where"])]}
+    return reading | {"normal": reading["normal"][:1] if reading["normal_where"] else []}
 
 
-def learners(*names):
-    """The modules behind these classifiers or rankers."""
+def watched_files(wildcards):
+    """Return the size and date of the user's files that an ingest job reads."""
+    raw_input = RAW_INPUTS[wildcards.raw_file]
+    users_file = None if raw_input.is_made else raw_input.path
+    return stamps(users_file, raw_input.truth, raw_input.incidents)
+
+
+def modules_of(*names):
+    """Return the modules that implement these classifiers or rankers."""
     modules = []
     for method in map(Method.of, names):
         if method.is_own:
@@ -134,85 +188,46 @@ def learners(*names):
     return modules
 
 
+def definition(methods, name):
+    """Return the ranker or classifier of this name, with its source and parameters."""
+    return Method.of(methods[methods.index(name)])
+
+
 def is_small(classifier):
-    """Whether this is one of the paper's models of a few shallow trees."""
+    """Return whether this is one of the paper's models of a few shallow trees."""
     method = Method.of(classifier)
     return not (method.is_own or method.params) and bool(LEARNERS[method.source].published)
 
 
-def one_of(methods, wildcard):
-    """The keywords of `stage` for a job whose wildcard names one of these classifiers or rankers."""
-
-    def method(wildcards):
-        return Method.of(methods[methods.index(wildcards[wildcard])])
-
-    return {"uses": lambda w: learners(method(w)), wildcard: lambda w: method(w).as_setting()}
-
-
 def all_code():
-    """The versions of all libraries that the run may use, and a digest of the source."""
-    used = learners(*LEARNERS, *(method for _, method in TO_TRY.values()))
-    return versions_of("snakemake") | fingerprint(*sorted(MODULES), *used)
+    """Return the versions of all libraries that the run may use, and a digest of the source."""
+    used = modules_of(*LEARNERS, *(method for _, method in TO_TRY.values()))
+    return versions_of("snakemake") | fingerprint(*sorted(PLANNER.stage_modules), *used)
 
 
-def config_for(*studies):
-    """The config without what has no bearing on these studies' results."""
-    unused = dict.fromkeys(set(configuration.STUDIES) - set(studies), True)
-    unused |= {"data": {"mirror"}, "evaluation": {"repeats_per_job"}}
-    return CONFIG.model_dump(exclude=unused) | {"studies": list(studies)}
-
-
-def prepare():
-    """Before the first job, set aside every result that this run replaces or no longer makes."""
+def before_first_job():
+    """Prepare for a run of the main Snakefile."""
     internals.lift_rate_limit(workflow)
-    if internals.is_local(workflow) and not internals.uses_conda(workflow):
-        forks.start(machine.python(conda=False))
-    ERRORS.unlink(missing_ok=True)
-    # Results without records are from an older release, which noted none of its tables and figures.
-    studies = set(configuration.STUDIES) - set(
-        CONFIG.studies if Path(PARTS, "records").exists() else ()
-    )
-    files = list(map(Path, UNUSED))
-    for recipe, outputs in internals.planned_jobs(workflow):
-        files += [*outputs, *recipes.forget(recipe)]
-    outdated.set_aside(Path(OUT), files, studies)
+    Path(OUT, ERROR_LOG).unlink(missing_ok=True)
+    PLANNER.set_aside_planned_results()
 
 
 def announce_success():
-    if (summary := Path(OUT, "summary.txt")).exists():  # the run may have had another target
-        outdated.discard(Path(OUT))
+    """Show the answer, unless the run had another target than the report."""
+    if (summary := Path(OUT, "summary.txt")).exists():
         answer = f"{summary.read_text('utf-8')}\nOpen {OUT}/report.html; the tables lie beside it."
         logger.info(answer, extra={"featpop": "answer"})
 
 
 def announce_failure():
-    for message in dict.fromkeys(ERRORS.read_text("utf-8").splitlines() if ERRORS.exists() else ()):
-        logger.error(f"error: {message}", extra={"featpop": "cause"})
+    """Repeat the errors that name a cause in the user's data or settings."""
+    if (error_log := Path(OUT, ERROR_LOG)).exists():
+        for message in dict.fromkeys(error_log.read_text("utf-8").splitlines()):
+            logger.error(f"error: {message}", extra={"featpop": "cause"})
 
 
-try:
-    # A user's config replaces the demo's whole, which Snakemake's `configfile:` cannot do.
-    CONFIG_FILES, OVERRIDES = internals.given_configs(workflow)
-    CONFIG_FILES = [*filter(None, [os.getenv("FEATPOP_CONFIG")]), *CONFIG_FILES]
-    CONFIG = configuration.load(CONFIG_FILES or [ROOT / "config.yaml"], OVERRIDES)
-    OUT = f"results/{CONFIG.name}"
-    RAW = find_inputs(CONFIG, OUT)
-except InputError as error:
-    leave(str(error))  # Snakemake would answer an exception with a traceback
+RUN_STAGE = stage_command()
+SMALL_JOB = needs(mb=500, minutes=10)
 
-PARTS, LOGS = f"{OUT}/parts", f"{OUT}/logs"
-ERRORS = Path(LOGS, "errors.txt")
-RAW_MB = sum(own.mb for own in RAW.values())
-SEED, FOLDS = CONFIG.seed, CONFIG.evaluation.folds
-# Sorted, so that another order in the config reruns only the tables.
-DATASETS = {slug(name): name for name in sorted(CONFIG.datasets)}
-# The rankers and classifiers that may not work, each with its kind: the user's own, for instance.
-TO_TRY = {
-    slug(method, json.dumps([kind, method.as_setting()])): (kind, method)
-    for kind, method in CONFIG.methods()
-    if method.is_own or method.params or method.source in BASELINES
-}
-# What the rules add to: the stages' modules, the report's parts, and results that are not made.
-MODULES, SECTIONS, UNUSED = set(), [], []
-
-internals.budget_memory(workflow)
+if not internals.is_module(workflow):  # The resources of a larger workflow are not ours to limit.
+    internals.budget_memory(workflow)

@@ -1,147 +1,202 @@
-# From ingested files to the store, datasets, splits and pools that all studies share.
+# From the ingested files to the store, datasets, splits and pools that all studies share.
 
-NORMAL, READING = sorted(CONFIG.data.normal), CONFIG.data.reading()
-FILES, TEST_FILES = ingested(), ingested(test=True)
-INGESTED = {"paths": FILES, "test_paths": TEST_FILES}
-STORING = {"reading": ingesting(CONFIG.data), "test_paths": []}
-SLABS = slabs(RAW)
+# A param that holds the user's text is a tuple, because Snakemake looks for wildcards in a list.
+NORMAL_LABELS = tuple(sorted(CONFIG.data.normal))
+FORMAT_LABELS = tuple(label for labels in CONFIG.data.form.datasets.values() for label in labels)
+READING = CONFIG.data.reading()
+MAX_ROWS = CONFIG.evaluation.max_rows
+
+# The number of jobs that share each step which would take a single job too long on large data.
+BATCHES = min(math.ceil((RAW_MB + 1) / 1500), 8)
+SPLIT_BATCHES = min(BATCHES, CONFIG.evaluation.repeats)
+SLABS = slabs(RAW_INPUTS)
+
+TRAINING_FILES = ingested_files()
+TEST_FILES = ingested_files(test=True)
 STORE = f"{PARTS}/store"
 STORES = [STORE]
-DEFINED = f"{PARTS}/datasets.json"
-SIZES = f"{OUT}/data/datasets.parquet"
-GROUPS = f"{OUT}/data/groups.parquet"
-# So many jobs share each step that would take one of them too long on large data.
-SPREAD = min(math.ceil((RAW_MB + 1) / 1500), 8)
-SPLITS = [f"{PARTS}/splits/{{protocol}}/{at}" for at in range(SPREAD)][: CONFIG.evaluation.repeats]
+DATASET_DEFINITIONS = f"{PARTS}/datasets.json"
+DATASET_SIZES = f"{OUT}/data/datasets.parquet"
+DATASET_GROUPS = f"{OUT}/data/groups.parquet"
+SPLITS = [f"{PARTS}/splits/{{protocol}}/{batch}" for batch in range(SPLIT_BATCHES)]
 POOL = f"{PARTS}/pools/{{dataset}}.npz"
 POOLS = expand(POOL, dataset=DATASETS)
-POOLING = {"seed": SEED, "max_rows": CONFIG.evaluation.max_rows}
 KERNEL = f"{PARTS}/kernel.done"
-FORMAT_LABELS = sum(CONFIG.data.form.datasets.values(), [])
 
 
-use rule stage as columns with:
+rule columns:
+    """Decide from all files which columns are features, and which of them hold categories."""
     input:
-        **stage("data.columns.settle_columns", INGESTED, **STORING),
+        paths=TRAINING_FILES,
+        test_paths=TEST_FILES,
+        recipe=stage("data.columns.settle_columns"),
     output:
         columns=f"{PARTS}/columns.json",
     log:
         f"{LOGS}/columns.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=600, minutes=10, minutes_per_gb=2),
+    params:
+        reading=ingest_settings(CONFIG.data),
+    shell:
+        RUN_STAGE
 
 
-use rule stage as matrix with:
+rule matrix:
+    """Write the feature values of some ingested files as one slab of the matrix."""
     input:
-        **stage(
-            "data.matrix.write_slab",
-            {
-                "paths": lambda w: expand(rules.ingest.output, key=SLABS[int(w.number)]),
-                "columns": rules.columns.output.columns,
-            },
-        ),
+        paths=lambda w: expand(rules.ingest.output, raw_file=SLABS[int(w.slab)]),
+        columns=rules.columns.output.columns,
+        recipe=stage("data.matrix.write_slab"),
     output:
-        slab=directory(f"{PARTS}/matrix/{{number}}"),
+        slab=directory(f"{PARTS}/matrix/{{slab}}"),
     log:
-        f"{LOGS}/matrix/{{number}}.log",
+        f"{LOGS}/matrix/{{slab}}.log",
+    conda:
+        ENVIRONMENT
     resources:
-        **needs(600, 10, 70, 2, size=lambda w: sum(RAW[key].mb for key in SLABS[int(w.number)])),
-
-
-use rule stage as store with:
-    input:
-        **stage(
-            "data.assemble.join",
-            INGESTED
-            | {"columns": rules.columns.output.columns}
-            | {"slabs": expand(rules.matrix.output, number=range(len(SLABS)))},
-            **STORING,
+        **needs(
+            mb=600,
+            minutes=10,
+            mb_per_gb=70,
+            minutes_per_gb=2,
+            input_mb=lambda w: sum(RAW_INPUTS[name].mb for name in SLABS[int(w.slab)]),
         ),
+    shell:
+        RUN_STAGE
+
+
+rule store:
+    """Join the slabs into the store, which holds every kept row once, and count the dropped rows."""
+    input:
+        paths=TRAINING_FILES,
+        test_paths=TEST_FILES,
+        columns=rules.columns.output.columns,
+        slabs=expand(rules.matrix.output, slab=range(len(SLABS))),
+        recipe=stage("data.assemble.join"),
     output:
         store=directory(STORE),
         cleaning=f"{OUT}/data/cleaning.parquet",
     log:
         f"{LOGS}/store.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=600, minutes=10, mb_per_gb=70, minutes_per_gb=2),
+    params:
+        reading=ingest_settings(CONFIG.data),
+    shell:
+        RUN_STAGE
 
 
-use rule stage as datasets with:
+RESULT_FILES += [rules.store.output.cleaning]
+
+
+rule datasets:
+    """Set each attack against the normal rows, and check that it has enough rows for the folds."""
     input:
-        **stage(
-            "data.datasets.define",
-            {"store": STORE},
-            attacks={name: sorted(CONFIG.datasets[name]) for name in DATASETS.values()},
-            normal=NORMAL,
-            folds=FOLDS,
-            optional=FORMAT_LABELS * CONFIG.data.form.optional_labels,
-        ),
+        store=STORE,
+        recipe=stage("data.datasets.define"),
     output:
-        datasets=DEFINED,
-        sizes=SIZES,
-        groups=GROUPS,
+        datasets=DATASET_DEFINITIONS,
+        sizes=DATASET_SIZES,
+        groups=DATASET_GROUPS,
     log:
         f"{LOGS}/datasets.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=400, minutes=10, mb_per_gb=50),
+    params:
+        attacks={name: sorted(CONFIG.datasets[name]) for name in DATASETS.values()},
+        normal=NORMAL_LABELS,
+        folds=FOLDS,
+        optional=FORMAT_LABELS if CONFIG.data.form.optional_labels else (),
+    shell:
+        RUN_STAGE
 
 
-use rule stage as folds with:
+rule folds:
+    """Assign the rows to the folds of one protocol, for some of the repeats."""
     input:
-        **stage(
-            "data.protocols.protocol_splits",
-            {"datasets": DEFINED},
-            folds=FOLDS,
-            repeats=CONFIG.evaluation.repeats,
-            seed=SEED,
-            batches=len(SPLITS),
-        ),
+        datasets=DATASET_DEFINITIONS,
+        recipe=stage("data.protocols.protocol_splits"),
     output:
         splits=directory(f"{PARTS}/splits/{{protocol}}/{{batch}}"),
     log:
         f"{LOGS}/folds/{{protocol}}-{{batch}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=400, minutes=10, mb_per_gb=150, minutes_per_gb=1),
+    params:
+        protocol="{protocol}",
+        folds=FOLDS,
+        repeats=CONFIG.evaluation.repeats,
+        seed=SEED,
+        batch="{batch}",
+        batches=SPLIT_BATCHES,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as exact_rows with:
+rule exact_rows:
+    """Read the rows of the pools at full precision, which the float32 matrix lacks."""
     input:
-        **stage(
-            "selection.pools.exact_rows",
-            {"datasets": DEFINED, "parts": FILES},
-            **POOLING,
-            batches=SPREAD,
-        ),
+        datasets=DATASET_DEFINITIONS,
+        parts=TRAINING_FILES,
+        recipe=stage("selection.pools.exact_rows"),
     output:
         exact=f"{PARTS}/exact_rows/{{batch}}.npz",
     log:
         f"{LOGS}/exact_rows/{{batch}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=600, minutes=10, mb_per_gb=130, minutes_per_gb=1),
+    params:
+        seed=SEED,
+        max_rows=MAX_ROWS,
+        batch="{batch}",
+        batches=BATCHES,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as pools with:
+rule pools:
+    """Draw each dataset's pool: the random sample of its rows on which features are selected."""
     input:
-        **stage(
-            "selection.pools.draw_pools",
-            {
-                "datasets": DEFINED,
-                "exact": expand(rules.exact_rows.output, batch=range(SPREAD)),
-            },
-            **POOLING,
-        ),
+        datasets=DATASET_DEFINITIONS,
+        exact=expand(rules.exact_rows.output, batch=range(BATCHES)),
+        recipe=stage("selection.pools.draw_pools"),
     output:
-        pools=POOLS or f"{PARTS}/pools/none",
+        pools=POOLS,
     log:
         f"{LOGS}/pools.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=600, minutes=10, mb_per_gb=130, minutes_per_gb=1),
+    params:
+        seed=SEED,
+        max_rows=MAX_ROWS,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as kernel with:
+rule kernel:
+    """Compile the scorer of tree models once, so that later jobs only load it."""
     input:
-        **stage("evaluation.scoring.compile_kernel", {}),
+        recipe=stage("evaluation.scoring.compile_kernel"),
     output:
         done=KERNEL,
     log:
         f"{LOGS}/kernel.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    shell:
+        RUN_STAGE

@@ -1,79 +1,74 @@
-# The rule that all others inherit, and the reading of raw files.
+# Get the raw files, and read each of them once.
 
 
-localrules:
-    demo,
-    download,
-
-
-wildcard_constraints:
-    name="|".join(map(re.escape, official.BYTES)),
-
-
-rule stage:
-    """What every rule inherits. A job's log starts with the command that reruns it by hand."""
-    log:
-        f"{LOGS}/stage.log",
-    conda:
-        str(ROOT / "envs/featpop.yaml")
-    threads: 1
-    resources:
-        **needs(mb=500, minutes=10),
-    params:
-        command=command,
-    shell:
-        "printf '%s\\n' {params.command:q} > {log:q}; {params.command} >> {log:q} 2>&1"
-
-
-use rule stage as demo with:
+rule demo:
+    """Generate one day of synthetic flows for the demo."""
     input:
-        **stage("data.demo.write_day", {}),
+        recipe=stage("data.demo.write_day"),
     output:
-        flows_file=f"{OUT}/data/{{day,synthetic-day-[0-9]}}.csv",
+        flows_file=f"{OUT}/data/{{day}}.csv",
     log:
         f"{LOGS}/demo/{{day}}.log",
-
-
-# No change of code or settings fetches a file again.
-use rule stage as download with:
-    input:
-        **stage(
-            "io.download.download_official",
-            {},
-            tracked=False,
-            mirror=getattr(CONFIG.data, "mirror", None),
-        ),
-    output:
-        file=f"{DOWNLOADS}/{{name}}",
-    log:
-        f"{LOGS}/download/{{name}}.log",
-
-
-use rule stage as ingest with:
-    input:
-        **stage(
-            "data.ingest.ingest",
-            # A user's file may have braces in its name, which Snakemake would take for wildcards.
-            {"made": lambda w: [RAW[w.key].path] * RAW[w.key].is_made},
-            watch=lambda w: [
-                stamp(file)
-                for file in (
-                    not RAW[w.key].is_made and RAW[w.key].path,
-                    RAW[w.key].truth,
-                    RAW[w.key].incidents,
-                )
-                if file
-            ],
-            path=lambda w: RAW[w.key].path,
-            reading=lambda w: ingesting(RAW[w.key].data),
-            truth=lambda w: RAW[w.key].truth,
-            incidents=lambda w: RAW[w.key].incidents,
-            timezone=lambda w: RAW[w.key].data.timezone,
-            piece=lambda w: RAW[w.key].piece,
-        ),
-    output:
-        part=f"{PARTS}/ingest/{{key}}.parquet",
-    log:
-        f"{LOGS}/ingest/{{key}}.log",
+    wildcard_constraints:
+        day="synthetic-day-[0-9]",
+    localrule: True
+    conda:
+        ENVIRONMENT
     resources:
-        **needs(mb=700, minutes=10, minutes_per_gb=3, size=lambda w: raw_mb(RAW[w.key].path)),
+        **SMALL_JOB,
+    params:
+        day="{day}",
+    shell:
+        RUN_STAGE
+
+
+rule download:
+    """Download one official file of CSE-CIC-IDS2018. No change of code or settings fetches it again."""
+    input:
+        recipe=stage("io.download.download_official", tracked=False),
+    output:
+        file=f"{DOWNLOADS}/{{official_file}}",
+    log:
+        f"{LOGS}/download/{{official_file}}.log",
+    wildcard_constraints:
+        official_file="|".join(map(re.escape, official.BYTES)),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        name="{official_file}",
+        mirror=lambda w: getattr(CONFIG.data, "mirror", None),
+    shell:
+        RUN_STAGE
+
+
+rule ingest:
+    """Read, label and clean one raw file, or one piece of a large file, and save it as Parquet."""
+    input:
+        # A user's file is no input, since Snakemake would take braces in its name for wildcards.
+        after=lambda w: RAW_INPUTS[w.raw_file].path if RAW_INPUTS[w.raw_file].is_made else [],
+        recipe=stage("data.ingest.ingest", watch=watched_files),
+    output:
+        part=f"{PARTS}/ingest/{{raw_file}}.parquet",
+    log:
+        f"{LOGS}/ingest/{{raw_file}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(
+            mb=700,
+            minutes=10,
+            minutes_per_gb=3,
+            input_mb=lambda w: raw_mb(RAW_INPUTS[w.raw_file].path),
+        ),
+    params:
+        path=lambda w: RAW_INPUTS[w.raw_file].path,
+        piece=lambda w: RAW_INPUTS[w.raw_file].piece,
+        reading=lambda w: ingest_settings(RAW_INPUTS[w.raw_file].data),
+        truth=lambda w: RAW_INPUTS[w.raw_file].truth,
+        incidents=lambda w: RAW_INPUTS[w.raw_file].incidents,
+        timezone=lambda w: RAW_INPUTS[w.raw_file].data.timezone,
+    shell:
+        RUN_STAGE

@@ -1,78 +1,27 @@
-# The feature popularity study: what its rules share.
+# The feature popularity study: the settings and paths that its rules share.
 
 from featpop.selection import ListName, every_list
+from featpop.studies.popularity import deliverables as popularity_deliverables
 
-POPULARITY, TIDY = CONFIG.popularity, f"{OUT}/popularity"
-NESTED, SHORTLIST = "nested" in POPULARITY.protocols, "shortlist" in POPULARITY.methods
-NESTED_SPLITS = expand(SPLITS, protocol=["nested"] * NESTED)
-DRAWS, DS_A, FST_A = POPULARITY.draws, POPULARITY.ds_a, POPULARITY.fst_a
+POPULARITY = CONFIG.popularity
+HAS_NESTED = "nested" in POPULARITY.protocols
+HAS_SHORTLIST = "shortlist" in POPULARITY.methods
+DRAWS = POPULARITY.draws
+DS_A = POPULARITY.ds_a
+FST_A = POPULARITY.fst_a
 TOP_N = POPULARITY.top_n[0]
-SCOPES = 1 + 2 * DRAWS + FOLDS * CONFIG.evaluation.repeats * NESTED
-SHORTLIST_JOBS = math.ceil(SCOPES / 12) * SHORTLIST
-LISTS = f"{PARTS}/lists.parquet"
-SELECTING = needs(mb=1000, minutes=30 + SCOPES)
-SELECTING_FOR_ALL = needs(mb=1000 + 30 * len(DATASETS), minutes=30 + 10 * len(DATASETS))
+
+NESTED_SPLITS = expand(SPLITS, protocol="nested") if HAS_NESTED else []
+# Features are selected from all rows, from each real and shuffled draw, and in each nested fold.
+SCOPES = 1 + 2 * DRAWS + (FOLDS * CONFIG.evaluation.repeats if HAS_NESTED else 0)
+SHORTLIST_BATCHES = math.ceil(SCOPES / 12) if HAS_SHORTLIST else 0
+
+NEEDS_FOR_ONE_DATASET = needs(mb=1000, minutes=30 + SCOPES)
+NEEDS_FOR_ALL_DATASETS = needs(mb=1000 + 30 * len(DATASETS), minutes=30 + 10 * len(DATASETS))
 
 
 include: "popularity/selection.smk"
 include: "popularity/evaluation.smk"
-
-
-STEPS = ["similarity", "lists", "evaluation", "oddities", "detector"]
-OPTIONAL = dict.fromkeys(["curve", "controls"], NESTED and SHORTLIST) | {
-    "held_out": TEST_FILES,
-    "selection_time": POPULARITY.baselines,
-    "sweep": POPULARITY.top_n[1:],
-}
-STEPS += [step for step, is_wanted in OPTIONAL.items() if is_wanted]
-UNUSED += [file for step in OPTIONAL.keys() - STEPS for file in getattr(rules, step).output]
-PUBLISHED = {
-    "tidy": [STORE, SIZES, GROUPS, *(file for s in STEPS for file in getattr(rules, s).output)]
-}
-
-
-localrules:
-    tables,
-    figures,
-    score_figures,
-
-
-use rule stage as tables with:
-    input:
-        **stage(
-            "studies.popularity.findings.tables_section", PUBLISHED, results=results("popularity")
-        ),
-    output:
-        section=section("popularity-tables"),
-    log:
-        f"{LOGS}/tables.log",
-
-
-use rule stage as figures with:
-    input:
-        **stage(
-            "studies.popularity.figures.figures_section",
-            {"tidy": [STORE, *rules.lists.output, *rules.similarity.output], "pools": POOLS},
-            results=results("popularity"),
-        ),
-    output:
-        section=section("popularity-figures"),
-    log:
-        f"{LOGS}/figures.log",
-    resources:
-        **needs(mb=700 + 30 * len(DATASETS), minutes=10),
-
-
-use rule stage as score_figures with:
-    input:
-        **stage(
-            "studies.popularity.score_figures.figures_section",
-            PUBLISHED,
-            results=results("popularity"),
-        ),
-    output:
-        section=section("popularity-score-figures"),
-    log:
-        f"{LOGS}/score_figures.log",
-    resources:
-        **needs(mb=700, minutes=10),
+include: "popularity/audit.smk"
+include: "popularity/detector.smk"
+include: "popularity/report.smk"

@@ -1,77 +1,122 @@
 # The undersampling study.
 
+from featpop.studies.sampling import deliverables as sampling_deliverables
 from featpop.studies.sampling.cost import cost
 
-RATIOS = {ratio.replace(":", "-to-"): ratio for ratio in CONFIG.sampling.ratios}
-SAMPLED = {"datasets": DEFINED, "splits": expand(SPLITS, protocol=CONFIG.sampling.protocol)}
-BATCHES = CONFIG.evaluation.batches()
-REACH = f"{PARTS}/sampling/reach.json"
+SAMPLING = CONFIG.sampling
+RATIOS = {ratio.replace(":", "-to-"): ratio for ratio in SAMPLING.ratios}
+SAMPLING_SPLITS = expand(SPLITS, protocol=SAMPLING.protocol)
+SAMPLING_REPEATS = CONFIG.evaluation.batches()
+SAMPLING_FILES = sampling_deliverables.deliverables(CONFIG.datasets)
 
 
-localrules:
-    sampling_statistics,
-    sampling_section,
-
-
-use rule stage as sampling_reach with:
+rule sampling_reach:
+    """Count the training rows of each class, to find which ratios undersampling can reach."""
     input:
-        **stage("studies.sampling.reach.reach", SAMPLED),
+        datasets=DATASET_DEFINITIONS,
+        splits=SAMPLING_SPLITS,
+        recipe=stage("studies.sampling.reach.reach"),
     output:
-        sizes=REACH,
+        sizes=f"{PARTS}/sampling/reach.json",
     log:
         f"{LOGS}/sampling_reach.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=400, minutes=10, mb_per_gb=100),
+    shell:
+        RUN_STAGE
 
 
-use rule stage as sampling_evaluate with:
+rule sampling_evaluate:
+    """Train one classifier at one class ratio, and test it on one fold of some repeats."""
     input:
-        **stage(
+        datasets=DATASET_DEFINITIONS,
+        splits=SAMPLING_SPLITS,
+        reach=rules.sampling_reach.output.sizes,
+        after=KERNEL,
+        recipe=stage(
             "studies.sampling.evaluation.evaluate",
-            SAMPLED | {"reach": REACH, "kernel": KERNEL},
-            **one_of(CONFIG.sampling.classifiers, "classifier"),
-            ratio=lambda w: RATIOS[w.ratio],
-            repeats=lambda w: BATCHES[int(w.batch)],
-            seed=SEED,
+            uses=lambda w: modules_of(definition(SAMPLING.classifiers, w.classifier)),
         ),
     output:
         scores=f"{PARTS}/sampling/{{classifier}}/{{ratio}}/{{fold}}-{{batch}}.parquet",
     log:
         f"{LOGS}/sampling_evaluate/{{classifier}}/{{ratio}}/{{fold}}-{{batch}}.log",
+    conda:
+        ENVIRONMENT
     resources:
-        **needs_by("reach", lambda w, r: cost(r, w.classifier, RATIOS[w.ratio], len(BATCHES[0]))),
-
-
-RATIO_JOBS = {"fold": range(FOLDS), "batch": range(len(BATCHES))}
-RATIO_JOBS |= {"classifier": CONFIG.sampling.classifiers, "ratio": RATIOS}
-
-
-use rule stage as sampling_statistics with:
-    input:
-        **stage(
-            "studies.sampling.statistics.statistics",
-            {
-                "reach": REACH,
-                "groups": GROUPS,
-                "scores": expand(rules.sampling_evaluate.output, **RATIO_JOBS),
-            },
-            ratio_names=CONFIG.sampling.ratios,
-            folds=FOLDS,
+        **needs_estimated_from(
+            "reach",
+            lambda w, sizes: cost(sizes, w.classifier, RATIOS[w.ratio], len(SAMPLING_REPEATS[0])),
         ),
+    params:
+        classifier=lambda w: definition(SAMPLING.classifiers, w.classifier).as_setting(),
+        ratio=lambda w: RATIOS[w.ratio],
+        fold="{fold}",
+        repeats=lambda w: SAMPLING_REPEATS[int(w.batch)],
+        seed=SEED,
+    shell:
+        RUN_STAGE
+
+
+rule sampling_statistics:
+    """Collect the scores, and test the effects of the ratio and the classifier."""
+    input:
+        reach=rules.sampling_reach.output.sizes,
+        groups=DATASET_GROUPS,
+        scores=expand(
+            rules.sampling_evaluate.output,
+            fold=range(FOLDS),
+            batch=range(len(SAMPLING_REPEATS)),
+            classifier=SAMPLING.classifiers,
+            ratio=RATIOS,
+        ),
+        recipe=stage("studies.sampling.statistics.statistics"),
     output:
-        **tidy("sampling", "ratios", "evaluation", "anova", "tukey", "comparison"),
+        **tidy_results("sampling", "ratios", "evaluation", "anova", "tukey", "comparison"),
     log:
         f"{LOGS}/sampling_statistics.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        ratio_names=SAMPLING.ratios,
+        folds=FOLDS,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as sampling_section with:
+rule sampling_section:
+    """Write the answer, tables and figures of the undersampling study."""
     input:
-        **stage(
-            "studies.sampling.findings.section",
-            {"tidy": [SIZES, *rules.sampling_statistics.output]},
-            results=results("sampling"),
+        results=[DATASET_SIZES, *rules.sampling_statistics.output],
+        recipe=stage(
+            "studies.sampling.findings.section", optional_files=optional_tables(SAMPLING_FILES)
         ),
     output:
-        section=section("sampling"),
+        section=f"{PARTS}/sampling-section.json",
+        files=declared_files(SAMPLING_FILES),
+        optional_files=f"{PARTS}/sampling.zip",
     log:
         f"{LOGS}/sampling_section.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        results=results_of("sampling"),
+        deliverables=asdict(SAMPLING_FILES),
+    shell:
+        RUN_STAGE
+
+
+SECTIONS += [rules.sampling_section.output.section]
+RESULT_FILES += [DATASET_SIZES, DATASET_GROUPS]
+RESULT_FILES += result_files_of(rules.sampling_statistics, rules.sampling_section)
+OPTIONAL_FILES |= dict.fromkeys(
+    optional_tables(SAMPLING_FILES), rules.sampling_section.output.optional_files
+)

@@ -1,187 +1,217 @@
-# The study across networks.
+# The study across networks, which leaves out each network in turn.
 
+from featpop.studies.transfer.deliverables import DELIVERABLES as TRANSFER_FILES
 from featpop.studies.transfer.settings import SETTINGS
 
+TRANSFER = CONFIG.transfer
 NETWORKS = {slug(name): name for name in CONFIG.networks}
-NETWORK = f"{PARTS}/transfer/networks/{{capture}}.npz"
-VOTES = f"{PARTS}/transfer/votes/{{capture}}.parquet"
-OTHERS = {key: [other for other in NETWORKS if other != key] for key in NETWORKS}
-TRANSFER = {"settings": CONFIG.transfer.model_dump(), "seed": SEED}
-# Features have the first network's names and units, so the detector reads that one's format.
+OTHER_NETWORKS = {key: [other for other in NETWORKS if other != key] for key in NETWORKS}
+NETWORK_ROWS = f"{PARTS}/transfer/networks/{{network}}.npz"
+NETWORK_VOTES = f"{PARTS}/transfer/votes/{{network}}.parquet"
+STORES = expand(f"{PARTS}/transfer/stores/{{network}}", network=NETWORKS)
+# Features have the first network's names and units, so the detector reads that network's format.
 FIRST_READING = next(iter(CONFIG.networks.values())).reading()
-STORES = expand(f"{PARTS}/transfer/stores/{{capture}}", capture=NETWORKS)
 
 
-localrules:
-    transfer_section,
-
-
-use rule stage as network_store with:
+rule network_store:
+    """Join the ingested files of one network into a store."""
     input:
-        **stage(
-            "data.assemble.assemble",
-            {"paths": lambda w: ingested(NETWORKS[w.capture])},
-            reading=lambda w: ingesting(CONFIG.networks[NETWORKS[w.capture]]),
-            test_paths=[],
-            keep_constant=True,
-        ),
+        paths=lambda w: ingested_files(NETWORKS[w.network]),
+        test_paths=[],
+        recipe=stage("data.assemble.assemble"),
     output:
-        store=directory(f"{PARTS}/transfer/stores/{{capture}}"),
-        cleaning=f"{PARTS}/transfer/cleaning/{{capture}}.parquet",
+        store=directory(f"{PARTS}/transfer/stores/{{network}}"),
+        cleaning=f"{PARTS}/transfer/cleaning/{{network}}.parquet",
     log:
-        f"{LOGS}/network_store/{{capture}}.log",
+        f"{LOGS}/network_store/{{network}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=600, minutes=10, mb_per_gb=70, minutes_per_gb=2),
+    params:
+        reading=lambda w: ingest_settings(CONFIG.networks[NETWORKS[w.network]]),
+        keep_constant=True,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as networks with:
+rule networks:
+    """Match the features that all networks share, and draw each network's rows."""
     input:
-        **stage(
-            "studies.transfer.networks.draw_networks",
-            {"stores": STORES},
-            sections={
-                name: {"reading": own.reading(), "datasets": own.datasets}
-                for name, own in CONFIG.networks.items()
-            },
-            **TRANSFER,
-        ),
+        stores=STORES,
+        recipe=stage("studies.transfer.networks.draw_networks"),
     output:
-        **tidy("transfer", "attacks", "columns"),
-        networks=expand(NETWORK, capture=NETWORKS),
+        **tidy_results("transfer", "attacks", "columns"),
+        networks=expand(NETWORK_ROWS, network=NETWORKS),
     log:
         f"{LOGS}/networks.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=600 + 100 * len(NETWORKS), minutes=10, mb_per_gb=50),
+    params:
+        sections={
+            name: {"reading": network.reading(), "datasets": network.datasets}
+            for name, network in CONFIG.networks.items()
+        },
+        settings=TRANSFER.model_dump(),
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as transfer_vote with:
+rule transfer_vote:
+    """Let the rankers vote on the features of each attack of one network."""
     input:
-        **stage(
-            "studies.transfer.selection.vote",
-            {"network": NETWORK},
-            uses=learners(*CONFIG.transfer.rankers),
-            **TRANSFER,
-        ),
+        network=NETWORK_ROWS,
+        recipe=stage("studies.transfer.selection.vote", uses=modules_of(*TRANSFER.rankers)),
     output:
-        votes=VOTES,
+        votes=NETWORK_VOTES,
     log:
-        f"{LOGS}/transfer_vote/{{capture}}.log",
+        f"{LOGS}/transfer_vote/{{network}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=1000, minutes=60),
+    params:
+        settings=TRANSFER.model_dump(),
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as transfer_shortlist with:
+rule transfer_shortlist:
+    """Select the shortlist from all networks."""
     input:
-        **stage(
-            "studies.transfer.selection.shortlist",
-            {"networks": rules.networks.output.networks, "votes": expand(VOTES, capture=NETWORKS)},
-            uses=learners("lightgbm"),
-            **TRANSFER,
-        ),
+        networks=rules.networks.output.networks,
+        votes=expand(NETWORK_VOTES, network=NETWORKS),
+        recipe=stage("studies.transfer.selection.shortlist", uses=modules_of("lightgbm")),
     output:
-        **tidy("transfer", "shortlist"),
+        **tidy_results("transfer", "shortlist"),
     log:
         f"{LOGS}/transfer_shortlist.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=700 + 50 * len(NETWORKS), minutes=30),
+    params:
+        settings=TRANSFER.model_dump(),
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as transfer_shortlist_without with:
+rule transfer_shortlist_without:
+    """Select a shortlist from all networks but one, to be tested on that one."""
     input:
-        **stage(
-            "studies.transfer.selection.shortlist",
-            {
-                "networks": lambda w: expand(NETWORK, capture=OTHERS[w.capture]),
-                "votes": lambda w: expand(VOTES, capture=OTHERS[w.capture]),
-            },
-            uses=learners("lightgbm"),
-            **TRANSFER,
-        ),
+        networks=lambda w: expand(NETWORK_ROWS, network=OTHER_NETWORKS[w.network]),
+        votes=lambda w: expand(NETWORK_VOTES, network=OTHER_NETWORKS[w.network]),
+        recipe=stage("studies.transfer.selection.shortlist", uses=modules_of("lightgbm")),
     output:
-        shortlist=f"{PARTS}/transfer/shortlists/{{capture}}.parquet",
+        shortlist=f"{PARTS}/transfer/shortlists/{{network}}.parquet",
     log:
-        f"{LOGS}/transfer_shortlist_without/{{capture}}.log",
+        f"{LOGS}/transfer_shortlist_without/{{network}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=700 + 50 * len(NETWORKS), minutes=30),
+    params:
+        settings=TRANSFER.model_dump(),
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as transfer_evaluate with:
+rule transfer_evaluate:
+    """Test on one network a detector from the others, given one amount of local knowledge."""
     input:
-        **stage(
-            "studies.transfer.evaluation.evaluate",
-            {
-                "left_out": NETWORK,
-                "others": lambda w: expand(NETWORK, capture=OTHERS[w.capture]),
-                "shortlist": rules.transfer_shortlist_without.output,
-            },
-            uses=learners("lightgbm"),
-            reading=FIRST_READING,
-            **TRANSFER,
-        ),
+        left_out=NETWORK_ROWS,
+        others=lambda w: expand(NETWORK_ROWS, network=OTHER_NETWORKS[w.network]),
+        shortlist=rules.transfer_shortlist_without.output,
+        recipe=stage("studies.transfer.evaluation.evaluate", uses=modules_of("lightgbm")),
     output:
-        scores=f"{PARTS}/transfer/scores/{{capture}}/{{setting}}.parquet",
+        scores=f"{PARTS}/transfer/scores/{{network}}/{{setting}}.parquet",
     log:
-        f"{LOGS}/transfer_evaluate/{{capture}}/{{setting}}.log",
+        f"{LOGS}/transfer_evaluate/{{network}}/{{setting}}.log",
+    conda:
+        ENVIRONMENT
     resources:
-        **needs(
-            mb=900 + 50 * len(NETWORKS),
-            minutes=10 + CONFIG.transfer.repeats * len(CONFIG.transfer.labels),
-        ),
+        **needs(mb=900 + 50 * len(NETWORKS), minutes=10 + TRANSFER.repeats * len(TRANSFER.labels)),
+    params:
+        setting="{setting}",
+        reading=FIRST_READING,
+        settings=TRANSFER.model_dump(),
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as transfer_gather with:
+rule transfer_gather:
+    """Collect the votes and scores of all networks."""
     input:
-        **stage(
-            "studies.transfer.gather.gather",
-            {
-                "networks": rules.networks.output.networks,
-                "each": expand(VOTES, capture=NETWORKS),
-                "scores": expand(
-                    rules.transfer_evaluate.output, capture=NETWORKS, setting=SETTINGS
-                ),
-            },
-            **TRANSFER,
-        ),
+        networks=rules.networks.output.networks,
+        each=expand(NETWORK_VOTES, network=NETWORKS),
+        scores=expand(rules.transfer_evaluate.output, network=NETWORKS, setting=SETTINGS),
+        recipe=stage("studies.transfer.gather.gather"),
     output:
-        **tidy("transfer", "evaluation", "controls", "votes", "features"),
+        **tidy_results("transfer", "evaluation", "controls", "votes", "features"),
     log:
         f"{LOGS}/transfer_gather.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=700 + 50 * len(NETWORKS), minutes=10),
+    params:
+        settings=TRANSFER.model_dump(),
+    shell:
+        RUN_STAGE
 
 
-use rule stage as transfer_detector with:
+rule transfer_detector:
+    """Train a detector on all networks, and save it with the attack rows that adapting needs."""
     input:
-        **stage(
-            "studies.transfer.gather.save_detector",
-            {"networks": rules.networks.output.networks},
-            reading=FIRST_READING,
-            **TRANSFER,
-        ),
+        networks=rules.networks.output.networks,
+        recipe=stage("studies.transfer.gather.save_detector"),
     output:
-        done=f"{PARTS}/transfer/detector.done",
+        files=[f"{OUT}/transfer/detector.npz", f"{OUT}/transfer/detector.attacks.npz"],
     log:
         f"{LOGS}/transfer_detector.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=900 + 50 * len(NETWORKS), minutes=10),
+    params:
+        reading=FIRST_READING,
+        settings=TRANSFER.model_dump(),
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as transfer_section with:
+TRANSFER_RESULTS = result_files_of(rules.networks, rules.transfer_shortlist, rules.transfer_gather)
+
+
+rule transfer_section:
+    """Write the answer, tables and figures of the study across networks."""
     input:
-        **stage(
-            "studies.transfer.findings.section",
-            {
-                "tidy": [
-                    *tidy("transfer", "attacks", "columns", "shortlist").values(),
-                    *rules.transfer_gather.output,
-                    *rules.transfer_detector.output,
-                ]
-            },
-            results=results("transfer"),
-        ),
+        results=TRANSFER_RESULTS,
+        recipe=stage("studies.transfer.findings.section"),
     output:
-        section=section("transfer"),
+        section=f"{PARTS}/transfer-section.json",
+        files=declared_files(TRANSFER_FILES),
     log:
         f"{LOGS}/transfer_section.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=700, minutes=10),
+    params:
+        results=results_of("transfer"),
+        deliverables=asdict(TRANSFER_FILES),
+    shell:
+        RUN_STAGE
+
+
+SECTIONS += [rules.transfer_section.output.section]
+RESULT_FILES += TRANSFER_RESULTS + result_files_of(rules.transfer_detector, rules.transfer_section)

@@ -1,109 +1,174 @@
-# UIAD.
+# UIAD: a profile of normal traffic and a classifier, in turn, to detect attacks that are new.
 
-UIAD, RUNS = CONFIG.uiad, range(CONFIG.uiad.runs)
-TRAFFIC = {"traffic": f"{PARTS}/uiad/traffic"}
-# The input's size for memory estimates: about ten labels of max_rows rows, at 400 bytes a row.
+from featpop.studies.uiad.deliverables import DELIVERABLES as UIAD_FILES
+
+UIAD = CONFIG.uiad
+UIAD_RUNS = range(UIAD.runs)
+# The size of the input, for estimating memory: about ten labels of max_rows rows of 400 bytes.
 UIAD_MB = min(RAW_MB, 10 * UIAD.max_rows * 400 / 1e6)
-UIAD_NEEDS = needs(mb=1000, minutes=30, mb_per_gb=15_000, minutes_per_gb=1500, size=UIAD_MB)
+UIAD_NEEDS = needs(mb=1000, minutes=30, mb_per_gb=15_000, minutes_per_gb=1500, input_mb=UIAD_MB)
 
 
-localrules:
-    uiad_results,
-    uiad_section,
-
-
-use rule stage as uiad_traffic with:
+rule uiad_traffic:
+    """Draw the training and test rows of the UIAD study."""
     input:
-        **stage(
-            "studies.uiad.traffic.gather",
-            {"store": STORE, "parts": FILES + TEST_FILES},
-            normal=NORMAL,
-            max_rows=UIAD.max_rows,
-            seed=SEED,
-            **CONFIG.data.model_dump(include={"format", "size", "sender"}),
-        ),
+        store=STORE,
+        parts=TRAINING_FILES + TEST_FILES,
+        recipe=stage("studies.uiad.traffic.gather"),
     output:
-        traffic=directory(TRAFFIC["traffic"]),
+        traffic=directory(f"{PARTS}/uiad/traffic"),
     log:
         f"{LOGS}/uiad_traffic.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs(mb=2000, minutes=10, mb_per_gb=150, minutes_per_gb=2),
+    params:
+        normal=NORMAL_LABELS,
+        format=lambda w: CONFIG.data.format,
+        size=lambda w: CONFIG.data.size,
+        sender=lambda w: CONFIG.data.sender,
+        max_rows=UIAD.max_rows,
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as uiad_hybrid with:
+rule uiad_hybrid:
+    """Select features with a filter and then a wrapper, in one run."""
     input:
-        **stage("studies.uiad.hybrid.hybrid", TRAFFIC, uses=learners("random_forest"), seed=SEED),
+        traffic=rules.uiad_traffic.output.traffic,
+        recipe=stage("studies.uiad.hybrid.hybrid", uses=modules_of("random_forest")),
     output:
         features=f"{PARTS}/uiad/{{run}}/features.parquet",
     log:
         f"{LOGS}/uiad_hybrid/{{run}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **UIAD_NEEDS,
+    params:
+        run="{run}",
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as uiad_experiment with:
+rule uiad_experiment:
+    """Train and test both stages of UIAD, in one run."""
     input:
-        **stage(
-            "studies.uiad.experiments.experiment",
-            TRAFFIC | {"store": STORE, "selected": rules.uiad_hybrid.output},
-            uses=learners("random_forest", "logitboost"),
-            reading=READING,
-            false_alarms=UIAD.false_alarms,
-            seed=SEED,
+        traffic=rules.uiad_traffic.output.traffic,
+        store=STORE,
+        selected=rules.uiad_hybrid.output,
+        recipe=stage(
+            "studies.uiad.experiments.experiment", uses=modules_of("random_forest", "logitboost")
         ),
     output:
         counts=f"{PARTS}/uiad/{{run}}/counts.parquet",
         choices=f"{PARTS}/uiad/{{run}}/choices.parquet",
+        detector=f"{PARTS}/uiad/{{run}}/detector.npz",
     log:
         f"{LOGS}/uiad_experiment/{{run}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **UIAD_NEEDS,
+    params:
+        reading=READING,
+        false_alarms=UIAD.false_alarms,
+        run="{run}",
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as uiad_baseline with:
+rule uiad_baseline:
+    """Train and test one baseline classifier of the UIAD study, in every run."""
     input:
-        **stage(
+        traffic=rules.uiad_traffic.output.traffic,
+        recipe=stage(
             "studies.uiad.baselines.baseline",
-            TRAFFIC,
-            **one_of(UIAD.classifiers, "model"),
-            runs=UIAD.runs,
-            seed=SEED,
+            uses=lambda w: modules_of(definition(UIAD.classifiers, w.classifier)),
         ),
     output:
-        counts=f"{PARTS}/uiad/baselines/{{model}}.counts.parquet",
+        counts=f"{PARTS}/uiad/baselines/{{classifier}}.counts.parquet",
     log:
-        f"{LOGS}/uiad_baseline/{{model}}.log",
+        f"{LOGS}/uiad_baseline/{{classifier}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **UIAD_NEEDS,
+    params:
+        model=lambda w: definition(UIAD.classifiers, w.classifier).as_setting(),
+        runs=UIAD.runs,
+        seed=SEED,
+    shell:
+        RUN_STAGE
 
 
-UIAD_PARTS = {
-    "counts": expand(rules.uiad_experiment.output.counts, run=RUNS)
-    + expand(rules.uiad_baseline.output, model=UIAD.classifiers),
-    "selected": expand(rules.uiad_hybrid.output, run=RUNS),
-    "chosen": expand(rules.uiad_experiment.output.choices, run=RUNS),
-}
-
-
-use rule stage as uiad_results with:
+rule uiad_detector:
+    """Publish the model of the first run as the UIAD detector."""
     input:
-        **stage("studies.uiad.results.publish_results", UIAD_PARTS),
+        source=expand(rules.uiad_experiment.output.detector, run=0),
+        recipe=stage("workflow.copying.copy_file"),
     output:
-        **tidy("uiad", "runs", "evaluation", "attacks", "features", "choices"),
+        detector=f"{OUT}/uiad/detector.npz",
+    log:
+        f"{LOGS}/uiad_detector.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    shell:
+        RUN_STAGE
+
+
+rule uiad_results:
+    """Collect the verdicts of UIAD and its baselines, and compute their rates."""
+    input:
+        counts=[
+            *expand(rules.uiad_experiment.output.counts, run=UIAD_RUNS),
+            *expand(rules.uiad_baseline.output, classifier=UIAD.classifiers),
+        ],
+        selected=expand(rules.uiad_hybrid.output, run=UIAD_RUNS),
+        chosen=expand(rules.uiad_experiment.output.choices, run=UIAD_RUNS),
+        recipe=stage("studies.uiad.results.publish_results"),
+    output:
+        **tidy_results("uiad", "runs", "evaluation", "attacks", "features", "choices"),
     log:
         f"{LOGS}/uiad_results.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as uiad_section with:
+rule uiad_section:
+    """Write the answer, tables and figures of the UIAD study."""
     input:
-        **stage(
-            "studies.uiad.findings.section",
-            TRAFFIC | {"tidy": rules.uiad_results.output},
-            results=results("uiad"),
-        ),
+        results=rules.uiad_results.output,
+        traffic=rules.uiad_traffic.output.traffic,
+        recipe=stage("studies.uiad.findings.section"),
     output:
-        section=section("uiad"),
+        section=f"{PARTS}/uiad-section.json",
+        files=declared_files(UIAD_FILES),
     log:
         f"{LOGS}/uiad_section.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
     resources:
-        **needs(mb=600, minutes=10, mb_per_gb=3000, size=UIAD_MB),
+        **needs(mb=600, minutes=10, mb_per_gb=3000, input_mb=UIAD_MB),
+    params:
+        results=results_of("uiad"),
+        deliverables=asdict(UIAD_FILES),
+    shell:
+        RUN_STAGE
+
+
+SECTIONS += [rules.uiad_section.output.section]
+RESULT_FILES += result_files_of(rules.uiad_detector, rules.uiad_results, rules.uiad_section)

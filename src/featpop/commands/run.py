@@ -21,7 +21,20 @@ Options go to Snakemake. Most users need these:
 
 config/ids2018.yaml and profiles/slurm are found in the package if they are not here."""
 
-_TALKATIVE = ("-n", "--dry", "--verbose", "--logger", "--unlock", "--li", "-p", "--report")
+_TALKATIVE = (
+    "-n",
+    "--dry",
+    "--verbose",
+    "--logger",
+    "--unlock",
+    "--li",
+    "-p",
+    "--report",
+    "--summ",
+    "--touch",
+    "--rulegraph",
+    "--dag",
+)
 """With an option that starts so, the user wants to read what Snakemake says."""
 
 
@@ -45,9 +58,14 @@ def run(options: list[str]) -> NoReturn:
     if not any(o.startswith(("--profile", "--executor", "--jobs", "-j")) for o in options):
         defaults += ["--cores", "all"]
     snakefile = ["--snakefile", str(ROOT / "Snakefile")]
-    os.execv(
-        sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *snakefile, *options]
-    )
+    sys.argv = ["snakemake", *defaults, *snakefile, *options]
+    try:
+        import snakemake.cli
+
+        snakemake.cli.main(sys.argv[1:])
+    except KeyboardInterrupt:  # Once jobs are running, Snakemake handles this itself.
+        sys.exit("Interrupted.")
+    sys.exit()
 
 
 def here_or_packaged(path: str) -> str:

@@ -101,10 +101,20 @@ def legend_above(figure: Figure) -> None:
     )
 
 
+def notice(name: str, reason: str) -> Drawing:
+    """Return the drawing that takes the place of a figure for which there is nothing to show."""
+    figure = canvas(0.8)
+    figure.text(0.5, 0.6, textwrap.fill(reason, 60), ha="center", va="center")
+    return Drawing(name, "Nothing to show", reason, figure)
+
+
 def rendered(
     drawings: Iterable[Drawing], synthetic: bool
 ) -> tuple[dict[str, bytes], list[Picture]]:
-    """Each as a PDF by file name, and for the page. Pass a generator, so it draws in this style."""
+    """Return each drawing as a PDF by its name, and as a picture for the page.
+
+    Pass a generator, so that the figures are drawn in featpop's style.
+    """
     files, pictures = {}, []
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -114,7 +124,7 @@ def rendered(
             drawing.figure.savefig(
                 pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None}
             )
-            files[f"{drawing.name}.pdf"] = pdf.getvalue()
+            files[drawing.name] = pdf.getvalue()
             drawing.figure.set_layout_engine("none")  # laid out once is enough
             drawing.figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
             pictures.append(Picture(drawing.name, drawing.title, drawing.caption, svg.getvalue()))

@@ -41,9 +41,24 @@ class Results:
         self, folder: Path | str, study: str = "", config: dict[str, Any] | None = None
     ) -> None:
         self.folder, self.study = Path(folder), study
-        self.config = config or _config_of(self.folder)
+        run = {"config": config} if config else _finished_run(self.folder)
+        self.config: dict[str, Any] = run["config"]
+        self._paths = {_table_name(path): path for path in _table_paths(self.folder, run)}
         self.narrowed: dict[str, Any] = {}
         self._tables: dict[str, pd.DataFrame] = {}
+
+    @classmethod
+    def load(cls, *paths: Path, study: str, config: dict[str, Any]) -> Self:
+        """Open an unfinished run for one of its jobs, which sees only the files that it declares.
+
+        Any other file in the folder may be an outdated result, or the user's own.
+        """
+        results = cls(Path("results", config["name"]), study, config)
+        in_data = {path: path.parent.name == "data" for path in paths}
+        results._paths = {
+            f"{'data' if in_data[path] else study}/{path.stem}": path for path in paths
+        }
+        return results
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
         """The rows of a table in docs/outputs.md that have these values.
@@ -60,8 +75,7 @@ class Results:
     @property
     def names(self) -> list[str]:
         """Of every table that the run made."""
-        folders = (self.folder / part for part in ("data", *self.config["studies"]))
-        return [f"{own.name}/{f.stem}" for own in folders for f in sorted(own.glob("*.parquet"))]
+        return list(self._paths)
 
     @property
     def summary(self) -> str:
@@ -70,12 +84,18 @@ class Results:
 
     def has(self, name: str) -> bool:
         """Whether the run made this table, and it has rows."""
-        return self._path(name).exists() and not self.table(name).empty
+        return self._full_name(name) in self._paths and not self.table(name).empty
 
     def only(self, **values: object) -> Self:
         """A view in which every table with these columns keeps just the rows with these values."""
         view = copy(self)
         view.narrowed = self.narrowed | values
+        return view
+
+    def with_table(self, name: str, table: pd.DataFrame) -> Self:
+        """Return a view in which this table stands for the result of that name."""
+        view = copy(self)
+        view._tables = self._tables | {name: table}
         return view
 
     @property
@@ -86,21 +106,37 @@ class Results:
         return f"Results({str(self.folder)!r})"
 
     def _read(self, name: str) -> pd.DataFrame:
-        if not (path := self._path(name)).exists():
-            raise InputError(f"{self.folder} has no table {name!r}; {nearest(name, self.names)}")
-        table = pd.read_parquet(path)
+        table = pd.read_parquet(path := self._path(name))
         if path.parent.name in ("popularity", "sampling") and path.stem in _BY_SPLIT:
             return table if "split" in table else table.assign(split="rows")
         return table
 
     def _path(self, name: str) -> Path:
-        return self.folder / ("" if "/" in name else self.study) / f"{name}.parquet"
+        if self._full_name(name) not in self._paths:
+            raise InputError(f"{self.folder} has no table {name!r}; {nearest(name, self.names)}")
+        return self._paths[self._full_name(name)]
+
+    def _full_name(self, name: str) -> str:
+        return name if "/" in name else f"{self.study}/{name}"
 
 
-def _config_of(folder: Path) -> dict[str, Any]:
+def _table_name(path: Path) -> str:
+    return f"{path.parent.name}/{path.stem}"
+
+
+def _table_paths(folder: Path, run: dict[str, Any]) -> list[Path]:
+    """Return the run's tidy results. Releases up to 0.4.0 did not list them in `run.json`."""
+    parts = ("data", *run["config"]["studies"])
+    paths = [path for part in parts for path in sorted((folder / part).glob("*.parquet"))]
+    if "files" not in run:
+        return paths
+    return [path for path in paths if path.relative_to(folder).as_posix() in run["files"]]
+
+
+def _finished_run(folder: Path) -> dict[str, Any]:
     if not (folder / "run.json").is_file():
         raise InputError(f"{folder} holds no finished run. Name a folder like results/demo.")
     run = json.loads((folder / "run.json").read_bytes())
     if run["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder} is from a later release. Upgrade featpop.")
-    return run["config"]
+    return run

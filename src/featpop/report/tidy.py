@@ -1,15 +1,16 @@
 """Reading the tables that jobs wrote."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 
-def read_all(paths: Iterable[Path], *filters: tuple[str, str, Any]) -> pd.DataFrame:
+def read_all(paths: Iterable[Path], filters: Iterable[Sequence[Any]] = ()) -> pd.DataFrame:
     """The rows of these Parquet files that pass every filter, such as ("rank", "<=", 20)."""
-    tables = [pd.read_parquet(path, filters=list(filters) or None) for path in paths]
+    conditions = [tuple(condition) for condition in filters] or None
+    tables = [pd.read_parquet(path, filters=conditions) for path in paths]
     return pd.concat(
         [table for table in tables if len(table)] or tables, ignore_index=not tables[0].index.name
     )

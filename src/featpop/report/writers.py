@@ -9,26 +9,34 @@ from dataclasses import replace
 from numbers import Integral
 
 from featpop.report import latex
+from featpop.report.deliverables import TABLE_FORMS
 from featpop.report.table import Cell, Table
 
 SYNTHETIC = "Synthetic demo data"
 
 
-def table_files(title: str, tables: Sequence[Table], synthetic: bool, study: str) -> dict[str, str]:
-    """By file name: each table in each form, an index, and all.tex."""
+def table_forms(table: Table, study: str) -> list[str]:
+    """Return the text of a table in each of `TABLE_FORMS`."""
+    return [_csv(table), markdown(table), latex.table(table, study)]
+
+
+def marked_as_synthetic(table: Table) -> Table:
+    """Return the table with a title that says that its data is synthetic."""
+    return replace(table, title=f"{SYNTHETIC}: {table.title}")
+
+
+def index_files(title: str, tables: Sequence[Table], synthetic: bool, study: str) -> dict[str, str]:
+    """Return `index.md`, which links to all tables, and `all.tex`, which compiles them."""
     tables = list({table.name: table for table in tables}.values())
     if synthetic:
         title = f"{title}: {SYNTHETIC.lower()}"
-        tables = [replace(table, title=f"{SYNTHETIC}: {table.title}") for table in tables]
+        tables = list(map(marked_as_synthetic, tables))
     index = [f"# {_markdown(title)}\n", "| Paper's table | Content | Files |", "|--:|---|---|"]
-    files: dict[str, str] = {}
     for table in tables:
-        forms = {"csv": _csv(table), "md": markdown(table), "tex": latex.table(table, study)}
-        files |= {f"{table.name}.{form}": text for form, text in forms.items()}
-        links = " ".join(f"[{form}]({table.name}.{form})" for form in forms)
+        links = " ".join(f"[{form}]({table.name}.{form})" for form in TABLE_FORMS)
         index.append(f"| {table.number or ''} | {_markdown(table.title)} | {links} |")
     index.append("\n[all.tex](all.tex) holds them all: `pdflatex all.tex`.\n")
-    return files | {"index.md": "\n".join(index), "all.tex": latex.document(title, tables, study)}
+    return {"index.md": "\n".join(index), "all.tex": latex.document(title, tables, study)}
 
 
 def markdown(table: Table) -> str:

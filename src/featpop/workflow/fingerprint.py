@@ -14,7 +14,12 @@ from importlib import metadata
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+import yaml
+
 SOURCE = Path(__file__).parents[2]
+STANDARD_LIBRARY = Path(ast.__file__).parent
+LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 # The distributions behind an import, where there is more than the one of the same name.
 DISTRIBUTIONS = {
@@ -45,8 +50,8 @@ def fingerprint(*modules: str) -> dict[str, str]:
             if file not in files:
                 files.add(file)
                 pending += _imports(file, ".".join(file.parent.relative_to(root).parts))
-    digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
-    found = {"source": hashlib.sha256(b"".join(digests)).hexdigest()[:16]}
+    digests = sorted(map(source_digest, files))
+    found = {"source": hashlib.sha256("".join(digests).encode()).hexdigest()[:16]}
     for package in sorted(packages - sys.stdlib_module_names):
         found |= versions_of(package) or _versions_by_import_name(package)
     return dict(sorted(found.items()))
@@ -62,14 +67,62 @@ def _source_folder(package: str) -> Path | None:
     spec = find_spec(package)
     places = spec and [*(spec.submodule_search_locations or filter(None, [spec.origin]))]
     folder = Path(places[0]).parent if places else None
-    return None if folder and folder.name in ("site-packages", "dist-packages") else folder
+    return None if folder and folder.name in LIBRARY_FOLDERS else folder
+
+
+def is_user_module(module: str) -> bool:
+    """Return whether a module is the user's own, as opposed to featpop's or a library's."""
+    package = module.partition(".")[0]
+    return package != "featpop" and _source_folder(package) is not None
+
+
+def is_user_file(path: Path) -> bool:
+    """Return whether this is a Python file outside featpop, Python itself and its libraries."""
+    if path.suffix != ".py" or not set(path.parts).isdisjoint(LIBRARY_FOLDERS):
+        return False
+    return not any(map(path.is_relative_to, (SOURCE / "featpop", STANDARD_LIBRARY)))
+
+
+@cache
+def source_digest(file: Path) -> str:
+    """Return a digest of a source file that ignores its comments, docstrings and layout."""
+    if not file.is_file():
+        return "missing"
+    if tree := _syntax_tree(file):
+        content = _describe(tree).encode()
+    elif file.suffix == ".yaml":
+        content = repr(yaml.load(file.read_bytes(), YAML_LOADER)).encode()
+    else:
+        content = file.read_bytes()
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+@cache
+def _syntax_tree(file: Path) -> ast.Module | None:
+    if file.suffix == ".py":
+        with suppress(SyntaxError):  # The job that imports the file will report this.
+            return ast.parse(file.read_bytes())
+    return None
+
+
+def _describe(node: object) -> str:
+    """Spell out a syntax tree without its positions and its docstrings."""
+    if isinstance(node, list):
+        return f"[{','.join([_describe(item) for item in node if not _is_docstring(item)])}]"
+    if isinstance(node, ast.AST):
+        fields = [_describe(getattr(node, name, None)) for name in node._fields]
+        return f"{type(node).__name__}({','.join(fields)})"
+    return repr(node)
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 @cache
 def _imports(file: Path, package: str) -> tuple[str, ...]:
-    if file.suffix == ".py":
-        with suppress(SyntaxError, ImportError):  # the job that imports it will say so
-            tree = ast.parse(file.read_bytes())
+    if tree := _syntax_tree(file):
+        with suppress(ImportError):  # The job that imports the file will report this.
             return tuple(resolve_name(name, package) for name in _imported(tree))
     return ()
 

@@ -101,6 +101,10 @@ def raw_mb(file: str) -> float:
     return size / 1e6 * (8 if is_packed else 1)
 
 
-def stamp(file: str) -> tuple[int, int]:
-    """Its size and date. Snakemake alone would miss a file that was replaced by an older one."""
-    return Path(file).stat().st_size, Path(file).stat().st_mtime_ns
+def stamps(*files: str | None) -> dict[str, str]:
+    """Return the size and date of each file by its path, skipping any that is None.
+
+    Snakemake alone would not notice a file that was replaced by an older one.
+    """
+    statuses = {file: Path(file).stat() for file in files if file}
+    return {file: f"{status.st_size} {status.st_mtime_ns}" for file, status in statuses.items()}

@@ -3,42 +3,76 @@
 tests/test_internals.py fails if a release of Snakemake changes one of them.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from featpop.workflow.machine import memory_budget_mb
 
 
-def given_configs(workflow: Any) -> tuple[list[Path], dict[str, Any]]:
-    """The files of --configfile, and the keys of --config.
+def is_module(workflow: Any) -> bool:
+    """Return whether the Snakefile that is being read was imported with `module`."""
+    return not workflow.modifier.is_main_snakefile()
 
-    The documented `config` has read them as YAML 1.1, where a label `no` is False and 9:1 is 541.
+
+def has_path_prefix(workflow: Any) -> bool:
+    """Return whether `prefix` or `replace_prefix` changes the paths of the module being read."""
+    return workflow.modifier.modify_path("results/name") != "results/name"
+
+
+def config_sources(workflow: Any) -> tuple[list[Path], dict[str, Any]]:
+    """Return the config files, with the one that wins last, and the keys of `--config`.
+
+    The documented `config` has read the files as YAML 1.1, where `no` is false and `9:1` is 541.
     """
-    return list(workflow.overwrite_configfiles), workflow.config_settings.config
+    from_command_line = list(workflow.overwrite_configfiles)
+    from_directives = workflow.configfiles[len(from_command_line) :]
+    return list(map(Path, [*from_directives, *from_command_line])), workflow.config_settings.config
+
+
+def rule_with_input(workflow: Any, input_function: Callable[..., Any]) -> Any:
+    """Return the rule that has this input function, which Snakemake does not tell the function."""
+    return next(
+        rule for rule in workflow.rules if any(item is input_function for item in rule.input)
+    )
 
 
 def uses_conda(workflow: Any) -> bool:
-    """A bare `python` is right only within a conda environment, which a rule cannot tell."""
+    """Return whether jobs run in conda environments, and must therefore call a bare `python`."""
     return "conda" in {str(way).lower() for way in workflow.deployment_settings.deployment_method}
 
 
 def is_local(workflow: Any) -> bool:
-    """Whether the jobs run on this machine, which a Snakefile is not told."""
+    """Return whether the jobs run on this machine."""
     return workflow.local_exec
 
 
+def plans_jobs(workflow: Any) -> bool:
+    """Return whether this is the process that the user started, and not one of a cluster job."""
+    return workflow.is_main_process
+
+
+def touches(workflow: Any) -> bool:
+    """Return whether the user passed `--touch`. This is known once jobs are being planned."""
+    return workflow.touch
+
+
+def runs_jobs(workflow: Any) -> bool:
+    """Return whether jobs will really run, unlike with `-n`, `--touch`, `--summary` or `--report`.
+
+    This is known once jobs are being planned.
+    """
+    return bool(workflow.executor_plugin) and not (workflow.dryrun or workflow.touch)
+
+
 def budget_memory(workflow: Any) -> None:
-    """With no budget, local jobs start whatever memory they declare. Profiles cannot compute it."""
-    if (
-        is_local(workflow)
-        and workflow.is_main_process
-        and "mem_mb" not in workflow.global_resources
-    ):
+    """Limit the total memory of local jobs, unless the user has. A profile cannot compute it."""
+    if is_local(workflow) and plans_jobs(workflow) and "mem_mb" not in workflow.global_resources:
         workflow.register_resource("mem_mb", memory_budget_mb())
 
 
 def lift_rate_limit(workflow: Any) -> None:
-    """The limit on submissions is for clusters, and no option turns it off.
+    """Turn off the limit on submissions for local jobs, which no option does.
 
     Under it, each finished job leaves a timer that wakes the scheduler every second from then on.
     """
@@ -46,7 +80,6 @@ def lift_rate_limit(workflow: Any) -> None:
         workflow.scheduler.job_rate_limiter = None
 
 
-def planned_jobs(workflow: Any) -> list[tuple[Path, list[Path]]]:
-    """The recipe and the outputs of each job that will run. `onstart` is told nothing of them."""
-    jobs = (job for job in workflow.dag.needrun_jobs() if job.output)
-    return [(Path(job.input.recipe), list(map(Path, job.output))) for job in jobs]
+def planned_outputs(workflow: Any) -> set[str]:
+    """Return the outputs of all jobs that will run, of which `onstart` is told nothing."""
+    return {str(path) for job in workflow.dag.needrun_jobs() for path in job.output}

@@ -1,137 +1,134 @@
-"""Run one stage as a job: read its inputs, call it, and write what it returns.
+"""Run one stage as a job: read its inputs, call it, write what it returns, and leave a record.
 
-A stage is a plain function. Its annotations say how to read each argument:
-
-- `pd.DataFrame`: the Parquet files of the input of that name, joined.
-- A class with `load`, such as `Store`: that input, loaded. A sequence of them: each file.
-- `Path`: an input, a setting or an output of that name. The stage writes such an output itself.
-- Anything else: the setting of that name, as that type.
-
-It returns the other outputs: one value, a tuple in their order, or a dict by name. In a dict,
-`files` may hold further results as bytes, by their paths within the results folder.
+`featpop.workflow.arguments` and `featpop.workflow.outputs` describe what a stage takes and returns.
 """
 
 import gc
-import json
 import os
 import resource
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection
 from contextlib import suppress
+from inspect import signature
 from pathlib import Path
 from pkgutil import resolve_name
-from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
 
 from featpop.errors import InputError, leave
+from featpop.workflow import cleanup
+from featpop.workflow.arguments import stage_arguments
+from featpop.workflow.outputs import values_by_path, write_value
+from featpop.workflow.recipes import Recipe
+from featpop.workflow.records import Record, content_hash, record_path, result_name
+
+ERROR_LOG = "logs/errors.txt"
+"""Where jobs append their one-line errors, so that the run can end with the cause of a failure."""
 
 
 def main() -> None:
-    """The arguments are a recipe's file, and then each output as name=path."""
-    gc.set_threshold(100_000)  # by default, collecting takes a good part of importing a learner
-    recipe = json.loads(Path(sys.argv[1]).read_bytes())
-    outputs: dict[str, list[Path]] = {}
-    for name, _, path in (argument.partition("=") for argument in sys.argv[2:]):
-        outputs.setdefault(name, []).append(Path(path))
+    """Run the recipe that the command line names, and print the job's CPU time and peak memory."""
+    gc.set_threshold(100_000)  # By default, collecting garbage slows the import of a learner.
+    recipe = Recipe.read(sys.argv[1])
+    if recipe.reason:
+        print(f"This job reruns because {recipe.reason}.", flush=True)
     try:
-        run(recipe, outputs)
+        run(recipe)
     except (InputError, OSError) as error:
-        making = f"while making {next(iter(outputs.values()))[0]}: " * isinstance(error, OSError)
-        with suppress(OSError), open(recipe["errors"], "a", encoding="utf-8") as errors:
-            print(f"{making}{error}", file=errors)
-        leave(f"{making}{error}")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (
-        20 if sys.platform == "darwin" else 10
-    )
-    print(f"cpu_seconds={sum(os.times()[:4]):.2f} peak_mb={peak}")
+        message = str(error)
+        if isinstance(error, OSError):
+            message = f"while making {recipe.output_paths[0]}: {message}"
+        with suppress(OSError), Path(recipe.results, ERROR_LOG).open("a", encoding="utf-8") as log:
+            print(message, file=log)
+        leave(message)
+    peak_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak_mb = peak_memory >> (20 if sys.platform == "darwin" else 10)
+    print(f"cpu_seconds={sum(os.times()[:4]):.2f} peak_mb={peak_mb}")
     leave()
 
 
-def run(recipe: dict[str, Any], outputs: dict[str, list[Path]]) -> None:
-    """An output gets its name only at the end, so that a crash leaves none that looks finished."""
-    stage = resolve_name(recipe["stage"])
-    types = get_type_hints(stage)
-    partial = {
-        path: path.with_name(f".partial-{path.name}") for own in outputs.values() for path in own
-    }
-    arguments = {
-        name: _typed(types[name], v) for name, v in recipe["settings"].items() if name in types
-    }
-    for name, paths in recipe["inputs"].items():
-        if name in types and paths:  # any other input only has to exist
-            arguments[name] = _loaded(types[name], paths, recipe["filters"].get(name, []))
-    arguments |= {name: partial[paths[0]] for name, paths in outputs.items() if name in types}
-    returned = [name for name in outputs if name not in types]
+def run(recipe: Recipe) -> None:
+    """Follow a recipe. Files get their names last, so a crash leaves none that looks finished."""
+    results = Path(recipe.results)
+    earlier_records = _set_aside_outdated_results(recipe) if recipe.tracked else []
+    user_code = _watch_user_code() if recipe.runs_user_code else {}
+    stage = resolve_name(recipe.stage)
+    arguments = stage_arguments(stage, recipe)
+    written_by_stage = [name for name in recipe.outputs if name in signature(stage).parameters]
+    returned_by_stage = [name for name in recipe.outputs if name not in written_by_stage]
+    arguments |= {name: _unfinished(Path(recipe.outputs[name][0])) for name in written_by_stage}
+
+    paths = set(map(Path, recipe.output_paths))
     try:
-        for path in partial.values():
-            _remove(path)
-        found = stage(**arguments)
-        if not isinstance(found, dict) or not found.keys() >= set(returned):
-            found = dict(
-                zip(returned, found if isinstance(found, tuple) else [found], strict=False)
-            )
-        for name in returned:
-            values = found[name] if type(found[name]) is list else [found[name]]
-            for path, value in zip(outputs[name], values, strict=True):
-                _save(value, partial[path])
-        files = {Path(recipe["results"], name): v for name, v in found.get("files", {}).items()}
-        for path, content in files.items():
+        _remove_unfinished(paths)
+        values = values_by_path(recipe, returned_by_stage, stage(**arguments))
+        paths |= values.keys()
+        for path, value in values.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial.setdefault(path, path.with_name(f".partial-{path.name}")).write_bytes(content)
-        for path, unfinished in partial.items():
-            _remove(path)
-            unfinished.replace(path)
+            write_value(value, _unfinished(path))
+        if recipe.tracked:
+            _record(recipe, paths, user_code, earlier_records)
+        for path in paths:
+            if path.is_dir() and not result_name(results, path):
+                shutil.rmtree(path)
+            _unfinished(path).replace(path)
     finally:
-        for path in partial.values():
-            _remove(path)
-    Path(recipe["record"]).parent.mkdir(parents=True, exist_ok=True)
-    record = {"digest": recipe["digest"], "files": list(map(str, files))}
-    Path(recipe["record"]).write_text(json.dumps(record), "utf-8")
+        _remove_unfinished(paths)
+    if recipe.raw_files is not None:
+        cleanup.remove_unused_results(results, recipe.output_paths, spared=recipe.raw_files)
 
 
-def _unless_none(kind: Any) -> Any:
-    options = [option for option in get_args(kind) if option is not NoneType]
-    return options[0] if isinstance(kind, UnionType) else kind
+def _set_aside_outdated_results(recipe: Recipe) -> list[Record]:
+    """Set aside the result files that this job makes outdated, and return its earlier records."""
+    results, outputs = Path(recipe.results), recipe.output_paths
+    has_run_before = record_path(results, outputs[0]).exists()
+    writes_results = recipe.optional_files or any(result_name(results, path) for path in outputs)
+    # Most jobs of a first run can skip reading all records, since nothing depends on them yet.
+    if has_run_before or writes_results or (results / cleanup.REPORT).exists():
+        return cleanup.set_aside_dependents(results, outputs)
+    return []
 
 
-def _typed(kind: Any, value: Any) -> Any:
-    kind = _unless_none(kind)
-    if value is None or not isinstance(kind, type) or isinstance(value, kind):
-        return value
-    build: Any = kind
-    if isinstance(value, dict):
-        return build(**value)
-    return build(*value) if issubclass(kind, tuple) else build(value)
+def _record(
+    recipe: Recipe, paths: Collection[Path], user_code: dict[str, str], earlier: list[Record]
+) -> None:
+    """Replace the job's earlier records, and keep a copy of any user's file that it overwrites."""
+    results, files = Path(recipe.results), {}
+    for path in sorted(paths):
+        if name := result_name(results, path):
+            cleanup.keep_copy(results, name, earlier)
+            files[name] = str(content_hash(_unfinished(path)))
+    for record in earlier:
+        cleanup.forget(results, record)
+    record = Record(recipe.output_paths, recipe.input_paths, recipe.dependencies, files, user_code)
+    record.write(results)
 
 
-def _loaded(kind: Any, paths: list[str], filters: list[Any]) -> Any:
-    kind = _unless_none(kind)
-    if get_origin(kind) is Sequence:
-        return [_loaded(get_args(kind)[0], [path], filters) for path in paths]
-    if getattr(kind, "__name__", "") == "DataFrame":
-        from featpop.report.tidy import read_all
+def _watch_user_code() -> dict[str, str]:
+    """Return a dict that gains the digest of each Python file of the user's as it is first run.
 
-        return read_all(map(Path, paths), *map(tuple, filters))
-    if kind is Path:
-        return Path(*paths)
-    if not hasattr(kind, "load"):
-        return json.loads(Path(*paths).read_bytes())
-    return kind.load(*map(Path, paths))
+    Reading the imports of the user's module would miss those that it finds through `sys.path`.
+    """
+    from featpop.workflow.fingerprint import is_user_file, source_digest
 
+    digests: dict[str, str] = {}
 
-def _save(value: Any, path: Path) -> None:
-    if hasattr(value, "to_parquet"):
-        value.to_parquet(path, index=None if value.index.name else False)
-    elif hasattr(value, "save"):
-        value.save(path)
-    elif isinstance(value, str | bytes):
-        path.write_bytes(value if isinstance(value, bytes) else value.encode())
-    else:
-        path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    def note_file(event: str, arguments: tuple[object, ...]) -> None:
+        if event == "exec" and is_user_file(path := Path(getattr(arguments[0], "co_filename", ""))):
+            # A relative path still holds after the whole working directory has been moved.
+            name = os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+            digests.setdefault(name, source_digest(path))
+
+    sys.addaudithook(note_file)
+    return digests
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
+def _unfinished(path: Path) -> Path:
+    """Return the temporary name under which an output is written."""
+    return path.with_name(f".partial-{path.name}")
+
+
+def _remove_unfinished(paths: Collection[Path]) -> None:
+    for path in map(_unfinished, paths):
+        if path.is_dir():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from featpop import __version__
 from featpop.data.part import Part
 from featpop.data.store import Store
 from featpop.report.accounting import accounting_tables
+from featpop.report.deliverables import TABLE_INDEXES
 from featpop.report.page import page
 from featpop.report.results import FORMAT_VERSION, is_synthetic
 from featpop.workflow.fingerprint import versions_of
@@ -18,25 +20,35 @@ from featpop.workflow.fingerprint import versions_of
 def close_run(
     stores: Sequence[Store],
     sections: Sequence[dict[str, str]],
+    files: Sequence[Path],
     config: dict[str, Any],
     code: dict[str, str],
-    folder: Path,
+    archives: Sequence[Path] = (),
 ) -> tuple[str, dict[str, Any], str]:
-    """The page, the record and the summary."""
+    """Return the page, the content of `run.json` and the summary.
+
+    `files` are the run's declared result files, and `archives` hold its optional ones.
+    """
     run = record(config, [part for store in stores for part in store.parts], code)
+    names = {path.relative_to(Path("results", config["name"])).as_posix() for path in files}
+    for path in archives:
+        with ZipFile(path) as archive:
+            names.update(archive.namelist())
+    run["files"] = sorted(names)
     accounting = [
         replace(table, title=f"{network}: {table.title}") if network else table
         for network, store in zip(config["networks"] or [""], stores, strict=True)
         for table in accounting_tables(store)
     ]
-    files = [
-        file.relative_to(folder).as_posix()
+    linked = [
+        name
         for part in ("data", *config["studies"])
-        for pattern in ("*.parquet", "*.npz", "tables/index.md", "tables/all.tex")
-        for file in sorted(folder.glob(f"{part}/{pattern}"))
+        for ending in (".parquet", ".npz", *TABLE_INDEXES)
+        for name in run["files"]
+        if name.startswith(f"{part}/") and name.endswith(ending)
     ]
     losses = [loss for own in stores for loss in own.losses]
-    html, summary = page(run, sections, accounting, losses, ["run.json", "summary.txt", *files])
+    html, summary = page(run, sections, accounting, losses, ["run.json", "summary.txt", *linked])
     return html, run, summary
 
 

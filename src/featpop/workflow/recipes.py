@@ -1,52 +1,74 @@
-"""A job's recipe: all that its result depends on, besides the content of other jobs' outputs.
+"""A job's recipe: the instructions from which the job runner calls a stage.
 
-Snakemake remembers a job's settings only in `.snakemake/`, and never notices an edited module or an
-upgraded package. So each job takes its recipe as an input file, and leaves a record of it among the
-results. The file is dated 1970 while the record matches, and else now, which reruns the job.
+A recipe holds everything that the job's result depends on, apart from the content of other jobs'
+outputs. `featpop.workflow.planning` writes it as a JSON file, which the job takes as an input.
 """
 
-import hashlib
 import json
-import os
-import time
-from collections.abc import Mapping
-from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from featpop.io.names import slug
-
-
-def recipe_file(
-    results: str, wildcards: Mapping[str, str], recipe: dict[str, Any], tracked: bool
-) -> str:
-    """Write the recipe, and return its path. Unless `tracked`, no change of it reruns the job."""
-    job = slug(" ".join([recipe["stage"].removeprefix("featpop."), *wildcards.values()]))
-    digest = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:20]
-    record = Path(results, "parts/records", f"{job}.json")
-    done = _read(record)
-    is_current = done.get("digest") == digest and all(map(os.path.exists, done["files"]))
-    places = {"results": results, "record": str(record), "errors": f"{results}/logs/errors.txt"}
-    # A folder each, since Snakemake lists a folder only once, and would miss files added later.
-    path = Path(".snakemake/featpop/recipes", slug(results), digest, "recipe.json")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # With the time, a newer recipe never has the checksum that Snakemake remembers.
-    date = 0 if is_current or not tracked else time.time()
-    unfinished = path.with_name(str(os.getpid()))
-    unfinished.write_text(json.dumps(recipe | places | {"digest": digest, "date": date}, indent=1))
-    os.utime(unfinished, (date, date))
-    return str(unfinished.replace(path))
+ORDER_ONLY = "after"
+"""The name of the input whose files must exist first, but are not passed to the stage."""
+BUNDLE = "optional_files"
+"""The name of the output that holds a ZIP archive of the optional files that a job wrote."""
 
 
-def forget(recipe: Path) -> list[Path]:
-    """Delete a job's record, so it counts as not run. Return the further files it wrote."""
-    record = Path(_read(recipe)["record"])
-    files = _read(record).get("files", [])
-    record.unlink(missing_ok=True)
-    return list(map(Path, files))
+@dataclass(frozen=True)
+class Recipe:
+    """The stage that one job calls, its arguments, and the files that it must write."""
 
+    stage: str
+    """The import path of the function."""
+    results: str
+    """The results folder of the run."""
+    outputs: dict[str, list[str]]
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    optional_files: list[str] = field(default_factory=list)
+    """The result files that the stage may write, although they are not declared outputs."""
+    uses: list[str] = field(default_factory=list)
+    """The modules that the stage imports by name while it runs, such as that of a learner."""
+    code: dict[str, str] = field(default_factory=dict)
+    """A digest of the source that the stage imports, and the versions of its libraries."""
+    watch: dict[str, str] = field(default_factory=dict)
+    """The size and date of each raw file that the job reads, by the file's path."""
+    runs_user_code: bool = False
+    tracked: bool = True
+    """Whether the job leaves a record, and reruns when its recipe changes."""
+    raw_files: list[str] | None = None
+    """Only the last job of a run has these. It deletes unused results, but none of these files."""
+    reason: str | None = None
+    """Why the job's record no longer holds, or None if it does or if there is no record."""
+    date: float = 0
+    """The modification time of the recipe's file.
 
-def _read(path: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    return {}
+    It is part of the content because Snakemake ignores a newer input whose checksum is unchanged.
+    """
+
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        """Read a recipe from its JSON file."""
+        return cls(**json.loads(Path(path).read_bytes()))
+
+    @property
+    def input_paths(self) -> list[str]:
+        """The paths of all inputs."""
+        return [path for paths in self.inputs.values() for path in paths]
+
+    @property
+    def output_paths(self) -> list[str]:
+        """The paths of all declared outputs."""
+        return [path for paths in self.outputs.values() for path in paths]
+
+    @property
+    def dependencies(self) -> dict[str, Any]:
+        """The values, other than the input paths, that rerun the job when they change."""
+        dependencies = {
+            "stage": self.stage,
+            "settings": self.settings,
+            "code": self.code,
+            "watch": self.watch,
+        }
+        return json.loads(json.dumps(dependencies))  # Tuples become lists, as in a record.

@@ -1,179 +1,124 @@
-# How well each list detects, and what the detectors really learned.
+# How well each list of features detects the attacks.
 
-SCORING = {"datasets": DEFINED, "lists": LISTS, "kernel": KERNEL}
-DETECTOR = {
-    "uses": learners("lightgbm", "random_forest"),
-    "lead": ListName.loosest(POPULARITY.lead_method, FST_A, DS_A),
-    "settings": {"reading": READING, "false_alarms": POPULARITY.false_alarms}
-    | {"max_rows": CONFIG.evaluation.max_rows, "seed": SEED},
+# The methods whose lists a job evaluates, by the wildcard `lists`. The method `all` is all features.
+# The paper's lists have jobs of their own under its protocol, so its tables need no shortlist.
+ALL_METHODS = ["all", *POPULARITY.methods, *POPULARITY.others]
+METHODS_EVALUATED = {
+    "every": ALL_METHODS,
+    "published": ["all", "paper"],
+    "added": [method for method in ALL_METHODS if method not in ("all", "paper")],
 }
-DETECTING = needs(mb=900, minutes=20, mb_per_gb=100, minutes_per_gb=1)
-DETECTOR_JOBS = min(SPREAD, FOLDS)
-# The tables of the detector's cross-validation, by the names that `save_detector` has for them.
-TESTS = {
-    "model_folds": "detector",
-    "rule_folds": "rule",
-    "named": "names",
-    "periods": "false_alerts",
-}
+HAS_PAPER_TABLE = "paper" in POPULARITY.methods and "paper" in POPULARITY.protocols
+LISTS_BY_PROTOCOL = {protocol: ["every"] for protocol in POPULARITY.protocols}
+if HAS_PAPER_TABLE:
+    LISTS_BY_PROTOCOL["paper"] = [key for key in ("published", "added") if METHODS_EVALUATED[key]]
+
 # The repeats of each job. The paper keeps four classifiers small, and any other needs more jobs.
-SLOW_REPEATS = 3 if SPREAD > 1 else 5
+SLOW_REPEATS = 3 if BATCHES > 1 else 5
 REPEATS = {
-    str(own): CONFIG.evaluation.batches(None if is_small(own) else SLOW_REPEATS)
-    for own in POPULARITY.classifiers
+    str(classifier): CONFIG.evaluation.batches(None if is_small(classifier) else SLOW_REPEATS)
+    for classifier in POPULARITY.classifiers
 }
 
 
-localrules:
-    evaluation,
-
-
-use rule stage as evaluate with:
+rule evaluate:
+    """Train one classifier on each list of features, and test it on one fold of some repeats."""
     input:
-        **stage(
+        datasets=DATASET_DEFINITIONS,
+        splits=SPLITS,
+        lists=lambda w: VOTED_LISTS if w.lists == "published" else ALL_LISTS,
+        after=KERNEL,
+        recipe=stage(
             "studies.popularity.evaluation.evaluate",
-            SCORING | {"splits": SPLITS},
-            **one_of(POPULARITY.classifiers, "classifier"),
-            nested=[
-                ListName.loosest(method, FST_A, DS_A)
-                for method in (*POPULARITY.methods, *POPULARITY.others)
-            ],
-            repeats=lambda w: REPEATS[w.classifier][int(w.batch)],
-            seed=SEED,
-            max_rows=CONFIG.evaluation.max_rows,
-            false_alarms=POPULARITY.false_alarms,
+            uses=lambda w: modules_of(definition(POPULARITY.classifiers, w.classifier)),
         ),
     output:
-        scores=f"{PARTS}/evaluate/{{classifier}}/{{protocol}}-{{fold}}-{{batch}}.parquet",
+        scores=f"{PARTS}/evaluate/{{classifier}}/{{protocol}}-{{lists}}-{{fold}}-{{batch}}.parquet",
     log:
-        f"{LOGS}/evaluate/{{classifier}}/{{protocol}}-{{fold}}-{{batch}}.log",
+        f"{LOGS}/evaluate/{{classifier}}/{{protocol}}-{{lists}}-{{fold}}-{{batch}}.log",
+    conda:
+        ENVIRONMENT
     resources:
-        **needs(700, 10 + 10 * len(DATASETS), mb_per_gb=180, minutes_per_gb=len(DATASETS)),
+        **needs(
+            mb=700, minutes=10 + 10 * len(DATASETS), mb_per_gb=180, minutes_per_gb=len(DATASETS)
+        ),
+    params:
+        classifier=lambda w: definition(POPULARITY.classifiers, w.classifier).as_setting(),
+        methods=lambda w: METHODS_EVALUATED[w.lists],
+        nested=lambda w: [
+            ListName.loosest(method, FST_A, DS_A)
+            for method in METHODS_EVALUATED[w.lists]
+            if method != "all"
+        ],
+        fold="{fold}",
+        repeats=lambda w: REPEATS[w.classifier][int(w.batch)],
+        seed=SEED,
+        max_rows=MAX_ROWS,
+        false_alarms=POPULARITY.false_alarms,
+    shell:
+        RUN_STAGE
 
 
-EVALUATED = [
-    file
-    for classifier, batches in REPEATS.items()
-    for file in expand(
-        rules.evaluate.output,
-        classifier=classifier,
-        fold=range(FOLDS),
-        batch=range(len(batches)),
-        protocol=POPULARITY.protocols,
-    )
-]
+# The outputs of `evaluate`, by protocol and by the wildcard `lists`.
+SCORES = {
+    (protocol, lists): [
+        rules.evaluate.output.scores.format(
+            classifier=classifier, protocol=protocol, lists=lists, fold=fold, batch=batch
+        )
+        for classifier, batches in REPEATS.items()
+        for fold in range(FOLDS)
+        for batch in range(len(batches))
+    ]
+    for protocol in POPULARITY.protocols
+    for lists in LISTS_BY_PROTOCOL[protocol]
+}
 
 
-use rule stage as evaluation with:
+rule evaluation:
+    """Collect the scores of all folds, and test each list against all features."""
     input:
-        **stage(
-            "studies.popularity.comparison.publish_evaluation",
-            {"scores": EVALUATED, "groups": GROUPS},
-            folds=FOLDS,
-            baselines=POPULARITY.baselines,
-        ),
+        scores=[path for paths in SCORES.values() for path in paths],
+        groups=DATASET_GROUPS,
+        recipe=stage("studies.popularity.comparison.publish_evaluation"),
     output:
-        **tidy(
-            "popularity",
-            "evaluation",
-            "comparison",
-            "baseline_comparison",
-            "roc",
-            "precision_recall",
-        ),
+        **tidy_results("popularity", "evaluation", "comparison", "baseline_comparison"),
+        **tidy_results("popularity", "roc", "precision_recall"),
     log:
         f"{LOGS}/evaluation.log",
-
-
-use rule stage as curve with:
-    input:
-        **stage(
-            "studies.popularity.curve.curve",
-            {"pools": POOLS, "splits": NESTED_SPLITS, "candidates": CANDIDATES, "kernel": KERNEL},
-            uses=learners("lightgbm"),
-        ),
-    output:
-        **tidy("popularity", "curve"),
-    log:
-        f"{LOGS}/curve.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
     resources:
-        **SELECTING_FOR_ALL,
+        **SMALL_JOB,
+    params:
+        folds=FOLDS,
+        baselines=POPULARITY.baselines,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as detector_folds with:
-    input:
-        **stage(
-            "studies.popularity.detector_tests.cross_validated",
-            SCORING | {"splits": expand(SPLITS, protocol=POPULARITY.lead_protocol)},
-            **DETECTOR,
-            batches=DETECTOR_JOBS,
-        ),
-    output:
-        **{name: f"{PARTS}/detector_folds/{name}-{{batch}}.parquet" for name in TESTS.values()},
-    log:
-        f"{LOGS}/detector_folds/{{batch}}.log",
-    resources:
-        **DETECTING,
+SCORE_RESULTS += rules.evaluation.output
 
 
-use rule stage as detector with:
-    input:
-        **stage(
-            "studies.popularity.saving.save_detector",
-            SCORING
-            | {
-                key: expand(rules.detector_folds.output[name], batch=range(DETECTOR_JOBS))
-                for key, name in TESTS.items()
-            },
-            **DETECTOR,
-        ),
-    output:
-        **tidy("popularity", "rule_text", *TESTS.values()),
-    log:
-        f"{LOGS}/detector.log",
-    resources:
-        **DETECTING,
+if HAS_NESTED and HAS_SHORTLIST:
 
+    rule curve:
+        """Measure AUC against the number of features, for the shortlist and for random lists."""
+        input:
+            pools=POOLS,
+            splits=NESTED_SPLITS,
+            candidates=SHORTLISTS,
+            after=KERNEL,
+            recipe=stage("studies.popularity.curve.curve", uses=modules_of("lightgbm")),
+        output:
+            **tidy_results("popularity", "curve"),
+        log:
+            f"{LOGS}/curve.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            **NEEDS_FOR_ALL_DATASETS,
+        shell:
+            RUN_STAGE
 
-use rule stage as held_out with:
-    input:
-        **stage(
-            "studies.popularity.detector_tests.held_out",
-            SCORING,
-            others=POPULARITY.others,
-            **DETECTOR,
-        ),
-    output:
-        **tidy("popularity", "held_out", "held_out_repeats", "drift"),
-    log:
-        f"{LOGS}/held_out.log",
-    resources:
-        **DETECTING,
-
-
-use rule stage as oddities with:
-    input:
-        **stage("studies.popularity.oddities.oddities", {"datasets": DEFINED, "pools": POOLS}),
-    output:
-        **tidy("popularity", "duplicates", "giveaways", "directions"),
-    log:
-        f"{LOGS}/oddities.log",
-    resources:
-        **needs(mb=600 + 30 * len(DATASETS), minutes=10, mb_per_gb=100, minutes_per_gb=1),
-
-
-use rule stage as controls with:
-    input:
-        **stage(
-            "studies.popularity.controls.controls",
-            SCORING | {"pools": POOLS, "splits": NESTED_SPLITS, "candidates": CANDIDATES},
-            uses=learners("lightgbm"),
-            ds_a=DS_A[0],
-            size=POPULARITY.shortlist_size,
-        ),
-    output:
-        **tidy("popularity", "controls", "placebo", "unseen", "traits"),
-    log:
-        f"{LOGS}/controls.log",
-    resources:
-        **SELECTING_FOR_ALL,
+    SCORE_RESULTS += rules.curve.output

@@ -1,221 +1,325 @@
-# From pools to lists.
+# From the pools to the lists of features.
 
-SCREENED = expand(f"{PARTS}/screen/{{dataset}}.parquet", dataset=DATASETS)
-RANKED = expand(
+SCREENS = expand(f"{PARTS}/screen/{{dataset}}.parquet", dataset=DATASETS)
+RANKINGS = expand(
     f"{PARTS}/rank/{{dataset}}/{{ranker}}/{{vote}}.parquet",
     dataset=DATASETS,
     ranker=POPULARITY.rankers,
     vote=POPULARITY.voting,
 )
-AGREED = expand(f"{PARTS}/agree/{{fst_a}}.parquet", fst_a=FST_A)
-POPULAR = expand(f"{PARTS}/popular/{{ds_a}}.parquet", ds_a=DS_A)
-CANDIDATES = expand(f"{PARTS}/shortlist/{{batch}}.parquet", batch=range(SHORTLIST_JOBS))
-FROM_ALL_ROWS = [("scope", "==", "all")]
+AGREEMENT_LISTS = expand(f"{PARTS}/agree/{{fst_a}}.parquet", fst_a=FST_A)
+POPULARITY_LISTS = expand(f"{PARTS}/popular/{{ds_a}}.parquet", ds_a=DS_A)
+SHORTLISTS = expand(f"{PARTS}/shortlist/{{batch}}.parquet", batch=range(SHORTLIST_BATCHES))
+VOTED_LISTS = f"{PARTS}/votes/lists.parquet"
+ALL_LISTS = f"{PARTS}/lists.parquet"
+FROM_ALL_ROWS = rows_where(("scope", "==", "all"))
 
 
-localrules:
-    agree,
-    popular,
-    similarity,
-    given,
-    lists,
-
-
-use rule stage as screen with:
+rule screen:
+    """Test which features tell one attack from normal traffic better than shuffled labels do."""
     input:
-        **stage(
-            "selection.screen.screen",
-            {"pool": POOL, "splits": NESTED_SPLITS},
-            draws=DRAWS,
-            datasets=len(DATASETS),
-        ),
+        pool=POOL,
+        splits=NESTED_SPLITS,
+        recipe=stage("selection.screen.screen"),
     output:
         screened=f"{PARTS}/screen/{{dataset}}.parquet",
     log:
         f"{LOGS}/screen/{{dataset}}.log",
+    conda:
+        ENVIRONMENT
     resources:
-        **SELECTING,
+        **NEEDS_FOR_ONE_DATASET,
+    params:
+        draws=DRAWS,
+        datasets=len(DATASETS),
+    shell:
+        RUN_STAGE
 
 
-# The paper's rankings do not wait for the screen.
-use rule stage as rank with:
+rule rank:
+    """Rank the features of one dataset with one ranker, for the paper's vote or the calibrated one."""
     input:
-        **stage(
+        pool=POOL,
+        splits=NESTED_SPLITS,
+        screened=lambda w: [] if w.vote == "paper" else rules.screen.output,
+        recipe=stage(
             "selection.ranking.rank",
-            {
-                "pool": POOL,
-                "splits": NESTED_SPLITS,
-                "screened": lambda w: expand(
-                    rules.screen.output, dataset=[w.dataset] * (w.vote != "paper")
-                ),
-            },
-            **one_of(POPULARITY.rankers, "ranker"),
-            draws=DRAWS,
+            uses=lambda w: modules_of(definition(POPULARITY.rankers, w.ranker)),
         ),
     output:
         ranking=f"{PARTS}/rank/{{dataset}}/{{ranker}}/{{vote}}.parquet",
     log:
         f"{LOGS}/rank/{{dataset}}/{{ranker}}/{{vote}}.log",
+    conda:
+        ENVIRONMENT
     resources:
-        **SELECTING,
+        **NEEDS_FOR_ONE_DATASET,
+    params:
+        ranker=lambda w: definition(POPULARITY.rankers, w.ranker).as_setting(),
+        draws=DRAWS,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as agree with:
+rule agree:
+    """List, for each dataset, the features that at least `fst_a` rankers have in their top `top_n`."""
     input:
-        **stage(
-            "selection.voting.agree",
-            {"rankings": RANKED},
-            filters={"rankings": [("rank", "<=", TOP_N)]},
-            top_n=TOP_N,
-        ),
+        rankings=RANKINGS,
+        recipe=stage("selection.voting.agree"),
     output:
         agreed=f"{PARTS}/agree/{{fst_a}}.parquet",
     log:
         f"{LOGS}/agree/{{fst_a}}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        fst_a="{fst_a}",
+        top_n=TOP_N,
+        rankings=rows_where(("rank", "<=", TOP_N)),
+    shell:
+        RUN_STAGE
 
 
-use rule stage as popular with:
+rule popular:
+    """List the features that are on the agreement lists of at least `ds_a` datasets."""
     input:
-        **stage("selection.voting.popular", {"agreement": AGREED}, datasets=len(DATASETS)),
+        agreement=AGREEMENT_LISTS,
+        recipe=stage("selection.voting.popular"),
     output:
         popularity=f"{PARTS}/popular/{{ds_a}}.parquet",
     log:
         f"{LOGS}/popular/{{ds_a}}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        ds_a="{ds_a}",
+        datasets=len(DATASETS),
+    shell:
+        RUN_STAGE
 
 
-use rule stage as similarity with:
+rule similarity:
+    """Compare the datasets' agreement lists, and group similar attacks into families."""
     input:
-        **stage(
-            "selection.families.compare_datasets",
-            {"agreement": AGREED},
-            filters={"agreement": FROM_ALL_ROWS},
-            methods=POPULARITY.voting,
-            fst_a=FST_A,
-            datasets=list(CONFIG.datasets),
-            lead=POPULARITY.lead_vote,
-        ),
+        agreement=AGREEMENT_LISTS,
+        recipe=stage("selection.families.compare_datasets"),
     output:
-        **tidy("popularity", "similarity", "families", "family_lists"),
+        **tidy_results("popularity", "similarity", "families", "family_lists"),
     log:
         f"{LOGS}/similarity.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        agreement=FROM_ALL_ROWS,
+        methods=POPULARITY.voting,
+        fst_a=FST_A,
+        datasets=tuple(CONFIG.datasets),
+        lead=POPULARITY.lead_vote,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as shortlist with:
+rule votes:
+    """Collect the results of the screen, the rankings and both votes."""
     input:
-        **stage(
-            "selection.shortlist.shortlist",
-            {"pools": POOLS, "splits": NESTED_SPLITS, "screened": SCREENED},
-            uses=learners("lightgbm"),
-            ds_a=DS_A[0],
-            size=POPULARITY.shortlist_size,
-            draws=DRAWS,
-            batches=SHORTLIST_JOBS,
-        ),
+        screened=SCREENS,
+        ranked=RANKINGS,
+        agreed=AGREEMENT_LISTS,
+        popular=POPULARITY_LISTS,
+        recipe=stage("studies.popularity.trust.publish_votes"),
+    output:
+        **tidy_results("popularity", "screen", "rankings", "borda", "agreement", "popularity"),
+        lists=VOTED_LISTS,
+        chance=f"{PARTS}/votes/chance.parquet",
+    log:
+        f"{LOGS}/votes.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        top_n=TOP_N,
+        draws=DRAWS,
+        screened=FROM_ALL_ROWS,
+        ranked=FROM_ALL_ROWS,
+        agreed=FROM_ALL_ROWS,
+    shell:
+        RUN_STAGE
+
+
+rule shortlist:
+    """Search for the few features that together detect all attacks, in some of the scopes."""
+    input:
+        pools=POOLS,
+        splits=NESTED_SPLITS,
+        screened=SCREENS,
+        recipe=stage("selection.shortlist.shortlist", uses=modules_of("lightgbm")),
     output:
         candidates=f"{PARTS}/shortlist/{{batch}}.parquet",
     log:
         f"{LOGS}/shortlist/{{batch}}.log",
+    conda:
+        ENVIRONMENT
     resources:
-        **SELECTING_FOR_ALL,
+        **NEEDS_FOR_ALL_DATASETS,
+    params:
+        ds_a=DS_A[0],
+        size=POPULARITY.shortlist_size,
+        draws=DRAWS,
+        batch="{batch}",
+        batches=SHORTLIST_BATCHES,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as baseline with:
+rule baseline:
+    """Select features with one baseline alone, in some of the scopes."""
     input:
-        **stage(
+        pools=POOLS,
+        splits=NESTED_SPLITS,
+        recipe=stage(
             "selection.baselines.baseline",
-            {"pools": POOLS, "splits": NESTED_SPLITS},
-            **one_of(POPULARITY.baselines, "ranker"),
-            size=POPULARITY.shortlist_size,
-            pooling=bool(NORMAL),
-            draws=DRAWS,
-            batches=SHORTLIST_JOBS,
+            uses=lambda w: modules_of(definition(POPULARITY.baselines, w.ranker)),
         ),
     output:
         lists=f"{PARTS}/baseline/{{ranker}}/{{batch}}.parquet",
         times=f"{PARTS}/baseline_times/{{ranker}}/{{batch}}.parquet",
     log:
         f"{LOGS}/baseline/{{ranker}}/{{batch}}.log",
+    conda:
+        ENVIRONMENT
     resources:
-        **SELECTING_FOR_ALL,
+        **NEEDS_FOR_ALL_DATASETS,
+    params:
+        ranker=lambda w: definition(POPULARITY.baselines, w.ranker).as_setting(),
+        size=POPULARITY.shortlist_size,
+        pooling=bool(NORMAL_LABELS),
+        draws=DRAWS,
+        batch="{batch}",
+        batches=SHORTLIST_BATCHES,
+    shell:
+        RUN_STAGE
 
 
-BASELINE_LISTS, BASELINE_TIMES = (
-    expand(output, ranker=POPULARITY.baselines, batch=range(SHORTLIST_JOBS))
-    for output in (rules.baseline.output.lists, rules.baseline.output.times)
-)
+BASELINE_JOBS = {"ranker": POPULARITY.baselines, "batch": range(SHORTLIST_BATCHES)}
 
 
-use rule stage as selection_time with:
+rule given:
+    """Check the lists of features that the config gives against the columns of the data."""
     input:
-        **stage(
-            "selection.baselines.selection_time",
-            {"pools": POOLS, "times": BASELINE_TIMES},
-            uses=learners("lightgbm"),
-            ds_a=DS_A[0],
-            size=POPULARITY.shortlist_size,
-        ),
-    output:
-        **tidy("popularity", "selection_time"),
-    log:
-        f"{LOGS}/selection_time.log",
-    resources:
-        **SELECTING_FOR_ALL,
-
-
-use rule stage as given with:
-    input:
-        **stage(
-            "studies.popularity.given.given_lists",
-            {"store": STORE},
-            lists=POPULARITY.lists,
-            reading=READING,
-        ),
+        store=STORE,
+        recipe=stage("studies.popularity.given.given_lists"),
     output:
         given=f"{PARTS}/given.parquet",
     log:
         f"{LOGS}/given.log",
     priority: 100
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        lists=POPULARITY.lists,
+        reading=READING,
+    shell:
+        RUN_STAGE
 
 
-use rule stage as sweep with:
+rule lists:
+    """Collect the lists of all methods, and measure their stability and how often chance gives them."""
     input:
-        **stage(
-            "studies.popularity.sweep.sweep",
-            {"rankings": RANKED, "pools": POOLS, "splits": NESTED_SPLITS, "kernel": KERNEL},
-            filters={"rankings": [("rank", "<=", max(POPULARITY.top_n))]},
-            uses=learners("lightgbm"),
+        voted=VOTED_LISTS,
+        rankings=rules.votes.output.rankings,
+        candidates=SHORTLISTS,
+        baselines=expand(rules.baseline.output.lists, **BASELINE_JOBS),
+        given=rules.given.output if POPULARITY.lists else [],
+        splits=NESTED_SPLITS,
+        recipe=stage("studies.popularity.trust.publish_lists"),
+    output:
+        **tidy_results("popularity", "shortlist", "other_lists", "chance", "stability"),
+        lists=ALL_LISTS,
+    log:
+        f"{LOGS}/lists.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        names=every_list([*POPULARITY.methods, *POPULARITY.baselines], FST_A, DS_A),
+        draws=DRAWS,
+    shell:
+        RUN_STAGE
+
+
+# The study's tidy results: its lists, their scores, and the rest. The rules that follow add theirs.
+LIST_RESULTS = result_files_of(rules.similarity, rules.votes, rules.lists)
+SCORE_RESULTS = []
+OTHER_RESULTS = [DATASET_SIZES, DATASET_GROUPS]
+
+
+if POPULARITY.baselines:
+
+    rule selection_time:
+        """Time one selection by the shortlist, to set beside the times of the baselines."""
+        input:
+            pools=POOLS,
+            times=expand(rules.baseline.output.times, **BASELINE_JOBS),
+            recipe=stage("selection.baselines.selection_time", uses=modules_of("lightgbm")),
+        output:
+            **tidy_results("popularity", "selection_time"),
+        log:
+            f"{LOGS}/selection_time.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            **NEEDS_FOR_ALL_DATASETS,
+        params:
+            ds_a=DS_A[0],
+            size=POPULARITY.shortlist_size,
+        shell:
+            RUN_STAGE
+
+    OTHER_RESULTS += rules.selection_time.output
+
+
+if len(POPULARITY.top_n) > 1:
+
+    rule sweep:
+        """Repeat the votes with each value of `top_n`, and test the lists that result."""
+        input:
+            rankings=RANKINGS,
+            pools=POOLS,
+            splits=NESTED_SPLITS,
+            after=KERNEL,
+            recipe=stage("studies.popularity.sweep.sweep", uses=modules_of("lightgbm")),
+        output:
+            **tidy_results("popularity", "sweep_lists", "sweep_stability", "sweep_auc"),
+        log:
+            f"{LOGS}/sweep.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            **NEEDS_FOR_ALL_DATASETS,
+        params:
             top_n=POPULARITY.top_n,
+            rankings=rows_where(("rank", "<=", max(POPULARITY.top_n))),
             methods=POPULARITY.voting,
             fst_a=FST_A,
             ds_a=DS_A,
             draws=DRAWS,
-        ),
-    output:
-        **tidy("popularity", "sweep_lists", "sweep_stability", "sweep_auc"),
-    log:
-        f"{LOGS}/sweep.log",
-    resources:
-        **SELECTING_FOR_ALL,
+        shell:
+            RUN_STAGE
 
-
-use rule stage as lists with:
-    input:
-        **stage(
-            "studies.popularity.trust.publish_lists",
-            {"screened": SCREENED, "ranked": RANKED, "agreed": AGREED, "popular": POPULAR}
-            | {"candidates": CANDIDATES, "splits": NESTED_SPLITS}
-            | {
-                "baselines": BASELINE_LISTS,
-                "given": [*rules.given.output] * bool(POPULARITY.lists),
-            },
-            filters=dict.fromkeys(["screened", "ranked", "agreed"], FROM_ALL_ROWS),
-            names=every_list([*POPULARITY.methods, *POPULARITY.baselines], FST_A, DS_A),
-            top_n=TOP_N,
-            draws=DRAWS,
-        ),
-    output:
-        **tidy("popularity", "screen", "rankings", "borda", "agreement", "popularity"),
-        **tidy("popularity", "shortlist", "other_lists", "chance", "stability"),
-        lists=LISTS,
-    log:
-        f"{LOGS}/lists.log",
+    SCORE_RESULTS += rules.sweep.output

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.phrases import count, names
 from featpop.report.results import Results
@@ -24,7 +25,7 @@ from featpop.studies.algorithm_selection.tables import (
 from featpop.studies.algorithm_selection.taxonomy import Taxonomy
 
 
-def section(results: Results, taxonomy: Taxonomy) -> dict[str, Any]:
+def section(results: Results, taxonomy: Taxonomy, deliverables: Deliverables) -> dict[str, Any]:
     settings = results.config["algorithm_selection"]
     rows = results.table("meta_features", role=TARGET)["all_rows"].item()
     tables = [
@@ -34,7 +35,7 @@ def section(results: Results, taxonomy: Taxonomy) -> dict[str, Any]:
     if results.config["data"]["format"] == "nsl-kdd" and rows == KDD_TEST_ROWS:
         tables.insert(0, published(results))
     found = answer(results, settings["max_rows"])
-    return publish(results, "Algorithm selection", found, tables, figures(results))
+    return publish(results, deliverables, "Algorithm selection", found, tables, figures(results))
 
 
 def answer(results: Results, max_rows: int) -> Answer:

@@ -52,9 +52,8 @@ def engines(
     reading: Reading,
     bags: int,
     seed: int,
-    publish: bool = False,
 ) -> dict[str, Any]:
-    """The counts of each engine and of the chain, each row's verdict, and if asked the detector."""
+    """The counts of each engine and of the chain, each row's verdict, and the detector."""
     names, split = features_of(rankings, features), split_of(rows)
     counts, (detector, scores, types) = _trials(store, rows, [split], names, reading, bags, seed)
     tested = where(rows, part="test")
@@ -66,7 +65,7 @@ def engines(
     return {
         "counts": counts.assign(split=rows["split"].iloc[0], features=features),
         "verdicts": each.assign(attack_type=np.where(types == NORMAL, "", types)),
-        "files": {"ccaid/detector.npz": to_bytes(detector)} if publish else {},
+        "detector": to_bytes(detector),
     }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from featpop.evaluation.statistics import MARGIN
 from featpop.evaluation.verdicts import detected
+from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.phrases import count, detects, how_to_detect, names
 from featpop.report.section import publish
@@ -15,7 +16,7 @@ from featpop.studies.ccaid.splits import UNNAMED
 from featpop.studies.ccaid.tables import details, overview, published, validation
 
 
-def section(results: SplitResults) -> dict[str, Any]:
+def section(results: SplitResults, deliverables: Deliverables) -> dict[str, Any]:
     every = [results.only(split=split) for split in results.table("counts")["split"].unique()]
     paper = every[-1]
     tables = [*(table for one in every for table in details(one)), validation(paper)]
@@ -24,7 +25,14 @@ def section(results: SplitResults) -> dict[str, Any]:
         and paper.table("sizes")["rows"].sum() == NSL_KDD_ROWS
     ):
         tables.insert(0, published(paper))
-    return publish(results, "CCAID", answer(every, results.config["name"]), tables, figures(every))
+    return publish(
+        results,
+        deliverables,
+        "CCAID",
+        answer(every, results.config["name"]),
+        tables,
+        figures(every),
+    )
 
 
 def answer(every: Sequence[SplitResults], name: str) -> Answer:

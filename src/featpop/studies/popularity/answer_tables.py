@@ -145,7 +145,7 @@ def held_out_table(results: PopularityResults) -> Table:
 
 def detector_tables(results: PopularityResults) -> Iterator[Table]:
     """The saved detector beside its rule."""
-    if not (results.folder / "popularity/detector.npz").exists():
+    if not results.has_detector:
         return
     if results.has("rule_text"):
         note = "A missing number meets no condition. For SQL: featpop rule MODEL --sql"

@@ -11,20 +11,25 @@ from featpop.selection import ListName
 from featpop.studies.popularity.lists import LEVELS
 
 NAME = list(ListName._fields)
+MODEL = ["protocol", "split", *NAME, "dataset", "classifier"]
+
+
+def in_order(scores: pd.DataFrame) -> pd.DataFrame:
+    """Sort the scores of all evaluation jobs, so that no sum depends on the order of jobs."""
+    return scores.sort_values([*MODEL, "repeat", "fold"], ignore_index=True)
 
 
 def publish_evaluation(
     scores: pd.DataFrame, groups: pd.DataFrame, folds: int, baselines: Sequence[str] = ()
 ) -> dict[str, pd.DataFrame]:
-    models = ["protocol", "split", *NAME, "dataset", "classifier"]
-    scores = scores.sort_values([*models, "repeat", "fold"], ignore_index=True)
+    scores = in_order(scores)
     rivals = scores[scores["method"].isin(["shortlist", *baselines])]
     return {
         "evaluation": scores.drop(columns=list(CURVES)),
         "comparison": comparison(scores, groups, folds),
         "baseline_comparison": comparison(rivals, groups, folds, against="shortlist"),
-        "roc": _mean_curves(scores, models, "roc", "false_alarms", "recall"),
-        "precision_recall": _mean_curves(scores, models, "precision_recall", "recall", "precision"),
+        "roc": _mean_curves(scores, MODEL, "roc", "false_alarms", "recall"),
+        "precision_recall": _mean_curves(scores, MODEL, "precision_recall", "recall", "precision"),
     }
 
 

@@ -1,6 +1,6 @@
 """Cross-validate one classifier, on one fold of each repeat, with every list."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,10 +40,12 @@ def evaluate(
     seed: int,
     max_rows: int,
     false_alarms: float = FALSE_ALARMS,
+    methods: Collection[str] | None = None,
 ) -> pd.DataFrame:
     """`nested` names the lists that are evaluated on splits of the nested protocol.
 
     An empty nested list makes a model that is not fitted, and so scores an AUC of 0.5.
+    With `methods`, only the lists of those methods are evaluated; `all` stands for all features.
     """
     within, learner, store = (
         datasets.within(),
@@ -73,7 +75,11 @@ def evaluate(
             found = lists_in(lists, Scope.of(split))
             named = {ListName(*name): found.get(ListName(*name), ()) for name in nested}
         every = [(ListName("all"), None), *named.items()]
-        return [Candidate(name._asdict(), fit, features) for name, features in every]
+        return [
+            Candidate(name._asdict(), fit, features)
+            for name, features in every
+            if methods is None or name.method in methods
+        ]
 
     def training(name: str, split: Split) -> tuple[Sample, int]:
         nonlocal spare

@@ -9,6 +9,7 @@ import seaborn as sns
 from matplotlib.ticker import EngFormatter, NullLocator, PercentFormatter
 from scipy.cluster import hierarchy
 
+from featpop.report.deliverables import Deliverables
 from featpop.report.figures import (
     ACCENT,
     COLUMN,
@@ -28,8 +29,10 @@ from featpop.studies.popularity.results import PopularityResults
 MOST_FEATURES = 24
 
 
-def figures_section(results: PopularityResults, pools: Sequence[Pool]) -> dict[str, Any]:
-    return publish(results, "Popular features", drawings=figures(results, pools))
+def figures_section(
+    results: PopularityResults, pools: Sequence[Pool], deliverables: Deliverables
+) -> dict[str, Any]:
+    return publish(results, deliverables, "Popular features", drawings=figures(results, pools))
 
 
 def figures(results: PopularityResults, pools: Sequence[Pool]) -> Iterator[Drawing]:

@@ -10,6 +10,7 @@ import pandas as pd
 from featpop.data import SPLIT_KINDS
 from featpop.data.datasets import labelled
 from featpop.evaluation.statistics import MARGIN
+from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.phrases import count, how_to_detect, names, span
 from featpop.report.section import publish
@@ -33,7 +34,7 @@ from featpop.studies.popularity.scope import levels, scope, tested_on
 from featpop.studies.popularity.trust_tables import families, trust_tables
 
 
-def tables_section(results: PopularityResults) -> dict[str, Any]:
+def tables_section(results: PopularityResults, deliverables: Deliverables) -> dict[str, Any]:
     details = {
         "Metrics, baselines and given lists": list(metric_tables(results)),
         "How far to trust the lists": list(trust_tables(results)),
@@ -41,9 +42,8 @@ def tables_section(results: PopularityResults) -> dict[str, Any]:
         "The calibrated vote": list(vote_tables(results, "calibrated")),
         "The paper's tables": [*vote_tables(results, "paper"), *claims(results)],
     }
-    return publish(
-        results, "Feature popularity", answer(results), details, methods=methods(results)
-    )
+    title = "Feature popularity"
+    return publish(results, deliverables, title, answer(results), details, methods=methods(results))
 
 
 def answer(results: PopularityResults) -> Answer:
@@ -163,7 +163,7 @@ def _unchecked(results: PopularityResults) -> tuple[str, list[str]]:
 
 
 def _detector(results: PopularityResults) -> Iterator[str]:
-    if not (results.folder / "popularity/detector.npz").exists():
+    if not results.has_detector:
         yield "No detector was saved, since its training rows are all alike in these features."
         return
     folds = results.table("detector")

@@ -4,18 +4,33 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from featpop.io.names import slug
 from featpop.methods import Method
+from featpop.report.deliverables import Deliverables
 from featpop.report.phrases import count, names
+from featpop.report.section import table_files
 from featpop.report.table import Cell, Table, percent, side_by_side
 from featpop.report.tidy import where
 from featpop.selection import RANKERS, ListName
 from featpop.selection.families import square
+from featpop.studies.popularity.comparison import in_order
 from featpop.studies.popularity.results import PopularityResults
 
 PAPER_FST_A = (4, 5, 6, 7)
 VOTES = "Beside each feature: how many rankers list it."
+
+
+def publish_paper_tables(
+    results: PopularityResults, deliverables: Deliverables, scores: pd.DataFrame | None = None
+) -> dict[str, Any]:
+    """Return the files of the paper's tables, given the scores under the paper's protocol."""
+    if scores is not None:
+        results = results.with_table("evaluation", in_order(scores))
+    return {"files": table_files(results, deliverables, list(vote_tables(results, "paper")))}
 
 
 def vote_tables(results: PopularityResults, method: str) -> Iterator[Table]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from zipfile import ZipFile
 
 import pandas as pd
 
@@ -23,7 +24,13 @@ CLAIMED = {"Brute Force -Web": 611, "SQL Injection": 87, "Brute Force -XSS": 230
 class PopularityResults(Results):
     @cached_property
     def store(self) -> Store:
-        return Store(self.folder / "parts/store")
+        return Store(self._path("store"))
+
+    @cached_property
+    def has_detector(self) -> bool:
+        """Whether the run saved a detector, which not all data allows."""
+        with ZipFile(self._path("detector_files")) as archive:
+            return bool(archive.namelist())
 
     @cached_property
     def normal_strata(self) -> Mask:

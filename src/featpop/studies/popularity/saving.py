@@ -36,7 +36,7 @@ def save_detector(
     }
     detector = Training(datasets, settings).detector(lists_in(lists).get(lead, ()))
     if not (detector and detector.rule):
-        return tests | {"rule_text": pd.DataFrame({"line": pd.array([], "str")})}
+        return tests | {"rule_text": pd.DataFrame({"line": pd.array([], "str")}), "files": {}}
     rule = replace(detector.rule, record=rule_in_words(rule_folds, model_folds))
     detector = replace(detector, rule=rule, false_alerts=alerts_in_words(periods))
     rng, store = generator(settings.seed, "known attacks"), datasets.store

@@ -8,6 +8,7 @@ import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
 from featpop.methods import Method
+from featpop.report.deliverables import Deliverables
 from featpop.report.figures import GREY, Drawing, legend_above, panels, series
 from featpop.report.section import publish
 from featpop.report.tidy import where
@@ -17,9 +18,9 @@ from featpop.studies.popularity.results import PopularityResults
 RATES = (1e-4, 1e-3, 1e-2, 0.1, 1)
 
 
-def figures_section(results: PopularityResults) -> dict[str, Any]:
+def figures_section(results: PopularityResults, deliverables: Deliverables) -> dict[str, Any]:
     drawings = (own for draw in (auc, curves, size_curve, sweep) for own in draw(results))
-    return publish(results, "How well the lists detect", drawings=drawings)
+    return publish(results, deliverables, "How well the lists detect", drawings=drawings)
 
 
 def auc(results: PopularityResults) -> Iterator[Drawing]:

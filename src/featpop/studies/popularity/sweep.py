@@ -9,12 +9,12 @@ from featpop.data.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate
 from featpop.report.tidy import where
 from featpop.selection import ListName, every_list
-from featpop.selection.pools import ALL, Pool, Scope, scopes
+from featpop.selection.pools import ALL, Pool, Scope
 from featpop.selection.shortlist import LEARNER
 from featpop.selection.voting import agree, popular
 from featpop.studies.popularity.curve import on_pools
 from featpop.studies.popularity.lists import lists_in
-from featpop.studies.popularity.trust import NAME, stability
+from featpop.studies.popularity.trust import NAME, kinds_of_scopes, stability
 
 
 def sweep(
@@ -34,7 +34,7 @@ def sweep(
         return pd.concat(popular(agreed, needed, len(pools)) for needed in ds_a)
 
     lists = {length: voted(length) for length in sorted(top_n)}
-    kinds = pd.Series({scope.name: scope.kind for scope in scopes(draws, splits)})
+    kinds = kinds_of_scopes(draws, splits)
     names, width = every_list(methods, fst_a, ds_a), len(pools[0].sample.features)
 
     def candidates(split: Split) -> list[Candidate]:

@@ -17,38 +17,52 @@ from featpop.studies.popularity.lists import LEVELS
 NAME = list(ListName._fields)
 
 
-def publish_lists(
+def publish_votes(
     screened: pd.DataFrame,
     ranked: pd.DataFrame,
     agreed: pd.DataFrame,
     popular: pd.DataFrame,
-    names: Sequence[Any],
     top_n: int,
+    draws: int,
+) -> dict[str, pd.DataFrame]:
+    """Return the results of the votes, which do not wait for the shortlist or the baselines.
+
+    The first three tables hold the scope `all` alone. The result `lists` has every scope's
+    popularity lists, and `chance` how often each feature is on them.
+    """
+    rankings = ranked.assign(listed=ranked["rank"] <= top_n)
+    lists = popular[["scope", *NAME, "feature"]].astype(LEVELS)
+    return {
+        "lists": lists,
+        "chance": chance(lists, kinds_of_scopes(draws), draws),
+        "screen": screened.drop(columns="scope"),
+        "rankings": rankings.astype({"rank": "Int64"}).drop(columns=["scope", "p"]),
+        "borda": borda(rankings),
+        "agreement": agreed.drop(columns=["scope", "p"]),
+        "popularity": where(popular, scope=ALL.name).drop(columns=["scope", "p"]),
+    }
+
+
+def publish_lists(
+    voted: pd.DataFrame,
+    rankings: pd.DataFrame,
+    names: Sequence[Any],
     draws: int,
     candidates: pd.DataFrame | None = None,
     baselines: pd.DataFrame | None = None,
     given: pd.DataFrame | None = None,
     splits: Splits | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Every scope's `lists` in one table, those from all rows, and how far each is chance.
-
-    The first three tables are those of the scope `all` alone.
-    """
+    """Return every scope's `lists` in one table, the lists from all rows, and their stability."""
     listed = (candidates_table() if candidates is None else candidates).query("listed")
-    kinds = pd.Series({scope.name: scope.kind for scope in scopes(draws, splits)})
-    made = [popular, listed.assign(method="shortlist"), baselines]
+    kinds = kinds_of_scopes(draws, splits)
+    made = [voted, listed.assign(method="shortlist"), baselines]
     if given is not None:  # the same in every scope that is evaluated
         made += [given.assign(scope=scope.name) for scope in scopes(splits=splits)]
     lists = pd.concat(made, ignore_index=True)[["scope", *NAME, "feature"]].astype(LEVELS)
     others = where(lists, scope=ALL.name, fst_a=None).query("method != 'shortlist'")
-    rankings = ranked.assign(listed=ranked["rank"] <= top_n)
     return {
         "lists": lists,
-        "screen": screened.drop(columns="scope"),
-        "rankings": rankings.astype({"rank": "Int64"}).drop(columns=["scope", "p"]),
-        "borda": borda(rankings),
-        "agreement": agreed.drop(columns=["scope", "p"]),
-        "popularity": where(popular, scope=ALL.name).drop(columns=["scope", "p"]),
         "shortlist": where(listed, scope=ALL.name)[["feature", "position"]],
         "other_lists": others[["method", "feature"]],
         "chance": chance(lists[lists["method"].isin([name[0] for name in names])], kinds, draws),
@@ -56,6 +70,11 @@ def publish_lists(
             lists, kinds, [ListName(*name) for name in names], rankings["feature"].nunique()
         ),
     }
+
+
+def kinds_of_scopes(draws: int, splits: Splits | None = None) -> pd.Series:
+    """Return the kind of each scope, by the scope's name."""
+    return pd.Series({scope.name: scope.kind for scope in scopes(draws, splits)})
 
 
 def chance(lists: pd.DataFrame, kind_of_scope: pd.Series, draws: int) -> pd.DataFrame:

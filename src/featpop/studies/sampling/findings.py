@@ -5,6 +5,7 @@ from typing import Any
 
 from featpop.data import SPLIT_KINDS
 from featpop.evaluation.statistics import MARGIN
+from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.phrases import names
 from featpop.report.section import publish
@@ -15,7 +16,7 @@ from featpop.studies.sampling.settings import METRICS
 from featpop.studies.sampling.tables import advice_table, details
 
 
-def section(results: DatasetResults) -> dict[str, Any]:
+def section(results: DatasetResults, deliverables: Deliverables) -> dict[str, Any]:
     every = [results.only(dataset=dataset) for dataset in results.config["datasets"]]
     every = [
         one.only(split=one.table("comparison")["split"].iloc[0]) if one.ratios else one
@@ -24,7 +25,7 @@ def section(results: DatasetResults) -> dict[str, Any]:
     ran = [one for one in every if one.ratios]
     tables = [table for one in ran for table in details(one)]
     found = answer(every, results.config["sampling"]["protocol"])
-    return publish(results, "Undersampling", found, tables, figures(ran))
+    return publish(results, deliverables, "Undersampling", found, tables, figures(ran))
 
 
 def answer(every: Sequence[DatasetResults], protocol: str) -> Answer:

@@ -16,6 +16,8 @@ def spelt(given: object) -> str:
     if text in (NONE, "null", "~"):
         return NONE
     parts = re.fullmatch(r"(\d+(?:\.\d+)?):(\d+(?:\.\d+)?)", text, re.ASCII)
+    if isinstance(given, int):  # YAML 1.1 reads 9:1 in base 60.
+        raise ValueError(f'{given} is not a ratio; quote it, as in "9:1", so that it stays text')
     if not parts or not float(parts[2]):
         raise ValueError(f'{given!r} is not a ratio; write it like "9:1", or `none`')
     if size(text) < 1:

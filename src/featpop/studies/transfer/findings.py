@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.phrases import count, names, span
 from featpop.report.section import publish
@@ -14,7 +15,7 @@ NOTHING = 0.01
 """A smaller gain in recall is none."""
 
 
-def section(results: TransferResults) -> dict[str, Any]:
+def section(results: TransferResults, deliverables: Deliverables) -> dict[str, Any]:
     local, few, frozen = map(results.mean, ("local_normal", "few_labels", "frozen"))
     headline = (
         f"On a new network, its normal traffic alone caught {local['recall']:.0%} of the attack"
@@ -38,7 +39,7 @@ def section(results: TransferResults) -> dict[str, Any]:
     answer = Answer(headline, sentences, list(_cautions(results)), [summary_table(results)])
     tested = results.table("evaluation")["features"].unique()
     details = [features_table(results), *(attacks_table(results, own) for own in tested)]
-    return publish(results, "Across networks", answer, details, drawings(results))
+    return publish(results, deliverables, "Across networks", answer, details, drawings(results))
 
 
 def _features(results: TransferResults) -> Iterator[str]:

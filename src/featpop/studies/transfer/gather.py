@@ -37,4 +37,4 @@ def save_detector(
     rows = Elsewhere.draw(networks, settings.normal_rows, rng)
     sides = rows.normal, rows.attacks, rows.attacks[:0]
     detector = adapted(reading, preparation, *sides, settings.false_alarms, rng)
-    return {"done": b"", "files": detector_files("transfer", detector, preparation, rows.attacks)}
+    return {"files": detector_files("transfer", detector, preparation, rows.attacks)}

@@ -34,7 +34,7 @@ def experiment(
     run: int,
     seed: int,
 ) -> dict[str, Any]:
-    """The counts of verdicts, how each set of features did out of fold, and run 0's detector."""
+    """The counts of verdicts, how each set of features did out of fold, and the run's detector."""
     (train, rows), run_seed = traffic.part("train"), model_seed(seed, run)
     folds = folds_by_kind(train, rows["category"], generator(seed, "uiad", "folds", run))
     out_of_fold = partial(
@@ -96,5 +96,4 @@ def experiment(
         reference,
         averages_unseen=False,
     )
-    files = {} if run else {"uiad/detector.npz": to_bytes(detector)}
-    return {"counts": counts.assign(run=run), "choices": choices, "files": files}
+    return {"counts": counts.assign(run=run), "choices": choices, "detector": to_bytes(detector)}

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.phrases import count, detects, how_to_detect, names, span
 from featpop.report.results import Results
@@ -15,9 +16,11 @@ from featpop.studies.uiad.tables import details, overview
 from featpop.studies.uiad.traffic import Traffic
 
 
-def section(results: Results, traffic: Traffic) -> dict[str, Any]:
+def section(results: Results, traffic: Traffic, deliverables: Deliverables) -> dict[str, Any]:
     tables = list(details(results, traffic))
-    return publish(results, "UIAD", answer(results, traffic), tables, figures(results))
+    return publish(
+        results, deliverables, "UIAD", answer(results, traffic), tables, figures(results)
+    )
 
 
 def answer(results: Results, traffic: Traffic) -> Answer:

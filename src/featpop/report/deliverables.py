@@ -1,0 +1,46 @@
+"""The tables and figures that one job writes, as far as the config alone determines them.
+
+Snakemake must know a job's outputs before any data is read. Each study therefore lists its files in
+a `Deliverables`, from which the rule declares them, and against which the job is checked.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+TABLE_FORMS = ("csv", "md", "tex")
+TABLE_INDEXES = ("tables/index.md", "tables/all.tex")
+METHODS_FILES = ("methods.tex", "methods.txt", "references.bib")
+
+
+@dataclass(frozen=True)
+class Deliverables:
+    """The names of a job's tables and figures, which are the stems of their files."""
+
+    study: str
+    tables: Sequence[str] = ()
+    figures: Sequence[str] = ()
+    optional_tables: Sequence[str] = ()
+    """The tables that only some data gives rise to. They have no file otherwise."""
+    other_files: Sequence[str] = ()
+    """Further files, by their paths within the study's folder."""
+    if_empty: Mapping[str, str] = field(default_factory=dict)
+    """The sentence that takes the place of a table or figure for which there is nothing to show."""
+    other_jobs_tables: Sequence[str] = ()
+    """The tables that this job shows in the report and the index, but that another job writes."""
+
+    def table_files(self, names: Iterable[str]) -> list[str]:
+        """Return the paths of these tables in every form, within the results folder."""
+        return [f"{self.study}/tables/{name}.{form}" for name in names for form in TABLE_FORMS]
+
+    def figure_file(self, name: str) -> str:
+        """Return the path of a figure within the results folder."""
+        return f"{self.study}/figures/{name}.pdf"
+
+
+def caption_file(file: str) -> str:
+    """Return the path of the caption that `snakemake --report` shows with a table or figure.
+
+    >>> caption_file("popularity/tables/performance.tex")
+    'records/captions/popularity/tables/performance.rst'
+    """
+    return f"records/captions/{file.rpartition('.')[0]}.rst"

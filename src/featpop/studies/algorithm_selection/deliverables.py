@@ -1,0 +1,20 @@
+"""The tables and figures of the study."""
+
+from featpop.report.deliverables import TABLE_INDEXES, Deliverables
+
+DELIVERABLES = Deliverables(
+    "algorithm_selection",
+    tables=[
+        "recall",
+        "techniques",
+        "efficiency",
+        "comparison",
+        "sources",
+        "observed_recall",
+        "false_alarms",
+        "meta_features",
+    ],
+    figures=["recall"],
+    optional_tables=["published", "new_tables"],
+    other_files=TABLE_INDEXES,
+)

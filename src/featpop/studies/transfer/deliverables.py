@@ -1,0 +1,11 @@
+"""The tables and figures of the study."""
+
+from featpop.report.deliverables import TABLE_INDEXES, Deliverables
+
+DELIVERABLES = Deliverables(
+    "transfer",
+    tables=["transfer", "features", "attacks_all", "attacks_shortlist"],
+    figures=["labels"],
+    other_files=TABLE_INDEXES,
+    if_empty={"attacks_shortlist": "No feature won a vote, so there is no shortlist to test."},
+)

@@ -1,0 +1,11 @@
+"""The tables and figures of the study."""
+
+from featpop.report.deliverables import TABLE_INDEXES, Deliverables
+
+DELIVERABLES = Deliverables(
+    "uiad",
+    tables=["evaluation", "sizes", "features", "choices", "attacks", "runs"],
+    figures=["rates"],
+    other_files=TABLE_INDEXES,
+    if_empty={"attacks": "The test rows hold no attack."},
+)

@@ -1,0 +1,51 @@
+# The audit, which checks whether the models learned the attacks or something else.
+
+
+rule oddities:
+    """Look for duplicate rows, conflicting labels and single features that give the label away."""
+    input:
+        datasets=DATASET_DEFINITIONS,
+        pools=POOLS,
+        recipe=stage("studies.popularity.oddities.oddities"),
+    output:
+        **tidy_results("popularity", "duplicates", "giveaways", "directions"),
+    log:
+        f"{LOGS}/oddities.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(mb=600 + 30 * len(DATASETS), minutes=10, mb_per_gb=100, minutes_per_gb=1),
+    shell:
+        RUN_STAGE
+
+
+OTHER_RESULTS += rules.oddities.output
+
+
+if HAS_NESTED and HAS_SHORTLIST:
+
+    rule controls:
+        """Run the control experiments: the same port, a placebo, unseen attacks and no machine traits."""
+        input:
+            datasets=DATASET_DEFINITIONS,
+            lists=ALL_LISTS,
+            pools=POOLS,
+            splits=NESTED_SPLITS,
+            candidates=SHORTLISTS,
+            after=KERNEL,
+            recipe=stage("studies.popularity.controls.controls", uses=modules_of("lightgbm")),
+        output:
+            **tidy_results("popularity", "controls", "placebo", "unseen", "traits"),
+        log:
+            f"{LOGS}/controls.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            **NEEDS_FOR_ALL_DATASETS,
+        params:
+            ds_a=DS_A[0],
+            size=POPULARITY.shortlist_size,
+        shell:
+            RUN_STAGE
+
+    OTHER_RESULTS += rules.controls.output

@@ -1,0 +1,108 @@
+# The detector that the study saves, and its tests.
+
+LEADING_LIST = ListName.loosest(POPULARITY.lead_method, FST_A, DS_A)
+DETECTOR_SETTINGS = {
+    "reading": READING,
+    "false_alarms": POPULARITY.false_alarms,
+    "max_rows": MAX_ROWS,
+    "seed": SEED,
+}
+DETECTOR_BATCHES = min(BATCHES, FOLDS)
+DETECTOR_FILES = [f"{OUT}/popularity/detector.npz", f"{OUT}/popularity/detector.attacks.npz"]
+DETECTOR_NEEDS = needs(mb=900, minutes=20, mb_per_gb=100, minutes_per_gb=1)
+
+
+rule detector_folds:
+    """Cross-validate the detector and its rule, on some of the folds of the first repeat."""
+    input:
+        datasets=DATASET_DEFINITIONS,
+        lists=ALL_LISTS,
+        splits=expand(SPLITS, protocol=POPULARITY.lead_protocol),
+        after=KERNEL,
+        recipe=stage(
+            "studies.popularity.detector_tests.cross_validated",
+            uses=modules_of("lightgbm", "random_forest"),
+        ),
+    output:
+        detector=f"{PARTS}/detector_folds/detector-{{batch}}.parquet",
+        rule=f"{PARTS}/detector_folds/rule-{{batch}}.parquet",
+        names=f"{PARTS}/detector_folds/names-{{batch}}.parquet",
+        false_alerts=f"{PARTS}/detector_folds/false_alerts-{{batch}}.parquet",
+    log:
+        f"{LOGS}/detector_folds/{{batch}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **DETECTOR_NEEDS,
+    params:
+        lead=LEADING_LIST,
+        settings=DETECTOR_SETTINGS,
+        batch="{batch}",
+        batches=DETECTOR_BATCHES,
+    shell:
+        RUN_STAGE
+
+
+rule detector:
+    """Train the detector on all rows and save it, if the data allows one."""
+    input:
+        datasets=DATASET_DEFINITIONS,
+        lists=ALL_LISTS,
+        model_folds=expand(rules.detector_folds.output.detector, batch=range(DETECTOR_BATCHES)),
+        rule_folds=expand(rules.detector_folds.output.rule, batch=range(DETECTOR_BATCHES)),
+        named=expand(rules.detector_folds.output.names, batch=range(DETECTOR_BATCHES)),
+        periods=expand(rules.detector_folds.output.false_alerts, batch=range(DETECTOR_BATCHES)),
+        after=KERNEL,
+        recipe=stage(
+            "studies.popularity.saving.save_detector",
+            uses=modules_of("lightgbm", "random_forest"),
+            optional_files=DETECTOR_FILES,
+        ),
+    output:
+        **tidy_results("popularity", "rule_text", "detector", "rule", "names", "false_alerts"),
+        optional_files=f"{PARTS}/detector_files.zip",
+    log:
+        f"{LOGS}/detector.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **DETECTOR_NEEDS,
+    params:
+        lead=LEADING_LIST,
+        settings=DETECTOR_SETTINGS,
+    shell:
+        RUN_STAGE
+
+
+OTHER_RESULTS += result_files_of(rules.detector)
+OPTIONAL_FILES |= dict.fromkeys(DETECTOR_FILES, rules.detector.output.optional_files)
+
+
+if TEST_FILES:
+
+    rule held_out:
+        """Test the detector on the test files, and measure how far their traffic differs from training."""
+        input:
+            datasets=DATASET_DEFINITIONS,
+            lists=ALL_LISTS,
+            after=KERNEL,
+            recipe=stage(
+                "studies.popularity.detector_tests.held_out",
+                uses=modules_of("lightgbm", "random_forest"),
+            ),
+        output:
+            **tidy_results("popularity", "held_out", "held_out_repeats", "drift"),
+        log:
+            f"{LOGS}/held_out.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            **DETECTOR_NEEDS,
+        params:
+            lead=LEADING_LIST,
+            others=POPULARITY.others,
+            settings=DETECTOR_SETTINGS,
+        shell:
+            RUN_STAGE
+
+    OTHER_RESULTS += rules.held_out.output

@@ -1,0 +1,78 @@
+# The rules that belong to no single study.
+
+
+rule try_out:
+    """Try a user's ranker or classifier on a few synthetic rows, so that a mistake shows at once."""
+    input:
+        recipe=stage("selection.tryout.try_out", uses=lambda w: modules_of(TO_TRY[w.method][1])),
+    output:
+        done=f"{PARTS}/try_out/{{method}}.done",
+    log:
+        f"{LOGS}/try_out/{{method}}.log",
+    priority: 100
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        kind=lambda w: TO_TRY[w.method][0],
+        method=lambda w: TO_TRY[w.method][1].as_setting(),
+    shell:
+        RUN_STAGE
+
+
+rule report:
+    """Join the studies' sections into one page, and delete the results that the run no longer makes."""
+    input:
+        stores=STORES,
+        sections=SECTIONS,
+        files=sorted(set(RESULT_FILES)),
+        archives=sorted(set(OPTIONAL_FILES.values())),
+        after=expand(rules.try_out.output, method=TO_TRY),
+        recipe=stage(
+            "workflow.provenance.close_run",
+            raw_files=[raw_input.path for raw_input in RAW_INPUTS.values()],
+        ),
+    output:
+        page=report(f"{OUT}/report.html", caption="../report/summary.rst", category="Summary"),
+        run=f"{OUT}/run.json",
+        summary=f"{OUT}/summary.txt",
+    log:
+        f"{LOGS}/report.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        config=config_for(*CONFIG.studies),
+        code=lambda w: all_code(),
+    shell:
+        RUN_STAGE
+
+
+if OPTIONAL_FILES:
+
+    rule optional_file:
+        """Provide a table or detector that only some data gives rise to, when it is asked for by its path."""
+        input:
+            archive=lambda w: OPTIONAL_FILES[f"{OUT}/{w.optional_file}"],
+            recipe=stage("workflow.copying.extract_optional_file", tracked=False),
+        output:
+            file=f"{OUT}/{{optional_file}}",
+        log:
+            f"{LOGS}/optional_file/{{optional_file}}.log",
+        wildcard_constraints:
+            optional_file="|".join(
+                re.escape(path.removeprefix(f"{OUT}/")) for path in OPTIONAL_FILES
+            ),
+        localrule: True
+        conda:
+            ENVIRONMENT
+        resources:
+            **SMALL_JOB,
+        params:
+            name="{optional_file}",
+        shell:
+            RUN_STAGE
