@@ -6,4 +6,4 @@ usage:
     conda: true
     apptainer: false
     apptainer+conda: false
-  report: false
+  report: true

@@ -4,7 +4,7 @@ CODE := Snakefile workflow
 # Linting reads no data, so any file will do as the target.
 EVERY_STUDY := "studies=[popularity,sampling,ccaid,uiad,algorithm_selection]" "data={test_files: LICENSE}"
 
-.PHONY: demo install test test-lowest lint format lock
+.PHONY: demo install test test-lowest lint format lock rulegraph
 
 demo: install
 	$(BIN)/featpop run
@@ -45,3 +45,7 @@ format: install
 lock: install
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--group dev --extra baselines --extra flows pyproject.toml --output-file requirements.lock
+
+# The picture in docs/workflow.md. This needs Graphviz.
+rulegraph: install
+	$(BIN)/snakemake --rulegraph | tred | dot -Tsvg -Granksep=0.25 > docs/rulegraph.svg

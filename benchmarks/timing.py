@@ -14,6 +14,8 @@ from typing import Any
 
 import pandas as pd
 
+from featpop.workflow.recipes import Recipe
+
 FEATPOP = Path(sys.executable).with_name("featpop")
 
 
@@ -45,19 +47,17 @@ def run(folder: Path, config: dict[str, Any] | list[Any], featpop: Path = FEATPO
 def jobs(folder: Path) -> pd.DataFrame:
     """Each job's rule, CPU seconds, peak MB, and the seconds of the longest chain that ends in it.
 
-    A job's log starts with its command, which names its recipe and outputs, and ends with its cost.
+    A job's log starts with its command, which names its recipe, and ends with its cost.
     """
     found: list[tuple[str, float, int, list[str]]] = []
     made_by: dict[str, int] = {}
     names = []
     for logs in folder.glob("results/*/logs"):
-        for log in logs.rglob("*.log"):
+        for log in set(logs.rglob("*.log")) - {logs / "fork_server.log"}:
             text = log.read_text()
-            words = shlex.split(text.partition("\n")[0])
-            at = next(at for at, word in enumerate(words) if word.endswith("recipe.json"))
-            recipe = json.loads((folder / words[at]).read_bytes())
-            inputs = [path for paths in recipe["inputs"].values() for path in paths]
-            made_by |= {word.partition("=")[2]: len(found) for word in words[at + 1 :]}
+            recipe = Recipe.read(folder / shlex.split(text.partition("\n")[0])[-1])
+            inputs = recipe.input_paths
+            made_by |= dict.fromkeys(recipe.output_paths, len(found))
             seconds, megabytes = re.findall(r"cpu_seconds=(\S+) peak_mb=(\d+)", text)[-1]
             names.append(str(log.relative_to(logs)))
             rule = log.relative_to(logs).parts[0].removesuffix(".log")

@@ -9,7 +9,7 @@ import time
 
 import psutil
 import pytest
-from helpers import ROOT
+from helpers import FEATPOP, ROOT, TINY, Project
 
 from featpop.workflow import forks
 
@@ -38,9 +38,10 @@ def wait() -> str:
 """
 SNAKEMAKE = f"""
 import os, sys
+from pathlib import Path
 from featpop.workflow import forks
-forks.start([sys.executable])
-print(os.environ["{forks.ADDRESS}"], flush=True)
+forks.start([sys.executable], Path("server.log"))
+print(os.getenv("{forks.ADDRESS}"), flush=True)
 sys.stdin.read()
 """
 
@@ -54,10 +55,11 @@ def server(tmp_path):
         env = os.environ | {forks.ADDRESS: snakemake.stdout.readline().strip(), "WORD": "passed"}
 
         def job(stage):
-            recipe = {"stage": f"stages.{stage}", "inputs": {}, "settings": {}, "uses": []}
-            recipe |= {"results": ".", "record": "record", "errors": "errors", "digest": ""}
-            (tmp_path / "recipe.json").write_text(json.dumps(recipe))
-            command = [sys.executable, ROOT / "scripts/run_stage.py", "recipe.json", "text=out"]
+            recipe = {"stage": stage if "." in stage else f"stages.{stage}", "results": "results"}
+            (tmp_path / "recipe.json").write_text(
+                json.dumps(recipe | {"outputs": {"text": ["out"]}})
+            )
+            command = [sys.executable, ROOT / "scripts/run_stage.py", "recipe.json"]
             return subprocess.Popen(command, env=env, stderr=subprocess.STDOUT, **pipes)
 
         yield snakemake, job
@@ -104,4 +106,62 @@ def test_nothing_outlives_its_command_or_snakemake(server, tmp_path):
         command.send_signal(signal.SIGKILL)
     assert has_ended(fork)
     snakemake.kill()
+    assert has_ended(forking)
+
+
+def test_a_running_job_ends_when_snakemake_is_killed(server, tmp_path):
+    snakemake, job = server
+    with job("wait") as command:
+        while not (tmp_path / "pid").exists() or not (tmp_path / "pid").read_text():
+            time.sleep(0.02)
+        fork = psutil.Process(int((tmp_path / "pid").read_text()))
+        forking = fork.parent()
+        snakemake.kill()
+        assert has_ended(fork)
+        assert has_ended(forking)
+        assert command.wait() == 1
+
+
+def test_the_servers_errors_reach_its_log(server, tmp_path):
+    _, job = server
+    job("featpop.no_such_module.stage").communicate()
+    assert "No module named 'featpop.no_such_module'" in (tmp_path / "server.log").read_text()
+
+
+def test_the_server_can_be_switched_off(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-c", SNAKEMAKE],
+        input="",
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+        env=os.environ | {forks.SWITCH: "off"},
+    )
+    assert (done.stdout, done.stderr) == ("None\n", "")
+
+
+def test_ctrl_c_says_interrupted_and_ends_the_job(tmp_path):
+    (tmp_path / "mine.py").write_text(STAGES + "def slow(X, y): wait()")
+    project = Project(tmp_path, TINY | {"data": {"source": "demo"}})
+    project.config["popularity"]["rankers"] = [{"name": "slow", "function": "mine.slow"}]
+    project.command()
+    with subprocess.Popen(
+        [FEATPOP, "run", "my.yaml"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as snakemake:
+        while not (tmp_path / "pid").exists() or not (tmp_path / "pid").read_text():
+            assert snakemake.poll() is None
+            time.sleep(0.02)
+        fork = psutil.Process(int((tmp_path / "pid").read_text()))
+        forking = fork.parent()
+        os.killpg(snakemake.pid, signal.SIGINT)
+        messages = snakemake.communicate()[1]
+    assert snakemake.returncode != 0
+    assert messages.splitlines()[-1].startswith("Interrupted.")
+    assert "error" not in messages
+    assert has_ended(fork)
     assert has_ended(forking)

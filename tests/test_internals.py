@@ -13,10 +13,17 @@ from featpop.workflow import internals
 
 internals.memory_budget_mb = lambda: 123
 internals.budget_memory(workflow)
-seen = {"configs": internals.given_configs(workflow), "conda": internals.uses_conda(workflow)}
+seen = {"configs": internals.config_sources(workflow), "conda": internals.uses_conda(workflow)}
+seen["module"] = internals.is_module(workflow), internals.has_path_prefix(workflow)
 if config.get("stop"):
     print(json.dumps(seen, default=str), flush=True)
     os._exit(0)
+
+
+def recipe(wildcards):
+    seen["rule"] = internals.rule_with_input(workflow, recipe).name
+    seen["mode"] = internals.runs_jobs(workflow), internals.touches(workflow)
+    return f"{wildcards.name}.json"
 
 
 rule all:
@@ -24,14 +31,14 @@ rule all:
 
 
 rule make:
-    input: recipe="{name}.json"
+    input: recipe=recipe
     output: "{name}.txt", "{name}.more"
     resources: mem_mb=1
     shell: "touch {output}"
 
 
 onstart:
-    seen["planned"] = internals.planned_jobs(workflow)
+    seen["planned"] = sorted(internals.planned_outputs(workflow))
     seen["limited"] = bool(workflow.scheduler.job_rate_limiter)
     internals.lift_rate_limit(workflow)
     # A limiter that the scheduler held elsewhere would count the jobs that follow.
@@ -62,7 +69,7 @@ def plain(tmp_path_factory):
     return snakemake(tmp_path_factory.mktemp("plain"))
 
 
-def test_given_configs(plain, tmp_path):
+def test_config_sources(plain, tmp_path):
     assert plain[0]["configs"] == [[], {}]
     for name in "ab":
         (tmp_path / f"{name}.yaml").write_text(f"{name}: no")
@@ -88,5 +95,19 @@ def test_lift_rate_limit(plain):
     assert plain[0]["limited"]
 
 
-def test_planned_jobs(plain):
-    assert plain[0]["planned"] == [["due.json", ["due.txt", "due.more"]]]
+def test_planned_outputs(plain):
+    assert plain[0]["planned"] == ["due.more", "due.txt"]
+
+
+def test_rule_with_input(plain):
+    assert plain[0]["rule"] == "make"
+
+
+def test_the_main_snakefile_is_no_module(plain):
+    """tests/test_module.py has the opposite case."""
+    assert plain[0]["module"] == [False, False]
+
+
+def test_runs_jobs_and_touches(plain, tmp_path):
+    assert plain[0]["mode"] == [True, False]
+    assert snakemake(tmp_path, "--touch")[0]["mode"] == [False, True]

@@ -11,11 +11,11 @@ from helpers import FEATPOP, ROOT, Project, detected, run, write_flows
 from featpop import FeaturePopularity
 from featpop.data.store import Store
 
-END = {"tables", "figures", "score_figures", "report"}
+END = {"paper_tables", "tables", "figures", "score_figures", "report"}
 EVALUATION = {"evaluate", "evaluation", *END}
 LIST_FIGURES = {"figures"}  # which wait for no evaluation
 DETECTOR = {"detector", "detector_folds", "held_out"}
-VOTING = {"agree", "popular", "similarity", "lists", "controls", *DETECTOR, *EVALUATION}
+VOTING = {"agree", "popular", "similarity", "votes", "lists", "controls", *DETECTOR, *EVALUATION}
 RANKING = {"rank", *VOTING}
 SHORTLIST = {"shortlist", "curve"}
 DATA = {"ingest", "columns", "matrix", "store", "datasets", "folds"}
@@ -51,7 +51,7 @@ def moved(project):
 def published(project):
     """The results that lie under their own names."""
     names = (path.relative_to(project.results) for path in project.results.rglob("*.*"))
-    hidden = ("parts/", "logs/", "outdated-")
+    hidden = ("parts/", "logs/", "records/", "outdated-")
     return {str(name) for name in names if not str(name).startswith(hidden)}
 
 
@@ -104,7 +104,7 @@ def test_nothing_or_an_unrelated_key(project):
 def test_one_more_classifier(project):
     project.config["popularity"]["classifiers"].append("xgboost")
     jobs = project.planned()
-    assert (set(jobs), jobs["evaluate"]) == (EVALUATION, 4)  # two protocols, two folds
+    assert (set(jobs), jobs["evaluate"]) == (EVALUATION, 6)  # three sets of lists, two folds
 
 
 def test_one_more_ranker(project):
@@ -147,13 +147,14 @@ def test_a_deleted_detector_is_made_again(project):
     detector = project.results / "popularity/detector.npz"
     before = dict(np.load(detector))
     detector.unlink()
-    assert set(project.planned()) == {"detector", *END} - LIST_FIGURES
+    assert set(project.planned()) == {"detector", "tables", "report"}
     project.run("--until", "detector")
     np.testing.assert_equal(dict(np.load(detector)), before)
 
 
 def test_a_study_that_left_the_config_leaves_nothing(project):
     assert "popularity/detector.npz" in published(project)
+    shutil.rmtree(project.results / "parts")
     sampling = {"ratios": ["1:1"], "classifiers": ["catboost"]}
     project.config |= {"studies": ["sampling"], "sampling": sampling}
     project.run()
@@ -197,7 +198,8 @@ def test_bad_input_ends_on_its_cause_and_sets_the_old_result_aside(project):
     assert (project.results / "outdated-run.json").exists()
 
     (log,) = project.results.glob("logs/ingest/synthetic_day_1*.log")
-    command, *said = log.read_text().splitlines()
+    command, reason, *said = log.read_text().splitlines()
+    assert "flows/synthetic-day-1.csv changed" in reason
     assert said[-1] == error
     assert run(["bash", "-c", command], project.folder, ok=False).splitlines()[-1] == error
 
@@ -226,9 +228,9 @@ def test_a_failed_run_hides_what_was_due_and_a_success_clears_up(finished, proje
     due = {f"popularity/{name}.parquet" for name in tidy}
     due |= {"popularity/detector.npz", "popularity/detector.attacks.npz"}
     due |= {f"popularity/{name}" for name in ("methods.tex", "methods.txt", "references.bib")}
-    due |= {name for name in before if "/tables/" in name or "/figures/" in name} - {own}
-    of_the_lists = ("votes", "chance", "similarity", "distributions")
-    due -= {f"popularity/figures/{name}.pdf" for name in of_the_lists}
+    due |= {name for name in before if "/tables/" in name} - {own}
+    paper = ("files", "datasets", "agreement", "popularity_", "similarity_", "top_", "performance.")
+    due -= {name for name in due if name.removeprefix("popularity/tables/").startswith(paper)}
     assert before - published(project) == due | {"report.html", "run.json", "summary.txt"}
     assert (project.results / "outdated-popularity/detector.npz").exists()
 
@@ -237,6 +239,60 @@ def test_a_failed_run_hides_what_was_due_and_a_success_clears_up(finished, proje
     assert not list(project.results.rglob("outdated-*"))
     assert published(project) == before
     assert project.tables() == finished.tables() | {"all.pdf": "compiled by the user"}
+
+
+def test_comments_and_docstrings_rerun_nothing(project, tmp_path):
+    library = project.copy_library(tmp_path)
+    for file in library.rglob("*.py"):
+        file.write_text("# A new comment.\n" + file.read_text().replace('"""', '"""Edited. ', 1))
+    for file in library.rglob("*.yaml"):
+        file.write_text("# A new comment.\n" + file.read_text())
+    assert not project.planned()
+
+
+def test_the_log_says_what_changed(project):
+    project.config["popularity"]["top_n"] = 5
+    output = project.run("--dry-run")
+    assert "Rule agree reruns because the setting top_n changed from 20 to 5." in output
+    assert "Rule screen reruns" not in output
+
+
+def test_touch_keeps_the_results_and_makes_them_current(finished, project):
+    project.config["popularity"]["top_n"] = 5
+    project.run("--touch")
+    assert published(project) == published(finished)
+    assert project.tables() == finished.tables()
+    assert not project.planned()
+    project.config["popularity"]["top_n"] = 6
+    assert set(project.planned()) == VOTING
+
+
+@pytest.mark.parametrize("seconds", [-3600, 3600])
+def test_a_local_clock_that_differs_from_the_file_systems(project, tmp_path, seconds):
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import time\nreal = time.time\ntime.time = lambda: real() + {seconds}\n"
+    )
+    project.import_from(tmp_path)
+    project.config["popularity"]["top_n"] = 5
+    project.run("results/tiny/popularity/rankings.parquet")
+    assert project.read("popularity/rankings").query("listed")["rank"].max() == 5
+
+
+def test_a_helper_that_a_ranker_finds_through_sys_path(project):
+    (project.folder / "library").mkdir()
+    helper = project.folder / "library/weights.py"
+    helper.write_text("POWER = 1\n")
+    (project.folder / "mine.py").write_text(
+        "import sys\nsys.path.insert(0, 'library')\n"
+        "def spread(X, y):\n    import weights\n    return X.std(axis=0) ** weights.POWER\n"
+    )
+    project.config["popularity"]["rankers"].append({"name": "mine", "function": "mine.spread"})
+    target = "results/tiny/parts/rank/bf/mine/paper.parquet"
+    project.run(target)
+    helper.write_text("POWER = 1  # A comment changes nothing.\n")
+    assert "Nothing to be done" in project.run("--dry-run", target)
+    helper.write_text("POWER = -1\n")
+    assert "reruns because the file library/weights.py changed" in project.run("--dry-run", target)
 
 
 def test_the_help_names_the_options_that_most_users_need(tmp_path):

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from featpop.report.results import Results
     from featpop.selection.selector import FeaturePopularity
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "FeaturePopularity",
     "LogitBoost",
