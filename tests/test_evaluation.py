@@ -64,7 +64,7 @@ def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
         datasets,
         splits,
         LISTS,
-        nested=[],
+        nested_lists=[],
         classifier=classifier,
         fold=3,
         repeats=[0, 1],

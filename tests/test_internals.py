@@ -20,9 +20,16 @@ if config.get("stop"):
     os._exit(0)
 
 
+def note(outputs):
+    seen["starting"] += [path for path in sorted(outputs) if not os.path.exists(path)]
+
+
 def recipe(wildcards):
-    seen["rule"] = internals.rule_with_input(workflow, recipe).name
-    seen["mode"] = internals.runs_jobs(workflow), internals.touches(workflow)
+    seen["rule"] = [rule.name for rule in internals.rules_with_input(workflow, recipe)]
+    seen["mode"] = internals.is_dry_run(workflow), internals.touches(workflow)
+    if "starting" not in seen:
+        seen["starting"] = []
+        internals.before_jobs_start(workflow, note)
     return f"{wildcards.name}.json"
 
 
@@ -99,8 +106,12 @@ def test_planned_outputs(plain):
     assert plain[0]["planned"] == ["due.more", "due.txt"]
 
 
-def test_rule_with_input(plain):
-    assert plain[0]["rule"] == "make"
+def test_rules_with_input(plain):
+    assert plain[0]["rule"] == ["make"]
+
+
+def test_before_jobs_start(plain):
+    assert plain[0]["starting"] == ["due.more", "due.txt"]
 
 
 def test_the_main_snakefile_is_no_module(plain):
@@ -108,6 +119,6 @@ def test_the_main_snakefile_is_no_module(plain):
     assert plain[0]["module"] == [False, False]
 
 
-def test_runs_jobs_and_touches(plain, tmp_path):
-    assert plain[0]["mode"] == [True, False]
+def test_touches(plain, tmp_path):
+    assert plain[0]["mode"] == [False, False]
     assert snakemake(tmp_path, "--touch")[0]["mode"] == [False, True]

@@ -73,7 +73,7 @@ def test_a_mismatch_is_an_error_and_leaves_no_file(stage, fields, message):
 
 
 def test_optional_files_are_written_and_archived():
-    outputs = {"files": ["results/a/declared.csv"], "optional_files": ["results/a/parts/a.zip"]}
+    outputs = {"files": ["results/a/declared.csv"], "optional_archive": ["results/a/parts/a.zip"]}
     optional = ["results/a/optional.csv", "results/a/absent.csv"]
     run(recipe(tables, outputs=outputs, optional_files=optional))
     assert Path("results/a/optional.csv").read_bytes() == b"2"

@@ -27,6 +27,10 @@ module featpop:
 
 use rule * from featpop
 """
+DERIVED = """
+use rule kernel as mine with:
+    output: done="mine.done"
+"""
 
 
 def snakemake(folder, *options, ok=True):
@@ -43,12 +47,14 @@ def folder(tmp_path):
     return tmp_path
 
 
-def test_as_snakedeploy_writes_it(folder):
+def test_as_snakedeploy_writes_it(folder, monkeypatch):
     results = folder / "results/2024-05-06"
     snakemake(folder)
     assert "rate" in (results / "summary.txt").read_text()
     assert (results / "popularity/detector.npz").exists()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(folder / "elsewhere"))  # This changes the command.
     assert "Nothing to be done" in snakemake(folder)
+    monkeypatch.undo()
 
     # Without the hooks too, no old result passes for new after a failure.
     (results / "popularity/mine.parquet").touch()
@@ -86,6 +92,7 @@ def test_the_manuals_larger_workflow(folder):
     [
         (("    config: config\n", ""), "needs a config"),
         (("    config: config\n", "    config: config\n    prefix: 'a'\n"), "takes no `prefix`"),
+        (("from featpop\n", "from featpop\n" + DERIVED), "from MODULE as mine"),
     ],
 )
 def test_a_module_that_cannot_work_says_why(folder, change, message):

@@ -69,7 +69,8 @@ def first_screen(project):
     assert seen["title"] == "tiny: featpop report"
     assert not seen["too_wide"]
     assert all(seen["pictures"])
-    assert len(seen["pictures"]) == len(list(project.results.glob("popularity/figures/*.pdf")))
+    captions = project.results.glob("records/captions/popularity/figures/*")
+    assert len(seen["pictures"]) == sum("Nothing to show" not in c.read_text() for c in captions)
     return seen["first"]
 
 

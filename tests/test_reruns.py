@@ -253,8 +253,8 @@ def test_comments_and_docstrings_rerun_nothing(project, tmp_path):
 def test_the_log_says_what_changed(project):
     project.config["popularity"]["top_n"] = 5
     output = project.run("--dry-run")
-    assert "Rule agree reruns because the setting top_n changed from 20 to 5." in output
-    assert "Rule screen reruns" not in output
+    assert "Rule agree is due because the setting top_n changed from 20 to 5." in output
+    assert "Rule screen is due" not in output
 
 
 def test_touch_keeps_the_results_and_makes_them_current(finished, project):
@@ -265,6 +265,14 @@ def test_touch_keeps_the_results_and_makes_them_current(finished, project):
     assert not project.planned()
     project.config["popularity"]["top_n"] = 6
     assert set(project.planned()) == VOTING
+
+
+def test_touch_leaves_the_jobs_outside_its_selection_due(project):
+    project.config["popularity"]["false_alarms"] = 0.05
+    project.run("--touch", "--until", "evaluate")
+    jobs = project.planned()
+    assert "detector" in jobs
+    assert "evaluate" not in jobs
 
 
 @pytest.mark.parametrize("seconds", [-3600, 3600])
@@ -292,7 +300,7 @@ def test_a_helper_that_a_ranker_finds_through_sys_path(project):
     helper.write_text("POWER = 1  # A comment changes nothing.\n")
     assert "Nothing to be done" in project.run("--dry-run", target)
     helper.write_text("POWER = -1\n")
-    assert "reruns because the file library/weights.py changed" in project.run("--dry-run", target)
+    assert "is due because the file library/weights.py changed" in project.run("--dry-run", target)
 
 
 def test_the_help_names_the_options_that_most_users_need(tmp_path):

@@ -83,7 +83,9 @@ def results_of(scores, ratios, folder):
     tidy = statistics(scores, groups, {"datasets": {"d": {"larger": 9, "smaller": 1}}}, ratios, 5)
     for name, table in tidy.items():
         table.to_parquet(folder / f"{name}.parquet")
-    return DatasetResults(folder, config={"studies": ["sampling"]}).only(dataset="d")
+    config = {"name": "a", "studies": ["sampling"]}
+    results = DatasetResults.load(*folder.glob("*.parquet"), study="sampling", config=config)
+    return results.only(dataset="d")
 
 
 def advice(lowest, folder):

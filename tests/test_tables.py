@@ -3,9 +3,10 @@ import csv
 import pytest
 from helpers import need, run
 
+from featpop.report.deliverables import TABLE_FORMS
 from featpop.report.page import section
 from featpop.report.table import Cell, Table, p_value, percent
-from featpop.report.writers import table_files
+from featpop.report.writers import index_files, table_forms
 
 AWKWARD = ["=1+1", "<b>x</b>", "50%_a&b", "a|b", "[x] #$^~\\{}", "débit", "流量", "x,y"]
 
@@ -17,7 +18,11 @@ def folder(tmp_path):
         Table("awkward", "Of =1+1 & <b>", ["@name", "auc", "rows", "feature"], rows, "100% a note"),
         Table("wide", "Wide", [f"a long dataset name {at}" for at in range(29)], [list(range(29))]),
     ]
-    for name, text in table_files("A & B", tables, synthetic=False, study="s").items():
+    files = index_files("A & B", tables, synthetic=False, study="s")
+    for table in tables:
+        names = (f"{table.name}.{form}" for form in TABLE_FORMS)
+        files |= dict(zip(names, table_forms(table, "s"), strict=True))
+    for name, text in files.items():
         (tmp_path / name).write_text(text, "utf-8")
     return tmp_path
 
@@ -31,7 +36,7 @@ def test_csv_holds_no_formula(folder):
 
 def test_csv_numbers_are_plain():
     table = Table("t", "T", list("abcd"), [[percent(0.1234), float("nan"), p_value(1e-120), None]])
-    assert table_files("", [table], False, "s")["t.csv"] == "a,b,c,d\n0.1234,,1e-120,\n"
+    assert table_forms(table, "s")[0] == "a,b,c,d\n0.1234,,1e-120,\n"
 
 
 def test_markdown_holds_no_markup(folder):

@@ -8,7 +8,7 @@ from html import unescape
 import pytest
 from helpers import ROOT, TINY, WEB, Project, run
 
-LABEL = "<b>*a*</b> {{ 1 + 1 }} {x}"
+LABEL = "</script>*a* {{ 1 + 1 }} {x}"
 POPULARITY = "results/tiny/popularity"
 
 
@@ -50,7 +50,7 @@ def test_summary_and_report_have_the_tables_and_figures(project):
     project.run()
     index = (project.results / "popularity/tables/index.md").read_text()
     expected = set(re.findall(r"^\| \d+ \|.*\((\S+\.tex)\) \|$", index, re.MULTILINE))
-    assert len(expected) == 13  # The paper's 19, less those for three more levels of fst_a.
+    assert len(expected) == 11  # Two rankers cannot give the eight tables for fst_a 4 to 7.
     expected |= {path.name for path in project.results.glob("popularity/figures/*.pdf")}
     expected |= {"roc.pdf", "baselines.tex", "report.html"}
     assert expected <= set(re.findall(r"^results/\S*/(\S+)\t", project.run("--summary"), re.M))

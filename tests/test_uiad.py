@@ -166,7 +166,7 @@ def test_test_rows_have_no_say(tmp_path):
         parts = sorted((tmp_path / name).glob("*.parquet"))
         traffic = gather(store, parts, format="table", normal=["ok"], **GATHER)
         made = first_run(store, traffic, ["rate"], data, false_alarms=0.01)
-        (tmp_path / "m.npz").write_bytes(made["files"]["uiad/detector.npz"])
+        (tmp_path / "m.npz").write_bytes(made["detector"])
         detector, choices = load(tmp_path / "m.npz"), made["choices"]
         found.append((detector.threshold, choices.to_dict(), detector.engine.second.value.tolist()))
     assert found[0] == found[1]

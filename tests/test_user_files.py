@@ -93,6 +93,18 @@ def test_an_edited_result_is_kept_before_it_is_replaced(finished, project):
     assert_users_files_are_untouched(project)
 
 
+def test_a_file_that_is_saved_during_the_run_is_kept(project):
+    (project.folder / "mine.py").write_text(
+        "from pathlib import Path\n"
+        "def spread(X, y):\n"
+        "    Path('results/mine/popularity/tables/metrics.tex').write_text('saved')\n"
+        "    return X.std(axis=0)\n"
+    )
+    project.config["popularity"]["rankers"] = [{"name": "mine", "function": "mine.spread"}]
+    project.run()
+    assert (project.results / "kept/popularity/tables/metrics.tex").read_text() == "saved"
+
+
 def test_a_folder_without_records_loses_nothing(project):
     """Releases up to 0.4.0 kept no records there, so any file may be the user's."""
     shutil.rmtree(project.results / "records")

@@ -138,7 +138,7 @@ rule selection_results:
             *((name, TARGET if name == TARGET else "repository") for name in TRAINED_SETS),
             *((name, "new") for name in NEW_SETS),
         ],
-        taxonomy=TAXONOMY.model_dump(),
+        taxonomy=Settings(TAXONOMY.model_dump()),
         task=lambda w: SELECTION.task,
         resources=tuple(SELECTION.resources),
     shell:
@@ -156,7 +156,7 @@ rule selection_section:
     output:
         section=f"{PARTS}/algorithm_selection-section.json",
         files=declared_files(SELECTION_FILES),
-        optional_files=f"{PARTS}/algorithm_selection.zip",
+        optional_archive=f"{PARTS}/algorithm_selection.zip",
     log:
         f"{LOGS}/selection_section.log",
     localrule: True
@@ -167,7 +167,7 @@ rule selection_section:
     params:
         results=results_of("algorithm_selection"),
         deliverables=asdict(SELECTION_FILES),
-        taxonomy=TAXONOMY.model_dump(),
+        taxonomy=Settings(TAXONOMY.model_dump()),
     shell:
         RUN_STAGE
 
@@ -175,5 +175,5 @@ rule selection_section:
 SECTIONS += [rules.selection_section.output.section]
 RESULT_FILES += result_files_of(rules.selection_results, rules.selection_section)
 OPTIONAL_FILES |= dict.fromkeys(
-    optional_tables(SELECTION_FILES), rules.selection_section.output.optional_files
+    optional_tables(SELECTION_FILES), rules.selection_section.output.optional_archive
 )

@@ -168,7 +168,7 @@ rule ccaid_section:
     output:
         section=f"{PARTS}/ccaid-section.json",
         files=declared_files(CCAID_FILES),
-        optional_files=f"{PARTS}/ccaid.zip",
+        optional_archive=f"{PARTS}/ccaid.zip",
     log:
         f"{LOGS}/ccaid_section.log",
     localrule: True
@@ -187,5 +187,5 @@ SECTIONS += [rules.ccaid_section.output.section]
 RESULT_FILES += [DATASET_SIZES, DATASET_GROUPS]
 RESULT_FILES += result_files_of(rules.ccaid_detector, rules.ccaid_results, rules.ccaid_section)
 OPTIONAL_FILES |= dict.fromkeys(
-    optional_tables(CCAID_FILES), rules.ccaid_section.output.optional_files
+    optional_tables(CCAID_FILES), rules.ccaid_section.output.optional_archive
 )

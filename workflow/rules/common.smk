@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import shlex
 from dataclasses import asdict
@@ -51,20 +52,29 @@ OPTIONAL_FILES = {}
 
 # A rule names the function that its jobs call, as in `recipe=stage("selection.voting.agree")`. The
 # function receives the rule's inputs and params by name, and returns its outputs. The input `after`
-# only orders jobs. A job reruns when its params, its code or a library's version changes.
-PLANNER = Planner(workflow, OUT)
+# only orders jobs, and a param with the name of an input says how to read that input.
+# A job reruns when its params, its code or a library's version changes.
+PLANNER = Planner(workflow, OUT, raw_files=[raw_input.path for raw_input in RAW_INPUTS.values()])
 stage = PLANNER.stage
 ENVIRONMENT = str(ROOT / "envs/featpop.yaml")
 
 
-def stage_command():
-    """Return the shell command of every rule. It writes itself to the first line of the log."""
-    words = [*machine.python(internals.uses_conda(workflow)), str(ROOT / "scripts/run_stage.py")]
-    command = shlex.join(words).replace("{", "{{").replace("}", "}}")
-    return (
-        f"echo {shlex.quote(command)} {{input.recipe:q}} > {{log:q}};"
-        f" {command} {{input.recipe:q}} >> {{log:q}} 2>&1"
-    )
+# The command lies in the environment, since Snakemake may rerun a rule whose shell text changes, as
+# it would when Python is moved. The first line of a job's log repeats the command.
+os.environ["FEATPOP_RUN_STAGE"] = shlex.join(
+    [*machine.python(internals.uses_conda(workflow)), str(ROOT / "scripts/run_stage.py")]
+)
+RUN_STAGE = (
+    'echo "$FEATPOP_RUN_STAGE" {input.recipe:q} > {log:q};'
+    ' eval "$FEATPOP_RUN_STAGE" {input.recipe:q} >> {log:q} 2>&1'
+)
+
+
+class Settings(dict):
+    """A large param. `snakemake --report` would print its text unescaped, so it shows none."""
+
+    def __repr__(self):
+        return "(see run.json)"
 
 
 def needs(mb, minutes, mb_per_gb=0, minutes_per_gb=0, input_mb=None):
@@ -134,7 +144,7 @@ def optional_tables(deliverables):
 
 def results_of(study):
     """Return the setting with which a stage opens its input `results`."""
-    return {"study": study, "config": config_for(study)}
+    return Settings(study=study, config=config_for(study))
 
 
 def rows_where(*conditions):
@@ -209,14 +219,15 @@ def before_first_job():
     """Prepare for a run of the main Snakefile."""
     internals.lift_rate_limit(workflow)
     Path(OUT, ERROR_LOG).unlink(missing_ok=True)
-    PLANNER.set_aside_planned_results()
 
 
 def announce_success():
-    """Show the answer, unless the run had another target than the report."""
+    """Show the answer, if the run has made the report."""
     if (summary := Path(OUT, "summary.txt")).exists():
         answer = f"{summary.read_text('utf-8')}\nOpen {OUT}/report.html; the tables lie beside it."
-        logger.info(answer, extra={"featpop": "answer"})
+    else:
+        answer = f"The requested files are ready. Run without a target to make {OUT}/report.html."
+    logger.info(answer, extra={"featpop": "answer"})
 
 
 def announce_failure():
@@ -226,7 +237,6 @@ def announce_failure():
             logger.error(f"error: {message}", extra={"featpop": "cause"})
 
 
-RUN_STAGE = stage_command()
 SMALL_JOB = needs(mb=500, minutes=10)
 
 if not internals.is_module(workflow):  # The resources of a larger workflow are not ours to limit.

@@ -1,5 +1,8 @@
 # Get the raw files, and read each of them once.
 
+# The rule `download` does not apply to a file that is present, so nothing can fetch it again.
+MISSING_DOWNLOADS = [name for name in official.BYTES if not Path(DOWNLOADS, name).exists()]
+
 
 rule demo:
     """Generate one day of synthetic flows for the demo."""
@@ -23,7 +26,7 @@ rule demo:
 
 
 rule download:
-    """Download one official file of CSE-CIC-IDS2018. No change of code or settings fetches it again."""
+    """Download one official file of CSE-CIC-IDS2018."""
     input:
         recipe=stage("io.download.download_official", tracked=False),
     output:
@@ -31,7 +34,7 @@ rule download:
     log:
         f"{LOGS}/download/{{official_file}}.log",
     wildcard_constraints:
-        official_file="|".join(map(re.escape, official.BYTES)),
+        official_file="|".join(map(re.escape, MISSING_DOWNLOADS)) or "(?!)",
     localrule: True
     conda:
         ENVIRONMENT

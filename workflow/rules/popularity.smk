@@ -16,6 +16,11 @@ NESTED_SPLITS = expand(SPLITS, protocol="nested") if HAS_NESTED else []
 SCOPES = 1 + 2 * DRAWS + (FOLDS * CONFIG.evaluation.repeats if HAS_NESTED else 0)
 SHORTLIST_BATCHES = math.ceil(SCOPES / 12) if HAS_SHORTLIST else 0
 
+# The included files add the study's tidy results to these: the lists, their scores, and the rest.
+LIST_RESULTS = []
+SCORE_RESULTS = []
+OTHER_RESULTS = [DATASET_SIZES, DATASET_GROUPS]
+
 NEEDS_FOR_ONE_DATASET = needs(mb=1000, minutes=30 + SCOPES)
 NEEDS_FOR_ALL_DATASETS = needs(mb=1000 + 30 * len(DATASETS), minutes=30 + 10 * len(DATASETS))
 

@@ -28,11 +28,11 @@ rule report:
         stores=STORES,
         sections=SECTIONS,
         files=sorted(set(RESULT_FILES)),
-        archives=sorted(set(OPTIONAL_FILES.values())),
+        optional_archives=sorted(set(OPTIONAL_FILES.values())),
         after=expand(rules.try_out.output, method=TO_TRY),
         recipe=stage(
             "workflow.provenance.close_run",
-            raw_files=[raw_input.path for raw_input in RAW_INPUTS.values()],
+            deletes_unused_results=True,
         ),
     output:
         page=report(f"{OUT}/report.html", caption="../report/summary.rst", category="Summary"),
@@ -46,7 +46,7 @@ rule report:
     resources:
         **SMALL_JOB,
     params:
-        config=config_for(*CONFIG.studies),
+        config=Settings(config_for(*CONFIG.studies)),
         code=lambda w: all_code(),
     shell:
         RUN_STAGE

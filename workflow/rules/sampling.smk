@@ -99,7 +99,7 @@ rule sampling_section:
     output:
         section=f"{PARTS}/sampling-section.json",
         files=declared_files(SAMPLING_FILES),
-        optional_files=f"{PARTS}/sampling.zip",
+        optional_archive=f"{PARTS}/sampling.zip",
     log:
         f"{LOGS}/sampling_section.log",
     localrule: True
@@ -118,5 +118,5 @@ SECTIONS += [rules.sampling_section.output.section]
 RESULT_FILES += [DATASET_SIZES, DATASET_GROUPS]
 RESULT_FILES += result_files_of(rules.sampling_statistics, rules.sampling_section)
 OPTIONAL_FILES |= dict.fromkeys(
-    optional_tables(SAMPLING_FILES), rules.sampling_section.output.optional_files
+    optional_tables(SAMPLING_FILES), rules.sampling_section.output.optional_archive
 )

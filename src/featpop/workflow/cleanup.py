@@ -3,11 +3,11 @@
 A file counts as featpop's only while its path and its content match a job's record. Any other file
 is the user's, whatever its name, and so is a result file that the user has edited.
 
-A result file that is about to be replaced first moves to a path with the prefix `outdated-`. An old
-result therefore never passes for a new one, however the run ends.
+A result file that is about to be replaced first moves to a path with the prefix `outdated-`, so
+that it does not pass for a new one if the run fails. A file of the user's in its place moves
+to `kept/`.
 """
 
-import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import count
@@ -17,6 +17,7 @@ from featpop.workflow.records import (
     Record,
     content_hash,
     downstream,
+    makers,
     read_records,
     record_path,
     upstream,
@@ -27,18 +28,16 @@ KEPT_FOLDER = "kept"
 REPORT = "report.html"
 
 
-def set_aside_dependents(results: Path, outputs: Collection[str]) -> list[Record]:
+def set_aside_dependents(results: Path, outputs: Collection[str]) -> None:
     """Set aside the result files that become outdated when these outputs are made again.
 
     Those are the files of the jobs that made the outputs last time, the files of all jobs that
-    depend on them, and the report. Return the records of the first group.
+    depend on them, and the report.
     """
     records = read_records(results)
-    makers = [record for record in records if any(path in outputs for path in record.outputs)]
     reports = [record for record in records if REPORT in record.files]
-    for record in (*reports, *makers, *downstream(records, outputs)):
+    for record in (*reports, *makers(records, outputs), *downstream(records, outputs)):
         set_aside(results, record)
-    return makers
 
 
 def set_aside(results: Path, record: Record) -> None:
@@ -48,11 +47,10 @@ def set_aside(results: Path, record: Record) -> None:
         if content_hash(path) != recorded_hash:
             continue
         outdated.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):  # Another job has just moved the same file.
-            if outdated.exists():  # That file may be the user's, so ours gives way.
-                path.unlink()
-            else:
-                path.rename(outdated)
+        if outdated.exists():  # That file may be the user's, so ours gives way.
+            path.unlink()
+        else:
+            path.rename(outdated)
 
 
 def forget(results: Path, record: Record) -> None:
@@ -75,11 +73,13 @@ def remove_unused_results(results: Path, outputs: Collection[str], spared: Itera
     kept_paths = {Path(path).resolve() for path in spared}
     kept_paths |= {(results / name).resolve() for record in used for name in record.files}
     for record in records:
-        if record.files and record not in used:
-            for name, recorded_hash in record.files.items():
-                path = results / name
-                if path.resolve() not in kept_paths and content_hash(path) == recorded_hash:
-                    path.unlink()
+        if record in used:
+            continue
+        paths = {name: results / name for name in record.files}
+        for name, path in paths.items():
+            if path.resolve() not in kept_paths and content_hash(path) == record.files[name]:
+                path.unlink()
+        if not all(path.exists() for path in paths.values()):
             forget(results, record)
     _remove_empty_folders(results, [name for record in records for name in record.files])
 
@@ -93,20 +93,18 @@ def _remove_empty_folders(results: Path, names: Iterable[str]) -> None:
                 (results / (prefix + folder)).rmdir()
 
 
-def keep_copy(results: Path, name: str, records: Iterable[Record]) -> Path | None:
-    """Copy the file at a result's path into `kept/`, unless a record shows that featpop wrote it.
+def keep_users_file(results: Path, name: str, records: Iterable[Record]) -> bool:
+    """Move the file at a result's path into `kept/`, unless a record shows that featpop wrote it.
 
-    Return the path of the copy if a new one was made. An earlier copy is never overwritten.
+    Return whether a file was moved. An earlier file in `kept/` is never overwritten.
     """
     file_hash = content_hash(results / name)
     if file_hash is None or any(record.files.get(name) == file_hash for record in records):
-        return None
+        return False
     first_choice = results / KEPT_FOLDER / name
-    copy, numbers = first_choice, count(2)
-    while copy.exists():
-        if content_hash(copy) == file_hash:
-            return None
-        copy = first_choice.with_stem(f"{first_choice.stem}.{next(numbers)}")
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy2(results / name, copy)
-    return copy
+    kept, numbers = first_choice, count(2)
+    while kept.exists() and content_hash(kept) != file_hash:
+        kept = first_choice.with_stem(f"{first_choice.stem}.{next(numbers)}")
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    (results / name).replace(kept)
+    return True

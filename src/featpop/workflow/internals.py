@@ -30,11 +30,25 @@ def config_sources(workflow: Any) -> tuple[list[Path], dict[str, Any]]:
     return list(map(Path, [*from_directives, *from_command_line])), workflow.config_settings.config
 
 
-def rule_with_input(workflow: Any, input_function: Callable[..., Any]) -> Any:
-    """Return the rule that has this input function, which Snakemake does not tell the function."""
-    return next(
-        rule for rule in workflow.rules if any(item is input_function for item in rule.input)
-    )
+def rules_with_input(workflow: Any, input_function: Callable[..., Any]) -> list[Any]:
+    """Return the rules that have this input function, which the function is not told."""
+    return [rule for rule in workflow.rules if any(item is input_function for item in rule.input)]
+
+
+def before_jobs_start(workflow: Any, callback: Callable[[set[str]], None]) -> None:
+    """Call back with the outputs of each set of jobs that the scheduler is about to start.
+
+    `onstart` is no substitute: it does not run for a module, and it runs only once. This can be
+    called as soon as jobs are being planned.
+    """
+    register_running = workflow.dag.register_running
+
+    def call_back_and_register(jobs: Any) -> None:
+        members = [member for job in jobs for member in (job.jobs if job.is_group() else [job])]
+        callback({str(path) for job in members for path in job.output})
+        register_running(jobs)
+
+    workflow.dag.register_running = call_back_and_register
 
 
 def uses_conda(workflow: Any) -> bool:
@@ -57,12 +71,9 @@ def touches(workflow: Any) -> bool:
     return workflow.touch
 
 
-def runs_jobs(workflow: Any) -> bool:
-    """Return whether jobs will really run, unlike with `-n`, `--touch`, `--summary` or `--report`.
-
-    This is known once jobs are being planned.
-    """
-    return bool(workflow.executor_plugin) and not (workflow.dryrun or workflow.touch)
+def is_dry_run(workflow: Any) -> bool:
+    """Return whether the user passed `-n`. This is known once jobs are being planned."""
+    return workflow.dryrun
 
 
 def budget_memory(workflow: Any) -> None:
@@ -81,5 +92,5 @@ def lift_rate_limit(workflow: Any) -> None:
 
 
 def planned_outputs(workflow: Any) -> set[str]:
-    """Return the outputs of all jobs that will run, of which `onstart` is told nothing."""
+    """Return the outputs of all jobs that have yet to run."""
     return {str(path) for job in workflow.dag.needrun_jobs() for path in job.output}

@@ -19,7 +19,7 @@ from featpop.workflow import cleanup
 from featpop.workflow.arguments import stage_arguments
 from featpop.workflow.outputs import values_by_path, write_value
 from featpop.workflow.recipes import Recipe
-from featpop.workflow.records import Record, content_hash, record_path, result_name
+from featpop.workflow.records import Record, content_hash, makers, read_records, result_name
 
 ERROR_LOG = "logs/errors.txt"
 """Where jobs append their one-line errors, so that the run can end with the cause of a failure."""
@@ -49,7 +49,6 @@ def main() -> None:
 def run(recipe: Recipe) -> None:
     """Follow a recipe. Files get their names last, so a crash leaves none that looks finished."""
     results = Path(recipe.results)
-    earlier_records = _set_aside_outdated_results(recipe) if recipe.tracked else []
     user_code = _watch_user_code() if recipe.runs_user_code else {}
     stage = resolve_name(recipe.stage)
     arguments = stage_arguments(stage, recipe)
@@ -66,39 +65,30 @@ def run(recipe: Recipe) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_value(value, _unfinished(path))
         if recipe.tracked:
-            _record(recipe, paths, user_code, earlier_records)
+            _record(recipe, paths, user_code)
         for path in paths:
             if path.is_dir() and not result_name(results, path):
                 shutil.rmtree(path)
             _unfinished(path).replace(path)
     finally:
         _remove_unfinished(paths)
-    if recipe.raw_files is not None:
-        cleanup.remove_unused_results(results, recipe.output_paths, spared=recipe.raw_files)
+    if recipe.spared_files is not None:
+        cleanup.remove_unused_results(results, recipe.output_paths, spared=recipe.spared_files)
 
 
-def _set_aside_outdated_results(recipe: Recipe) -> list[Record]:
-    """Set aside the result files that this job makes outdated, and return its earlier records."""
-    results, outputs = Path(recipe.results), recipe.output_paths
-    has_run_before = record_path(results, outputs[0]).exists()
-    writes_results = recipe.optional_files or any(result_name(results, path) for path in outputs)
-    # Most jobs of a first run can skip reading all records, since nothing depends on them yet.
-    if has_run_before or writes_results or (results / cleanup.REPORT).exists():
-        return cleanup.set_aside_dependents(results, outputs)
-    return []
-
-
-def _record(
-    recipe: Recipe, paths: Collection[Path], user_code: dict[str, str], earlier: list[Record]
-) -> None:
-    """Replace the job's earlier records, and keep a copy of any user's file that it overwrites."""
-    results, files = Path(recipe.results), {}
-    for path in sorted(paths):
-        if name := result_name(results, path):
-            cleanup.keep_copy(results, name, earlier)
-            files[name] = str(content_hash(_unfinished(path)))
+def _record(recipe: Recipe, paths: Collection[Path], user_code: dict[str, str]) -> None:
+    """Replace the job's earlier record and result files, and keep any user's file in their way."""
+    results = Path(recipe.results)
+    names = {path: name for path in sorted(paths) if (name := result_name(results, path))}
+    # An earlier release may have made the same results with a job that had another first output.
+    has_results = names or recipe.optional_files
+    earlier = makers(read_records(results), recipe.output_paths) if has_results else []
+    for name in names.values():
+        cleanup.keep_users_file(results, name, earlier)
     for record in earlier:
+        cleanup.set_aside(results, record)
         cleanup.forget(results, record)
+    files = {name: str(content_hash(_unfinished(path))) for path, name in names.items()}
     record = Record(recipe.output_paths, recipe.input_paths, recipe.dependencies, files, user_code)
     record.write(results)
 

@@ -17,12 +17,8 @@ MEMORY_SHARE = 0.8
 
 @cache
 def python(conda: bool) -> list[str]:
-    """Return the command that starts Python for a job. Under conda, it imports this featpop.
-
-    Paths in the working directory are relative, because Snakemake may rerun a rule whose command
-    has changed, and the directory may have been moved.
-    """
-    kernel = os.getenv("NUMBA_CACHE_DIR") or ".snakemake/featpop/kernel"
+    """Return the command that starts Python for a job. Under conda, it imports this featpop."""
+    kernel = os.getenv("NUMBA_CACHE_DIR") or Path(".snakemake/featpop/kernel").absolute()
     start = ["env", f"NUMBA_CACHE_DIR={kernel}"]
     if conda:
         return [
@@ -63,7 +59,7 @@ def _openmp() -> list[str]:
 
 def _linked(name: str, target: Path) -> str:
     """A folder that holds nothing but a link to the target."""
-    folder = Path(".snakemake/featpop", slug(name, str(target)))
+    folder = Path(".snakemake/featpop", slug(name, str(target))).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / name).exists():
         (folder / name).symlink_to(target)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from featpop.errors import InputError, listing
-from featpop.workflow.recipes import BUNDLE, Recipe
+from featpop.workflow.recipes import OPTIONAL_ARCHIVE, Recipe
 from featpop.workflow.records import result_name
 
 FILES = "files"
@@ -22,8 +22,8 @@ FILES = "files"
 
 def values_by_path(recipe: Recipe, names: Sequence[str], returned: Any) -> dict[Path, Any]:
     """Return the value to write at each path, given what the stage returned for these outputs."""
-    expected = [name for name in names if name != BUNDLE]
-    if BUNDLE in names and FILES not in expected:
+    expected = [name for name in names if name != OPTIONAL_ARCHIVE]
+    if OPTIONAL_ARCHIVE in names and FILES not in expected:
         expected.append(FILES)
     values: dict[Path, Any] = {}
     for name, value in _by_name(recipe.stage, expected, returned).items():
@@ -74,11 +74,11 @@ def _files(recipe: Recipe, contents: Mapping[str, bytes]) -> dict[Path, bytes]:
         raise InputError(
             f"{recipe.stage} returned {listing(sorted(undeclared))}, which its rule does not list."
         )
-    for bundle in recipe.outputs.get(BUNDLE, []):
+    for archive_path in recipe.outputs.get(OPTIONAL_ARCHIVE, []):
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
             for name in (name for name in contents if results / name in optional):
                 archive.writestr(zipfile.ZipInfo(name), contents[name])
-        files[Path(bundle)] = buffer.getvalue()
+        files[Path(archive_path)] = buffer.getvalue()
     return files
 
 

@@ -23,15 +23,15 @@ def close_run(
     files: Sequence[Path],
     config: dict[str, Any],
     code: dict[str, str],
-    archives: Sequence[Path] = (),
+    optional_archives: Sequence[Path] = (),
 ) -> tuple[str, dict[str, Any], str]:
     """Return the page, the content of `run.json` and the summary.
 
-    `files` are the run's declared result files, and `archives` hold its optional ones.
+    `files` are the run's declared result files, and the archives hold its optional ones.
     """
     run = record(config, [part for store in stores for part in store.parts], code)
     names = {path.relative_to(Path("results", config["name"])).as_posix() for path in files}
-    for path in archives:
+    for path in optional_archives:
         with ZipFile(path) as archive:
             names.update(archive.namelist())
     run["files"] = sorted(names)

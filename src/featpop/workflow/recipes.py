@@ -11,7 +11,7 @@ from typing import Any, Self
 
 ORDER_ONLY = "after"
 """The name of the input whose files must exist first, but are not passed to the stage."""
-BUNDLE = "optional_files"
+OPTIONAL_ARCHIVE = "optional_archive"
 """The name of the output that holds a ZIP archive of the optional files that a job wrote."""
 
 
@@ -37,7 +37,7 @@ class Recipe:
     runs_user_code: bool = False
     tracked: bool = True
     """Whether the job leaves a record, and reruns when its recipe changes."""
-    raw_files: list[str] | None = None
+    spared_files: list[str] | None = None
     """Only the last job of a run has these. It deletes unused results, but none of these files."""
     reason: str | None = None
     """Why the job's record no longer holds, or None if it does or if there is no record."""

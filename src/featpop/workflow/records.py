@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -84,6 +84,11 @@ def content_hash(path: Path) -> str | None:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
         return None
+
+
+def makers(records: Iterable[Record], paths: Collection[str]) -> list[Record]:
+    """Return the records of the jobs that had any of these paths as an output."""
+    return [record for record in records if any(path in paths for path in record.outputs)]
 
 
 def downstream(records: Iterable[Record], paths: Iterable[str]) -> list[Record]:

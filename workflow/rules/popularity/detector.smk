@@ -60,7 +60,7 @@ rule detector:
         ),
     output:
         **tidy_results("popularity", "rule_text", "detector", "rule", "names", "false_alerts"),
-        optional_files=f"{PARTS}/detector_files.zip",
+        optional_archive=f"{PARTS}/detector_files.zip",
     log:
         f"{LOGS}/detector.log",
     conda:
@@ -75,7 +75,7 @@ rule detector:
 
 
 OTHER_RESULTS += result_files_of(rules.detector)
-OPTIONAL_FILES |= dict.fromkeys(DETECTOR_FILES, rules.detector.output.optional_files)
+OPTIONAL_FILES |= dict.fromkeys(DETECTOR_FILES, rules.detector.output.optional_archive)
 
 
 if TEST_FILES:

@@ -1,6 +1,6 @@
 # How well each list of features detects the attacks.
 
-# The methods whose lists a job evaluates, by the wildcard `lists`. The method `all` is all features.
+# The methods whose lists a job evaluates, by the wildcard `methods`. The method `all` is all features.
 # The paper's lists have jobs of their own under its protocol, so its tables need no shortlist.
 ALL_METHODS = ["all", *POPULARITY.methods, *POPULARITY.others]
 METHODS_EVALUATED = {
@@ -9,11 +9,12 @@ METHODS_EVALUATED = {
     "added": [method for method in ALL_METHODS if method not in ("all", "paper")],
 }
 HAS_PAPER_TABLE = "paper" in POPULARITY.methods and "paper" in POPULARITY.protocols
-LISTS_BY_PROTOCOL = {protocol: ["every"] for protocol in POPULARITY.protocols}
+METHODS_BY_PROTOCOL = {protocol: ["every"] for protocol in POPULARITY.protocols}
 if HAS_PAPER_TABLE:
-    LISTS_BY_PROTOCOL["paper"] = [key for key in ("published", "added") if METHODS_EVALUATED[key]]
+    METHODS_BY_PROTOCOL["paper"] = [key for key in ("published", "added") if METHODS_EVALUATED[key]]
 
-# The repeats of each job. The paper keeps four classifiers small, and any other needs more jobs.
+# The repeats of each job. The paper's four small classifiers are quick enough to do all repeats in
+# one job. Any other classifier shares them among several.
 SLOW_REPEATS = 3 if BATCHES > 1 else 5
 REPEATS = {
     str(classifier): CONFIG.evaluation.batches(None if is_small(classifier) else SLOW_REPEATS)
@@ -25,17 +26,17 @@ rule evaluate:
     """Train one classifier on each list of features, and test it on one fold of some repeats."""
     input:
         datasets=DATASET_DEFINITIONS,
-        splits=SPLITS,
-        lists=lambda w: VOTED_LISTS if w.lists == "published" else ALL_LISTS,
+        splits=expand(SPLITS, protocol="{protocol}"),
+        lists=lambda w: VOTED_LISTS if w.methods == "published" else ALL_LISTS,
         after=KERNEL,
         recipe=stage(
             "studies.popularity.evaluation.evaluate",
             uses=lambda w: modules_of(definition(POPULARITY.classifiers, w.classifier)),
         ),
     output:
-        scores=f"{PARTS}/evaluate/{{classifier}}/{{protocol}}-{{lists}}-{{fold}}-{{batch}}.parquet",
+        scores=f"{PARTS}/evaluate/{{classifier}}/{{protocol}}-{{methods}}-{{fold}}-{{batch}}.parquet",
     log:
-        f"{LOGS}/evaluate/{{classifier}}/{{protocol}}-{{lists}}-{{fold}}-{{batch}}.log",
+        f"{LOGS}/evaluate/{{classifier}}/{{protocol}}-{{methods}}-{{fold}}-{{batch}}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -44,10 +45,10 @@ rule evaluate:
         ),
     params:
         classifier=lambda w: definition(POPULARITY.classifiers, w.classifier).as_setting(),
-        methods=lambda w: METHODS_EVALUATED[w.lists],
-        nested=lambda w: [
+        methods=lambda w: METHODS_EVALUATED[w.methods],
+        nested_lists=lambda w: [
             ListName.loosest(method, FST_A, DS_A)
-            for method in METHODS_EVALUATED[w.lists]
+            for method in METHODS_EVALUATED[w.methods]
             if method != "all"
         ],
         fold="{fold}",
@@ -59,18 +60,18 @@ rule evaluate:
         RUN_STAGE
 
 
-# The outputs of `evaluate`, by protocol and by the wildcard `lists`.
+# The outputs of `evaluate`, by protocol and by the wildcard `methods`.
 SCORES = {
-    (protocol, lists): [
+    (protocol, methods): [
         rules.evaluate.output.scores.format(
-            classifier=classifier, protocol=protocol, lists=lists, fold=fold, batch=batch
+            classifier=classifier, protocol=protocol, methods=methods, fold=fold, batch=batch
         )
         for classifier, batches in REPEATS.items()
         for fold in range(FOLDS)
         for batch in range(len(batches))
     ]
     for protocol in POPULARITY.protocols
-    for lists in LISTS_BY_PROTOCOL[protocol]
+    for methods in METHODS_BY_PROTOCOL[protocol]
 }
 
 

@@ -36,7 +36,7 @@ if PAPER_TABLES.tables:
 rule tables:
     """Write the study's answer, its further tables and the methods paragraph."""
     input:
-        results=[STORE, *POPULARITY_RESULTS, rules.detector.output.optional_files],
+        results=[STORE, *POPULARITY_RESULTS, rules.detector.output.optional_archive],
         recipe=stage(
             "studies.popularity.findings.tables_section",
             optional_files=optional_tables(FURTHER_TABLES),
@@ -44,7 +44,7 @@ rule tables:
     output:
         section=f"{PARTS}/popularity-tables-section.json",
         files=declared_files(FURTHER_TABLES),
-        optional_files=f"{PARTS}/popularity-tables.zip",
+        optional_archive=f"{PARTS}/popularity-tables.zip",
     log:
         f"{LOGS}/tables.log",
     localrule: True
@@ -107,4 +107,6 @@ rule score_figures:
 SECTIONS += [rule.output.section for rule in (rules.tables, rules.figures, rules.score_figures)]
 RESULT_FILES += POPULARITY_RESULTS
 RESULT_FILES += result_files_of(rules.tables, rules.figures, rules.score_figures)
-OPTIONAL_FILES |= dict.fromkeys(optional_tables(FURTHER_TABLES), rules.tables.output.optional_files)
+OPTIONAL_FILES |= dict.fromkeys(
+    optional_tables(FURTHER_TABLES), rules.tables.output.optional_archive
+)

@@ -263,10 +263,7 @@ rule lists:
         RUN_STAGE
 
 
-# The study's tidy results: its lists, their scores, and the rest. The rules that follow add theirs.
-LIST_RESULTS = result_files_of(rules.similarity, rules.votes, rules.lists)
-SCORE_RESULTS = []
-OTHER_RESULTS = [DATASET_SIZES, DATASET_GROUPS]
+LIST_RESULTS += result_files_of(rules.similarity, rules.votes, rules.lists)
 
 
 if POPULARITY.baselines:

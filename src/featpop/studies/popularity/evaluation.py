@@ -33,7 +33,7 @@ def evaluate(
     datasets: Datasets,
     splits: Splits,
     lists: pd.DataFrame,
-    nested: Sequence[Any],
+    nested_lists: Sequence[Any],
     classifier: Method,
     fold: int,
     repeats: Sequence[int],
@@ -42,7 +42,7 @@ def evaluate(
     false_alarms: float = FALSE_ALARMS,
     methods: Collection[str] | None = None,
 ) -> pd.DataFrame:
-    """`nested` names the lists that are evaluated on splits of the nested protocol.
+    """`nested_lists` names the lists that are evaluated on splits of the nested protocol.
 
     An empty nested list makes a model that is not fitted, and so scores an AUC of 0.5.
     With `methods`, only the lists of those methods are evaluated; `all` stands for all features.
@@ -73,7 +73,7 @@ def evaluate(
         named = from_all_rows
         if split.facts["protocol"] == "nested":
             found = lists_in(lists, Scope.of(split))
-            named = {ListName(*name): found.get(ListName(*name), ()) for name in nested}
+            named = {ListName(*name): found.get(ListName(*name), ()) for name in nested_lists}
         every = [(ListName("all"), None), *named.items()]
         return [
             Candidate(name._asdict(), fit, features)
