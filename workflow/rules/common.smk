@@ -2,9 +2,7 @@
 
 import json
 import math
-import os
 import re
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 
@@ -59,15 +57,7 @@ stage = PLANNER.stage
 ENVIRONMENT = str(ROOT / "envs/featpop.yaml")
 
 
-# The command lies in the environment, since Snakemake may rerun a rule whose shell text changes, as
-# it would when Python is moved. The first line of a job's log repeats the command.
-os.environ["FEATPOP_RUN_STAGE"] = shlex.join(
-    [*machine.python(internals.uses_conda(workflow)), str(ROOT / "scripts/run_stage.py")]
-)
-RUN_STAGE = (
-    'echo "$FEATPOP_RUN_STAGE" {input.recipe:q} > {log:q};'
-    ' eval "$FEATPOP_RUN_STAGE" {input.recipe:q} >> {log:q} 2>&1'
-)
+RUN_STAGE = machine.stage_command(internals.uses_conda(workflow))
 
 
 class Settings(dict):

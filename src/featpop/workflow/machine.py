@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shlex
 import sys
 from contextlib import suppress
 from functools import cache
@@ -11,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from featpop.io.names import slug
+from featpop.workflow import ROOT
 
 MEMORY_SHARE = 0.8
 
@@ -28,6 +30,20 @@ def python(conda: bool) -> list[str]:
             "-P",
         ]
     return [*start, *_openmp(), sys.executable, "-P"]
+
+
+def stage_command(conda: bool) -> str:
+    """Return the shell command of every rule, which writes itself to the first line of the log.
+
+    The paths of Python and the script go into an environment variable, because Snakemake may rerun
+    a rule whose shell text has changed.
+    """
+    script = ROOT / "scripts/run_stage.py"
+    os.environ["FEATPOP_RUN_STAGE"] = shlex.join([*python(conda), str(script)])
+    return (
+        'echo "$FEATPOP_RUN_STAGE" {input.recipe:q} > {log:q};'
+        ' eval "$FEATPOP_RUN_STAGE" {input.recipe:q} >> {log:q} 2>&1'
+    )
 
 
 def memory_budget_mb(root: Path = Path("/")) -> int:
