@@ -11,16 +11,16 @@ from pathlib import Path
 import pandas as pd
 from timing import FEATPOP, cpu
 
-from featpop.data.splits import Split, Splits
+from featpop.components import Method
+from featpop.data.splitting.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate
-from featpop.methods import Method
-from featpop.models.learners import LEARNERS
+from featpop.learners.catalog import LEARNERS
 from featpop.selection import BASELINES
 from featpop.selection.baselines import best_features
+from featpop.selection.chance.screen import screen
+from featpop.selection.chance.thresholds import default_ds_a
 from featpop.selection.pools import Pool, Scope
-from featpop.selection.screen import screen
 from featpop.selection.shortlist import shortlist
-from featpop.selection.thresholds import default_ds_a
 from featpop.studies.popularity.curve import on_pools
 
 SIZES = (4, 8)

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from featpop import FeaturePopularity
-from featpop.data.assemble import assemble
-from featpop.data.ingest import ingest
-from featpop.data.layout import Reading
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.stage import ingest
+from featpop.data.store.assemble import assemble
+from featpop.data.store.store import Store
 from featpop.io.formats import load_format
 
 LABELS = ["Benign", *(labels[0] for labels in load_format("cic-ids2018").datasets.values())]

@@ -17,15 +17,15 @@ import yaml
 
 from featpop import FeaturePopularity
 from featpop.commands.init import config_text
+from featpop.components import Method
 from featpop.config import Data
-from featpop.data.assemble import assemble
-from featpop.data.datasets import Datasets
-from featpop.data.ingest import ingest
-from featpop.data.layout import Reading
-from featpop.data.protocols import protocol_splits
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.stage import ingest
+from featpop.data.store.assemble import assemble
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.protocols import protocol_splits
+from featpop.data.store.store import Store
 from featpop.io.formats import load_format
-from featpop.methods import Method
 from featpop.studies.popularity.evaluation import evaluate
 
 ATTACKS = ["one", "two", "three"]

@@ -15,10 +15,10 @@ from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from featpop.data.layout import positions
-from featpop.models.detector import Detector
-from featpop.models.engines import Vote
-from featpop.models.file import load
+from featpop.data.ingest.layout import positions
+from featpop.detection.detector import Detector
+from featpop.detection.engines import Vote
+from featpop.detection.file_format import load
 
 LIGHTGBM = """
 import sys, lightgbm, numpy, pyarrow, pyarrow.csv as csv

@@ -10,7 +10,7 @@ name, file = sys.argv[1:]
 X = pd.read_csv(file).replace(np.inf, np.nan).dropna()
 y = (X := X[~X["Label"].str.contains("LOIC")]).pop("Label")
 if name == "featpop":
-    import featpop.models.native_lightgbm  # noqa: F401  (importing is start-up)
+    import featpop.learners.native_lightgbm  # noqa: F401  (importing is start-up)
     from featpop import FeaturePopularity
 
     start = time.process_time()

@@ -1,6 +1,6 @@
 """The command of every rule: `run_stage.py RECIPE`. A job's log starts with its own command.
 
-It hands the job to the fork server of `featpop.workflow.forks`, and exits as the job does. Where
+It hands the job to the fork server of `featpop.workflow.jobs.forks`, and exits as the job does. Where
 there is no server, as on a cluster or by hand, it runs the job itself. It starts once for every
 job, so it imports as little as it can.
 """
@@ -23,7 +23,7 @@ try:
             server.sendall(marshal.dumps({"argv": sys.argv, "environ": dict(os.environ)}))
             sys.exit(EXIT_STATUS.get(server.makefile("rb").read(), KILLED))
 
-    from featpop.workflow import job
+    from featpop.workflow.jobs import runner as job
 
     job.main()
 except KeyboardInterrupt:

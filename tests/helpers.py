@@ -14,16 +14,16 @@ import pytest
 import yaml
 
 from featpop.config import load
-from featpop.data.assemble import assemble
-from featpop.data.demo import DAYS, write_day
-from featpop.data.ingest import ingest
-from featpop.data.layout import Reading
-from featpop.data.sampling import Sample
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.stage import ingest
+from featpop.data.splitting.samples import Sample
+from featpop.data.store.assemble import assemble
+from featpop.data.store.store import Store
+from featpop.detection.file_format import to_bytes
 from featpop.io.formats import load_format
-from featpop.models.file import to_bytes
-from featpop.models.learners import LEARNERS
-from featpop.studies.popularity.detector import Settings, Training
+from featpop.io.sources.demo import DAYS, write_day
+from featpop.learners.catalog import LEARNERS
+from featpop.studies.popularity.detector.training import Settings, Training
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests/cases"

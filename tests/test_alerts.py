@@ -16,19 +16,19 @@ from helpers import FEATPOP, ROOT, follow, save, store_of, training, verdicts_in
 from traffic import MONDAY, office
 
 from featpop import Results
-from featpop.commands import alerts as alerts_module
 from featpop.commands.detect import detect
 from featpop.commands.printer import Output
 from featpop.commands.rule import rule_text
-from featpop.data.datasets import Datasets
-from featpop.data.preparation import Feature
+from featpop.data.ingest.preparation import Feature
+from featpop.data.store.datasets import Datasets
+from featpop.detection import alerts as alerts_module
+from featpop.detection import bursts
+from featpop.detection.explanation import contributions
+from featpop.detection.file_format import load
+from featpop.detection.rules.rule import Rule
+from featpop.detection.rules.search import learn_rule
 from featpop.errors import InputError
 from featpop.io import pipe as pipe_module
-from featpop.models import bursts
-from featpop.models.explanation import contributions
-from featpop.models.file import load
-from featpop.models.rule import Rule
-from featpop.models.rule_search import learn_rule
 
 
 def printed(model, file, **output):

@@ -11,7 +11,7 @@ import dpkt
 import pytest
 
 from featpop.errors import InputError
-from featpop.io import packets
+from featpop.io.network import packets
 
 CASES = Path(__file__).parent / "cases"
 NOW = 1_700_000_000

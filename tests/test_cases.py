@@ -17,11 +17,11 @@ from featpop import FeaturePopularity
 from featpop.commands.detect import detect
 from featpop.commands.init import config_text
 from featpop.config import load
-from featpop.data.datasets import Datasets
+from featpop.data.store.datasets import Datasets
+from featpop.detection import file_format as detector_file
 from featpop.errors import InputError
-from featpop.io import delimited
-from featpop.io import text as text_module
-from featpop.models import file as detector_file
+from featpop.io.tabular import delimited
+from featpop.io.tabular import text as text_module
 from featpop.report.accounting import accounting_tables
 
 

@@ -15,12 +15,12 @@ from sklearn.ensemble import BaggingClassifier, RandomForestClassifier, VotingCl
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from featpop.data import categories
-from featpop.data.datasets import Datasets
+from featpop.data.store import categories
+from featpop.data.store.datasets import Datasets
+from featpop.detection.engines import AttackClassifier
 from featpop.errors import InputError
 from featpop.io.formats import load_format
-from featpop.models.engines import AttackClassifier
-from featpop.models.learners import LEARNERS
+from featpop.learners.catalog import LEARNERS
 from featpop.studies.ccaid.experiments import fit_vote
 from featpop.studies.ccaid.hefsm import features_of, hefsm
 from featpop.studies.ccaid.splits import split_rows

@@ -9,10 +9,10 @@ from helpers import ROOT, sample_of
 from sklearn.feature_selection import mutual_info_classif
 
 from featpop import FeaturePopularity
-from featpop.selection.bins import binned
+from featpop.selection.chance.screen import screen
 from featpop.selection.families import families, square
 from featpop.selection.pools import Pool
-from featpop.selection.screen import screen
+from featpop.selection.rankers.bins import binned
 from featpop.selection.voting import borda, similarity
 
 CHECKS = runpy.run_path(str(ROOT / "benchmarks/chance.py"))

@@ -5,7 +5,7 @@ from helpers import FEATPOP, ROOT, SMALLEST, loaded, run
 
 from featpop.config import find_files, load
 from featpop.errors import InputError
-from featpop.selection.thresholds import default_ds_a, default_fst_a
+from featpop.selection.chance.thresholds import default_ds_a, default_fst_a
 
 
 def test_name_and_data_give_the_papers_settings(tmp_path):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT, TINY, need, run
 
-from featpop.data.demo import PLANTED
+from featpop.io.sources.demo import PLANTED
 
 
 def installed(folder, package):

@@ -8,14 +8,14 @@ import pytest
 from helpers import ROOT, TINY, Project, store_of, training
 
 from featpop import FeaturePopularity
-from featpop.data.datasets import Datasets, define
-from featpop.data.layout import Reading
-from featpop.data.protocols import protocol_splits
-from featpop.data.splits import Splits
+from featpop.data.ingest.layout import Reading
+from featpop.data.splitting.splits import Splits
+from featpop.data.store.datasets import Datasets, define
+from featpop.data.store.protocols import protocol_splits
+from featpop.selection.chance.screen import screen
+from featpop.selection.chance.thresholds import level, shuffles
 from featpop.selection.pools import draw_pools, exact_rows
-from featpop.selection.screen import screen
-from featpop.selection.thresholds import level, shuffles
-from featpop.studies.popularity.detector import spare_rows
+from featpop.studies.popularity.detector.training import spare_rows
 
 CHECKS = runpy.run_path(str(ROOT / "benchmarks/dependence.py"))
 READING = {"format": "table", "label": "kind", "groups": ["src_ip", "dst_ip"], "time": ["at"]}

@@ -21,16 +21,16 @@ from helpers import (
 )
 
 from featpop.commands.detect import detect
-from featpop.data.datasets import Datasets
-from featpop.data.layout import Reading
-from featpop.data.preparation import Preparation
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.preparation import Preparation
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.store import Store
+from featpop.detection.detector import Threshold
+from featpop.detection.file_format import load
 from featpop.errors import InputError
-from featpop.io import text as text_module
-from featpop.models.detector import Threshold
-from featpop.models.file import load
-from featpop.models.learners import Learner
-from featpop.studies.popularity.detector import spare_rows
+from featpop.io.tabular import text as text_module
+from featpop.learners.catalog import Learner
+from featpop.studies.popularity.detector.training import spare_rows
 
 SAVED = ROOT / "tests/format_1"
 SIZES = {"ok": 3000, "flood": 200, "scan": 200}
@@ -90,7 +90,9 @@ def test_no_row_that_sets_the_threshold_has_a_duplicate_in_training(tmp_path, mo
         return spare, basis
 
     monkeypatch.setattr(Learner, "fit", watched_fit)
-    monkeypatch.setattr("featpop.studies.popularity.detector.spare_rows", watched_spare_rows)
+    monkeypatch.setattr(
+        "featpop.studies.popularity.detector.training.spare_rows", watched_spare_rows
+    )
     training(datasets, DATA).detector(store.features)
     assert len(seen["spare"].rows) == 200
     assert not set(store.hashes[seen["train"].rows]) & set(store.hashes[seen["spare"].rows])
@@ -270,8 +272,8 @@ metadata.Distribution.discover = lambda **query: (
     found for found in discover(**query) if found.name != "featpop"
 )
 assert not list(metadata.distributions(name="featpop"))
-import featpop.workflow.job, featpop.studies.popularity.detector
-from featpop.models.file import load, to_bytes
+import featpop.workflow.jobs.runner, featpop.studies.popularity.detector.training
+from featpop.detection.file_format import load, to_bytes
 pathlib.Path("again.npz").write_bytes(to_bytes(load(pathlib.Path({str(model)!r}))))
 """
     run([sys.executable, "-c", script], tmp_path)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from featpop.errors import InputError
-from featpop.io import download as module
+from featpop.io.sources import download as module
 
 CONTENT = np.random.default_rng(0).bytes(5 << 20)
 SIZE = len(CONTENT)

@@ -11,10 +11,10 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
-from featpop.data import matrix
-from featpop.data.datasets import Datasets
-from featpop.data.protocols import protocol_splits
-from featpop.data.sampling import undersample
+from featpop.data.splitting.samples import undersample
+from featpop.data.store import matrix
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.protocols import protocol_splits
 from featpop.evaluation import scoring
 from featpop.seeds import generator, learner_seed
 from featpop.studies.popularity.evaluation import evaluate

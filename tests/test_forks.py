@@ -11,7 +11,7 @@ import psutil
 import pytest
 from helpers import FEATPOP, ROOT, TINY, Project
 
-from featpop.workflow import forks
+from featpop.workflow.jobs import forks
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the server")
 
@@ -39,7 +39,7 @@ def wait() -> str:
 SNAKEMAKE = f"""
 import os, sys
 from pathlib import Path
-from featpop.workflow import forks
+from featpop.workflow.jobs import forks
 forks.start([sys.executable], Path("server.log"))
 print(os.getenv("{forks.ADDRESS}"), flush=True)
 sys.stdin.read()

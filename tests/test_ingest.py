@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from helpers import WEB, categories_of, frame_of, store_of, write_flows
 
-from featpop.data import datasets
-from featpop.data.demo import DAYS
+from featpop.data.store import datasets
 from featpop.errors import InputError
+from featpop.io.sources.demo import DAYS
 
 
 @pytest.fixture(scope="module")

@@ -11,12 +11,12 @@ from helpers import categories_of, fit, frame_of, store_of
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from featpop.data.datasets import Datasets, define
+from featpop.data.store.datasets import Datasets, define
 from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.formats import load_format
 from featpop.io.names import column_key, label_key
-from featpop.models.learners import PAPER_CLASSIFIERS
+from featpop.learners.catalog import PAPER_CLASSIFIERS
 from featpop.report.accounting import accounting_tables
 
 CLEAN = """\

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from featpop.errors import InputError
-from featpop.workflow.job import run
+from featpop.workflow.jobs.runner import run
 from featpop.workflow.recipes import Recipe
 
 

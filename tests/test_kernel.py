@@ -12,11 +12,11 @@ from sklearn.metrics import (
     roc_curve,
 )
 
-from featpop.data.sampling import filled
+from featpop.data.splitting.samples import filled
 from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import Tally, curve_of
-from featpop.models.forest import Forest, Tree
-from featpop.models.learners import PAPER_CLASSIFIERS
+from featpop.learners.catalog import PAPER_CLASSIFIERS
+from featpop.trees.forest import Forest, Tree
 
 COLUMNS = np.arange(6)
 

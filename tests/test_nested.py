@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from helpers import frame_of, sample_of, store_of
 
-from featpop.data.datasets import Datasets
-from featpop.data.protocols import protocol_splits
-from featpop.data.splits import NO_PART, Splits, each_fold
+from featpop.data.splitting.splits import NO_PART, Splits, each_fold
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.protocols import protocol_splits
 from featpop.selection import ListName
+from featpop.selection.chance.screen import screen
 from featpop.selection.pools import Pool
 from featpop.selection.ranking import rank
-from featpop.selection.screen import screen
 from featpop.selection.shortlist import shortlist
 from featpop.studies.popularity.evaluation import evaluate
 

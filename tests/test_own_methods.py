@@ -26,16 +26,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from featpop import Results
+from featpop.components import Method
 from featpop.config import Config
-from featpop.data.layout import Reading
+from featpop.data.ingest.layout import Reading
 from featpop.errors import InputError
-from featpop.methods import Method
-from featpop.models.learners import LEARNERS, learner_of
+from featpop.learners.catalog import LEARNERS, learner_of
 from featpop.selection import BASELINES
-from featpop.selection.rankers import positive, ranks, score
+from featpop.selection.rankers.scoring import positive, ranks, score
 from featpop.selection.tryout import try_out
 from featpop.studies.popularity.given import given_lists
-from featpop.studies.popularity.methods import _named
+from featpop.studies.popularity.report.methods import _named
 from featpop.workflow.fingerprint import fingerprint
 
 

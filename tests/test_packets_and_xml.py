@@ -14,10 +14,10 @@ from helpers import Project, detected, frame_of, need, store_of
 
 from featpop.commands.init import config_text
 from featpop.errors import InputError
-from featpop.io import iscx2012, packets
 from featpop.io.formats import load_format
+from featpop.io.labels.truth import read_truth, with_labels
+from featpop.io.network import iscx2012, packets
 from featpop.io.reader import open_source
-from featpop.io.truth import read_truth, with_labels
 
 SERVER, ATTACKER = "172.16.114.50", "10.0.0.9"
 QUICK = {"studies": ["uiad"], "uiad": {"runs": 1, "classifiers": []}, "name": "made-up"}

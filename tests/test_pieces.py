@@ -8,17 +8,18 @@ import pytest
 from helpers import Project, categories_of, connections, frame_of
 
 from featpop.config import Data
-from featpop.data import matrix
-from featpop.data.assemble import join
-from featpop.data.columns import settle_columns
-from featpop.data.datasets import Datasets
-from featpop.data.ingest import ingest
-from featpop.data.layout import Reading
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.stage import ingest
+from featpop.data.store import matrix
+from featpop.data.store.assemble import join
+from featpop.data.store.columns import settle_columns
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.store import Store
 from featpop.errors import InputError
-from featpop.io import limits, text
+from featpop.io import limits
 from featpop.io.formats import load_format
 from featpop.io.pieces import WHOLE, Piece
+from featpop.io.tabular import text
 from featpop.selection.pools import draw_pools, exact_rows
 from featpop.workflow import inputs
 

@@ -7,7 +7,7 @@ from scipy.stats import chi2_contingency
 from sklearn.feature_selection import chi2
 
 from featpop.selection import RANKERS
-from featpop.selection.rankers import ranks, score
+from featpop.selection.rankers.scoring import ranks, score
 from featpop.selection.voting import agree, popular, similarity
 
 

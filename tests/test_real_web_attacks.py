@@ -1,7 +1,7 @@
 import pytest
 from helpers import Project, detected
 
-from featpop.models.file import load
+from featpop.detection.file_format import load
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import pytest
 from helpers import FEATPOP, ROOT, Project, detected, run, write_flows
 
 from featpop import FeaturePopularity
-from featpop.data.store import Store
+from featpop.data.store.store import Store
 
 END = {"paper_tables", "tables", "figures", "score_figures", "report"}
 EVALUATION = {"evaluate", "evaluation", *END}

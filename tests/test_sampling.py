@@ -6,11 +6,11 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
-from featpop.data.datasets import Datasets
-from featpop.data.protocols import protocol_splits
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.protocols import protocol_splits
 from featpop.errors import InputError
 from featpop.evaluation.anova import anova, letters, tukey
-from featpop.models.learners import Learner
+from featpop.learners.catalog import Learner
 from featpop.studies.sampling.evaluation import evaluate
 from featpop.studies.sampling.findings import answer
 from featpop.studies.sampling.reach import reach

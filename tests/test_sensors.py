@@ -13,12 +13,12 @@ from helpers import FEATPOP, frame_of, loaded, need, run
 from traffic import MONDAY, office
 
 from featpop.commands.init import config_text
-from featpop.data.assemble import assemble
-from featpop.data.ingest import ingest
-from featpop.data.layout import Reading
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.stage import ingest
+from featpop.data.store.assemble import assemble
+from featpop.data.store.store import Store
 from featpop.errors import InputError
-from featpop.io.flows import flows
+from featpop.io.network.flows import flows
 from featpop.io.times import seconds
 
 ATTACKS = [(10, "scan", "10.0.9.1"), (30, "guessing", "10.0.9.2")]

@@ -9,7 +9,7 @@ from helpers import store_of, write_flows
 
 from featpop.commands.init import config_text
 from featpop.config import load
-from featpop.data.datasets import define
+from featpop.data.store.datasets import define
 from featpop.errors import InputError
 
 NOON = datetime(2018, 2, 22, 12, tzinfo=UTC).timestamp()

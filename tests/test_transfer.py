@@ -9,13 +9,13 @@ from helpers import FEATPOP, ROOT, Project, detected, loaded, run, store_of
 
 from featpop.commands.adapt import adapt
 from featpop.commands.init import config_text, networks_text
-from featpop.data.holdout import halves
+from featpop.data.splitting.holdout import halves
+from featpop.detection.adaptation.subspaces import Grid, Grower
+from featpop.detection.file_format import load, load_known
 from featpop.errors import InputError
 from featpop.io.formats import load_format
-from featpop.models.file import load, load_known
-from featpop.models.forest import Forest
-from featpop.models.subspaces import Grid, Grower
 from featpop.studies.transfer.matching import matches
+from featpop.trees.forest import Forest
 
 SIZES = {"ok": 1500, "flood": 120, "upload": 80, "rare": 5}
 

@@ -9,10 +9,10 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from featpop import LogitBoost, NormalProfile
-from featpop.data.layout import Reading
+from featpop.data.ingest.layout import Reading
+from featpop.detection.file_format import load
 from featpop.errors import InputError
 from featpop.evaluation.verdicts import rates
-from featpop.models.file import load
 from featpop.seeds import generator
 from featpop.selection.subsets import correlation_merit
 from featpop.studies.uiad.experiments import experiment

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from featpop.api import load_detector, read, run
-    from featpop.models.logitboost import LogitBoost
-    from featpop.models.normal_profile import NormalProfile
+    from featpop.learners.logitboost import LogitBoost
+    from featpop.learners.normal_profile import NormalProfile
     from featpop.report.results import Results
     from featpop.selection.selector import FeaturePopularity
 
@@ -23,8 +23,8 @@ __all__ = [
 
 _MODULES = {
     "FeaturePopularity": "selection.selector",
-    "LogitBoost": "models.logitboost",
-    "NormalProfile": "models.normal_profile",
+    "LogitBoost": "learners.logitboost",
+    "NormalProfile": "learners.normal_profile",
     "Results": "report.results",
     **dict.fromkeys(["load_detector", "read", "run"], "api"),
 }

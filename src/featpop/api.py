@@ -18,7 +18,7 @@ from featpop.errors import InputError, listing
 from featpop.report.results import Results
 
 if TYPE_CHECKING:
-    from featpop.models.detector import Detector
+    from featpop.detection.detector import Detector
 
 
 def run(config: str | Path | Mapping[str, Any], *options: str, cores: int | None = None) -> Results:
@@ -91,9 +91,9 @@ def read(
     >>> X, y = read("flows.csv")  # doctest: +SKIP
     >>> FeaturePopularity(normal=y.attrs["normal"]).fit(X, y)  # doctest: +SKIP
     """
-    from featpop.data.assemble import assemble
-    from featpop.data.ingest import ingest
-    from featpop.data.store import Store
+    from featpop.data.ingest.stage import ingest
+    from featpop.data.store.assemble import assemble
+    from featpop.data.store.store import Store
     from featpop.guess.formats import common_format
     from featpop.guess.study import guess_study
     from featpop.io.formats import load_format
@@ -154,8 +154,8 @@ class SavedDetector:
         For each row its score, verdict (`attack`, `normal` or `unscored`), attack_type and note.
         """
         from featpop.commands.verdicts import verdicts_of
-        from featpop.io.records import in_memory
-        from featpop.models.rows import read_rows
+        from featpop.detection.input_rows import read_rows
+        from featpop.io.tabular.records import in_memory
 
         frame, own = frame.to_pandas() if hasattr(frame, "to_pandas") else frame, self._detector
         if not isinstance(frame, pd.DataFrame):
@@ -178,6 +178,6 @@ def load_detector(path: str | Path) -> SavedDetector:
     >>> detector = load_detector("results/web/popularity/detector.npz")  # doctest: +SKIP
     >>> detector.predict(pd.read_csv("new.csv"))["verdict"].value_counts()  # doctest: +SKIP
     """
-    from featpop.models.file import load
+    from featpop.detection.file_format import load
 
     return SavedDetector(load(Path(path)))

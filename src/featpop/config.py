@@ -17,11 +17,11 @@ from pydantic import (
     model_validator,
 )
 
+from featpop.components import Method
 from featpop.errors import InputError
 from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import label_key
 from featpop.io.source import Dialect
-from featpop.methods import Method
 from featpop.settings import LIST, Names, Section, Values, one_of, zone
 from featpop.studies.algorithm_selection.settings import AlgorithmSelection
 from featpop.studies.ccaid.settings import Ccaid, check_categories

@@ -118,7 +118,7 @@ rule ccaid_detector:
         source=expand(
             rules.ccaid_engines.output.detector, split=CCAID_SPLITS[0], features="selected"
         ),
-        recipe=stage("workflow.copying.copy_file"),
+        recipe=stage("workflow.jobs.copying.copy_file"),
     output:
         detector=f"{OUT}/ccaid/detector.npz",
     log:

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from featpop import config as configuration
 from featpop.errors import InputError, leave
-from featpop.io import official
+from featpop.io.sources import official
 from featpop.io.names import slug
-from featpop.methods import Method, search_working_directory
-from featpop.models.learners import LEARNERS
+from featpop.components import Method, search_working_directory
+from featpop.learners.catalog import LEARNERS
 from featpop.report.deliverables import caption_file
 from featpop.selection import BASELINES
 from featpop.workflow import ROOT, internals, machine
 from featpop.workflow.fingerprint import fingerprint, versions_of
 from featpop.workflow.inputs import DOWNLOADS, find_inputs, raw_mb, slabs, stamps
-from featpop.workflow.job import ERROR_LOG
+from featpop.workflow.jobs.runner import ERROR_LOG
 from featpop.workflow.planning import Planner
 from featpop.workflow.run_config import load_config
 
@@ -184,7 +184,7 @@ def modules_of(*names):
         elif method.source in LEARNERS:
             modules.append(LEARNERS[method.source].estimator.rpartition(".")[0])
         elif method.source in BASELINES:
-            modules.append("featpop.selection.classic")
+            modules.append("featpop.selection.rankers.classic")
     return modules
 
 

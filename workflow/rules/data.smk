@@ -29,7 +29,7 @@ rule columns:
     input:
         paths=TRAINING_FILES,
         test_paths=TEST_FILES,
-        recipe=stage("data.columns.settle_columns"),
+        recipe=stage("data.store.columns.settle_columns"),
     output:
         columns=f"{PARTS}/columns.json",
     log:
@@ -49,7 +49,7 @@ rule matrix:
     input:
         paths=lambda w: expand(rules.ingest.output, raw_file=SLABS[int(w.slab)]),
         columns=rules.columns.output.columns,
-        recipe=stage("data.matrix.write_slab"),
+        recipe=stage("data.store.matrix.write_slab"),
     output:
         slab=directory(f"{PARTS}/matrix/{{slab}}"),
     log:
@@ -75,7 +75,7 @@ rule store:
         test_paths=TEST_FILES,
         columns=rules.columns.output.columns,
         slabs=expand(rules.matrix.output, slab=range(len(SLABS))),
-        recipe=stage("data.assemble.join"),
+        recipe=stage("data.store.assemble.join"),
     output:
         store=directory(STORE),
         cleaning=f"{OUT}/data/cleaning.parquet",
@@ -98,7 +98,7 @@ rule datasets:
     """Set each attack against the normal rows, and check that it has enough rows for the folds."""
     input:
         store=STORE,
-        recipe=stage("data.datasets.define"),
+        recipe=stage("data.store.datasets.define"),
     output:
         datasets=DATASET_DEFINITIONS,
         sizes=DATASET_SIZES,
@@ -122,7 +122,7 @@ rule folds:
     """Assign the rows to the folds of one protocol, for some of the repeats."""
     input:
         datasets=DATASET_DEFINITIONS,
-        recipe=stage("data.protocols.protocol_splits"),
+        recipe=stage("data.store.protocols.protocol_splits"),
     output:
         splits=directory(f"{PARTS}/splits/{{protocol}}/{{batch}}"),
     log:

@@ -7,7 +7,7 @@ MISSING_DOWNLOADS = [name for name in official.BYTES if not Path(DOWNLOADS, name
 rule demo:
     """Generate one day of synthetic flows for the demo."""
     input:
-        recipe=stage("data.demo.write_day"),
+        recipe=stage("io.sources.demo.write_day"),
     output:
         flows_file=f"{OUT}/data/{{day}}.csv",
     log:
@@ -28,7 +28,7 @@ rule demo:
 rule download:
     """Download one official file of CSE-CIC-IDS2018."""
     input:
-        recipe=stage("io.download.download_official", tracked=False),
+        recipe=stage("io.sources.download.download_official", tracked=False),
     output:
         file=f"{DOWNLOADS}/{{official_file}}",
     log:
@@ -52,7 +52,7 @@ rule ingest:
     input:
         # A user's file is no input, since Snakemake would take braces in its name for wildcards.
         after=lambda w: RAW_INPUTS[w.raw_file].path if RAW_INPUTS[w.raw_file].is_made else [],
-        recipe=stage("data.ingest.ingest", watch=watched_files),
+        recipe=stage("data.ingest.stage.ingest", watch=watched_files),
     output:
         part=f"{PARTS}/ingest/{{raw_file}}.parquet",
     log:

@@ -1,7 +1,7 @@
 # The feature popularity study: the settings and paths that its rules share.
 
 from featpop.selection import ListName, every_list
-from featpop.studies.popularity import deliverables as popularity_deliverables
+from featpop.studies.popularity.report import deliverables as popularity_deliverables
 
 POPULARITY = CONFIG.popularity
 HAS_NESTED = "nested" in POPULARITY.protocols

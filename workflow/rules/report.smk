@@ -58,7 +58,7 @@ if OPTIONAL_FILES:
         """Provide a table or detector that only some data gives rise to, when it is asked for by its path."""
         input:
             archive=lambda w: OPTIONAL_FILES[f"{OUT}/{w.optional_file}"],
-            recipe=stage("workflow.copying.extract_optional_file", tracked=False),
+            recipe=stage("workflow.jobs.copying.extract_optional_file", tracked=False),
         output:
             file=f"{OUT}/{{optional_file}}",
         log:

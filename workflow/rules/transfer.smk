@@ -18,7 +18,7 @@ rule network_store:
     input:
         paths=lambda w: ingested_files(NETWORKS[w.network]),
         test_paths=[],
-        recipe=stage("data.assemble.assemble"),
+        recipe=stage("data.store.assemble.assemble"),
     output:
         store=directory(f"{PARTS}/transfer/stores/{{network}}"),
         cleaning=f"{PARTS}/transfer/cleaning/{{network}}.parquet",

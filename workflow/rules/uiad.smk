@@ -110,7 +110,7 @@ rule uiad_detector:
     """Publish the model of the first run as the UIAD detector."""
     input:
         source=expand(rules.uiad_experiment.output.detector, run=0),
-        recipe=stage("workflow.copying.copy_file"),
+        recipe=stage("workflow.jobs.copying.copy_file"),
     output:
         detector=f"{OUT}/uiad/detector.npz",
     log:

@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.duplicates import duplicate_hashes
-from featpop.data.layout import Reading, positions
-from featpop.data.preparation import Preparation
-from featpop.data.sampling import Values
+from featpop.data.ingest.layout import Reading, positions
+from featpop.data.ingest.preparation import Preparation
+from featpop.data.splitting.duplicates import duplicate_hashes
+from featpop.data.splitting.samples import Values
+from featpop.detection.adaptation import known_attacks
+from featpop.detection.adaptation.training import Traffic, adapted, rows_needed, suspicion
+from featpop.detection.detector import FALSE_ALARMS
+from featpop.detection.file_format import load, load_known, to_bytes
+from featpop.detection.input_rows import Rows, read_rows
 from featpop.errors import InputError
 from featpop.io.names import find_column
 from featpop.io.source import Dialect
-from featpop.models import known as known_attacks
-from featpop.models.adaptation import Traffic, adapted, rows_needed, suspicion
-from featpop.models.detector import FALSE_ALARMS
-from featpop.models.file import load, load_known, to_bytes
-from featpop.models.rows import Rows, read_rows
-from featpop.report.phrases import count, names
+from featpop.phrases import count, names
 from featpop.seeds import generator
 
 NORMAL_ROWS, LABELLED_ROWS = 300_000, 8000

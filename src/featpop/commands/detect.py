@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 
 from featpop.commands.printer import Output, Printer
 from featpop.commands.rule import rule_of
-from featpop.data.layout import Reading
-from featpop.data.preparation import Preparation
-from featpop.data.sampling import NORMAL, Values, filled
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.preparation import Preparation
+from featpop.data.splitting.samples import NORMAL, Values, filled
+from featpop.detection.detector import FALSE_ALARMS, Detector, Threshold
+from featpop.detection.file_format import load
+from featpop.detection.input_rows import Rows, read_rows
 from featpop.errors import InputError, listing
 from featpop.io.pipe import Pipe, is_pipe
 from featpop.io.source import Dialect
-from featpop.models.detector import FALSE_ALARMS, Detector, Threshold
-from featpop.models.file import load
-from featpop.models.model import Scores
-from featpop.models.rows import Rows, read_rows
-from featpop.report.phrases import count, names
+from featpop.learners.model import Scores
+from featpop.phrases import count, names
 
 DRIFT_ROWS, DRIFT_STEP = 100_000, 17
 """After this many rows, only one in so many is counted towards drift, and stands for the rest."""

@@ -7,9 +7,9 @@ from typing import BinaryIO
 from pyarrow import csv
 
 from featpop.errors import InputError
-from featpop.io.flows import COLUMNS, flows
+from featpop.io.network.flows import COLUMNS, flows
 from featpop.io.reader import container_of
-from featpop.report.phrases import count
+from featpop.phrases import count
 
 
 def print_flows(path: Path, out: BinaryIO) -> None:

@@ -16,9 +16,9 @@ from featpop.errors import InputError
 from featpop.guess.formats import common_format
 from featpop.guess.study import Guess, guess_study
 from featpop.io.formats import load_format
-from featpop.io.incidents import Incidents
+from featpop.io.labels.incidents import Incidents
 from featpop.io.source import Dialect, Source
-from featpop.report.phrases import count
+from featpop.phrases import count
 
 _SUFFIXES = r"(\.(csv|tsv|txt|data|log|labeled|jsonl?|arff|parquet|xml|xlsx?|ods|binetflow"
 _SUFFIXES += r"|pcap|pcapng|cap|gz|bz2|xz|zst|zip))+$"

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.commands.verdicts import VERDICT, Writer, spread, verdicts_of
-from featpop.data.sampling import NORMAL
-from featpop.models.detector import Detector
-from featpop.models.explanation import explain
-from featpop.models.model import Scores
-from featpop.models.rows import Rows
-from featpop.report.phrases import count
+from featpop.data.splitting.samples import NORMAL
+from featpop.detection.detector import Detector
+from featpop.detection.explanation import explain
+from featpop.detection.input_rows import Rows
+from featpop.learners.model import Scores
+from featpop.phrases import count
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Printer:
         self._counts = Counter({"attack": 0, NORMAL: 0, "unscored": 0})
         header = ["row", *VERDICT, *["because"] * output.explain]
         if output.alerts:
-            from featpop.commands.alerts import COLUMNS, Alerts  # which loads SciPy
+            from featpop.detection.alerts import COLUMNS, Alerts  # which loads SciPy
 
             self._alerts, header = Alerts(detector, list(output.keep), follows), list(COLUMNS)
         kept = [f"log.{name}" if name in header else name for name in output.keep]

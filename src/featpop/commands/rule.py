@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
+from featpop.detection.detector import Detector
+from featpop.detection.file_format import load
+from featpop.detection.input_rows import read_rows
+from featpop.detection.rules.rule import Rule
+from featpop.detection.rules.sql import as_sql
 from featpop.errors import InputError
 from featpop.io.source import Dialect
-from featpop.models.detector import Detector
-from featpop.models.file import load
-from featpop.models.rows import read_rows
-from featpop.models.rule import Rule
-from featpop.models.sql import as_sql
 
 
 def rule_of(detector: Detector, model: Path) -> Rule:

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from featpop.data.sampling import NORMAL
-from featpop.models.model import Scores
-from featpop.models.rows import Rows
+from featpop.data.splitting.samples import NORMAL
+from featpop.detection.input_rows import Rows
+from featpop.learners.model import Scores
 
 VERDICT = ["score", "verdict", "attack_type", "note"]
 DIGITS = 9

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from featpop.data.datasets import Dataset
-from featpop.data.sampling import Sample
-from featpop.data.splits import Split
-from featpop.models.model import Scores
+from featpop.data.splitting.samples import Sample
+from featpop.data.splitting.splits import Split
+from featpop.data.store.datasets import Dataset
+from featpop.learners.model import Scores
 from featpop.progress import progress
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def cross_validate(
     Parameters
     ----------
     datasets : by name, rows in memory or in the store. The store is read once for many models.
-    splits : see `featpop.data.splits`.
+    splits : see `featpop.data.splitting.splits`.
     candidates : the models to compare, or a function that gives each split's. Equal ones are fitted
         once.
     training : gives the training rows and the seed, for a dataset's name and a split. If it gives
@@ -92,8 +92,8 @@ def cross_validate(
 
     Examples
     --------
-    >>> from featpop.data.splits import each_fold
-    >>> from featpop.models.learners import LEARNERS
+    >>> from featpop.data.splitting.splits import each_fold
+    >>> from featpop.learners.catalog import LEARNERS
     >>> rows = Sample.of(np.arange(40.0)[:, None] % 2, np.arange(40) % 2 == 1)
     >>> splits = each_fold(np.arange(40, dtype=np.int8) // 20, folds=[0, 1])
     >>> tree = Candidate({"model": "tree"}, LEARNERS["decision_tree"].fit)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.datasets import Dataset
-from featpop.data.sampling import Rows, Values
-from featpop.data.splits import Split
-from featpop.data.store import Store
+from featpop.data.splitting.samples import Rows, Values
+from featpop.data.splitting.splits import Split
+from featpop.data.store.datasets import Dataset
+from featpop.data.store.store import Store
 from featpop.evaluation.tally import Curve, Tally, curve_of
-from featpop.models import kernel
-from featpop.models.forest import DistinctScorer, Forest
-from featpop.models.model import CUT, Model, Scores
+from featpop.learners.model import CUT, Model, Scores
 from featpop.progress import progress
+from featpop.trees import kernel
+from featpop.trees.forest import DistinctScorer, Forest
 
 if TYPE_CHECKING:
     from featpop.evaluation.crossval import Trial

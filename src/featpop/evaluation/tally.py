@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.evaluation.confusion import Confusion
-from featpop.models import kernel
-from featpop.models.model import CUT
+from featpop.learners.model import CUT
+from featpop.trees import kernel
 
 FALSE_ALARM_RATES = {"recall_1pct": 0.01, "recall_01pct": 0.001}
 CURVES = {"roc": np.logspace(-4, 0, 41), "precision_recall": np.arange(1, 51) / 50}

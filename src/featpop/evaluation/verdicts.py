@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from featpop.data.sampling import NORMAL, Mask
+from featpop.data.splitting.samples import NORMAL, Mask
 from featpop.evaluation.confusion import Confusion
 from featpop.evaluation.crossval import Trial
-from featpop.models.model import CUT
+from featpop.learners.model import CUT
 
 TIMES = ["train_seconds", "test_seconds"]
 

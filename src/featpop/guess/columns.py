@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_numeric_dtype
 
-from featpop.data.groups import are_known
-from featpop.data.sampling import Sample
+from featpop.data.splitting.groups import are_known
+from featpop.data.splitting.samples import Sample
 from featpop.io.names import words
 from featpop.io.times import EARLIEST, are_zoned, seconds
 from featpop.seeds import generator
-from featpop.selection.giveaway import accuracy_alone
+from featpop.selection.rankers.giveaway import accuracy_alone
 
 FEWEST_ROWS = 10
 """Fewer rows show nothing about a column."""

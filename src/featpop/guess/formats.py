@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from featpop.data.layout import positions
+from featpop.data.ingest.layout import positions
 from featpop.errors import InputError
 from featpop.io.cells import among, texts
 from featpop.io.files import opened
 from featpop.io.formats import BUILT_IN, Format, load_format, matched
-from featpop.io.head import NoHeader, is_numbered
+from featpop.io.network.sensors import sensor_of
 from featpop.io.reader import CONTAINERS, container_of, open_source
-from featpop.io.sensors import sensor_of
 from featpop.io.source import Dialect, Source
+from featpop.io.tabular.head import NoHeader, is_numbered
 
 
 def format_of(path: Path, dialect: Dialect) -> str:

@@ -2,8 +2,8 @@
 
 import re
 
-from featpop.data.groups import are_known
-from featpop.data.layout import Reading
+from featpop.data.ingest.layout import Reading
+from featpop.data.splitting.groups import are_known
 from featpop.guess.columns import groups_of, named_as, port_of
 from featpop.io.source import Source
 from featpop.io.times import EARLIEST, are_zoned, seconds

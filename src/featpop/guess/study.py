@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from featpop.data.labelling import record, with_incidents
-from featpop.data.layout import Reading, positions
-from featpop.data.losses import losses, unmatched
+from featpop.data.ingest.labelling import record, with_incidents
+from featpop.data.ingest.layout import Reading, positions
+from featpop.data.ingest.losses import losses, unmatched
 from featpop.errors import InputError, listing
 from featpop.guess.columns import accuracies, groups_of, non_features, port_of, time_of
 from featpop.guess.incidents import for_incidents
-from featpop.guess.labels import Labelling, labelling, normal_of
 from featpop.guess.networks import unlike
 from featpop.guess.survey import SAMPLE_ROWS, Survey, distinct_rows, survey
 from featpop.io.formats import Format
-from featpop.io.incidents import LABEL, NORMAL, Incidents, Matches
+from featpop.io.labels.guessing import Labelling, labelling, normal_of
+from featpop.io.labels.incidents import LABEL, NORMAL, Incidents, Matches
 from featpop.io.names import label_key
 from featpop.io.source import Dialect, Source
-from featpop.selection.giveaway import NEARLY
+from featpop.selection.rankers.giveaway import NEARLY
 
 MOST_DATASETS = 100
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 from pandas.util import hash_pandas_object
 
-from featpop.data.census import Census
-from featpop.data.layout import Layout, Reading
-from featpop.data.losses import losses
+from featpop.data.ingest.census import Census
+from featpop.data.ingest.layout import Layout, Reading
+from featpop.data.ingest.losses import losses
 from featpop.errors import InputError
 from featpop.io.names import find_column, label_key
 from featpop.io.source import Source

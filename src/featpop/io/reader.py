@@ -10,15 +10,17 @@ from typing import Any
 import pyarrow as pa
 
 from featpop.errors import InputError
-from featpop.io import iscx2012, limits, packets, records, sensors
-from featpop.io.delimited import Delimited
+from featpop.io import limits
 from featpop.io.files import opened, readable
 from featpop.io.formats import Format
-from featpop.io.head import read_head
-from featpop.io.json_lines import json_lines
+from featpop.io.network import iscx2012, packets, sensors
 from featpop.io.pieces import WHOLE, Piece
 from featpop.io.source import Dialect, Source, of_records
-from featpop.io.text import Lines, Text
+from featpop.io.tabular import records
+from featpop.io.tabular.delimited import Delimited
+from featpop.io.tabular.head import read_head
+from featpop.io.tabular.json_lines import json_lines
+from featpop.io.tabular.text import Lines, Text
 
 CONTAINERS = {"xml": ("iscx2012", iscx2012), "capture": ("pcap", packets)}
 """For each kind of file that is no table, its format and the module that reads it."""
@@ -117,7 +119,7 @@ def text_source(
 def _container(path: Path, form: Format, container: str) -> Source:
     format, parser = CONTAINERS[container]
     if container == "capture" and form.container == "flows":
-        from featpop.io.flows import flow_source
+        from featpop.io.network.flows import flow_source
 
         return flow_source(path)
     if container != form.container:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from featpop.data.store import Store
+from featpop.data.store.store import Store
 from featpop.report.table import Table
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from featpop.errors import InputError, nearest
-from featpop.report.tidy import where
+from featpop.tidy import where
 
 FORMAT_VERSION = 1
 """The layout of results/<name>/, as docs/outputs.md gives it."""

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from featpop.data.splits import Splits
+from featpop.components import Method
+from featpop.data.splitting.splits import Splits
 from featpop.evaluation.crossval import timed
-from featpop.methods import Method
 from featpop.progress import progress
 from featpop.seeds import generator, learner_seed
 from featpop.selection.pools import Pool, Scope, pooled, scopes
-from featpop.selection.rankers import positive, ranks, score
+from featpop.selection.rankers.scoring import positive, ranks, score
 from featpop.selection.select import select
 from featpop.selection.shortlist import LEARNER
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from featpop.report.tidy import where
 from featpop.selection.voting import popular, similarity
+from featpop.tidy import where
 
 ALIKE = 1 / 3
 """The Jaccard similarity of two equally long lists that share half their features."""

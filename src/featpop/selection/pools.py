@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from featpop.data.datasets import Datasets
-from featpop.data.groups import Times, episode_numbers
-from featpop.data.sampling import Rows, Sample, at_most
-from featpop.data.splits import Split, Splits, stretch
+from featpop.data.splitting.groups import Times, episode_numbers
+from featpop.data.splitting.samples import Rows, Sample, at_most
+from featpop.data.splitting.splits import Split, Splits, stretch
+from featpop.data.store.datasets import Datasets
 from featpop.seeds import generator
 
 POOL_FACTOR = 4

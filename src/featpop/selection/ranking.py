@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from featpop.data.sampling import Mask
-from featpop.data.splits import Splits
-from featpop.methods import Method
-from featpop.models.model import Scores
+from featpop.components import Method
+from featpop.data.splitting.samples import Mask
+from featpop.data.splitting.splits import Splits
+from featpop.learners.model import Scores
 from featpop.progress import progress
 from featpop.seeds import learner_seed
-from featpop.selection.bins import binned
+from featpop.selection.chance.thresholds import ALPHA
 from featpop.selection.pools import Pool, Scope, scopes
-from featpop.selection.rankers import NOISE, positive, ranks, score
-from featpop.selection.thresholds import ALPHA
+from featpop.selection.rankers.bins import binned
+from featpop.selection.rankers.scoring import NOISE, positive, ranks, score
 
 RANKER_SHUFFLES = 3
 """Enough to estimate each feature's score without signal. The screen controls the error rate."""

@@ -8,14 +8,14 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from featpop.components import Method
 from featpop.errors import nearest
-from featpop.methods import Method
 from featpop.selection import METHODS, RANKERS
+from featpop.selection.chance.screen import screen
+from featpop.selection.chance.thresholds import default_ds_a, default_fst_a
 from featpop.selection.pools import Pool
 from featpop.selection.ranking import rank
-from featpop.selection.screen import screen
 from featpop.selection.shortlist import shortlist
-from featpop.selection.thresholds import default_ds_a, default_fst_a
 from featpop.selection.voting import agree, popular
 
 TOP_N, SHORTLIST_SIZE = 20, 8

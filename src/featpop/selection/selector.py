@@ -15,15 +15,15 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from featpop.data.groups import group_hashes
-from featpop.data.preparation import Preparation
-from featpop.data.sampling import Mask, Sample
+from featpop.components import Method
+from featpop.data.ingest.preparation import Preparation
+from featpop.data.splitting.groups import group_hashes
+from featpop.data.splitting.samples import Mask, Sample
 from featpop.errors import listing
 from featpop.io.names import by_name
 from featpop.io.times import likeliest, seconds
-from featpop.method_settings import Rankers, check_known
-from featpop.methods import Method
 from featpop.selection import EVERY_RANKER
+from featpop.selection.component_settings import Rankers, check_known
 from featpop.selection.pools import Pool
 from featpop.selection.select import select
 from featpop.selection.tryout import check_parameters

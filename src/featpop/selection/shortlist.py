@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from featpop.data.sampling import Sample, at_most
-from featpop.data.splits import Splits
-from featpop.models.learners import LEARNERS, Learner
-from featpop.models.model import Scores
+from featpop.data.splitting.samples import Sample, at_most
+from featpop.data.splitting.splits import Splits
+from featpop.learners.catalog import LEARNERS, Learner
+from featpop.learners.model import Scores
 from featpop.progress import progress
 from featpop.seeds import generator
+from featpop.selection.chance.thresholds import level
 from featpop.selection.pools import Pool, scopes
-from featpop.selection.thresholds import level
 
 LEARNER = LEARNERS["lightgbm"].as_quick()
 EARLY, LATE = (LEARNER, 0.7), (LEARNER.with_params(n_estimators=40, max_bin=255), 0.3)

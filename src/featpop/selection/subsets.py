@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.sampling import Mask, Sample
-from featpop.data.splits import Split, parts_of, stratified_folds
+from featpop.data.splitting.samples import Mask, Sample
+from featpop.data.splitting.splits import Split, parts_of, stratified_folds
 from featpop.evaluation.crossval import out_of_fold_scores
-from featpop.models.learners import LEARNERS
-from featpop.models.model import CUT
+from featpop.learners.catalog import LEARNERS
+from featpop.learners.model import CUT
 from featpop.progress import progress
 from featpop.seeds import learner_seed
-from featpop.selection.bins import BINS, binned
-from featpop.selection.information import entropy
+from featpop.selection.rankers.bins import BINS, binned
+from featpop.selection.rankers.information import entropy
 
 Merit = Callable[[Mask], float]
 

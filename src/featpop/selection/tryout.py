@@ -5,11 +5,11 @@ from numbers import Integral
 
 import numpy as np
 
-from featpop.data.sampling import Sample
+from featpop.components import Method
+from featpop.data.splitting.samples import Sample
 from featpop.errors import InputError, nearest
-from featpop.methods import Method
-from featpop.models.learners import LEARNERS, learner_of
-from featpop.selection.rankers import score
+from featpop.learners.catalog import LEARNERS, learner_of
+from featpop.selection.rankers.scoring import score
 
 ROWS, COLUMNS = 200, 12
 _ON_LIGHTGBM = {"rfe": {"size", "step"}, "shap": set()}

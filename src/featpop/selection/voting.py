@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from featpop.selection.thresholds import level
+from featpop.selection.chance.thresholds import level
 
 
 def agree(rankings: pd.DataFrame, top_n: int, fst_a: int) -> pd.DataFrame:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from featpop.config import Config, Data, find_file, find_files
 from featpop.errors import InputError
-from featpop.io import official
 from featpop.io.names import slug
 from featpop.io.pieces import WHOLE, Piece
+from featpop.io.sources import official
 
 DOWNLOADS = "downloads/ids2018"
 JOB_MB = 400

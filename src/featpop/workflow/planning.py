@@ -23,8 +23,9 @@ from snakemake.logging import logger
 
 from featpop.errors import leave
 from featpop.io.names import slug
-from featpop.workflow import cleanup, forks, internals, machine
+from featpop.workflow import cleanup, internals, machine
 from featpop.workflow.fingerprint import fingerprint, is_user_module, source_digest
+from featpop.workflow.jobs import forks
 from featpop.workflow.reasons import rerun_reason
 from featpop.workflow.recipes import Recipe
 from featpop.workflow.records import Record, read_records, record_path, result_name

@@ -8,8 +8,8 @@ from typing import Any
 from zipfile import ZipFile
 
 from featpop import __version__
-from featpop.data.part import Part
-from featpop.data.store import Store
+from featpop.data.ingest.ingested_file import Part
+from featpop.data.store.store import Store
 from featpop.report.accounting import accounting_tables
 from featpop.report.deliverables import TABLE_INDEXES
 from featpop.report.page import page

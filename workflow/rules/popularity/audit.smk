@@ -6,7 +6,7 @@ rule oddities:
     input:
         datasets=DATASET_DEFINITIONS,
         pools=POOLS,
-        recipe=stage("studies.popularity.oddities.oddities"),
+        recipe=stage("studies.popularity.audit.oddities.oddities"),
     output:
         **tidy_results("popularity", "duplicates", "giveaways", "directions"),
     log:
@@ -33,7 +33,7 @@ if HAS_NESTED and HAS_SHORTLIST:
             splits=NESTED_SPLITS,
             candidates=SHORTLISTS,
             after=KERNEL,
-            recipe=stage("studies.popularity.controls.controls", uses=modules_of("lightgbm")),
+            recipe=stage("studies.popularity.audit.controls.controls", uses=modules_of("lightgbm")),
         output:
             **tidy_results("popularity", "controls", "placebo", "unseen", "traits"),
         log:

@@ -20,7 +20,7 @@ rule detector_folds:
         splits=expand(SPLITS, protocol=POPULARITY.lead_protocol),
         after=KERNEL,
         recipe=stage(
-            "studies.popularity.detector_tests.cross_validated",
+            "studies.popularity.detector.validation.cross_validated",
             uses=modules_of("lightgbm", "random_forest"),
         ),
     output:
@@ -54,7 +54,7 @@ rule detector:
         periods=expand(rules.detector_folds.output.false_alerts, batch=range(DETECTOR_BATCHES)),
         after=KERNEL,
         recipe=stage(
-            "studies.popularity.saving.save_detector",
+            "studies.popularity.detector.saving.save_detector",
             uses=modules_of("lightgbm", "random_forest"),
             optional_files=DETECTOR_FILES,
         ),
@@ -87,7 +87,7 @@ if TEST_FILES:
             lists=ALL_LISTS,
             after=KERNEL,
             recipe=stage(
-                "studies.popularity.detector_tests.held_out",
+                "studies.popularity.detector.validation.held_out",
                 uses=modules_of("lightgbm", "random_forest"),
             ),
         output:

@@ -14,7 +14,7 @@ if PAPER_TABLES.tables:
         input:
             results=[STORE, DATASET_SIZES, *rules.votes.output, rules.similarity.output.similarity],
             scores=SCORES["paper", "published"] if HAS_PAPER_TABLE else [],
-            recipe=stage("studies.popularity.paper_tables.publish_paper_tables"),
+            recipe=stage("studies.popularity.report.tables.paper.publish_paper_tables"),
         output:
             files=declared_files(PAPER_TABLES),
         log:
@@ -38,7 +38,7 @@ rule tables:
     input:
         results=[STORE, *POPULARITY_RESULTS, rules.detector.output.optional_archive],
         recipe=stage(
-            "studies.popularity.findings.tables_section",
+            "studies.popularity.report.findings.tables_section",
             optional_files=optional_tables(FURTHER_TABLES),
         ),
     output:
@@ -64,7 +64,7 @@ rule figures:
     input:
         results=[STORE, *LIST_RESULTS],
         pools=POOLS,
-        recipe=stage("studies.popularity.figures.figures_section"),
+        recipe=stage("studies.popularity.report.figures.figures_section"),
     output:
         section=f"{PARTS}/popularity-figures-section.json",
         files=declared_files(LIST_FIGURES),
@@ -86,7 +86,7 @@ rule score_figures:
     """Draw the figures of how well the lists detect the attacks."""
     input:
         results=[STORE, *LIST_RESULTS, *SCORE_RESULTS],
-        recipe=stage("studies.popularity.score_figures.figures_section"),
+        recipe=stage("studies.popularity.report.score_figures.figures_section"),
     output:
         section=f"{PARTS}/popularity-score-figures-section.json",
         files=declared_files(SCORE_FIGURES),

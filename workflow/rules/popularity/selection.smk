@@ -20,7 +20,7 @@ rule screen:
     input:
         pool=POOL,
         splits=NESTED_SPLITS,
-        recipe=stage("selection.screen.screen"),
+        recipe=stage("selection.chance.screen.screen"),
     output:
         screened=f"{PARTS}/screen/{{dataset}}.parquet",
     log:

@@ -9,13 +9,13 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from featpop.data.sampling import Sample, Values, filled, medians
-from featpop.data.splits import shuffle_splits
+from featpop.data.splitting.samples import Sample, Values, filled, medians
+from featpop.data.splitting.splits import shuffle_splits
 from featpop.evaluation.confusion import Confusion
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
-from featpop.models.estimators import encoded
-from featpop.models.learners import LEARNERS
-from featpop.models.model import CUT, Scorer
+from featpop.learners.catalog import LEARNERS
+from featpop.learners.estimators import encoded
+from featpop.learners.model import CUT, Scorer
 from featpop.seeds import generator, learner_seed
 from featpop.studies.algorithm_selection.repository import usable
 

@@ -5,12 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from featpop.phrases import count, names
 from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
-from featpop.report.phrases import count, names
 from featpop.report.results import Results
 from featpop.report.section import publish
-from featpop.report.tidy import where
 from featpop.studies.algorithm_selection.figures import figures
 from featpop.studies.algorithm_selection.recommendation import STRATEGIES
 from featpop.studies.algorithm_selection.settings import SUBSETS, TARGET
@@ -23,6 +22,7 @@ from featpop.studies.algorithm_selection.tables import (
     techniques,
 )
 from featpop.studies.algorithm_selection.taxonomy import Taxonomy
+from featpop.tidy import where
 
 
 def section(results: Results, taxonomy: Taxonomy, deliverables: Deliverables) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featpop.data.sampling import Sample, filled
+from featpop.data.splitting.samples import Sample, filled
 from featpop.studies.algorithm_selection.taxonomy import META_FEATURES
 
 

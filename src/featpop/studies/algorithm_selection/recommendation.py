@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import stats
 from sklearn.svm import SVR
 
-from featpop.data.sampling import Sample
-from featpop.data.store import Store
+from featpop.data.splitting.samples import Sample
+from featpop.data.store.store import Store
 from featpop.studies.algorithm_selection.meta_features import meta_features
 from featpop.studies.algorithm_selection.settings import SUBSETS, TARGET
 from featpop.studies.algorithm_selection.taxonomy import META_FEATURES, Taxonomy

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
-from featpop.data.assemble import assemble
-from featpop.data.datasets import Datasets, labelled
-from featpop.data.ingest import ingest
-from featpop.data.layout import Reading
-from featpop.data.sampling import Sample, at_most
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.stage import ingest
+from featpop.data.splitting.samples import Sample, at_most
+from featpop.data.store.assemble import assemble
+from featpop.data.store.datasets import Datasets, labelled
+from featpop.data.store.store import Store
 from featpop.errors import InputError, listing
 from featpop.io.formats import load_format
 from featpop.seeds import generator

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import model_validator
 
 from featpop.errors import InputError, nearest
-from featpop.models.learners import LEARNERS
+from featpop.learners.catalog import LEARNERS
 from featpop.settings import SOME, Names, Section, one_of
 from featpop.yamlfile import read_yaml
 

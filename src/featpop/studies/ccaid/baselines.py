@@ -4,12 +4,12 @@ from functools import partial
 
 import pandas as pd
 
-from featpop.data.categories import sample_of, split_of
-from featpop.data.store import Store
+from featpop.components import Method
+from featpop.data.store.categories import sample_of, split_of
+from featpop.data.store.store import Store
 from featpop.evaluation.crossval import Candidate, all_training_rows, cross_validate
 from featpop.evaluation.verdicts import verdict_counts
-from featpop.methods import Method
-from featpop.models.learners import learner_of
+from featpop.learners.catalog import learner_of
 from featpop.seeds import generator, learner_seed
 from featpop.studies.ccaid import FEATURE_SETS
 from featpop.studies.ccaid.hefsm import features_of

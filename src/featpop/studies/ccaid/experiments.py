@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featpop.data.categories import sample_of, split_of
-from featpop.data.layout import Reading
-from featpop.data.sampling import NORMAL, Mask, Sample, filled, medians
-from featpop.data.splits import Split, folds_of, stratified_folds
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.splitting.samples import NORMAL, Mask, Sample, filled, medians
+from featpop.data.splitting.splits import Split, folds_of, stratified_folds
+from featpop.data.store.categories import sample_of, split_of
+from featpop.data.store.store import Store
+from featpop.detection.detector import Detector, Threshold
+from featpop.detection.drift import Reference
+from featpop.detection.engines import AttackClassifier, Vote
+from featpop.detection.file_format import to_bytes
 from featpop.evaluation.crossval import (
     Candidate,
     Trial,
@@ -22,20 +26,16 @@ from featpop.evaluation.crossval import (
     timed_call,
 )
 from featpop.evaluation.verdicts import confusion, counted, tested_rows, verdicts
-from featpop.models.detector import Detector, Threshold
-from featpop.models.drift import Reference
-from featpop.models.engines import AttackClassifier, Vote
-from featpop.models.file import to_bytes
-from featpop.models.forest import Forest
-from featpop.models.learners import LEARNERS
-from featpop.models.model import CUT
-from featpop.models.trees import scikit_learn
-from featpop.report.tidy import where
+from featpop.learners.catalog import LEARNERS
+from featpop.learners.model import CUT
 from featpop.seeds import generator
 from featpop.studies.ccaid.baselines import model_seed
 from featpop.studies.ccaid.hefsm import features_of
 from featpop.studies.ccaid.results import right
 from featpop.studies.ccaid.splits import UNNAMED
+from featpop.tidy import where
+from featpop.trees.converters import scikit_learn
+from featpop.trees.forest import Forest
 
 
 def fit_vote(sample: Sample, seed: int) -> Vote:

@@ -5,15 +5,15 @@ from typing import Any
 
 from featpop.evaluation.statistics import MARGIN
 from featpop.evaluation.verdicts import detected
+from featpop.phrases import count, detects, how_to_detect, names
 from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
-from featpop.report.phrases import count, detects, how_to_detect, names
 from featpop.report.section import publish
-from featpop.report.tidy import where
 from featpop.studies.ccaid.figures import figures
 from featpop.studies.ccaid.results import NSL_KDD_ROWS, SplitResults, right
 from featpop.studies.ccaid.splits import UNNAMED
 from featpop.studies.ccaid.tables import details, overview, published, validation
+from featpop.tidy import where
 
 
 def section(results: SplitResults, deliverables: Deliverables) -> dict[str, Any]:

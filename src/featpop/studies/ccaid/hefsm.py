@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from featpop.data.categories import sample_of
-from featpop.data.datasets import Datasets
-from featpop.data.sampling import Sample
+from featpop.data.splitting.samples import Sample
+from featpop.data.store.categories import sample_of
+from featpop.data.store.datasets import Datasets
 from featpop.errors import InputError
-from featpop.models.learners import LEARNERS
+from featpop.learners.catalog import LEARNERS
 from featpop.seeds import generator, learner_seed
-from featpop.selection.filters import chi2
-from featpop.selection.rankers import ranks
+from featpop.selection.rankers.filters import chi2
+from featpop.selection.rankers.scoring import ranks
 from featpop.selection.subsets import forest_accuracy, forward
 from featpop.selection.voting import agree
 from featpop.studies.ccaid.splits import split_rows

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from featpop.data.sampling import NORMAL
+from featpop.data.splitting.samples import NORMAL
 from featpop.evaluation.confusion import Confusion
 from featpop.evaluation.verdicts import rates
 from featpop.report.results import Results

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, PositiveInt
 
 from featpop.io.names import label_key
-from featpop.method_settings import Classifiers
+from featpop.selection.component_settings import Classifiers
 from featpop.settings import Section, one_of
 
 

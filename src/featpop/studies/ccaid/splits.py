@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from featpop.data.categories import categorised_rows, in_parts_by_file, in_random_parts
-from featpop.data.datasets import Datasets, labelled
-from featpop.data.sampling import NORMAL
+from featpop.data.splitting.samples import NORMAL
+from featpop.data.store.categories import categorised_rows, in_parts_by_file, in_random_parts
+from featpop.data.store.datasets import Datasets, labelled
 from featpop.errors import InputError
 from featpop.seeds import generator
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from featpop.data.sampling import Sample
-from featpop.data.splits import Split, Splits
+from featpop.data.splitting.samples import Sample
+from featpop.data.splitting.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate, cross_validate
-from featpop.report.tidy import where
 from featpop.seeds import generator, learner_seed
 from featpop.selection.pools import Pool, Scope
 from featpop.selection.shortlist import LEARNER, eliminate
+from featpop.tidy import where
 
 SIZES = (1, 2, 3, 4, 6, 8, 12, 16)
 RANDOM_LISTS = 2

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featpop.data.datasets import Datasets
-from featpop.data.sampling import Sample, at_most, undersample
-from featpop.data.splits import Split, Splits
+from featpop.components import Method
+from featpop.data.splitting.samples import Sample, at_most, undersample
+from featpop.data.splitting.splits import Split, Splits
+from featpop.data.store.datasets import Datasets
+from featpop.detection.detector import FALSE_ALARMS, Threshold
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import CURVES
-from featpop.methods import Method
-from featpop.models.detector import FALSE_ALARMS, Threshold
-from featpop.models.learners import learner_of
-from featpop.models.model import Model, Scores
+from featpop.learners.catalog import learner_of
+from featpop.learners.model import Model, Scores
 from featpop.seeds import generator, learner_seed
 from featpop.selection import METHODS, ListName
 from featpop.selection.pools import Scope
+from featpop.studies.popularity.audit.peers import PEERS, peer_groups
 from featpop.studies.popularity.lists import LEVELS, lists_in
-from featpop.studies.popularity.peers import PEERS, peer_groups
 
 FEWEST_FEATURES = 2
 """The paper evaluates no shorter list."""

@@ -5,8 +5,8 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from featpop.data.layout import Reading
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.store.store import Store
 from featpop.errors import InputError
 from featpop.io.names import find_column
 

@@ -4,11 +4,17 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PlainSerializer, PositiveInt, model_validator
 
-from featpop.method_settings import Classifiers, Methods, Rankers, check_known, plain_name
-from featpop.methods import Method
-from featpop.models.learners import PAPER_CLASSIFIERS
+from featpop.components import Method
+from featpop.learners.catalog import PAPER_CLASSIFIERS
 from featpop.selection import EVERY_RANKER, METHODS, RANKERS, VOTES
-from featpop.selection.thresholds import default_ds_a, default_fst_a
+from featpop.selection.chance.thresholds import default_ds_a, default_fst_a
+from featpop.selection.component_settings import (
+    Classifiers,
+    Methods,
+    Rankers,
+    check_known,
+    plain_name,
+)
 from featpop.settings import LIST, PROTOCOLS, SOME, Names, Section, Share, one_of
 
 

@@ -5,9 +5,8 @@ from itertools import product
 
 import pandas as pd
 
-from featpop.data.splits import Split, Splits
+from featpop.data.splitting.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate
-from featpop.report.tidy import where
 from featpop.selection import ListName, every_list
 from featpop.selection.pools import ALL, Pool, Scope
 from featpop.selection.shortlist import LEARNER
@@ -15,6 +14,7 @@ from featpop.selection.voting import agree, popular
 from featpop.studies.popularity.curve import on_pools
 from featpop.studies.popularity.lists import lists_in
 from featpop.studies.popularity.trust import NAME, kinds_of_scopes, stability
+from featpop.tidy import where
 
 
 def sweep(

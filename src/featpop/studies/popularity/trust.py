@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from featpop.data.splits import Splits
-from featpop.report.tidy import where
+from featpop.data.splitting.splits import Splits
 from featpop.selection import ListName
 from featpop.selection.pools import ALL, scopes
 from featpop.selection.shortlist import candidates_table
 from featpop.selection.stability import nogueira
 from featpop.selection.voting import borda
 from featpop.studies.popularity.lists import LEVELS
+from featpop.tidy import where
 
 NAME = list(ListName._fields)
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from featpop.data.datasets import Datasets
-from featpop.data.sampling import Sample, undersample
-from featpop.data.splits import Split, Splits
+from featpop.components import Method
+from featpop.data.splitting.samples import Sample, undersample
+from featpop.data.splitting.splits import Split, Splits
+from featpop.data.store.datasets import Datasets
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
-from featpop.methods import Method
-from featpop.models.learners import learner_of
+from featpop.learners.catalog import learner_of
 from featpop.seeds import generator, learner_seed
 from featpop.studies.sampling.ratios import reachable, size
 

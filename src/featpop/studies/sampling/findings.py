@@ -5,9 +5,9 @@ from typing import Any
 
 from featpop.data import SPLIT_KINDS
 from featpop.evaluation.statistics import MARGIN
+from featpop.phrases import names
 from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
-from featpop.report.phrases import names
 from featpop.report.section import publish
 from featpop.studies.sampling.figures import figures
 from featpop.studies.sampling.ratios import NONE

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from featpop.data.datasets import Datasets
-from featpop.data.splits import Splits
+from featpop.data.splitting.splits import Splits
+from featpop.data.store.datasets import Datasets
 
 
 def reach(datasets: Datasets, splits: Splits) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import pandas as pd
 from featpop.evaluation.confusion import Confusion
 from featpop.evaluation.statistics import MARGIN
 from featpop.report.results import Results
-from featpop.report.tidy import where
+from featpop.tidy import where
 
 
 class DatasetResults(Results):

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, field_validator
 
-from featpop.method_settings import Classifiers
-from featpop.models.learners import PAPER_CLASSIFIERS
+from featpop.learners.catalog import PAPER_CLASSIFIERS
+from featpop.selection.component_settings import Classifiers
 from featpop.settings import LIST, PROTOCOLS, SOME, Section, one_of
 from featpop.studies.sampling.ratios import PAPER_RATIOS, size, spelt
 

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import IsolationForest
 
-from featpop.data.layout import Reading
-from featpop.data.sampling import Mask, Sample, Values, filled, medians
-from featpop.data.splits import Split
+from featpop.data.ingest.layout import Reading
+from featpop.data.splitting.samples import Mask, Sample, Values, filled, medians
+from featpop.data.splitting.splits import Split
+from featpop.detection.adaptation import known_attacks as known
+from featpop.detection.adaptation.training import Traffic, adapted, spare_rows
+from featpop.detection.detector import Threshold
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
-from featpop.models import known
-from featpop.models.adaptation import Traffic, adapted, spare_rows
-from featpop.models.detector import Threshold
-from featpop.models.learners import LEARNERS
-from featpop.models.model import Scorer
+from featpop.learners.catalog import LEARNERS
+from featpop.learners.model import Scorer
 from featpop.seeds import generator, learner_seed
 from featpop.studies.transfer.networks import Network
 from featpop.studies.transfer.repeat import Repeat

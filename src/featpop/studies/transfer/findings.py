@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from featpop.phrases import count, names, span
 from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
-from featpop.report.phrases import count, names, span
 from featpop.report.section import publish
 from featpop.studies.transfer.results import HOLDS, TELLS_APART, TransferResults
 from featpop.studies.transfer.tables import attacks_table, drawings, features_table, summary_table

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from featpop.data.layout import Reading
-from featpop.models.adaptation import adapted
-from featpop.models.file import detector_files
+from featpop.data.ingest.layout import Reading
+from featpop.detection.adaptation.training import adapted
+from featpop.detection.file_format import detector_files
 from featpop.seeds import generator
 from featpop.studies.transfer.networks import Network
 from featpop.studies.transfer.repeat import Elsewhere

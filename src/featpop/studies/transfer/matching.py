@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featpop.data.preparation import Feature
-from featpop.data.store import Store
+from featpop.data.ingest.preparation import Feature
+from featpop.data.store.store import Store
 from featpop.io.formats import Format
 from featpop.io.names import find_column
 

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.datasets import Datasets
-from featpop.data.groups import Times
-from featpop.data.layout import Reading
-from featpop.data.preparation import Feature, Preparation
-from featpop.data.sampling import Rows, Sample, at_most
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.preparation import Feature, Preparation
+from featpop.data.splitting.groups import Times
+from featpop.data.splitting.samples import Rows, Sample, at_most
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.store import Store
+from featpop.detection.adaptation.training import Traffic, rows_needed
 from featpop.errors import InputError, listing
 from featpop.io.names import label_key
-from featpop.models.adaptation import Traffic, rows_needed
 from featpop.seeds import generator
 from featpop.studies.transfer.matching import Match, matches
 from featpop.studies.transfer.settings import Transfer

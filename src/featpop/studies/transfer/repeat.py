@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from featpop.data.holdout import halves
-from featpop.data.sampling import Rows, Values, at_most
-from featpop.data.splits import NO_PART, Split
-from featpop.models import known
-from featpop.models.adaptation import Traffic
+from featpop.data.splitting.holdout import halves
+from featpop.data.splitting.samples import Rows, Values, at_most
+from featpop.data.splitting.splits import NO_PART, Split
+from featpop.detection.adaptation import known_attacks as known
+from featpop.detection.adaptation.training import Traffic
 from featpop.studies.transfer.networks import Network
 from featpop.studies.transfer.settings import Transfer
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from featpop.report.phrases import count
+from featpop.phrases import count
 from featpop.report.results import Results
 from featpop.studies.transfer.settings import SETTINGS, Transfer
 

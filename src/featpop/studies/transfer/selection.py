@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ks_2samp
 
-from featpop.data.sampling import filled
-from featpop.methods import Method
+from featpop.components import Method
+from featpop.data.splitting.samples import filled
 from featpop.seeds import generator
 from featpop.selection.pools import ALL, Pool
 from featpop.selection.select import Selection

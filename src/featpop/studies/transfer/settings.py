@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from featpop.method_settings import Rankers
 from featpop.selection import RANKERS
+from featpop.selection.component_settings import Rankers
 from featpop.settings import LIST, SOME, Section, Share
 
 SETTINGS = {

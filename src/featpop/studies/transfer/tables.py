@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
+from featpop.phrases import count
 from featpop.report.figures import ACCENT, GREY, Drawing, legend_above, panels
-from featpop.report.phrases import count
 from featpop.report.table import Table, percent
 from featpop.studies.transfer.results import METHODS, TransferResults, given
 

@@ -5,11 +5,11 @@ from functools import partial
 
 import pandas as pd
 
-from featpop.data.categories import split_of
+from featpop.components import Method
+from featpop.data.store.categories import split_of
 from featpop.evaluation.crossval import Candidate, cross_validate
 from featpop.evaluation.verdicts import verdict_counts
-from featpop.methods import Method
-from featpop.models.learners import learner_of
+from featpop.learners.catalog import learner_of
 from featpop.seeds import generator, learner_seed
 from featpop.studies.uiad.traffic import Traffic
 

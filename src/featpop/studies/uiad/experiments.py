@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featpop.data.categories import split_of
-from featpop.data.layout import Reading
-from featpop.data.preparation import Feature, Preparation
-from featpop.data.store import Store
+from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.preparation import Feature, Preparation
+from featpop.data.store.categories import split_of
+from featpop.data.store.store import Store
+from featpop.detection.detector import Detector
+from featpop.detection.drift import Reference
+from featpop.detection.file_format import to_bytes
 from featpop.evaluation.crossval import Candidate, Fit, Trial, all_training_rows, cross_validate
 from featpop.evaluation.verdicts import verdict_counts
-from featpop.models.detector import Detector
-from featpop.models.drift import Reference
-from featpop.models.file import to_bytes
-from featpop.models.learners import LEARNERS
-from featpop.models.model import CUT
-from featpop.report.tidy import where
+from featpop.learners.catalog import LEARNERS
+from featpop.learners.model import CUT
 from featpop.seeds import generator
 from featpop.studies.uiad.baselines import model_seed
 from featpop.studies.uiad.stages import Design, folds_by_kind, held_out_detection
 from featpop.studies.uiad.traffic import Traffic
+from featpop.tidy import where
 
 
 def experiment(

@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 
+from featpop.phrases import count, detects, how_to_detect, names, span
 from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
-from featpop.report.phrases import count, detects, how_to_detect, names, span
 from featpop.report.results import Results
 from featpop.report.section import publish
-from featpop.report.tidy import where
 from featpop.studies.uiad.figures import figures
 from featpop.studies.uiad.tables import details, overview
 from featpop.studies.uiad.traffic import Traffic
+from featpop.tidy import where
 
 
 def section(results: Results, traffic: Traffic, deliverables: Deliverables) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from pymoo.operators.sampling.rnd import BinaryRandomSampling
 from pymoo.optimize import minimize
 from pymoo.problems.functional import FunctionalProblem
 
-from featpop.data.sampling import Mask, Sample
-from featpop.data.splits import folds_of, stratified_folds
+from featpop.data.splitting.samples import Mask, Sample
+from featpop.data.splitting.splits import folds_of, stratified_folds
 from featpop.evaluation.crossval import out_of_fold_scores
-from featpop.models.model import CUT
+from featpop.learners.model import CUT
 from featpop.seeds import generator, learner_seed
 from featpop.selection.subsets import SMALL_FOREST, Merit, correlation_merit, forest_accuracy
 from featpop.studies.uiad.traffic import Traffic

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from featpop.method_settings import Classifiers
+from featpop.selection.component_settings import Classifiers
 from featpop.settings import Section, Share
 
 

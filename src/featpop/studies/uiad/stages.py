@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.duplicates import duplicate_groups
-from featpop.data.sampling import Sample
-from featpop.data.splits import Parts, folds_of, stratified_folds
+from featpop.data.splitting.duplicates import duplicate_groups
+from featpop.data.splitting.samples import Sample
+from featpop.data.splitting.splits import Parts, folds_of, stratified_folds
+from featpop.detection.detector import Threshold
+from featpop.detection.engines import TwoStage
 from featpop.evaluation.crossval import Fit, out_of_fold_scores
-from featpop.models.detector import Threshold
-from featpop.models.engines import TwoStage
-from featpop.models.forest import Forest
-from featpop.models.learners import LEARNERS
-from featpop.models.model import Scorer
-from featpop.models.profile import Profile
+from featpop.learners.catalog import LEARNERS
+from featpop.learners.model import Scorer
+from featpop.learners.profile import Profile
 from featpop.seeds import generator
 from featpop.studies.uiad.traffic import FEWEST_ROWS, FOLDS, SENDER
+from featpop.trees.forest import Forest
 
 BOUNDS = (1.0, 0.5, 0.25, 0.1, 0.05, 0.01, 0.001)
 

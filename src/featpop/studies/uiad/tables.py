@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from featpop.evaluation.verdicts import TIMES
-from featpop.report.phrases import count
+from featpop.phrases import count
 from featpop.report.results import Results
 from featpop.report.table import Columns, Table, percent, percents
-from featpop.report.tidy import where
 from featpop.studies.uiad.results import KINDS, RATES
 from featpop.studies.uiad.traffic import Traffic
+from featpop.tidy import where
 
 MODELS = (
     "statistical is the first stage alone, and uiad both. uiad_as_published has the selected"

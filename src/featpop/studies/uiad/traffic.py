@@ -10,11 +10,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from featpop.data.categories import categorised_rows, in_parts_by_file, in_random_parts, sample_of
-from featpop.data.datasets import Datasets
-from featpop.data.preparation import Feature
-from featpop.data.sampling import NORMAL, Sample, filled, medians
-from featpop.data.store import Store
+from featpop.data.ingest.preparation import Feature
+from featpop.data.splitting.samples import NORMAL, Sample, filled, medians
+from featpop.data.store.categories import (
+    categorised_rows,
+    in_parts_by_file,
+    in_random_parts,
+    sample_of,
+)
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.store import Store
 from featpop.errors import InputError, nearest
 from featpop.io.cells import category_names
 from featpop.io.formats import load_format

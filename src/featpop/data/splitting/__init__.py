@@ -1,0 +1,1 @@
+"""Hold rows in memory as samples, and split them by fold, group or time."""

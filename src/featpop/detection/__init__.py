@@ -1,0 +1,1 @@
+"""Saved detectors: their file format, thresholds, drift, explanations and alerts."""

@@ -1,0 +1,1 @@
+"""Read network traffic: packet captures, their flows, and the output of sensors."""

@@ -1,0 +1,1 @@
+"""Read tables: delimited text, JSON lines, Parquet, spreadsheets and ARFF."""

@@ -1,1 +1,0 @@
-"""Learners, the trees that they grow, and the detectors that are saved."""

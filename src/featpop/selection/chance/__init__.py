@@ -1,0 +1,1 @@
+"""Test which features tell the labels apart better than chance does."""

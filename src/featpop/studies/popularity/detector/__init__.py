@@ -1,0 +1,1 @@
+"""Train, test and save the detector of the popularity study."""

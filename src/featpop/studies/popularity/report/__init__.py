@@ -1,0 +1,1 @@
+"""The study's part of the report: its answer, figures and methods paragraph."""

@@ -1,0 +1,83 @@
+"""The tables and figures of the study, by the job that writes them."""
+
+from collections.abc import Sequence
+
+from featpop.components import Method
+from featpop.io.names import slug
+from featpop.report.deliverables import METHODS_FILES, TABLE_INDEXES, Deliverables
+from featpop.selection import RANKERS
+from featpop.studies.popularity.settings import Popularity
+
+STUDY = "popularity"
+NO_LIST = "No feature was selected, so there is nothing to show here."
+
+
+def paper_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverables:
+    """List the paper's tables, which number 19 with the paper's three attacks and settings."""
+    tables = []
+    if "paper" in settings.methods:
+        tables += ["files", "datasets", *_vote_tables(settings, datasets)]
+        if "paper" in settings.protocols:
+            tables.append("performance")
+    return Deliverables(STUDY, tables)
+
+
+def further_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverables:
+    """List the tables that featpop adds to the paper's, the indexes and the methods paragraph."""
+    tables = ["metrics", "stability", "borda", "duplicates"]
+    tables += [f"comparison_{protocol}" for protocol in sorted(settings.protocols)]
+    optional = ["peers", "controls", "unseen", "traits", "giveaways", "published"]
+    optional += ["held_out", "rule", "detector"]
+    (tables if len(datasets) > 1 else optional).append("families")
+    if settings.lead_method != "paper":
+        tables += ["shortlist", "detection"]
+    if "calibrated" in settings.methods:
+        tables += [f"calibrated_{name}" for name in _vote_tables(settings, datasets)]
+    if "nested" in settings.protocols:
+        tables.append("performance_nested")
+    if len(settings.protocols) > 1:
+        tables.append("flattery")
+    if settings.baselines:
+        tables += ["baselines", "baseline_tests"]
+    if settings.others:
+        tables.append("lists")
+    return Deliverables(
+        STUDY,
+        tables,
+        optional_tables=optional,
+        other_files=[*TABLE_INDEXES, *METHODS_FILES],
+        if_empty={"shortlist": NO_LIST},
+        other_jobs_tables=paper_tables(settings, datasets).tables,
+    )
+
+
+def list_figures(settings: Popularity, datasets: Sequence[str]) -> Deliverables:
+    """List the figures of the selected features, which do not wait for any evaluation."""
+    figures = ["votes", "chance"]
+    if len(datasets) > 1:
+        figures.append("similarity")
+    if settings.lead_method != "paper":
+        figures.append("distributions")
+    return Deliverables(STUDY, figures=figures, if_empty=dict.fromkeys(figures, NO_LIST))
+
+
+def score_figures(settings: Popularity) -> Deliverables:
+    """List the figures of how well the lists detect."""
+    figures = ["auc", "roc", "precision_recall"]
+    if "nested" in settings.protocols and "shortlist" in settings.methods:
+        figures.append("curve")
+    if len(settings.top_n) > 1:
+        figures.append("top_n")
+    one_feature = "The data has only one feature, so there is no shorter list to compare."
+    return Deliverables(STUDY, figures=figures, if_empty={"curve": one_feature})
+
+
+def _vote_tables(settings: Popularity, datasets: Sequence[str]) -> list[str]:
+    kinds = sorted({RANKERS.get(Method.of(name).source, "other") for name in settings.rankers})
+    return [
+        "agreement_first",
+        "agreement",
+        *(f"popularity_fst{level}" for level in settings.fst_a),
+        *(f"similarity_fst{level}" for level in settings.fst_a),
+        *(f"top_{kind}_{slug(dataset)}" for dataset in datasets for kind in kinds),
+    ]

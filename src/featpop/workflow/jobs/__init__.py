@@ -1,0 +1,1 @@
+"""Run one stage of the workflow as a job."""
