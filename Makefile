@@ -33,6 +33,7 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check $(CODE)
 	$(BIN)/snakemake --lint --config $(EVERY_STUDY)
 	$(BIN)/snakemake --lint --configfile tests/two_networks.yaml

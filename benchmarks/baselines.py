@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 from timing import FEATPOP, cpu
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.data.splitting.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate
 from featpop.learners.catalog import LEARNERS
@@ -57,7 +57,7 @@ def selected(selector: str, pools: list[Pool], split: Split) -> dict[int, list[s
         choose = partial(shortlist, pools, screened, default_ds_a(len(pools))[0])
         found = {size: choose(size, 0, Splits([split]), 1, 2) for size in SIZES}
         return {size: list(own["feature"][own["listed"]]) for size, own in found.items()}
-    best = partial(best_features, pools, scope, Method(selector), pooling=True)
+    best = partial(best_features, pools, scope, Component(selector), pooling=True)
     longest = best(max(SIZES))  # only RFE's order depends on the size
     return {n: best(n) if selector == "rfe" and n < max(SIZES) else longest[:n] for n in SIZES}
 

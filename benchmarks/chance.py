@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from featpop import FeaturePopularity
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.stage import ingest
 from featpop.data.store.assemble import assemble
 from featpop.data.store.store import Store
@@ -26,8 +26,12 @@ Flows = tuple[pd.DataFrame, np.ndarray]
 def web_flows(path: Path) -> Flows:
     with TemporaryDirectory() as name:
         part, folder = Path(name, "part.parquet"), Path(name, "store")
-        ingest(path, part, reading := Reading(format=load_format("cic-ids2018"), label="Label"))
-        assemble([part], [], folder, reading)
+        ingest(
+            path,
+            part,
+            read_settings := ReadSettings(format=load_format("cic-ids2018"), label="Label"),
+        )
+        assemble([part], [], folder, read_settings)
         store = Store(folder)
         rows = store.rows(store.strata["label"].isin(LABELS).to_numpy())
         labels = np.array(store.strata["label"], str)[store.stratum[rows]]

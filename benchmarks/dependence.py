@@ -17,9 +17,9 @@ import yaml
 
 from featpop import FeaturePopularity
 from featpop.commands.init import config_text
-from featpop.components import Method
+from featpop.components import Component
 from featpop.config import Data
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.stage import ingest
 from featpop.data.store.assemble import assemble
 from featpop.data.store.datasets import Datasets
@@ -39,9 +39,9 @@ class Flows:
     labels: np.ndarray
 
 
-def stored(path: Path, folder: Path, reading: Reading) -> Store:
-    ingest(path, folder / "part.parquet", reading)
-    assemble([folder / "part.parquet"], [], folder / "store", reading)
+def stored(path: Path, folder: Path, read_settings: ReadSettings) -> Store:
+    ingest(path, folder / "part.parquet", read_settings)
+    assemble([folder / "part.parquet"], [], folder / "store", read_settings)
     return Store(folder / "store")
 
 
@@ -49,7 +49,7 @@ def normal_flows(path: Path, label: str | None = None) -> Flows:
     with TemporaryDirectory() as name:
         (config := Path(name, "my.yaml")).write_text(config_text([str(path)], label=label))
         data = Data(**yaml.safe_load(config.read_text())["data"])
-        store = stored(path, Path(name), Reading(**data.reading()))
+        store = stored(path, Path(name), ReadSettings(**data.read_settings()))
         rows = store.rows(Datasets(store, {}, data.normal or []).normal_strata)
         table = pd.DataFrame(store.take(rows), columns=store.features)
         for feature in store.preparation.features:
@@ -105,14 +105,16 @@ def auc(flows: Flows, split: str, seed: int) -> float:
         flows.table.assign(label=flows.labels, hosts="h" + flows.groups, at=flows.times).to_parquet(
             path
         )
-        reading = Reading(format=load_format("table"), label="label", groups=["hosts"], time=["at"])
+        read_settings = ReadSettings(
+            format=load_format("table"), label="label", groups=["hosts"], time=["at"]
+        )
         datasets = Datasets(
-            stored(path, Path(name), reading), {a: [a] for a in ATTACKS}, ["normal"]
+            stored(path, Path(name), read_settings), {a: [a] for a in ATTACKS}, ["normal"]
         )
         splits = protocol_splits(datasets, "nested", 5, 1, seed).where(split=split)
         none = pd.DataFrame(columns=["scope", "method", "fst_a", "ds_a", "feature"])
         scores = [
-            evaluate(datasets, splits, none, [], Method("lightgbm"), f, [0], seed, 5000)
+            evaluate(datasets, splits, none, [], Component("lightgbm"), f, [0], seed, 5000)
             for f in range(5)
         ]
     return pd.concat(scores).groupby("dataset")["auc"].mean().mean()

@@ -50,10 +50,10 @@ def plain_popularity(model: Path, file: Path, training: Path, saved: Path) -> li
     detector = load(model)
 
     def columns(path: Path) -> list[str]:
-        return [detector.reading.open(path).header[at] for at in _places(detector, path)]
+        return [detector.read_settings.open(path).header[at] for at in _places(detector, path)]
 
     flows = pd.read_csv(training)
-    attack = ~flows[detector.reading.label].isin(detector.reading.normal)
+    attack = ~flows[detector.read_settings.label].isin(detector.read_settings.normal)
     rows = flows.groupby(attack).sample(attack.value_counts().min(), random_state=0)
     learner = lightgbm.LGBMClassifier(verbose=-1).fit(rows[columns(training)], attack[rows.index])
     learner.booster_.save_model(saved)
@@ -77,5 +77,5 @@ def plain_ccaid(model: Path, file: Path, saved: Path) -> list[Any]:
 
 
 def _places(detector: Detector, path: Path) -> list[int]:
-    at = positions(detector.reading.open(path), detector.reading.format)
+    at = positions(detector.read_settings.open(path), detector.read_settings.format)
     return [at[name] for name in detector.preparation.names]

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 BATCH = 200_000
 NOT_FINITE = 95_760 / 16_232_943
@@ -28,7 +28,7 @@ def flows(
     for label in np.unique(labels):
         own = numbers[templates["Label"] == label].to_numpy()
         if not len(own):  # an attack that the sample lacks: normal flows, with a few columns scaled
-            scaled = varied & (generator(0, label).random(len(varied)) < 0.15)
+            scaled = varied & (seeded_generator(0, label).random(len(varied)) < 0.15)
             own = numbers[templates["Label"] == "Benign"].to_numpy() * np.where(scaled, 3, 1)
         values[labels == label] = own[rng.integers(len(own), size=(labels == label).sum())]
 
@@ -66,7 +66,7 @@ def main() -> None:
     for file, counts in pd.read_csv(Path(__file__).with_name("official_rows.csv")).groupby("file"):
         if not file.startswith(options.only):
             continue
-        rng = generator(0, file)
+        rng = seeded_generator(0, file)
         rows = counts["rows"].where(counts["rows"] < 1000, counts["rows"] * options.scale)
         is_header = counts["label"] == "Label"
         names = counts["label"][~is_header].to_numpy(str)

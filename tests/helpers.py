@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 from featpop.config import load
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.stage import ingest
 from featpop.data.splitting.samples import Sample
 from featpop.data.store.assemble import assemble
@@ -23,7 +23,7 @@ from featpop.detection.file_format import to_bytes
 from featpop.io.formats import load_format
 from featpop.io.sources.demo import DAYS, write_day
 from featpop.learners.catalog import LEARNERS
-from featpop.studies.popularity.detector.training import Settings, Training
+from featpop.studies.popularity.detector.training import DetectorSettings, DetectorTrainer
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests/cases"
@@ -108,11 +108,13 @@ def store_of(folder, files, test_files=(), format="cic-ids2018", label=None, att
     """Ingest and assemble, without Snakemake."""
     folder.mkdir(exist_ok=True)
     shutil.rmtree(folder / "store", ignore_errors=True)
-    reading = Reading(format=format, label=label or load_format(format).label[0], **options)
+    read_settings = ReadSettings(
+        format=format, label=label or load_format(format).label[0], **options
+    )
     parts = [folder / f"{at}.parquet" for at in range(len(files) + len(test_files))]
     for file, part in zip([*files, *test_files], parts, strict=True):
-        ingest(file, part, reading, attacks)
-    assemble(parts[: len(files)], parts[len(files) :], folder / "store", reading)
+        ingest(file, part, read_settings, attacks)
+    assemble(parts[: len(files)], parts[len(files) :], folder / "store", read_settings)
     return Store(folder / "store")
 
 
@@ -139,10 +141,11 @@ def fit(learner, values, attack, seed, text=(), **params):
     return LEARNERS[learner].as_published().with_params(**params).fit(sample, seed)
 
 
-def training(datasets, reading, seed=0):
+def training(datasets, read_settings, seed=0):
     """How the popularity study trains its detector."""
-    return Training(
-        datasets, Settings(reading=reading, false_alarms=0.01, max_rows=5000, seed=seed)
+    return DetectorTrainer(
+        datasets,
+        DetectorSettings(read_settings=read_settings, false_alarms=0.01, max_rows=5000, seed=seed),
     )
 
 

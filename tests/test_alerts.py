@@ -73,10 +73,10 @@ def test_the_manual_goes_from_a_capture_to_alerts(tmp_path):
 def zeek(shared, tmp_path_factory):
     """A detector from one day, and another day's log."""
     folder = tmp_path_factory.mktemp("zeek")
-    reading = {"format": "zeek", "label": "label"}
-    store = store_of(folder, [shared / "zeek/ctu_normal_40.conn.log.gz"], **reading)
+    read_settings = {"format": "zeek", "label": "label"}
+    store = store_of(folder, [shared / "zeek/ctu_normal_40.conn.log.gz"], **read_settings)
     assert not {"local_orig", "local_resp"} & set(store.features)
-    recipe = training(Datasets(store, {"attack": ["Malicious"]}, ["Benign"]), reading)
+    recipe = training(Datasets(store, {"attack": ["Malicious"]}, ["Benign"]), read_settings)
     log = gzip.decompress((shared / "zeek/ctu_normal_42.conn.log.gz").read_bytes())
     (folder / "conn.log").write_bytes(log)
     return save(folder / "m.npz", recipe.detector(store.features)), folder / "conn.log"
@@ -242,8 +242,10 @@ def test_sqlite_flags_exactly_the_rules_rows(tmp_path, as_text, seed):
         file := tmp_path / "a.csv", index=False
     )
     store = store_of(tmp_path, [file], format="table", label="kind")
-    reading = {"format": "table", "label": "kind"}
-    detector = training(Datasets(store, {"bad": ["bad"]}, ["ok"]), reading).detector(store.features)
+    read_settings = {"format": "table", "label": "kind"}
+    detector = training(Datasets(store, {"bad": ["bad"]}, ["ok"]), read_settings).detector(
+        store.features
+    )
 
     def condition(at):
         feature = store.preparation.features[at]
@@ -273,11 +275,13 @@ def refusals(tmp_path_factory):
         for at in range(1000)
     ]
     (file := folder / "a.json").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    store, reading = (
+    store, read_settings = (
         store_of(folder, [file], format="table", label="kind"),
         {"format": "table", "label": "kind"},
     )
-    detector = training(Datasets(store, {"bad": ["bad"]}, ["ok"]), reading).detector(store.features)
+    detector = training(Datasets(store, {"bad": ["bad"]}, ["ok"]), read_settings).detector(
+        store.features
+    )
     return save(folder / "m.npz", detector), file
 
 

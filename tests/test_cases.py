@@ -41,7 +41,7 @@ class Study:
         (folder / "my.yaml").write_text(self.text)
         self.config = load([folder / "my.yaml"])
         self.data = self.config.data
-        self.store = store_of(folder / "study", [CASES / file], **self.data.reading())
+        self.store = store_of(folder / "study", [CASES / file], **self.data.read_settings())
         self.datasets = Datasets(self.store, self.config.datasets, self.data.normal)
         within = self.datasets.within()
         self.attacks = {name: len(dataset.attack_rows) for name, dataset in within.items()}
@@ -88,7 +88,7 @@ def test_a_quoted_cell_may_span_lines_and_blocks(table, saved, monkeypatch):
     monkeypatch.setattr(text_module, "BLOCK_BYTES", 200)
     monkeypatch.setattr(delimited, "PARSED_BYTES", 50)
     store = table(saved("x,label,note\n" + '1,a,"two\nlines"\n2,b,one\n' * 50))
-    assert store.parts[0].outcomes == {"kept": 100}
+    assert store.files[0].outcomes == {"kept": 100}
     assert categories_of(store) == {"note": ["one", "two\nlines"]}
 
 
@@ -153,8 +153,8 @@ def test_the_accounting_equals_a_count_of_the_lines(tmp_path_factory, lines, end
         patch.setattr(delimited, "PARSED_BYTES", 40)
         patch.setattr(text_module, "BLOCK_BYTES", block)
         store = store_of(folder, [folder / "a.csv"], format="table", label="label")
-    assert store.parts[0].outcomes == pd.Series(lines).map(LINES).value_counts().to_dict()
-    assert len(store) == store.parts[0].outcomes["kept"]
+    assert store.files[0].outcomes == pd.Series(lines).map(LINES).value_counts().to_dict()
+    assert len(store) == store.files[0].outcomes["kept"]
 
 
 # Cells that change their meaning
@@ -258,7 +258,7 @@ def test_arff_as_specified(table, saved):
     head = "% a long comment\n" * 10_000 + "@RELATION r\n@ATTRIBUTE\ta\tREAL\n"
     head += "@attribute day date 'yyyy-MM-dd'\n@attribute class { 'a' , 'b' }\n@data\n"
     rows = "1,2024-01-05,a\n% it's a comment\n2,2024-01-05,?\n3,2024-01-05,b\n"
-    assert table(saved(head + rows, "a.arff"), "class").parts[0].outcomes == {
+    assert table(saved(head + rows, "a.arff"), "class").files[0].outcomes == {
         "kept": 2,
         "no label": 1,
     }
@@ -302,13 +302,13 @@ def test_an_applications_name_is_normal_and_background_is_left_out(study, saved)
     found = study(saved(own.assign(label=coarse, what=detail)))
     assert (found.data.label, found.normal) == ("what", (coarse == "Benign").sum())
     assert found.attacks == {"dos": 89, "scan": 92}
-    assert found.store.parts[0].outcomes["background"] == (coarse == "Background").sum()
+    assert found.store.files[0].outcomes["background"] == (coarse == "Background").sum()
 
 
 def test_ctu13(study):
     found = study("ctu13.binetflow")
     assert (found.normal, found.attacks) == (12, {"Botnet": 24})
-    assert found.store.parts[0].outcomes == {"kept": 36, "background": 12}
+    assert found.store.files[0].outcomes == {"kept": 36, "background": 12}
 
 
 def test_kdd_cup_99(study):
@@ -372,7 +372,7 @@ def test_a_zeek_log_in_every_form(study, saved, tmp_path):
     plain = study("zeek_tabs.log.labeled")
     expected = frame_of(plain.store)
     assert (plain.data.format, plain.normal, plain.attacks) == ("zeek", 20, {"C&C": 12, "DDoS": 12})
-    assert plain.store.parts[0].outcomes == {"kept": 44, "comment": 1}
+    assert plain.store.files[0].outcomes == {"kept": 44, "comment": 1}
     rows = pd.read_csv(CASES / "iot23_detailed_label.csv", sep="|", na_values="-")
     rows.to_excel(tmp_path / "conn.xlsx", index=False)
     objects = "".join(row.dropna().to_json() + "\n" for _, row in rows.iterrows())
@@ -410,7 +410,7 @@ def test_a_format_of_ones_own(study, saved):
 
 
 def detector_of(found, features, path):
-    return save(path, training(found.datasets, found.data.reading()).detector(features))
+    return save(path, training(found.datasets, found.data.read_settings()).detector(features))
 
 
 @pytest.fixture(scope="module")

@@ -8,17 +8,17 @@ import pytest
 from helpers import ROOT, TINY, Project, store_of, training
 
 from featpop import FeaturePopularity
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.splitting.splits import Splits
 from featpop.data.store.datasets import Datasets, define
 from featpop.data.store.protocols import protocol_splits
 from featpop.selection.chance.screen import screen
 from featpop.selection.chance.thresholds import level, shuffles
 from featpop.selection.pools import draw_pools, exact_rows
-from featpop.studies.popularity.detector.training import spare_rows
+from featpop.studies.popularity.detector.training import calibration_rows
 
 CHECKS = runpy.run_path(str(ROOT / "benchmarks/dependence.py"))
-READING = {"format": "table", "label": "kind", "groups": ["src_ip", "dst_ip"], "time": ["at"]}
+READ_SETTINGS = {"format": "table", "label": "kind", "groups": ["src_ip", "dst_ip"], "time": ["at"]}
 ATTACKS = {"spread": ["spread"], "burst": ["burst"]}
 START = 1_700_000_000
 
@@ -51,7 +51,7 @@ def traffic():
 def datasets(tmp_path_factory):
     folder = tmp_path_factory.mktemp("traffic")
     traffic().to_csv(folder / "a.csv", index=False)
-    return Datasets(store_of(folder, [folder / "a.csv"], **READING), ATTACKS, ["ok"])
+    return Datasets(store_of(folder, [folder / "a.csv"], **READ_SETTINGS), ATTACKS, ["ok"])
 
 
 def sides(datasets, kind):
@@ -98,15 +98,15 @@ def test_jobs_that_share_the_splits_make_the_same_ones(datasets, tmp_path):
     for batch, folder in enumerate(folders):
         protocol_splits(datasets, "nested", 3, 3, 0, batch, batches=2).save(folder)
     shared, whole = Splits.load(*folders), protocol_splits(datasets, "nested", 3, 3, 0)
-    assert {split.facts["split"] for split in shared} == {"rows", "groups", "time"}
+    assert {split.tags["split"] for split in shared} == {"rows", "groups", "time"}
     for one, other in zip(shared, whole, strict=True):
-        assert (one.facts, one.train, one.test) == (other.facts, other.train, other.test)
-        assert (one.parts == other.parts).all()
+        assert (one.tags, one.train, one.test) == (other.tags, other.train, other.test)
+        assert (one.subsets == other.subsets).all()
 
 
 def test_the_papers_protocol_has_only_random_rows(datasets):
     splits = protocol_splits(datasets, "paper", folds=3, repeats=2, seed=0)
-    assert [split.facts["split"] for split in splits] == ["rows"] * 6
+    assert [split.tags["split"] for split in splits] == ["rows"] * 6
 
 
 def test_the_screen_tests_at_each_level_that_has_enough(datasets):
@@ -128,10 +128,10 @@ def test_the_error_rate_holds_for_any_number_of_datasets(count):
 def test_the_threshold_is_set_on_groups_that_did_not_train(datasets):
     table = traffic()
     sample = datasets.store.sample(np.arange(len(table)), (table["kind"] != "ok").to_numpy())
-    spare, _ = spare_rows(sample, datasets.store.times, 0.01, np.random.default_rng(0))
+    spare, _ = calibration_rows(sample, datasets.store.times, 0.01, np.random.default_rng(0))
     assert set(table["src_ip"][spare]).isdisjoint(table["src_ip"][~spare])
     assert table[spare].groupby("kind")["src_ip"].nunique().to_dict() == {"ok": 33}
-    detector = training(datasets, Reading(**READING)).detector(["rate", "noise"])
+    detector = training(datasets, ReadSettings(**READ_SETTINGS)).detector(["rate", "noise"])
     assert detector.threshold.basis.endswith("660 normal rows of groups kept out of training")
 
 
@@ -211,7 +211,7 @@ def test_random_labels_by_host_are_learnt_only_in_folds_of_rows(zeek):
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    data = READING | {"files": "a.csv", "normal": "ok"}
+    data = READ_SETTINGS | {"files": "a.csv", "normal": "ok"}
     project = Project(tmp_path_factory.mktemp("study"), TINY | {"data": data, "datasets": ATTACKS})
     project.config["popularity"] |= {"rankers": ["chi2"], "classifiers": ["lightgbm"]}
     project.config["studies"] = ["popularity", "sampling"]

@@ -21,7 +21,7 @@ from helpers import (
 )
 
 from featpop.commands.detect import detect
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.store import Store
@@ -30,7 +30,7 @@ from featpop.detection.file_format import load
 from featpop.errors import InputError
 from featpop.io.tabular import text as text_module
 from featpop.learners.catalog import Learner
-from featpop.studies.popularity.detector.training import spare_rows
+from featpop.studies.popularity.detector.training import calibration_rows
 
 SAVED = ROOT / "tests/format_1"
 SIZES = {"ok": 3000, "flood": 200, "scan": 200}
@@ -85,7 +85,7 @@ def test_no_row_that_sets_the_threshold_has_a_duplicate_in_training(tmp_path, mo
         return fit(learner, sample, seed)
 
     def watched_spare_rows(sample, *arguments):
-        spare, basis = spare_rows(sample, *arguments)
+        spare, basis = calibration_rows(sample, *arguments)
         seen["spare"] = sample[spare & ~sample.attack]
         return spare, basis
 
@@ -179,7 +179,7 @@ def test_a_first_line_cut_short_is_a_row(verdicts, model, tmp_path):
     preparation = Preparation([flag, replace(rate, name="duration")])
     save(
         tmp_path / "m",
-        replace(detector, reading=Reading(format="nsl-kdd"), preparation=preparation),
+        replace(detector, read_settings=ReadSettings(format="nsl-kdd"), preparation=preparation),
     )
     found = verdicts("0,0,0\n" + ("0,tcp,http,SF" + ",0" * 37 + "\n") * 5, tmp_path / "m")
     assert found["verdict"].tolist() == ["unscored"] + ["normal"] * 5
@@ -193,7 +193,10 @@ def test_another_mix_of_known_traffic_is_no_drift(verdicts, capsys):
 
 def test_rows_outside_the_filter_are_not_scored(verdicts, model, tmp_path):
     detector = load(model)
-    save(tmp_path / "m", replace(detector, reading=Reading(**DATA | {"where": {"port": ["80"]}})))
+    save(
+        tmp_path / "m",
+        replace(detector, read_settings=ReadSettings(**DATA | {"where": {"port": ["80"]}})),
+    )
     found = verdicts("rate,flag,Port\n0,SF,80.0\n0,SF,22\n", tmp_path / "m")
     assert found["note"].tolist() == ["", "outside data.where: Port"]
     with pytest.raises(InputError, match=r"lacks 'port', by which.*pass --filtered"):

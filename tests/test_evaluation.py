@@ -16,7 +16,7 @@ from featpop.data.store import matrix
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.protocols import protocol_splits
 from featpop.evaluation import scoring
-from featpop.seeds import generator, learner_seed
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.popularity.evaluation import evaluate
 
 AS_IN_THE_PAPER = {
@@ -47,7 +47,7 @@ def paper_splits(store, repeats):
 
 def test_folds_are_stratified_by_label_and_differ_by_repeat(store):
     splits = paper_splits(store, repeats=2)
-    assignment = [split.parts for split in splits.where(fold=0)]
+    assignment = [split.subsets for split in splits.where(fold=0)]
     for folds in assignment:
         counts = pd.crosstab(frame_of(store)["label"], folds)
         assert (counts.max(axis=1) - counts.min(axis=1) <= 1).all()
@@ -78,8 +78,8 @@ def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
         dataset = datasets.within()[row.dataset]
         (split,) = splits.where(repeat=row.repeat, fold=3)
         attack = flows["label"].isin(WEB[row.dataset])
-        held_out = split.parts == 3
-        rng = generator(0, "train", "paper", row.dataset, row.repeat, 3)
+        held_out = split.subsets == 3
+        rng = seeded_generator(0, "train", "paper", row.dataset, row.repeat, 3)
         train = undersample(
             dataset.attack_rows, dataset.normal_rows, rng, 5000, allowed=split.trains
         )
@@ -108,7 +108,7 @@ def test_the_larger_class_is_cut_down_and_both_are_capped(store):
     reverse = Datasets(store, {"many": ["Benign"]}, ["SQL Injection"]).within()["many"]
     sides = reverse.attack_rows, reverse.normal_rows
     for max_rows, size in ((5000, 80), (30, 30)):
-        rows = undersample(*sides, generator(0), max_rows, allowed=split.trains)
+        rows = undersample(*sides, seeded_generator(0), max_rows, allowed=split.trains)
         assert np.bincount(reverse.sample(rows).attack).tolist() == [size, size]
 
 

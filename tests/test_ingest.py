@@ -26,7 +26,7 @@ def edited(day, path, **cells):
 
 def test_every_record_is_accounted_for(days, tmp_path):
     store = store_of(tmp_path, days)
-    for part, labels in zip(store.parts, DAYS.values(), strict=True):
+    for part, labels in zip(store.files, DAYS.values(), strict=True):
         kept = sum(labels.values()) - 13
         assert part.outcomes == {
             "kept": kept,
@@ -35,7 +35,7 @@ def test_every_record_is_accounted_for(days, tmp_path):
             "not finite": 12,
         }
     assert len(store.features) == 65
-    assert len(store) == store.strata["rows"].sum() == sum(p.outcomes["kept"] for p in store.parts)
+    assert len(store) == store.strata["rows"].sum() == sum(p.outcomes["kept"] for p in store.files)
 
 
 def test_store_equals_a_plain_pandas_preparation(days, tmp_path):
@@ -59,7 +59,7 @@ def test_store_equals_a_plain_pandas_preparation(days, tmp_path):
 )
 def test_bad_rows_are_dropped_and_counted(days, tmp_path, column, cell, outcome):
     file = edited(days[1], tmp_path / "a.csv", **{column: cell})
-    assert store_of(tmp_path, [file]).parts[0].outcomes == {"kept": 4, outcome: 1}
+    assert store_of(tmp_path, [file]).files[0].outcomes == {"kept": 4, outcome: 1}
 
 
 def test_columns_match_by_name(days, tmp_path):
@@ -71,7 +71,7 @@ def test_columns_match_by_name(days, tmp_path):
 
 def test_both_official_layouts(shared, tmp_path):
     store = store_of(tmp_path, sorted(shared.glob("ids2018/excerpt_*.csv")))
-    assert [part.outcomes for part in store.parts] == [{"kept": 6, "not finite": 1}, {"kept": 5}]
+    assert [part.outcomes for part in store.files] == [{"kept": 6, "not finite": 1}, {"kept": 5}]
     assert len(store.features) == 65
 
 

@@ -104,7 +104,7 @@ def test_cic_ids2017_as_published(tmp_path, dash, rows_before):
     store = table(tmp_path, header + rows, format="cic-ids2017", label="Label")
     assert store.features == ["Flow_Bytes_s", "Fwd_Header_Length"]
     assert list(store.strata["label"]) == ["BENIGN", "Web Attack - XSS"]
-    assert store.parts[0].outcomes == {"kept": rows_before + 1, "blank": 1}
+    assert store.files[0].outcomes == {"kept": rows_before + 1, "blank": 1}
 
 
 def test_the_corrected_release(tmp_path):
@@ -238,8 +238,8 @@ def test_any_cells_add_up_or_give_a_clear_error(tmp_path_factory, rows, format):
         message = str(error)
     else:
         message = "a.csv"
-        assert sum(store.parts[0].outcomes.values()) == len(frame)
-        assert len(store) == store.parts[0].outcomes["kept"]
+        assert sum(store.files[0].outcomes.values()) == len(frame)
+        assert len(store) == store.files[0].outcomes["kept"]
         assert not np.isinf(store.take(np.arange(len(store)))).any()
     assert "a.csv" in message
 
@@ -250,7 +250,7 @@ def test_any_bytes_give_a_table_or_a_clear_error(tmp_path_factory, at, noise):
     content = CLEAN.encode()
     try:
         file = (
-            table(tmp_path_factory.mktemp("any"), content[:at] + noise + content[at:]).parts[0].file
+            table(tmp_path_factory.mktemp("any"), content[:at] + noise + content[at:]).files[0].file
         )
     except InputError as error:
         file = str(error)

@@ -12,7 +12,7 @@ from sklearn.metrics import (
     roc_curve,
 )
 
-from featpop.data.splitting.samples import filled
+from featpop.data.splitting.samples import fill_missing
 from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import Tally, curve_of
 from featpop.learners.catalog import PAPER_CLASSIFIERS
@@ -50,7 +50,7 @@ def on_thresholds(model, values, rng):
 
 def assert_same_as_library(model, values, attack):
     ours, theirs = ColumnScorer(model, COLUMNS)(np.ascontiguousarray(values.T)), model(values)
-    assert model.forest(filled(values, model.fill)) == pytest.approx(theirs, abs=1e-6)
+    assert model.forest(fill_missing(values, model.fill)) == pytest.approx(theirs, abs=1e-6)
     assert ours == pytest.approx(theirs, abs=1e-6)
     curve = curve_of(ours, attack)
     assert curve.auc() == pytest.approx(roc_auc_score(attack, theirs), abs=1e-6)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers import frame_of, sample_of, store_of
 
-from featpop.data.splitting.splits import NO_PART, Splits, each_fold
+from featpop.data.splitting.splits import NO_SUBSET, Splits, each_fold
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.protocols import protocol_splits
 from featpop.selection import ListName
@@ -33,8 +33,8 @@ def datasets(store):
 
 
 def test_identical_rows_share_a_fold_and_test_files_have_none(store, datasets):
-    folds = protocol_splits(datasets, "nested", folds=5, repeats=1, seed=0)[0].parts
-    assert (folds[-1200:] == NO_PART).all()
+    folds = protocol_splits(datasets, "nested", folds=5, repeats=1, seed=0)[0].subsets
+    assert (folds[-1200:] == NO_SUBSET).all()
     rows = frame_of(store).assign(fold=folds)[:-1200]
     assert rows.groupby("a")["fold"].nunique().max() == 1
     assert rows.query("label == 'attack'")["fold"].value_counts().tolist() == [300] * 5

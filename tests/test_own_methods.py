@@ -26,9 +26,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from featpop import Results
-from featpop.components import Method
+from featpop.components import Component
 from featpop.config import Config
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.errors import InputError
 from featpop.learners.catalog import LEARNERS, learner_of
 from featpop.selection import BASELINES
@@ -152,9 +152,9 @@ def test_editing_own_code_reruns_just_its_jobs_and_a_mistake_stops_the_run_first
 def test_a_column_that_the_format_leaves_out_can_be_kept(tmp_path):
     files, lists = write_flows(tmp_path)[:1], {"theirs": ["Dst Port", "Flow IAT Max"]}
     with pytest.raises(InputError, match=r"data\.keep"):
-        given_lists(store_of(tmp_path, files), lists, Reading(format="cic-ids2018"))
+        given_lists(store_of(tmp_path, files), lists, ReadSettings(format="cic-ids2018"))
     store = store_of(tmp_path, files, keep=["Dst Port"])
-    assert len(given_lists(store, lists, Reading(format="cic-ids2018"))) == 2
+    assert len(given_lists(store, lists, ReadSettings(format="cic-ids2018"))) == 2
 
 
 @pytest.fixture(scope="module")
@@ -171,12 +171,12 @@ def planted():
     "ranker",
     [
         *BASELINES,
-        Method("function", f_classif),
-        Method("below zero", lambda X, y: -1 / f_classif(X, y)[0]),
-        Method("class", "sklearn.ensemble.ExtraTreesClassifier", {"n_estimators": "20"}),
-        Method("estimator", ExtraTreesClassifier(20)),
-        Method("sorted", lambda X, y: pd.Series(f_classif(X, y)[0]).sort_values()),
-        Method("selector", SelectKBest(k=2)),
+        Component("function", f_classif),
+        Component("below zero", lambda X, y: -1 / f_classif(X, y)[0]),
+        Component("class", "sklearn.ensemble.ExtraTreesClassifier", {"n_estimators": "20"}),
+        Component("estimator", ExtraTreesClassifier(20)),
+        Component("sorted", lambda X, y: pd.Series(f_classif(X, y)[0]).sort_values()),
+        Component("selector", SelectKBest(k=2)),
     ],
 )
 @pytest.mark.filterwarnings("ignore")
@@ -186,13 +186,13 @@ def test_each_kind_of_ranker_finds_the_planted_columns(planted, ranker):
 
 
 def test_an_estimator_is_seeded_even_within_a_pipeline(planted):
-    ranker = Method("forest", make_pipeline(StandardScaler(), ExtraTreesClassifier(3)))
+    ranker = Component("forest", make_pipeline(StandardScaler(), ExtraTreesClassifier(3)))
     first, again, other = (score(ranker, planted, seed).tolist() for seed in (0, 0, 1))
     assert first == again != other
 
 
 def test_catboost_takes_its_usual_names(planted):
-    learner = learner_of(Method("catboost", params={"depth": 2, "n_estimators": 3}))
+    learner = learner_of(Component("catboost", params={"depth": 2, "n_estimators": 3}))
     assert learner.as_published().fit(planted, 0).estimator.tree_count_ == 3
 
 
@@ -200,15 +200,15 @@ def test_catboost_takes_its_usual_names(planted):
     "params", [{"n_estimators": 9, "max_depth": 2}, {"iterations": 9, "depth": 2}]
 )
 def test_the_methods_paragraph_gives_the_parameters_that_hold(params):
-    assert _named([Method("catboost", params=params)]).endswith("(iterations=9, max_depth=2)")
+    assert _named([Component("catboost", params=params)]).endswith("(iterations=9, max_depth=2)")
 
 
 def test_rounds_may_be_a_numpy_integer():
-    assert try_out("ranker", Method("lightgbm", params={"n_estimators": np.int64(5)})) == b""
+    assert try_out("ranker", Component("lightgbm", params={"n_estimators": np.int64(5)})) == b""
 
 
 def test_a_forest_keeps_to_one_thread(planted):
-    learner = learner_of(Method("random_forest", params={"n_estimators": 2, "n_jobs": 2}))
+    learner = learner_of(Component("random_forest", params={"n_estimators": 2, "n_jobs": 2}))
     assert learner.fit(planted, 0).estimator.n_jobs == 1
 
 
@@ -218,7 +218,7 @@ def test_a_library_has_a_version_whatever_its_import_name():
 
 def test_coefficients_count_per_standard_deviation(planted):
     wide = sample_of(planted.values[:, 1:6] / [1e3, 1e3, 1, 1e3, 1e3], planted.attack)
-    assert score(Method("linear", LogisticRegression(max_iter=999)), wide, 0).argmax() == 2
+    assert score(Component("linear", LogisticRegression(max_iter=999)), wide, 0).argmax() == 2
 
 
 @pytest.mark.parametrize("name", ["lightgbm", "xgboost"])
@@ -227,7 +227,7 @@ def test_native_boosters_are_those_of_the_libraries_classifiers(planted, name):
     from xgboost import XGBClassifier
 
     params = {"n_estimators": 7, "max_depth": 2, "learning_rate": 0.5, "reg_alpha": 3}
-    ours = learner_of(Method(name, params=params)).as_published().as_quick()
+    ours = learner_of(Component(name, params=params)).as_published().as_quick()
     rest = {"verbose": -1, "num_leaves": 8, "max_bin": 31, "importance_type": "gain"}
     theirs = XGBClassifier(**params) if name == "xgboost" else LGBMClassifier(**params, **rest)
     model, values = ours.fit(planted, 0), planted.values.astype("f4")
@@ -250,30 +250,34 @@ def test_native_trees_are_those_of_scikit_learns_classifiers(planted, name, publ
 
 
 def test_lightgbm_takes_its_own_name_for_the_rounds(planted):
-    model = learner_of(Method("lightgbm", params={"num_iterations": 3})).fit(planted, 0)
+    model = learner_of(Component("lightgbm", params={"num_iterations": 3})).fit(planted, 0)
     assert model.estimator.booster_.num_trees() == 3
 
 
 @pytest.mark.parametrize(
     ("kind", "method", "message"),
     [
-        ("ranker", Method("a", "no_such.thing"), "a: cannot import no_such.thing"),
-        ("ranker", Method("a", "sklearn.naive_bayes.GaussianNB"), "has no feature_importances_"),
-        ("ranker", Method("a", "numpy.add"), "a failed: ValueError"),
-        ("ranker", Method("chi2", params={"k": 1}), "unexpected keyword argument 'k'"),
-        ("classifier", Method("lightgbm", params={"num_leafs": 3}), "did you mean 'num_leaves'"),
-        ("classifier", Method("xgboost", params={"max_dept": 3}), "did you mean 'max_depth'"),
-        ("classifier", Method("random_forest", params={"max_depth": -1}), "'max_depth' parameter"),
-        ("classifier", Method("catboost", params={"dept": 3}), "did you mean 'depth'"),
-        ("classifier", Method("logitboost", params={"round": 3}), "did you mean 'rounds'"),
-        ("classifier", Method("multinomial_nb", params={"alpha": 3}), "it takes none"),
-        ("classifier", Method("lightgbm", params={"n_estimators": 0}), "whole number above 0"),
-        ("classifier", Method("lightgbm", params={"early_stopping_round": 3}), "unknown param"),
-        ("ranker", Method("a", lambda X, y: 1 / 0), r"zero \(test_own_methods.py, line \d+\)$"),
-        ("ranker", Method("a", "numpy.no_such"), r"no attribute 'no_such'\.$"),
-        ("ranker", Method("shap", params={"num_leavs": 3}), "did you mean 'num_leaves'"),
-        ("classifier", Method("a", "sklearn.ensemble.IsolationForest"), "is no classifier"),
-        ("classifier", Method("knn", params={"n_neighbors": -1}), "n_neighbors"),
+        ("ranker", Component("a", "no_such.thing"), "a: cannot import no_such.thing"),
+        ("ranker", Component("a", "sklearn.naive_bayes.GaussianNB"), "has no feature_importances_"),
+        ("ranker", Component("a", "numpy.add"), "a failed: ValueError"),
+        ("ranker", Component("chi2", params={"k": 1}), "unexpected keyword argument 'k'"),
+        ("classifier", Component("lightgbm", params={"num_leafs": 3}), "did you mean 'num_leaves'"),
+        ("classifier", Component("xgboost", params={"max_dept": 3}), "did you mean 'max_depth'"),
+        (
+            "classifier",
+            Component("random_forest", params={"max_depth": -1}),
+            "'max_depth' parameter",
+        ),
+        ("classifier", Component("catboost", params={"dept": 3}), "did you mean 'depth'"),
+        ("classifier", Component("logitboost", params={"round": 3}), "did you mean 'rounds'"),
+        ("classifier", Component("multinomial_nb", params={"alpha": 3}), "it takes none"),
+        ("classifier", Component("lightgbm", params={"n_estimators": 0}), "whole number above 0"),
+        ("classifier", Component("lightgbm", params={"early_stopping_round": 3}), "unknown param"),
+        ("ranker", Component("a", lambda X, y: 1 / 0), r"zero \(test_own_methods.py, line \d+\)$"),
+        ("ranker", Component("a", "numpy.no_such"), r"no attribute 'no_such'\.$"),
+        ("ranker", Component("shap", params={"num_leavs": 3}), "did you mean 'num_leaves'"),
+        ("classifier", Component("a", "sklearn.ensemble.IsolationForest"), "is no classifier"),
+        ("classifier", Component("knn", params={"n_neighbors": -1}), "n_neighbors"),
     ],
 )
 def test_a_mistake_is_one_clear_line(kind, method, message):

@@ -8,7 +8,7 @@ import pytest
 from helpers import Project, categories_of, connections, frame_of
 
 from featpop.config import Data
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.stage import ingest
 from featpop.data.store import matrix
 from featpop.data.store.assemble import join
@@ -54,16 +54,16 @@ def in_pieces(folder, file, pieces, form=NUMERIC):
 
 def in_slabs(folder, pieces, per_slab, form):
     folder.mkdir()
-    reading = Reading(format=form, **OPTIONS)
+    read_settings = ReadSettings(format=form, **OPTIONS)
     parts = [folder / f"{at}.parquet" for at in range(len(pieces))]
     for part, (file, piece) in zip(parts, pieces, strict=True):
-        ingest(file, part, reading, piece=piece)
-    columns = settle_columns(parts, [], reading)
+        ingest(file, part, read_settings, piece=piece)
+    columns = settle_columns(parts, [], read_settings)
     starts = range(0, len(parts), per_slab)
     slabs = {folder / f"slab {at}": parts[at : at + per_slab] for at in starts}
     for slab, own in slabs.items():
         matrix.write_slab(own, columns, slab)
-    join(parts, [], columns, list(slabs), folder / "store", reading)
+    join(parts, [], columns, list(slabs), folder / "store", read_settings)
     return Store(folder / "store"), parts
 
 
@@ -74,8 +74,8 @@ def assert_same(store, whole):
     for name in ("hashes", "exact_hashes", "groups", "hosts", "times"):
         np.testing.assert_array_equal(getattr(store, name), getattr(whole, name))
     for name in ("sha256", "bytes", "outcomes", "labels", "features"):
-        assert getattr(store.parts[0], name) == getattr(whole.parts[0], name)
-    assert list(store.parts[0].outcomes) == list(whole.parts[0].outcomes)
+        assert getattr(store.files[0], name) == getattr(whole.files[0], name)
+    assert list(store.files[0].outcomes) == list(whole.files[0].outcomes)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_pieces_give_the_store_of_the_whole_file(flows, tmp_path, pieces, saved_
     store, parts = in_pieces(tmp_path / "pieces", file, pieces)
     whole, one = in_pieces(tmp_path / "whole", file, 1)
     assert_same(store, whole)
-    assert list(store.parts[0].outcomes) == ["kept", "no label", "not finite"]
+    assert list(store.files[0].outcomes) == ["kept", "no label", "not finite"]
     assert max(len(pd.read_parquet(part)) for part in parts) < 0.7 * len(store)
 
     few = np.array([0, 3, 240, len(store) - 1])

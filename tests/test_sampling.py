@@ -152,7 +152,7 @@ def test_only_the_larger_class_of_the_training_part_is_cut(flows, monkeypatch):
         rows = trained.pop()
         attack = store.labels(rows) != "Benign"
         assert (attack.sum(), (~attack).sum(), len(set(rows))) == (125, 232, 357)
-        assert (splits[0].parts[rows] == 1).all()
+        assert (splits[0].subsets[rows] == 1).all()
 
 
 def test_an_unsampled_fold_equals_a_plain_script(flows):
@@ -161,7 +161,7 @@ def test_an_unsampled_fold_equals_a_plain_script(flows):
     found = first_fold(datasets, splits, "logistic_regression", "none")
     dataset = datasets.within()["bf"]
     rows = store.rows(dataset.attack | dataset.normal)
-    x, y, test = store.take(rows), dataset.attack[store.stratum[rows]], splits[0].parts[rows] == 0
+    x, y, test = store.take(rows), dataset.attack[store.stratum[rows]], splits[0].subsets[rows] == 0
     x = (x - x[~test].mean(axis=0, dtype=float)) / x[~test].std(axis=0, dtype=float)
     scores = LogisticRegression().fit(x[~test], y[~test]).predict_proba(x[test])[:, 1]
     assert found["auc"] == pytest.approx(roc_auc_score(y[test], scores), abs=1e-4)

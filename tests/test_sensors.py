@@ -13,7 +13,7 @@ from helpers import FEATPOP, frame_of, loaded, need, run
 from traffic import MONDAY, office
 
 from featpop.commands.init import config_text
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.stage import ingest
 from featpop.data.store.assemble import assemble
 from featpop.data.store.store import Store
@@ -30,7 +30,7 @@ INCIDENTS = """start,end,label,source
 
 @pytest.fixture
 def labelled(tmp_path):
-    def store(file, incidents, format="table", timezone=None, **reading):
+    def store(file, incidents, format="table", timezone=None, **read_settings):
         if isinstance(file, str):
             (tmp_path / "flows.csv").write_text(file)
         if isinstance(incidents, str):
@@ -38,7 +38,7 @@ def labelled(tmp_path):
         file = tmp_path / "flows.csv" if isinstance(file, str) else file
         incidents = tmp_path / "incidents.csv" if isinstance(incidents, str) else incidents
         folder = tmp_path / f"store-{len(list(tmp_path.iterdir()))}"
-        own = Reading(format=format, label="incident", **reading)
+        own = ReadSettings(format=format, label="incident", **read_settings)
         ingest(file, part := tmp_path / "part.parquet", own, None, timezone, incidents)
         assemble([part], [], folder, own, keep_constant=True)
         return Store(folder)
@@ -243,7 +243,7 @@ def test_suricatas_flow_records(labelled, tmp_path):
         [5, "scan"],
         [50, "normal"],
     ]
-    assert store.parts[0].outcomes == {"kept": 2, "no flow record": 2}
+    assert store.files[0].outcomes == {"kept": 2, "no flow record": 2}
     assert {"tcp.syn", "tcp.urg", "app_proto"} <= set(store.features)
     assert not {"flow.alerted", "flow_id", "src_port"} & set(store.features)
 

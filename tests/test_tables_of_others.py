@@ -28,7 +28,7 @@ def study(tmp_path):
         table = pd.DataFrame({"dur": counts(seed=1) / 8, "label": KINDS} | columns, index)
         table.to_csv(file, index=index is not None, **options)
         data = loaded(tmp_path, config_text([str(file)])).data
-        return data, store_of(tmp_path / "study", [file], **data.reading())
+        return data, store_of(tmp_path / "study", [file], **data.read_settings())
 
     return read
 

@@ -19,10 +19,10 @@ def utc(*fields):
     return datetime(*fields, tzinfo=UTC).timestamp()
 
 
-def table_store(folder, columns, **reading):
+def table_store(folder, columns, **read_settings):
     table = pd.DataFrame(columns)
     table.assign(size=table.index, kind="ok").to_csv(folder / "a.csv", index=False)
-    return store_of(folder, [folder / "a.csv"], format="table", label="kind", **reading)
+    return store_of(folder, [folder / "a.csv"], format="table", label="kind", **read_settings)
 
 
 def times_in(folder, cells):

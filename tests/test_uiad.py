@@ -9,11 +9,11 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from featpop import LogitBoost, NormalProfile
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.detection.file_format import load
 from featpop.errors import InputError
 from featpop.evaluation.verdicts import rates
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.selection.subsets import correlation_merit
 from featpop.studies.uiad.experiments import experiment
 from featpop.studies.uiad.hybrid import genetic, select
@@ -128,13 +128,15 @@ def test_the_search_finds_the_best_of_all_sets(features):
     best = max(
         (np.array(mask) for mask in product([True, False], repeat=features) if any(mask)), key=merit
     )
-    assert genetic(merit, features, 30, generator(0)).tolist() == best.tolist()
+    assert genetic(merit, features, 30, seeded_generator(0)).tolist() == best.tolist()
 
 
 def test_selection_drops_noise_and_copies():
     values = np.random.default_rng(0).random((600, 6))
     values[:, 5] = values[:, 0]
-    kept = select(sample_of(values, (values[:, 0] > 0.7) | (values[:, 1] > 0.7)), generator(0))
+    kept = select(
+        sample_of(values, (values[:, 0] > 0.7) | (values[:, 1] > 0.7)), seeded_generator(0)
+    )
     last = kept.query("stage == 'wrapper'")
     assert set(last["feature"]) in ({"f00", "f01"}, {"f01", "f05"})
     assert last["accuracy"].min() > 0.97
@@ -143,16 +145,16 @@ def test_selection_drops_noise_and_copies():
 def test_a_kind_of_attack_is_held_out_whole():
     kinds = pd.Series(np.repeat(["normal", "a", "b", "c"], [100, 30, 20, 5]))
     sample = sample_of(np.arange(155)[:, None] // 2, kinds != "normal")
-    folds = pd.Series(folds_by_kind(sample, kinds, generator(0)))
+    folds = pd.Series(folds_by_kind(sample, kinds, seeded_generator(0)))
     assert folds.groupby(kinds).nunique().to_dict() == {"a": 1, "b": 1, "c": 1, "normal": 5}
     few = kinds.replace("b", "a")  # without `a`, five attack rows would be left
-    assert len(set(folds_by_kind(sample, few, generator(0))[few == "a"])) == 5
+    assert len(set(folds_by_kind(sample, few, seeded_generator(0))[few == "a"])) == 5
     assert (folds[:100:2].to_numpy() == folds[1:100:2].to_numpy()).all()
 
 
 def first_run(store, traffic, features, data, false_alarms):
     selected = pd.DataFrame({"stage": "wrapper", "feature": features})
-    return experiment(store, traffic, selected, Reading(**data), false_alarms, run=0, seed=0)
+    return experiment(store, traffic, selected, ReadSettings(**data), false_alarms, run=0, seed=0)
 
 
 def test_test_rows_have_no_say(tmp_path):

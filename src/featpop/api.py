@@ -14,7 +14,7 @@ import pandas as pd
 
 from featpop import config as configuration
 from featpop.commands.run import here_or_packaged
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.report.results import Results
 
 if TYPE_CHECKING:
@@ -110,8 +110,8 @@ def read(
     with TemporaryDirectory() as folder:
         parts = [Path(folder, f"{at}.parquet") for at in range(len(paths))]
         for path, part in zip(paths, parts, strict=True):
-            ingest(path, part, guess.reading)
-        assemble(parts, [], Path(folder, "store"), guess.reading)
+            ingest(path, part, guess.read_settings)
+        assemble(parts, [], Path(folder, "store"), guess.read_settings)
         rows = np.arange(len(store := Store(Path(folder, "store"))))
         values, labels = store.sample(rows, rows < 0, exact=parts).values, store.labels(rows)
     columns = {
@@ -120,8 +120,8 @@ def read(
         else pd.Categorical.from_codes(column.astype(int), own.categories)
         for own, column in zip(store.coding.features, values.T, strict=True)
     }
-    y = pd.Series(labels, name=guess.reading.label, dtype=str)
-    y.attrs["normal"] = guess.reading.normal
+    y = pd.Series(labels, name=guess.read_settings.label, dtype=str)
+    y.attrs["normal"] = guess.read_settings.normal
     return pd.DataFrame(columns), y
 
 
@@ -159,8 +159,10 @@ class SavedDetector:
 
         frame, own = frame.to_pandas() if hasattr(frame, "to_pandas") else frame, self._detector
         if not isinstance(frame, pd.DataFrame):
-            raise InputError(f"predict takes a frame with the columns {listing(self.features)}.")
-        batches = read_rows(in_memory(frame), own.reading, own.preparation, filtered=filtered)
+            raise InputError(
+                f"predict takes a frame with the columns {quoted_list(self.features)}."
+            )
+        batches = read_rows(in_memory(frame), own.read_settings, own.preparation, filtered=filtered)
         found = [verdicts_of(rows, *own.judge(rows.values[rows.usable])) for rows in batches]
         empty = pd.DataFrame(columns=["score", "verdict", "attack_type", "note"])
         return pd.concat([table.to_pandas() for table in found] or [empty]).set_axis(frame.index)

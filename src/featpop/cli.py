@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from featpop import __version__
 from featpop.commands import run
-from featpop.errors import InputError, leave
+from featpop.errors import InputError, exit_process
 
 if TYPE_CHECKING:
     from featpop.io.source import Dialect
@@ -155,8 +155,8 @@ def main() -> None:
             case "schema":
                 _schema()
     except (InputError, OSError) as error:
-        leave(str(error))
-    leave()
+        exit_process(str(error))
+    exit_process()
 
 
 def _checked(name: str) -> Callable[[str], Any]:

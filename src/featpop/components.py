@@ -15,10 +15,10 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "None": None}
 _LIBRARIES = (os.path.dirname(__file__), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 
 
-class Method(str):
+class Component(str):
     """A ranker's or classifier's name, as a string that also has its `source` and `params`.
 
-    >>> Method("deep", "lightgbm", {"num_leaves": 63}).upper(), Method("chi2").source
+    >>> Component("deep", "lightgbm", {"num_leaves": 63}).upper(), Component("chi2").source
     ('DEEP', 'chi2')
     """
 
@@ -32,11 +32,11 @@ class Method(str):
         return method
 
     @classmethod
-    def of(cls, name: str) -> "Method":
-        return name if isinstance(name, Method) else cls(name)
+    def of(cls, name: str) -> "Component":
+        return name if isinstance(name, Component) else cls(name)
 
     @property
-    def is_own(self) -> bool:
+    def is_user_defined(self) -> bool:
         return not isinstance(self.source, str) or "." in self.source.replace(":", ".")
 
     def as_setting(self) -> dict[str, Any]:
@@ -58,14 +58,14 @@ class Method(str):
             ) from error
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def explaining_failures(self) -> Iterator[None]:
         """Turn a failure of the user's code or parameters into a line that names the method."""
         try:
             yield
         except InputError:
             raise
         except Exception as error:
-            if not (self.is_own or self.params):
+            if not (self.is_user_defined or self.params):
                 raise
             traceback.print_exc()  # for the job's log
             raise InputError(f"{self} failed: {_described(error)}") from error

@@ -17,12 +17,12 @@ from pydantic import (
     model_validator,
 )
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.errors import InputError
 from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import label_key
 from featpop.io.source import Dialect
-from featpop.settings import LIST, Names, Section, Values, one_of, zone
+from featpop.settings import LIST, Names, Section, ValuesByColumn, one_of, zone
 from featpop.studies.algorithm_selection.settings import AlgorithmSelection
 from featpop.studies.ccaid.settings import Ccaid, check_categories
 from featpop.studies.popularity.settings import Popularity
@@ -51,9 +51,9 @@ class Data(Dialect):
     """The label column. Unset: the format's."""
     normal: Names | None = None
     """The labels of normal traffic. Unset: the format's. Empty: each dataset against the rest."""
-    normal_where: Values = {}
+    normal_where: ValuesByColumn = {}
     """Rows with one of these values take the first normal label. Unset: the format's."""
-    background_where: Values = {}
+    background_where: ValuesByColumn = {}
     """Rows with one of these values are neither normal nor attacks. Unset: the format's."""
     port: str | None = None
     """The column that tells a row's service, for the audit. Unset: the format's, if it has one."""
@@ -65,7 +65,7 @@ class Data(Dialect):
     """Columns to leave out, besides the format's."""
     keep: Names = []
     """Columns that the format leaves out, to be features all the same."""
-    where: Values = {}
+    where: ValuesByColumn = {}
     """Keep only the rows that have one of these values in each of these columns."""
     size: str | None = None
     """The feature that tells how many bytes were sent, for UIAD. Unset: the format's, if any."""
@@ -79,7 +79,7 @@ class Data(Dialect):
     """Of the times that name no zone, for `incidents`. For `truth`, unset: America/New_York."""
 
     @cached_property
-    def form(self) -> Format:
+    def file_format(self) -> Format:
         return load_format(self.format)
 
     @field_validator("format")
@@ -94,7 +94,7 @@ class Data(Dialect):
             raise ValueError("give either `files` or `source`")
         if self.source and self.format != "cic-ids2018":
             raise ValueError(f"source {self.source!r} has the format cic-ids2018")
-        form = self.form
+        form = self.file_format
         if self.truth and (self.incidents or form.container != "capture"):
             raise ValueError("`truth` is for the format pcap, in place of `incidents`")
         if form.container == "capture" and not (self.truth or self.incidents):
@@ -121,12 +121,12 @@ class Data(Dialect):
 
     def without_identifiers(self) -> None:
         """A model that sees a packet's addresses learns the attacker, and not the attack."""
-        self.drop = list(dict.fromkeys([*self.drop, *self.form.identifiers]))
-        if self.groups is None and "ip_source" in self.form.identifiers:
+        self.drop = list(dict.fromkeys([*self.drop, *self.file_format.identifiers]))
+        if self.groups is None and "ip_source" in self.file_format.identifiers:
             self.groups = ["ip_source", "ip_destination"]
 
-    def reading(self) -> dict[str, Any]:
-        """The keys of a `Reading`. A user's format goes along whole, since its file may change."""
+    def read_settings(self) -> dict[str, Any]:
+        """The keys of a `ReadSettings`. A user's format goes along whole, since its file may change."""
         others = {
             "source",
             "mirror",
@@ -138,7 +138,7 @@ class Data(Dialect):
             "timezone",
             "datasets",
         }
-        form = self.format if self.format in BUILT_IN else self.form.model_dump()
+        form = self.format if self.format in BUILT_IN else self.file_format.model_dump()
         return self.model_dump(exclude=others) | {"format": form}
 
 
@@ -212,12 +212,12 @@ class Config(Section):
             )
         if "uiad" not in self.studies:
             self.data.without_identifiers()
-        elif self.data.form.identifiers and len(self.studies) > 1:
+        elif self.data.file_format.identifiers and len(self.studies) > 1:
             raise ValueError(
                 "on packets, uiad needs a config of its own: it alone takes addresses as features"
             )
         if not self.data.incidents:
-            self.datasets = self.datasets or dict(self.data.form.datasets)
+            self.datasets = self.datasets or dict(self.data.file_format.datasets)
         if not self.datasets and ON_DATASETS & set(self.studies):
             raise ValueError(
                 f"format {self.data.format!r} needs `datasets`; `featpop init` writes them"
@@ -233,11 +233,13 @@ class Config(Section):
             self.popularity = self.popularity.resolved(len(self.datasets))
         return self
 
-    def methods(self) -> Iterator[tuple[str, Method]]:
+    def components(self) -> Iterator[tuple[str, Component]]:
         """Each ranker and classifier of the studies that run, after its kind."""
         kinds = {"rankers": "ranker", "baselines": "ranker", "classifiers": "classifier"}
         for study, (key, kind) in product(self.studies, kinds.items()):
-            yield from ((kind, Method.of(name)) for name in getattr(getattr(self, study), key, ()))
+            yield from (
+                (kind, Component.of(name)) for name in getattr(getattr(self, study), key, ())
+            )
 
     def _across_networks(self) -> Self:
         others = self.model_fields_set & {"studies"} and set(self.studies) - {"transfer"}

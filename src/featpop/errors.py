@@ -11,21 +11,21 @@ class InputError(ValueError):
     """Bad input or settings. The message names the place and the cure, and needs no traceback."""
 
 
-def leave(message: str | None = None) -> NoReturn:
+def exit_process(message: str | None = None) -> NoReturn:
     """End the process, with an error if there is a message."""
     gc.freeze()  # else the last collection takes a third of a second among the libraries' objects
     sys.exit(message and f"error: {message}")
 
 
-def listing(items: Iterable[object], most: int = 20) -> str:
+def quoted_list(items: Iterable[object], most: int = 20) -> str:
     """Quote the first few items and count the rest."""
     quoted = [repr(str(item)[:60]) for item in items]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
 
 
-def nearest(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Suggest the choice that was probably meant, or else list them."""
     valid = list(choices)
     close = get_close_matches(word.lower(), valid, n=1, cutoff=0.5)
-    return f"did you mean {close[0]!r}?" if close else f"choose from {listing(valid)}"
+    return f"did you mean {close[0]!r}?" if close else f"choose from {quoted_list(valid)}"

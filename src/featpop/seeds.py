@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 
-def generator(seed: int, *purpose: object) -> np.random.Generator:
+def seeded_generator(seed: int, *purpose: object) -> np.random.Generator:
     digest = hashlib.sha256("\0".join(map(str, (seed, *purpose))).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest, "little"))
 

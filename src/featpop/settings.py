@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from featpop.errors import nearest
+from featpop.errors import did_you_mean
 
 PROTOCOLS = ("paper", "nested")
-SOME = Field(min_length=1)
+NOT_EMPTY = Field(min_length=1)
 
 
 class Section(BaseModel):
@@ -27,14 +27,14 @@ class Section(BaseModel):
         keys = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given:
             if key not in keys:
-                raise ValueError(f"unknown key {key!r}; {nearest(str(key), keys)}")
+                raise ValueError(f"unknown key {key!r}; {did_you_mean(str(key), keys)}")
         return {key: value for key, value in given.items() if value is not None}
 
 
 def one_of(choices: Collection[str]) -> AfterValidator:
     def check(value: str) -> str:
         if value not in choices:
-            raise ValueError(f"unknown value {value!r}; {nearest(value, choices)}")
+            raise ValueError(f"unknown value {value!r}; {did_you_mean(value, choices)}")
         return value
 
     return AfterValidator(check)
@@ -75,5 +75,5 @@ LIST = BeforeValidator(_as_list)
 """Takes one value for a list of one, and a repeated value once."""
 
 Names = Annotated[list[str], LIST]
-Values = dict[str, Annotated[Names, SOME]]
+ValuesByColumn = dict[str, Annotated[Names, NOT_EMPTY]]
 """Cell values, by column."""

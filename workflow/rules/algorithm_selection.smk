@@ -22,7 +22,7 @@ try:
                 "file": configuration.find_file(key, table.file)
             }
 except InputError as error:
-    leave(str(error))
+    exit_process(str(error))
 
 # The file of each data set's rows, by the data set's name.
 TABLE_ROWS = {key: f"{SELECTION_PARTS}/tables/{slug(key)}.npz" for key in TABLE_SOURCES}

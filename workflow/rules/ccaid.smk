@@ -80,7 +80,7 @@ rule ccaid_engines:
         **CCAID_NEEDS,
     params:
         features="{features}",
-        reading=READING,
+        read_settings=READ_SETTINGS,
         bags=CCAID.bags,
         seed=SEED,
     shell:
@@ -105,7 +105,7 @@ rule ccaid_validate:
     params:
         features="{features}",
         folds=CCAID.validation_folds,
-        reading=READING,
+        read_settings=READ_SETTINGS,
         bags=CCAID.bags,
         seed=SEED,
     shell:

@@ -7,10 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from featpop import config as configuration
-from featpop.errors import InputError, leave
+from featpop.errors import InputError, exit_process
 from featpop.io.sources import official
 from featpop.io.names import slug
-from featpop.components import Method, search_working_directory
+from featpop.components import Component, search_working_directory
 from featpop.learners.catalog import LEARNERS
 from featpop.report.deliverables import caption_file
 from featpop.selection import BASELINES
@@ -26,7 +26,7 @@ try:
     OUT = f"results/{CONFIG.name}"
     RAW_INPUTS = find_inputs(CONFIG, OUT)
 except InputError as error:
-    leave(str(error))  # Snakemake would answer an exception with a traceback.
+    exit_process(str(error))  # Snakemake would answer an exception with a traceback.
 
 PARTS = f"{OUT}/parts"
 LOGS = f"{OUT}/logs"
@@ -38,8 +38,8 @@ DATASETS = {slug(name): name for name in sorted(CONFIG.datasets)}
 # The rankers and classifiers that may not work, such as the user's own, each with its kind.
 TO_TRY = {
     slug(method, json.dumps([kind, method.as_setting()])): (kind, method)
-    for kind, method in CONFIG.methods()
-    if method.is_own or method.params or method.source in BASELINES
+    for kind, method in CONFIG.components()
+    if method.is_user_defined or method.params or method.source in BASELINES
 }
 
 # Each study adds to these: its sections of the report, its declared result files, and the optional
@@ -163,8 +163,8 @@ def ingest_settings(data):
 
     Editing those labels then reruns no ingest job.
     """
-    reading = data.reading()
-    return reading | {"normal": reading["normal"][:1] if reading["normal_where"] else []}
+    read_settings = data.read_settings()
+    return read_settings | {"normal": read_settings["normal"][:1] if read_settings["normal_where"] else []}
 
 
 def watched_files(wildcards):
@@ -177,8 +177,8 @@ def watched_files(wildcards):
 def modules_of(*names):
     """Return the modules that implement these classifiers or rankers."""
     modules = []
-    for method in map(Method.of, names):
-        if method.is_own:
+    for method in map(Component.of, names):
+        if method.is_user_defined:
             search_working_directory()
             modules.append(method.source.replace(":", "."))
         elif method.source in LEARNERS:
@@ -190,13 +190,13 @@ def modules_of(*names):
 
 def definition(methods, name):
     """Return the ranker or classifier of this name, with its source and parameters."""
-    return Method.of(methods[methods.index(name)])
+    return Component.of(methods[methods.index(name)])
 
 
 def is_small(classifier):
     """Return whether this is one of the paper's models of a few shallow trees."""
-    method = Method.of(classifier)
-    return not (method.is_own or method.params) and bool(LEARNERS[method.source].published)
+    method = Component.of(classifier)
+    return not (method.is_user_defined or method.params) and bool(LEARNERS[method.source].published)
 
 
 def all_code():

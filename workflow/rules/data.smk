@@ -2,8 +2,8 @@
 
 # A param that holds the user's text is a tuple, because Snakemake looks for wildcards in a list.
 NORMAL_LABELS = tuple(sorted(CONFIG.data.normal))
-FORMAT_LABELS = tuple(label for labels in CONFIG.data.form.datasets.values() for label in labels)
-READING = CONFIG.data.reading()
+FORMAT_LABELS = tuple(label for labels in CONFIG.data.file_format.datasets.values() for label in labels)
+READ_SETTINGS = CONFIG.data.read_settings()
 MAX_ROWS = CONFIG.evaluation.max_rows
 
 # The number of jobs that share each step which would take a single job too long on large data.
@@ -39,7 +39,7 @@ rule columns:
     resources:
         **needs(mb=600, minutes=10, minutes_per_gb=2),
     params:
-        reading=ingest_settings(CONFIG.data),
+        read_settings=ingest_settings(CONFIG.data),
     shell:
         RUN_STAGE
 
@@ -86,7 +86,7 @@ rule store:
     resources:
         **needs(mb=600, minutes=10, mb_per_gb=70, minutes_per_gb=2),
     params:
-        reading=ingest_settings(CONFIG.data),
+        read_settings=ingest_settings(CONFIG.data),
     shell:
         RUN_STAGE
 
@@ -113,7 +113,7 @@ rule datasets:
         attacks={name: sorted(CONFIG.datasets[name]) for name in DATASETS.values()},
         normal=NORMAL_LABELS,
         folds=FOLDS,
-        optional=FORMAT_LABELS if CONFIG.data.form.optional_labels else (),
+        optional=FORMAT_LABELS if CONFIG.data.file_format.optional_labels else (),
     shell:
         RUN_STAGE
 

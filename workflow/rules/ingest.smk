@@ -69,7 +69,7 @@ rule ingest:
     params:
         path=lambda w: RAW_INPUTS[w.raw_file].path,
         piece=lambda w: RAW_INPUTS[w.raw_file].piece,
-        reading=lambda w: ingest_settings(RAW_INPUTS[w.raw_file].data),
+        read_settings=lambda w: ingest_settings(RAW_INPUTS[w.raw_file].data),
         truth=lambda w: RAW_INPUTS[w.raw_file].truth,
         incidents=lambda w: RAW_INPUTS[w.raw_file].incidents,
         timezone=lambda w: RAW_INPUTS[w.raw_file].data.timezone,

@@ -10,7 +10,7 @@ NETWORK_ROWS = f"{PARTS}/transfer/networks/{{network}}.npz"
 NETWORK_VOTES = f"{PARTS}/transfer/votes/{{network}}.parquet"
 STORES = expand(f"{PARTS}/transfer/stores/{{network}}", network=NETWORKS)
 # Features have the first network's names and units, so the detector reads that network's format.
-FIRST_READING = next(iter(CONFIG.networks.values())).reading()
+FIRST_READ_SETTINGS = next(iter(CONFIG.networks.values())).read_settings()
 
 
 rule network_store:
@@ -29,7 +29,7 @@ rule network_store:
     resources:
         **needs(mb=600, minutes=10, mb_per_gb=70, minutes_per_gb=2),
     params:
-        reading=lambda w: ingest_settings(CONFIG.networks[NETWORKS[w.network]]),
+        read_settings=lambda w: ingest_settings(CONFIG.networks[NETWORKS[w.network]]),
         keep_constant=True,
     shell:
         RUN_STAGE
@@ -51,7 +51,7 @@ rule networks:
         **needs(mb=600 + 100 * len(NETWORKS), minutes=10, mb_per_gb=50),
     params:
         sections={
-            name: {"reading": network.reading(), "datasets": network.datasets}
+            name: {"read_settings": network.read_settings(), "datasets": network.datasets}
             for name, network in CONFIG.networks.items()
         },
         settings=TRANSFER.model_dump(),
@@ -139,7 +139,7 @@ rule transfer_evaluate:
         **needs(mb=900 + 50 * len(NETWORKS), minutes=10 + TRANSFER.repeats * len(TRANSFER.labels)),
     params:
         setting="{setting}",
-        reading=FIRST_READING,
+        read_settings=FIRST_READ_SETTINGS,
         settings=TRANSFER.model_dump(),
         seed=SEED,
     shell:
@@ -181,7 +181,7 @@ rule transfer_detector:
     resources:
         **needs(mb=900 + 50 * len(NETWORKS), minutes=10),
     params:
-        reading=FIRST_READING,
+        read_settings=FIRST_READ_SETTINGS,
         settings=TRANSFER.model_dump(),
         seed=SEED,
     shell:

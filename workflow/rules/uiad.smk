@@ -74,7 +74,7 @@ rule uiad_experiment:
     resources:
         **UIAD_NEEDS,
     params:
-        reading=READING,
+        read_settings=READ_SETTINGS,
         false_alarms=UIAD.false_alarms,
         run="{run}",
         seed=SEED,

@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.ingest.layout import Reading, positions
+from featpop.arrays import FeatureValues
+from featpop.data.ingest.layout import ReadSettings, positions
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.splitting.duplicates import duplicate_hashes
-from featpop.data.splitting.samples import Values
 from featpop.detection.adaptation import known_attacks
 from featpop.detection.adaptation.training import Traffic, adapted, rows_needed, suspicion
 from featpop.detection.detector import FALSE_ALARMS
 from featpop.detection.file_format import load, load_known, to_bytes
-from featpop.detection.input_rows import Rows, read_rows
+from featpop.detection.input_rows import InputBatch, read_rows
 from featpop.errors import InputError
 from featpop.io.names import find_column
 from featpop.io.source import Dialect
 from featpop.phrases import count, names
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 NORMAL_ROWS, LABELLED_ROWS = 300_000, 8000
 """At most this many normal rows are drawn at random, and this many rows of each attack label."""
@@ -44,7 +44,7 @@ def adapt(
     seed: int = 0,
 ) -> None:
     """Write the new detector, and print what it rests on."""
-    rate, rng, saved = false_alarms or FALSE_ALARMS, generator(seed, "adapt"), load(model)
+    rate, rng, saved = false_alarms or FALSE_ALARMS, seeded_generator(seed, "adapt"), load(model)
     known, files = load_known(model), [normal, *filter(None, [attacks])]
     if output.resolve() in {
         path.resolve() for path in (model, known_attacks.beside(model), *files)
@@ -52,11 +52,11 @@ def adapt(
         raise InputError(f"--output would replace {output}, which is an input. Choose another.")
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"--output takes a file in a folder that exists, which {output} is not.")
-    reading = saved.reading.model_copy(update=dict(dialect or Dialect()))
-    preparation = _within(files, reading, known.preparation)
+    read_settings = saved.read_settings.model_copy(update=dict(dialect or Dialect()))
+    preparation = _within(files, read_settings, known.preparation)
     elsewhere = known.values[:, np.isin(known.preparation.names, preparation.names)]
 
-    rows = read_rows(normal, reading, preparation, filtered=filtered, only="normal")
+    rows = read_rows(normal, read_settings, preparation, filtered=filtered, only="normal")
     preparation, local, skipped = _gathered(
         rows, preparation, max(NORMAL_ROWS, rows_needed(rate)), rng
     )
@@ -65,11 +65,11 @@ def adapt(
             f"{normal} has {count(len(local['row']), 'normal row')} that can be used, and"
             f" {100 * rate:.3g}% false alarms need {rows_needed(rate):,}."
             + f" Its other {skipped:,} cannot be scored, or have a label other than"
-            f" {names(reading.normal)}." * bool(skipped)
+            f" {names(read_settings.normal)}." * bool(skipped)
         )
     labelled = elsewhere[:0]
     if attacks:
-        rows = read_rows(attacks, reading, preparation, filtered=filtered, only="attack")
+        rows = read_rows(attacks, read_settings, preparation, filtered=filtered, only="attack")
         preparation, found, _ = _gathered(rows, preparation, LABELLED_ROWS, rng)
         if not len(labelled := found["values"]):
             raise InputError(f"{attacks} has no attack row that can be used.")
@@ -83,7 +83,7 @@ def adapt(
     _refuse_unteachable(local["values"][:, used], labelled, normal, attacks)
 
     traffic = Traffic(local["values"][:, used], local["groups"], local["times"])
-    detector = adapted(reading, preparation, traffic, elsewhere, labelled, rate, rng)
+    detector = adapted(read_settings, preparation, traffic, elsewhere, labelled, rate, rng)
     with TemporaryDirectory(dir=output.parent) as folder:  # a full disk must not cost an older one
         (whole := Path(folder, "detector")).write_bytes(to_bytes(detector))
         whole.replace(output)
@@ -113,7 +113,7 @@ def adapt(
 
 
 def _refuse_unteachable(
-    values: Values, labelled: Values, normal: Path, attacks: Path | None
+    values: FeatureValues, labelled: FeatureValues, normal: Path, attacks: Path | None
 ) -> None:
     hashes = duplicate_hashes(values)
     if (distinct := len(np.unique(hashes))) < FEWEST_DISTINCT:
@@ -128,19 +128,21 @@ def _refuse_unteachable(
         )
 
 
-def _within(files: Iterable[Path], reading: Reading, preparation: Preparation) -> Preparation:
+def _within(
+    files: Iterable[Path], read_settings: ReadSettings, preparation: Preparation
+) -> Preparation:
     """The features that all files have. If most are missing, all stay, for the reader to refuse."""
-    columns = [positions(reading.open(file), reading.format) for file in files]
+    columns = [positions(read_settings.open(file), read_settings.format) for file in files]
     present = [
         name
         for name in preparation.names
-        if all(find_column(reading.format.rename(name), at) for at in columns)
+        if all(find_column(read_settings.format.rename(name), at) for at in columns)
     ]
     return preparation.only(present) if 2 * len(present) > len(preparation.names) else preparation
 
 
 def _gathered(
-    batches: Iterable[Rows], preparation: Preparation, most: int, rng: np.random.Generator
+    batches: Iterable[InputBatch], preparation: Preparation, most: int, rng: np.random.Generator
 ) -> tuple[Preparation, dict[str, NDArray[Any]], int]:
     """The preparation with the file's categories, its usable rows, and the number of the others."""
     kept: dict[str, NDArray[Any]] = {"row": np.empty(0, int), "values": np.empty(0)}

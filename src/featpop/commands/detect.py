@@ -10,18 +10,18 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from featpop.arrays import FeatureValues, Scores
 from featpop.commands.printer import Output, Printer
 from featpop.commands.rule import rule_of
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Preparation
-from featpop.data.splitting.samples import NORMAL, Values, filled
+from featpop.data.splitting.samples import NORMAL, fill_missing
 from featpop.detection.detector import FALSE_ALARMS, Detector, Threshold
 from featpop.detection.file_format import load
-from featpop.detection.input_rows import Rows, read_rows
-from featpop.errors import InputError, listing
+from featpop.detection.input_rows import InputBatch, read_rows
+from featpop.errors import InputError, quoted_list
 from featpop.io.pipe import Pipe, is_pipe
 from featpop.io.source import Dialect
-from featpop.learners.model import Scores
 from featpop.phrases import count, names
 
 DRIFT_ROWS, DRIFT_STEP = 100_000, 17
@@ -42,18 +42,22 @@ def detect(
     saved, output = load(model), output or Output()
     _check_options(saved, model, output, normal, false_alarms)
     # How the training files were written says nothing about these.
-    reading = saved.reading.model_copy(update=dict(dialect or Dialect()))
+    read_settings = saved.read_settings.model_copy(update=dict(dialect or Dialect()))
     detector, preparation = saved, saved.preparation
     if output.rule:
         preparation = preparation.only(rule_of(saved, model).used)
-    read = partial(read_rows, reading=reading, preparation=preparation, filtered=filtered)
+    read = partial(
+        read_rows, read_settings=read_settings, preparation=preparation, filtered=filtered
+    )
     options: Any = {"keep": output.keep, "with_hosts": output.alerts, "lenient": output.rule}
     if follows := is_pipe(path):
-        needed = _needed(reading, preparation, output)
-        pipe = Pipe(path, reading.encoding, on_idle=lambda: printer.finish())
+        needed = _needed(read_settings, preparation, output)
+        pipe = Pipe(path, read_settings.encoding, on_idle=lambda: printer.finish())
         path = pipe.path
-        sources = pipe.sources(reading.format, reading, needed, saved.header)
-        batches: Iterable[Rows] = (rows for source in sources for rows in read(source, **options))
+        sources = pipe.sources(read_settings.format, read_settings, needed, saved.header)
+        batches: Iterable[InputBatch] = (
+            rows for source in sources for rows in read(source, **options)
+        )
     else:
         batches = read(path, **options)
     if normal:
@@ -103,16 +107,19 @@ def _check_options(
         )
 
 
-def _needed(reading: Reading, preparation: Preparation, output: Output) -> list[str]:
-    form = reading.format
-    places = [*(reading.groups or form.addresses), *(reading.time or form.time)] * output.alerts
-    names = [*preparation.names, *reading.where, *output.keep, *places]
+def _needed(read_settings: ReadSettings, preparation: Preparation, output: Output) -> list[str]:
+    form = read_settings.format
+    places = [
+        *(read_settings.groups or form.addresses),
+        *(read_settings.time or form.time),
+    ] * output.alerts
+    names = [*preparation.names, *read_settings.where, *output.keep, *places]
     return list({form.rename(name): name for name in names}.values())
 
 
 def _by_rule(
-    detector: Detector, read: Preparation, rows: Rows
-) -> tuple[Rows, Scores, NDArray[np.object_]]:
+    detector: Detector, read: Preparation, rows: InputBatch
+) -> tuple[InputBatch, Scores, NDArray[np.object_]]:
     """`read` has only the rule's features. It fills nothing in, so its rows get no notes."""
     assert detector.rule
     values = np.zeros((rows.usable.sum(), len(detector.fill)))
@@ -133,14 +140,14 @@ class _Tally:
         self._detector, self._histograms = detector, np.zeros_like(detector.reference.counts[0])
         self.rows, self.flagged, self.empty = 0, 0, np.zeros(len(detector.fill), int)
 
-    def add(self, rows: Rows, scores: Values) -> None:
+    def add(self, rows: InputBatch, scores: FeatureValues) -> None:
         detector = self._detector
         self.rows += len(scores)
         self.flagged += int(np.count_nonzero(scores > detector.threshold.value))
         self.empty += rows.empty[rows.usable].sum(axis=0)
         step = DRIFT_STEP if self.rows - len(scores) > DRIFT_ROWS else 1
         some = rows.values[np.flatnonzero(rows.usable)[::step]]
-        self._histograms += step * detector.reference.count(filled(some, detector.fill))
+        self._histograms += step * detector.reference.count(fill_missing(some, detector.fill))
 
     def far(self) -> dict[str, float]:
         """The features that lie far from the training rows, with the share of rows that differ."""
@@ -158,11 +165,13 @@ class _Tally:
         ]
         if empty:
             raise InputError(
-                f"{path} has no value in {listing(empty)}, so the verdicts do not hold."
+                f"{path} has no value in {quoted_list(empty)}, so the verdicts do not hold."
             )
 
 
-def _reset(detector: Detector, path: Path, normal: Iterable[Rows], false_alarms: float) -> Detector:
+def _reset(
+    detector: Detector, path: Path, normal: Iterable[InputBatch], false_alarms: float
+) -> Detector:
     tally, parts = _Tally(detector), [np.empty(0)]
     for rows in normal:
         parts.append(detector(rows.values[rows.usable]))

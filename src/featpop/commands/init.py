@@ -109,7 +109,7 @@ def _guessed(
     if test_files:
         lines += ["  test_files:  # held out, by their names"]
         lines += [f"    - {_text(file)}" for file in test_files]
-    tests = [guess.reading.open(Path(file)) for file in test_files]
+    tests = [guess.read_settings.open(Path(file)) for file in test_files]
     lines += [
         *_dialect([*guess.sources, *tests], dialect),
         *_labels(guess, given),
@@ -135,7 +135,7 @@ def _dialect(sources: Sequence[Source], given: Dialect) -> Iterator[str]:
 
 def _labels(guess: Guess, given: Given) -> Iterator[str]:
     if not given.incidents:
-        yield f"  label: {_text(str(guess.reading.label))}"
+        yield f"  label: {_text(str(guess.read_settings.label))}"
         return
     yield f"  incidents: {_text(given.incidents)}  # a flow that overlaps one gets its label"
     if given.timezone:
@@ -143,31 +143,31 @@ def _labels(guess: Guess, given: Given) -> Iterator[str]:
 
 
 def _columns(guess: Guess) -> Iterator[str]:
-    reading = guess.reading
-    rows = sum(guess.rows[name] for name in reading.normal)
+    read_settings = guess.read_settings
+    rows = sum(guess.rows[name] for name in read_settings.normal)
     why = (
         f"{rows:,} rows" if rows else "each class against the rest; if one is normal, pass --normal"
     )
-    yield f"  normal: {_list(reading.normal)}  # {why}"
+    yield f"  normal: {_list(read_settings.normal)}  # {why}"
     for key, why in (
         ("normal_where", "these rows are normal, whatever their label"),
         ("background_where", "these are neither normal nor attacks, and are left out"),
     ):
-        for name, values in getattr(reading, key).items():
+        for name, values in getattr(read_settings, key).items():
             yield f"  {key}: {{{_text(name)}: {_list(values)}}}  # {why}"
-    if reading.port:
+    if read_settings.port:
         why = "the audit compares attacks with normal rows on their port"
-        yield f"  port: {_text(reading.port)}  # {why}"
-    if reading.groups:
-        yield f"  groups: {_list(reading.groups)}  # rows that share these are not independent"
-    if reading.time:
-        time = _list(reading.time) if reading.time[1:] else _text(reading.time[0])
+        yield f"  port: {_text(read_settings.port)}  # {why}"
+    if read_settings.groups:
+        yield f"  groups: {_list(read_settings.groups)}  # rows that share these are not independent"
+    if read_settings.time:
+        time = _list(read_settings.time) if read_settings.time[1:] else _text(read_settings.time[0])
         yield f"  time: {time}  # nor are those of one episode"
     if guess.drop:
         yield "  drop:"
         yield from (f"    - {_text(name)}  # {_comment(why)}" for name, why in guess.drop.items())
-    header = set(map(reading.format.rename, guess.sources[0].header))
-    for name, why in reading.format.leaks.items():
+    header = set(map(read_settings.format.rename, guess.sources[0].header))
+    for name, why in read_settings.format.leaks.items():
         if name in header:
             yield f"  # {_text(name)} is left out: {_comment(why)}."
     if guess.giveaways:

@@ -8,12 +8,12 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from featpop.arrays import Scores
 from featpop.commands.verdicts import VERDICT, Writer, spread, verdicts_of
 from featpop.data.splitting.samples import NORMAL
 from featpop.detection.detector import Detector
 from featpop.detection.explanation import explain
-from featpop.detection.input_rows import Rows
-from featpop.learners.model import Scores
+from featpop.detection.input_rows import InputBatch
 from featpop.phrases import count
 
 
@@ -41,7 +41,7 @@ class Printer:
         kept = [f"log.{name}" if name in header else name for name in output.keep]
         self._writer = Writer(out, output.json, [*header, *kept])
 
-    def add(self, rows: Rows, scores: Scores, types: NDArray[np.object_]) -> None:
+    def add(self, rows: InputBatch, scores: Scores, types: NDArray[np.object_]) -> None:
         """The scores and types are those of the usable rows."""
         size, first = len(rows.usable), self._counts.total() + 1
         flagged = np.flatnonzero(rows.usable)[types != NORMAL]

@@ -28,15 +28,21 @@ def rule_text(model: Path, sql: bool, columns: Path | None = None) -> str:
     """With `sql` it is one condition, over the header of `columns` or else of the training file."""
     rule = rule_of(detector := load(model), model)
     if sql:
-        reading, header = detector.reading.model_copy(update=dict(Dialect())), detector.header
+        read_settings, header = (
+            detector.read_settings.model_copy(update=dict(Dialect())),
+            detector.header,
+        )
         if columns:
-            source = reading.open(columns)
-            read_rows(source, reading, detector.preparation.only(rule.used))  # it must have them
+            source = read_settings.open(columns)
+            read_rows(
+                source, read_settings, detector.preparation.only(rule.used)
+            )  # it must have them
             header = source.written
         print(rule.record, file=sys.stderr)
-        return as_sql(rule, reading, header) + "\n"
+        return as_sql(rule, read_settings, header) + "\n"
     scope = [
-        f"Among rows with {n} {' or '.join(own)}:" for n, own in detector.reading.where.items()
+        f"Among rows with {n} {' or '.join(own)}:"
+        for n, own in detector.read_settings.where.items()
     ]
     lines = [*scope, "Flag a row", *(f"  {line}" for line in rule.lines())]
     return "\n".join([*lines, "A missing number meets no condition.", rule.record, ""])

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from featpop.arrays import Scores
 from featpop.data.splitting.samples import NORMAL
-from featpop.detection.input_rows import Rows
-from featpop.learners.model import Scores
+from featpop.detection.input_rows import InputBatch
 
 VERDICT = ["score", "verdict", "attack_type", "note"]
 DIGITS = 9
@@ -20,7 +20,7 @@ _FORMULA = r"^\s*[=+@-]"
 _HARMLESS = r"^(-|[-+]?\d+(\.\d+)?([eE][-+]?\d+)?)$"
 
 
-def verdicts_of(rows: Rows, scores: Scores, types: NDArray[np.object_]) -> pa.Table:
+def verdicts_of(rows: InputBatch, scores: Scores, types: NDArray[np.object_]) -> pa.Table:
     """The columns `VERDICT` for every row, from the scores and types of the usable ones."""
     place, flagged = pa.array(np.cumsum(rows.usable) - 1, mask=~rows.usable), types != NORMAL
     verdicts = pa.array([NORMAL, "attack"]).take(flagged.astype(np.int8)).take(place)

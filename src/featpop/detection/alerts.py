@@ -8,14 +8,14 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featpop.data.splitting.groups import Times, group_hashes
+from featpop.arrays import Scores, Times
+from featpop.data.splitting.groups import group_hashes
 from featpop.data.splitting.samples import NORMAL
 from featpop.detection import bursts
 from featpop.detection.detector import FALSE_ALARMS, Detector
 from featpop.detection.explanation import explain
-from featpop.detection.input_rows import Rows
+from featpop.detection.input_rows import InputBatch
 from featpop.io.times import are_zoned, as_text, is_day_or_month_first
-from featpop.learners.model import Scores
 
 LATE, LONG = 60, 300
 """On a pipe, in the log's own seconds: how long a burst waits for flows that are logged late, and
@@ -44,7 +44,7 @@ class Alerts:
         self._latest, self._medians = np.empty(0), deque([0.0], maxlen=50)
         self.count, self.unplaced = 0, 0
 
-    def add(self, rows: Rows, scores: Scores, types: NDArray[np.object_]) -> pa.Table:
+    def add(self, rows: InputBatch, scores: Scores, types: NDArray[np.object_]) -> pa.Table:
         """The alerts that these rows complete."""
         numbers, times = self._rows + 1 + np.flatnonzero(rows.usable), rows.times[rows.usable]
         self._rows += len(rows.usable)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc
 
-from featpop.data.splitting.groups import UNKNOWN, Times, Units
-from featpop.data.splitting.samples import Mask, Rows
+from featpop.arrays import Mask, RowIndices, Times
+from featpop.data.splitting.groups import UNKNOWN, GroupHashes
 
 PAUSE = 10
 """Seconds without a flagged flow of the host, after which its burst is over."""
@@ -21,7 +21,7 @@ FEWEST, CHANCE = 10, 1e-9
 @dataclass(frozen=True)
 class Burst:
     host: int
-    rows: Rows
+    rows: RowIndices
     """Its flagged flows, by time."""
     flows: int
     """All flows of the host in that time."""
@@ -29,7 +29,7 @@ class Burst:
     end: float
 
 
-def alerts(times: Times, hosts: Units, flagged: Mask, false_alarms: float) -> list[Burst]:
+def alerts(times: Times, hosts: GroupHashes, flagged: Mask, false_alarms: float) -> list[Burst]:
     """The bursts that are alerts, by their start. `hosts` is rows x ends.
 
     A flow counts for both of its hosts, since sensors differ in which they put first. It then goes
@@ -44,7 +44,7 @@ def alerts(times: Times, hosts: Units, flagged: Mask, false_alarms: float) -> li
         near = np.abs(times[alarms_of[burst.host]] - burst.start) < 10 * BEFORE
         return int(near.sum()), len(burst.rows), int((hosts[burst.rows, 0] == burst.host).sum())
 
-    alarms_of: dict[int, Rows] = {}
+    alarms_of: dict[int, RowIndices] = {}
     candidates = []
     for host, rows in _by_host(times, hosts, flagged):
         alarms_of[host] = rows[flagged[rows]]
@@ -59,7 +59,7 @@ def alerts(times: Times, hosts: Units, flagged: Mask, false_alarms: float) -> li
     return sorted(found, key=lambda burst: (burst.start, burst.host))
 
 
-def _by_host(times: Times, hosts: Units, flagged: Mask) -> Iterator[tuple[int, Rows]]:
+def _by_host(times: Times, hosts: GroupHashes, flagged: Mask) -> Iterator[tuple[int, RowIndices]]:
     """Each host with enough flagged flows, and all its flows by time."""
     names, counts = np.unique(hosts[flagged], return_counts=True)
     counted = np.isin(hosts, names[(counts >= FEWEST) & (names != UNKNOWN)])
@@ -70,7 +70,9 @@ def _by_host(times: Times, hosts: Units, flagged: Mask) -> Iterator[tuple[int, R
     return zip(names.tolist(), np.split(rows[order], starts[1:]), strict=False)
 
 
-def _bursts(host: int, rows: Rows, times: Times, flagged: NDArray[np.bool_]) -> Iterator[Burst]:
+def _bursts(
+    host: int, rows: RowIndices, times: Times, flagged: NDArray[np.bool_]
+) -> Iterator[Burst]:
     alarms, own = rows[flagged[rows]], times[rows]
     ends = np.array([0, *np.flatnonzero(np.diff(times[alarms]) > PAUSE) + 1, len(alarms)])
     for at in np.flatnonzero(np.diff(ends) >= FEWEST):

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.ingest.layout import Reading
+from featpop.arrays import FeatureValues, Scorer, Scores
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Preparation
-from featpop.data.splitting.samples import NORMAL, Values, filled
+from featpop.data.splitting.samples import NORMAL, fill_missing
 from featpop.detection.drift import Reference
 from featpop.detection.engines import AttackClassifier
 from featpop.detection.rules.rule import Rule
-from featpop.learners.model import Scorer, Scores
 
 FALSE_ALARMS = 0.01
 
@@ -41,9 +41,9 @@ class Threshold:
 
 @dataclass(frozen=True, eq=False)
 class Detector:
-    reading: Reading
+    read_settings: ReadSettings
     preparation: Preparation
-    fill: Values
+    fill: FeatureValues
     """What stands in for a missing cell."""
     engine: Scorer
     threshold: Threshold
@@ -60,9 +60,9 @@ class Detector:
     false_alerts: str = ""
     """How many `--alerts` raised on held-out normal traffic, as a sentence."""
 
-    def __call__(self, values: Values) -> Scores:
+    def __call__(self, values: FeatureValues) -> Scores:
         """Each row's score."""
-        values = filled(values, self.fill)
+        values = fill_missing(values, self.fill)
         scores, unseen = self.engine(values), self.preparation.unseen(values)
         if self.averages_unseen and (rows := unseen.any(axis=1)).any():
             # Put each training decile's code in place of the unseen ones, and average the scores.
@@ -78,12 +78,12 @@ class Detector:
             self.preparation.names[at]: share for at, share in self.reference.far(counts).items()
         }
 
-    def judge(self, values: Values) -> tuple[Scores, NDArray[np.object_]]:
+    def judge(self, values: FeatureValues) -> tuple[Scores, NDArray[np.object_]]:
         """Each row's score, and `normal`, the attack's type or, where that is unknown, ""."""
         scores = self(values)
         flagged, types = scores > self.threshold.value, np.empty(len(values), object)
         types.fill(NORMAL)  # np.full would copy the text for each row
         types[flagged] = (
-            self.classifier(filled(values[flagged], self.fill)) if self.classifier else ""
+            self.classifier(fill_missing(values[flagged], self.fill)) if self.classifier else ""
         )
         return scores, types

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.splitting.samples import Sample, Values
+from featpop.arrays import FeatureValues, Scores
+from featpop.data.splitting.samples import Sample
 from featpop.learners.catalog import LEARNERS
-from featpop.learners.model import CUT, Model, Scores
+from featpop.learners.model import DEFAULT_THRESHOLD, Model
 from featpop.learners.profile import Profile
 from featpop.trees.converters import scikit_learn_tree
 from featpop.trees.forest import Forest
@@ -23,7 +24,7 @@ class TwoStage:
     profile: Profile
     second: Forest
 
-    def __call__(self, values: Values) -> Scores:
+    def __call__(self, values: FeatureValues) -> Scores:
         fields = self.profile.fields(np.asarray(values, np.float64))
         return self.second(np.hstack([values[:, self.profile.attributes], fields]))
 
@@ -46,13 +47,13 @@ class Vote:
             .fit(Sample.of(self.rows, self.attack), 0)
         )
 
-    def __call__(self, values: Values) -> Scores:
+    def __call__(self, values: FeatureValues) -> Scores:
         """Above 2/3 where the majority says attack, else below 1/3; the forest orders each side."""
         share = self.forest(values)
-        majority = share > CUT
+        majority = share > DEFAULT_THRESHOLD
         # The neighbours are slow to find, and count only where the other two disagree.
-        if (tied := majority != (self.tree(values) > CUT)).any():
-            majority[tied] = self._neighbours(values[tied]) > CUT
+        if (tied := majority != (self.tree(values) > DEFAULT_THRESHOLD)).any():
+            majority[tied] = self._neighbours(values[tied]) > DEFAULT_THRESHOLD
         return (2 * majority + share) / 3
 
 
@@ -65,7 +66,7 @@ class AttackClassifier:
 
     @classmethod
     def fit(
-        cls, values: Values, types: Sequence[str], bags: int, seed: int, **forest: Any
+        cls, values: FeatureValues, types: Sequence[str], bags: int, seed: int, **forest: Any
     ) -> "AttackClassifier":
         from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 
@@ -79,5 +80,5 @@ class AttackClassifier:
                 trees.append(tree._replace(feature=columns[np.maximum(tree.feature, 0)]))
         return cls(Forest.of(trees), bagging.classes_.tolist())
 
-    def __call__(self, values: Values) -> NDArray[np.str_]:
+    def __call__(self, values: FeatureValues) -> NDArray[np.str_]:
         return np.array(self.types)[self.forest.likeliest(values)]

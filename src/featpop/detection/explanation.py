@@ -4,10 +4,11 @@ from collections import Counter
 
 import numpy as np
 
+from featpop.arrays import FeatureValues
 from featpop.data.ingest.preparation import Feature
-from featpop.data.splitting.samples import Values, filled
+from featpop.data.splitting.samples import fill_missing
 from featpop.detection.detector import Detector
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 ORDERS = 4
 """Random orders of the features, each also taken backwards."""
@@ -15,7 +16,7 @@ MOST, SMALLEST = 3, 0.15
 """The features that are named, and the least share of the strongest's lift that each has."""
 
 
-def explain(detector: Detector, values: Values) -> list[str]:
+def explain(detector: Detector, values: FeatureValues) -> list[str]:
     """For each row, such as `bytes 0 (usual 40 to 5200); state REJ (usual SF, S1)`."""
     features, usual = detector.preparation.features, detector.reference.usual
     assert usual is not None
@@ -33,19 +34,19 @@ def explain(detector: Detector, values: Values) -> list[str]:
     return texts
 
 
-def contributions(detector: Detector, values: Values) -> Values:
+def contributions(detector: Detector, values: FeatureValues) -> FeatureValues:
     """Rows x features: Shapley values against the usual row, from a few fixed orders.
 
     In each order, the usual row takes on this row's values one by one. They add up to the
     difference between the two scores.
     """
     assert detector.reference.usual is not None
-    values, text = filled(values, detector.fill), detector.preparation.text
+    values, text = fill_missing(values, detector.fill), detector.preparation.text
     typical = [
         Counter(own).most_common(1)[0][0] if is_text else np.median(own)
         for own, is_text in zip(detector.reference.usual, text, strict=True)
     ]
-    rng, total = generator(0, "explanation"), np.zeros(values.shape)
+    rng, total = seeded_generator(0, "explanation"), np.zeros(values.shape)
     orders = [rng.permutation(len(text)) for _ in range(ORDERS)]
     for order in (*orders, *(own[::-1] for own in orders)):
         mixed = np.tile(np.array(typical, np.float64), (len(values), 1))
@@ -67,7 +68,7 @@ def _cell(feature: Feature, value: float) -> str:
     return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def _usual(feature: Feature, quantiles: Values) -> str:
+def _usual(feature: Feature, quantiles: FeatureValues) -> str:
     """The middle 90% of the normal training rows, or their commonest categories."""
     if feature.categories is not None:
         return ", ".join(_cell(feature, code) for code, _ in Counter(quantiles).most_common(3))

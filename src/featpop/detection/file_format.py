@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 
 from featpop import __version__
-from featpop.data.ingest.layout import Reading
+from featpop.arrays import FeatureValues
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature, Preparation
-from featpop.data.splitting.samples import Values
 from featpop.detection.adaptation.known_attacks import KnownAttacks, beside
 from featpop.detection.detector import Detector, Threshold
 from featpop.detection.drift import Reference
@@ -59,7 +59,7 @@ Later versions add fields at the end, and an earlier file gets their defaults.
 
 
 def detector_files(
-    study: str, detector: Detector, preparation: Preparation, attacks: Values
+    study: str, detector: Detector, preparation: Preparation, attacks: FeatureValues
 ) -> dict[str, bytes]:
     """By their paths among the results: a detector, and the attack rows for `featpop adapt`."""
     path, content = Path(study, "detector.npz"), to_bytes(detector)
@@ -76,7 +76,7 @@ def to_bytes(detector: Detector | KnownAttacks) -> bytes:
         if isinstance(value, np.ndarray):
             arrays[name := str(len(arrays))] = value
             return {"kind": "array", "name": name}
-        if isinstance(value, Reading):
+        if isinstance(value, ReadSettings):
             return {"kind": "Reading", "value": value.model_dump(exclude_defaults=True)}
         if isinstance(value, list) and value and isinstance(value[0], Feature):
             return {"kind": "list", "items": list(map(packed, value))}
@@ -138,7 +138,7 @@ def _read(path: Path, use: Callable[[Any], object], if_damaged: str) -> Any:
                 own = part["value"]
                 if isinstance(own["format"], str) and own["format"] not in BUILT_IN:
                     raise ValueError("a detector names no other file")
-                return Reading(**own)
+                return ReadSettings(**own)
         kind_class, names = KINDS[part["kind"]]
         own = part["fields"]
         return kind_class(*(unpacked(own[name]) for name in names.split() if name in own))

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from featpop.arrays import Times
 from featpop.data.ingest.cleaning import Batch, Outcome, cleaned
 from featpop.data.ingest.dependence import groups_in, times_in
-from featpop.data.ingest.layout import Layout, Reading, positions
+from featpop.data.ingest.layout import ColumnLayout, ReadSettings, positions
 from featpop.data.ingest.preparation import Preparation
-from featpop.data.splitting.groups import Times, Units
-from featpop.errors import InputError, listing, nearest
+from featpop.data.splitting.groups import GroupHashes
+from featpop.errors import InputError, did_you_mean, quoted_list
 from featpop.io.cells import among, category_names
 from featpop.io.names import find_column
 from featpop.io.source import Source
@@ -29,7 +30,7 @@ NOTES = {
 
 
 @dataclass(frozen=True)
-class Rows:
+class InputBatch:
     """A stretch of a file."""
 
     values: NDArray[np.float64]
@@ -41,7 +42,7 @@ class Rows:
     """The cells that the values come from."""
     attack_labels: NDArray[np.object_]
     """Empty for a row that the file does not label as an attack."""
-    groups: Units
+    groups: GroupHashes
     times: Times
     kept: list[pa.Array]
     """The cells of the columns to `keep`, as the file has them."""
@@ -51,7 +52,7 @@ class Rows:
 
 def read_rows(
     file: Path | Source,
-    reading: Reading,
+    read_settings: ReadSettings,
     preparation: Preparation,
     *,
     filtered: bool = False,
@@ -59,40 +60,46 @@ def read_rows(
     keep: Sequence[str] = (),
     with_hosts: bool = False,
     lenient: bool = False,
-) -> Iterator[Rows]:
+) -> Iterator[InputBatch]:
     """Check the file's header now, and read its rows as they are consumed.
 
-    With `filtered`, the file may lack the columns of `reading.where`. With `only`, a row that the
+    With `filtered`, the file may lack the columns of `read_settings.where`. With `only`, a row that the
     file labels otherwise is not usable, and rows get their groups and times. They get those
     `with_hosts` too. If `lenient`, a row is usable whatever numbers it lacks, as it is to SQL.
     """
-    source = reading.open(file) if isinstance(file, Path) else file
-    at = positions(source, reading.format)
+    source = read_settings.open(file) if isinstance(file, Path) else file
+    at = positions(source, read_settings.format)
     where = {
-        n: own for n, own in reading.where.items() if find_column(reading.format.rename(n), at)
+        n: own
+        for n, own in read_settings.where.items()
+        if find_column(read_settings.format.rename(n), at)
     }
-    if (absent := reading.where.keys() - where) and not filtered:
+    if (absent := read_settings.where.keys() - where) and not filtered:
         raise InputError(
-            f"{source.path} lacks {listing(sorted(absent))}, by which the detector's training"
+            f"{source.path} lacks {quoted_list(sorted(absent))}, by which the detector's training"
             " rows were chosen (data.where). If the file holds only such rows, pass --filtered."
         )
-    form = reading.format.model_copy(
+    form = read_settings.format.model_copy(
         update={"numeric": False, "not_negative": []} if lenient else {}
     )
-    own = Reading(format=form, where=where, groups=[], time=[])
+    own = ReadSettings(format=form, where=where, groups=[], time=[])
     if only:
-        own = _with_labels(source, own, reading, preparation.names)
+        own = _with_labels(source, own, read_settings, preparation.names)
     if only or with_hosts:
         for key in ("groups", "time"):
-            named = getattr(reading, key)
-            if all(find_column(reading.format.rename(name), at) for name in named or ()):
+            named = getattr(read_settings, key)
+            if all(find_column(read_settings.format.rename(name), at) for name in named or ()):
                 setattr(own, key, named)
-    layout = Layout.of(source, own, preparation.names)
+    layout = ColumnLayout.of(source, own, preparation.names)
     if with_hosts and not (layout.groups and layout.time):
-        wanted = [*(reading.groups or form.addresses), *(reading.time or form.time)[:1]]
+        wanted = [*(read_settings.groups or form.addresses), *(read_settings.time or form.time)[:1]]
         raise InputError(
             f"--alerts needs each flow's addresses and time, and {source.path} lacks them"
-            + (f": {listing(wanted)}." if wanted[1:] else ". Train with data.groups and data.time.")
+            + (
+                f": {quoted_list(wanted)}."
+                if wanted[1:]
+                else ". Train with data.groups and data.time."
+            )
         )
     kept = [find_column(form.rename(name), at) or _no_column(name, source) for name in keep]
     layout = replace(layout, context=list(dict.fromkeys([*layout.context, *kept, *layout.groups])))
@@ -105,10 +112,12 @@ def read_rows(
 
 def _no_column(name: str, source: Source) -> NoReturn:
     header = list(filter(None, source.header))
-    raise InputError(f"--keep: {source.path} has no column {name!r}; {nearest(name, header)}")
+    raise InputError(f"--keep: {source.path} has no column {name!r}; {did_you_mean(name, header)}")
 
 
-def _with_labels(source: Source, own: Reading, trained: Reading, features: list[str]) -> Reading:
+def _with_labels(
+    source: Source, own: ReadSettings, trained: ReadSettings, features: list[str]
+) -> ReadSettings:
     """The file's labels, found as `featpop init` finds them. It need not have any."""
     from featpop.io.labels.guessing import NEGATIVE_LABELS, NORMAL_LABELS, labelling
 
@@ -125,13 +134,13 @@ def _with_labels(source: Source, own: Reading, trained: Reading, features: list[
 def _rows(
     batch: Batch,
     source: Source,
-    layout: Layout,
-    reading: Reading,
+    layout: ColumnLayout,
+    read_settings: ReadSettings,
     preparation: Preparation,
     only: str | None,
     keep: Sequence[str],
     lenient: bool,
-) -> Rows:
+) -> InputBatch:
     values = preparation.transform(batch.columns)
     empty, unseen = np.isnan(values), preparation.unseen(values)
     usable, notes = batch.kept, np.full(len(values), "", object)
@@ -140,7 +149,7 @@ def _rows(
         usable = usable | (batch.outcomes == Outcome.BLANK)
     if layout.label:  # keep the class that `only` names, and rows without a label
         labels, unlabelled = batch.columns[layout.label], batch.outcomes == Outcome.NO_LABEL
-        is_attack = ~among(labels, [*reading.normal, ""])
+        is_attack = ~among(labels, [*read_settings.normal, ""])
         usable = (usable & (is_attack == (only == "attack"))) | unlabelled
         attack_labels[is_attack] = labels.filter(is_attack).to_pylist()
     for row in np.flatnonzero(~batch.kept).tolist():
@@ -172,7 +181,7 @@ def _rows(
     usable[nothing], notes[nothing] = False, "every value is missing"
     groups = groups_in(batch.columns, layout) or [np.zeros(len(values), np.uint64)]
     # Only periods are made of these times, for which any reading of a date will do.
-    times = times_in(batch.columns, layout, reading.format, source.decimal)
+    times = times_in(batch.columns, layout, read_settings.format, source.decimal)
     times_or_none = np.fmax.reduce([*times, np.full(len(values), np.nan)])
     kept = [batch.cells.columns[layout.at[name]].cast(pa.string()) for name in keep]
     hosts = [batch.columns[name] for name in layout.groups[: 2 if len(layout.groups) == 2 else 1]]
@@ -184,4 +193,4 @@ def _rows(
         hosts,
         batch.columns.get(layout.time or ""),
     )
-    return Rows(values, empty, usable, notes, batch.columns, *about)
+    return InputBatch(values, empty, usable, notes, batch.columns, *about)

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from featpop.arrays import Scores
 from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset
-from featpop.learners.model import Scores
 from featpop.progress import progress
 
 if TYPE_CHECKING:
     from featpop.evaluation.scoring import Counts
 
 T = TypeVar("T")
-Facts = Mapping[str, Any]
+Tags = Mapping[str, Any]
 Fit = Callable[[Sample, int], Any]
 """Takes training rows and a seed, and returns a `Scorer`. `Learner.fit` is one."""
 
@@ -28,7 +28,7 @@ Fit = Callable[[Sample, int], Any]
 class Candidate:
     """One of the models that are compared."""
 
-    facts: Facts
+    tags: Tags
     """The columns that tell its results from the others'."""
     fit: Fit
     features: Collection[str] | None = None
@@ -49,7 +49,7 @@ class Trial:
     """The test rows, unless they are too many to hold, as those of a `Dataset` may be."""
     counts: "Counts | None" = None
     """For a `Dataset`: the test rows counted by score, in place of the scores."""
-    facts: Facts = field(default_factory=dict)
+    tags: Tags = field(default_factory=dict)
 
     @cached_property
     def timed_scores(self) -> tuple[Scores, float]:
@@ -61,7 +61,10 @@ class Trial:
         """AUC, AUPRC, and recall at fixed rates of false alarms."""
         from featpop.evaluation.scoring import curve_on
 
-        return (self.counts.tally.curve() if self.counts else curve_on(self)).metrics()
+        if self.counts:
+            return self.counts.tally.curve().metrics()
+        assert self.test
+        return curve_on(self.model, self.test).metrics()
 
 
 def cross_validate(
@@ -69,7 +72,7 @@ def cross_validate(
     splits: Iterable[Split],
     candidates: Sequence[Candidate] | Callable[[Split], Sequence[Candidate]],
     training: Callable[[str, Split], tuple[Sample, int]],
-    measure: Callable[[Trial], Facts | pd.DataFrame] = Trial.ranking,
+    measure: Callable[[Trial], Tags | pd.DataFrame] = Trial.ranking,
     peers: Mapping[str, np.ndarray] | None = None,
 ) -> pd.DataFrame:
     """Train every candidate on every split of every dataset, and test it on that split's test rows.
@@ -105,9 +108,9 @@ def cross_validate(
     waiting: list[Trial] = []
     store_pass = None
     for stored in [data for data in datasets.values() if isinstance(data, Dataset)][:1]:
-        from featpop.evaluation.scoring import Pass  # which loads Numba
+        from featpop.evaluation.scoring import StorePass  # which loads Numba
 
-        store_pass = Pass(stored.store)
+        store_pass = StorePass(stored.store)
 
     def finish_waiting() -> None:
         if store_pass:
@@ -115,7 +118,7 @@ def cross_validate(
         for trial in waiting:
             found: Any = measure(trial)
             is_table = isinstance(found, pd.DataFrame)
-            results.append(found.assign(**trial.facts) if is_table else {**trial.facts, **found})
+            results.append(found.assign(**trial.tags) if is_table else {**trial.tags, **found})
         waiting.clear()
 
     for split in progress("splits", list(splits)):
@@ -139,8 +142,8 @@ def cross_validate(
                     trials[key] = replace(fitted[key], model=None, counts=counts)
                 elif key not in trials:
                     trials[key] = replace(fitted[key], test=test and test.only(features))
-                facts = {"dataset": name, **split.facts, **candidate.facts}
-                waiting.append(replace(trials[key], facts=facts))
+                facts = {"dataset": name, **split.tags, **candidate.tags}
+                waiting.append(replace(trials[key], tags=facts))
         if not store_pass or store_pass.is_full:
             finish_waiting()
     finish_waiting()
@@ -157,7 +160,7 @@ def out_of_fold_scores(sample: Sample, splits: Iterable[Split], fit: Fit, seed: 
     """Each tested row's score, or scores, by the model of the split that tests it."""
     rows, scores = [], []
 
-    def keep(trial: Trial) -> Facts:
+    def keep(trial: Trial) -> Tags:
         assert trial.test
         rows.append(trial.test.rows)
         scores.append(trial.model(trial.test.values))

@@ -3,23 +3,21 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.splitting.samples import Rows, Values
+from featpop.arrays import FeatureValues, RowIndices, Scores
+from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset
 from featpop.data.store.store import Store
 from featpop.evaluation.tally import Curve, Tally, curve_of
-from featpop.learners.model import CUT, Model, Scores
+from featpop.learners.model import DEFAULT_THRESHOLD, Model
 from featpop.progress import progress
 from featpop.trees import kernel
 from featpop.trees.forest import DistinctScorer, Forest
-
-if TYPE_CHECKING:
-    from featpop.evaluation.crossval import Trial
 
 GROUPS = 4
 """A tally counts rows apart by their peer class: on the attack's port, in its file, both or not."""
@@ -32,8 +30,8 @@ GATHERED_BYTES = 64 << 20
 class ColumnScorer:
     """Scores a float32 array of features x rows. `columns` picks the model's features from it."""
 
-    def __init__(self, model: Any, columns: Rows) -> None:
-        def by_library(values: Values) -> tuple[Scores, NDArray[np.uint32]]:
+    def __init__(self, model: Any, columns: RowIndices) -> None:
+        def by_library(values: FeatureValues) -> tuple[Scores, NDArray[np.uint32]]:
             scores = model(values[columns].T) if values.shape[1] else np.empty(0)
             return scores, np.arange(len(scores), dtype=np.uint32)
 
@@ -42,18 +40,15 @@ class ColumnScorer:
         self.distinct: DistinctScorer = compiled or by_library
         self.reads = columns[np.unique(forest.feature)] if forest and compiled else columns
 
-    def __call__(self, values: Values) -> Scores:
+    def __call__(self, values: FeatureValues) -> Scores:
         scores, which = self.distinct(values)
         return scores[which]
 
 
-def curve_on(trial: "Trial") -> Curve:
-    """The curve of a trial whose test rows are in memory."""
-    assert trial.test
-    scorer = ColumnScorer(trial.model, np.arange(trial.n_features))
-    return curve_of(
-        scorer(np.ascontiguousarray(trial.test.values.T, np.float32)), trial.test.attack
-    )
+def curve_on(model: Any, test: Sample) -> Curve:
+    """Score test rows that are in memory, and return their curve."""
+    scorer = ColumnScorer(model, np.arange(len(test.features)))
+    return curve_of(scorer(np.ascontiguousarray(test.values.T, np.float32)), test.attack)
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,7 @@ class Counts:
     """False if the model gives every row the same score."""
 
 
-class Pass:
+class StorePass:
     """Models that wait to be scored on their test folds' normal rows."""
 
     def __init__(self, store: Store) -> None:
@@ -97,7 +92,11 @@ class Pass:
         if id(model) not in self._scorers:  # datasets that share a model share its scores
             self._scorers[id(model)] = model, ColumnScorer(model, store.columns(features))
         _, scorer = self._scorers[id(model)]
-        cut = model.threshold.value if hasattr(model, "threshold") else getattr(model, "cut", CUT)
+        cut = (
+            model.threshold.value
+            if hasattr(model, "threshold")
+            else getattr(model, "alarm_threshold", DEFAULT_THRESHOLD)
+        )
         tally = Tally(scorer(values), groups[store.stratum[rows]], GROUPS, cut)
         counted = np.where(dataset.normal, groups, np.int8(-1)).tobytes()
         self._waiting[split][scorer].append((counted, tally))
@@ -131,7 +130,9 @@ class Pass:
         self._waiting, self._bytes = {}, 0
 
 
-def _columns(store: Store, span: slice, rows: list[Rows], features: list[Rows]) -> list[Values]:
+def _columns(
+    store: Store, span: slice, rows: list[RowIndices], features: list[RowIndices]
+) -> list[FeatureValues]:
     """Each set of this span's rows as features x rows. Features not asked for stay unset."""
     found = [np.empty((len(store.features), len(own)), np.float32) for own in rows]
     done = [0] * len(rows)

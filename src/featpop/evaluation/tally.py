@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.evaluation.confusion import Confusion
-from featpop.learners.model import CUT
+from featpop.learners.model import DEFAULT_THRESHOLD
 from featpop.trees import kernel
 
 FALSE_ALARM_RATES = {"recall_1pct": 0.01, "recall_01pct": 0.001}
@@ -87,7 +87,7 @@ class Tally:
         attack_scores: NDArray[np.float64],
         attack_groups: NDArray[np.int8],
         groups: int = 1,
-        cut: float = CUT,
+        cut: float = DEFAULT_THRESHOLD,
     ) -> None:
         self._cut = cut
         self._levels, level = np.unique(
@@ -125,7 +125,9 @@ class Tally:
         )
 
 
-def curve_of(scores: NDArray[np.float64], attack: NDArray[np.bool_], cut: float = CUT) -> Curve:
+def curve_of(
+    scores: NDArray[np.float64], attack: NDArray[np.bool_], cut: float = DEFAULT_THRESHOLD
+) -> Curve:
     """The curve of scores that are all at hand."""
     tally = Tally(scores[attack], np.zeros(attack.sum(), np.int8), cut=cut)
     tally.add(scores, -attack.astype(np.int8))

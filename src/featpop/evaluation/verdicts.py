@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from featpop.data.splitting.samples import NORMAL, Mask
+from featpop.arrays import Mask
+from featpop.data.splitting.samples import NORMAL
 from featpop.evaluation.confusion import Confusion
 from featpop.evaluation.crossval import Trial
-from featpop.learners.model import CUT
+from featpop.learners.model import DEFAULT_THRESHOLD
 
 TIMES = ["train_seconds", "test_seconds"]
 
@@ -23,7 +24,9 @@ def tested_rows(rows: pd.DataFrame, trial: Trial) -> pd.DataFrame:
     return tested.assign(seen=tested["label"].isin(trained["label"]))
 
 
-def verdict_counts(rows: pd.DataFrame, trial: Trial, cut: float = CUT) -> pd.DataFrame:
+def verdict_counts(
+    rows: pd.DataFrame, trial: Trial, cut: float = DEFAULT_THRESHOLD
+) -> pd.DataFrame:
     """A `measure` for `cross_validate`, once it is given `categorised_rows`."""
     scores, seconds = trial.timed_scores
     return counted(tested_rows(rows, trial), verdicts(scores > cut), trial.train_seconds, seconds)

@@ -12,7 +12,7 @@ from featpop.data.splitting.groups import are_known
 from featpop.data.splitting.samples import Sample
 from featpop.io.names import words
 from featpop.io.times import EARLIEST, are_zoned, seconds
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.selection.rankers.giveaway import accuracy_alone
 
 FEWEST_ROWS = 10
@@ -171,7 +171,7 @@ def accuracies(sample: pd.DataFrame, normal: Collection[str]) -> pd.Series:
         [own if is_numeric_dtype(own) else own.factorize()[0] for _, own in sample.items()]
     ).astype(float)
     classes = [normal] if normal else [[label] for label in sample.index.unique()]
-    rng, found = generator(0, "suspects"), []
+    rng, found = seeded_generator(0, "suspects"), []
     for side in map(sample.index.isin, classes):
         if min(side.sum(), (~side).sum()) >= FEWEST_ROWS:
             found.append(accuracy_alone(Sample.of(values, side).balanced(rng, 2000), rng))

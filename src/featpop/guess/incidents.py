@@ -2,17 +2,17 @@
 
 import re
 
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.splitting.groups import are_known
 from featpop.guess.columns import groups_of, named_as, port_of
 from featpop.io.source import Source
 from featpop.io.times import EARLIEST, are_zoned, seconds
 
 
-def for_incidents(source: Source, reading: Reading) -> Reading:
+def for_incidents(source: Source, read_settings: ReadSettings) -> ReadSettings:
     """With the columns that neither the format nor the user names."""
-    form, found = reading.format, reading.model_copy()
-    if not (form.time or reading.time):
+    form, found = read_settings.format, read_settings.model_copy()
+    if not (form.time or read_settings.time):
         found.time = _times(source)
     if not form.addresses:
         found.groups = groups_of(named_as("an address", source.header)) or None

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from featpop.data.ingest.labelling import record, with_incidents
-from featpop.data.ingest.layout import Reading, positions
+from featpop.data.ingest.layout import ReadSettings, positions
 from featpop.data.ingest.losses import losses, unmatched
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.guess.columns import accuracies, groups_of, non_features, port_of, time_of
 from featpop.guess.incidents import for_incidents
 from featpop.guess.networks import unlike
 from featpop.guess.survey import SAMPLE_ROWS, Survey, distinct_rows, survey
 from featpop.io.formats import Format
 from featpop.io.labels.guessing import Labelling, labelling, normal_of
-from featpop.io.labels.incidents import LABEL, NORMAL, Incidents, Matches
+from featpop.io.labels.incidents import LABEL, Incidents, Matches
+from featpop.io.labels.windows import NORMAL
 from featpop.io.names import label_key
 from featpop.io.source import Dialect, Source
-from featpop.selection.rankers.giveaway import NEARLY
+from featpop.selection.rankers.giveaway import GIVEAWAY_ACCURACY
 
 MOST_DATASETS = 100
 
@@ -34,7 +35,7 @@ class Attack(NamedTuple):
 @dataclass(frozen=True)
 class Guess:
     sources: list[Source]
-    reading: Reading
+    read_settings: ReadSettings
     rows: Counter[str]
     drop: dict[str, str]
     """With the reason for each."""
@@ -55,30 +56,30 @@ def guess_study(
     time: Sequence[str] | None = None,
 ) -> Guess:
     """`label`, `normal` and `time` are the user's. A dataset needs `fewest_rows` distinct rows."""
-    reading = Reading(format=form, **dict(dialect))
-    sources = [reading.open(path) for path in paths]
-    reading.time = list(time) if time else None
+    read_settings = ReadSettings(format=form, **dict(dialect))
+    sources = [read_settings.open(path) for path in paths]
+    read_settings.time = list(time) if time else None
     matches = Matches()
     if incidents:
-        reading = for_incidents(sources[0], reading)
-        sources = [with_incidents(source, reading, incidents, matches) for source in sources]
+        read_settings = for_incidents(sources[0], read_settings)
+        sources = [with_incidents(source, read_settings, incidents, matches) for source in sources]
         labels = Labelling(LABEL)
         normal = list(dict.fromkeys([NORMAL, *(normal or ())]))
     else:
         labels = _labelling(sources, form, label)
-    reading = reading.model_copy(
+    read_settings = read_settings.model_copy(
         update={"label": labels.label, "background_where": labels.background_where}
     )
     if labels.normal_where and (normal is None or any(normal)):
         first = next(filter(None, normal or ()), labels.normal[0])
-        reading = reading.model_copy(
+        read_settings = read_settings.model_copy(
             update={"normal": [first], "normal_where": labels.normal_where}
         )
 
     # A column that someone added to a published file need not be a number.
     is_plain = form.numeric and all(form.knows(n) for s in sources for n in filter(None, s.header))
     lenient = form if is_plain else form.model_copy(update={"numeric": False})
-    found = survey(sources, reading.model_copy(update={"format": lenient}))
+    found = survey(sources, read_settings.model_copy(update={"format": lenient}))
     missed = unmatched([record(incidents, matches)]) if incidents else []
     normal = _normal(found, form, normal)
     drop = _drop(found, form, labels, normal)
@@ -87,19 +88,25 @@ def guess_study(
         drop[port] = "the destination port, which tells the service and not the attack"
     features = [name for name in found.sample if name not in drop]
     if not features:
-        raise InputError(f"No feature is left: {listing(drop)} are identifiers or give the label.")
-    reading = reading.model_copy(update={"normal": normal, "port": port, "drop": list(drop)})
+        raise InputError(
+            f"No feature is left: {quoted_list(drop)} are identifiers or give the label."
+        )
+    read_settings = read_settings.model_copy(
+        update={"normal": normal, "port": port, "drop": list(drop)}
+    )
     found_as = {
         what: [name for name in sources[0].header if drop.get(name, "").startswith(what)]
         for what in ("an address", "a time")
     }
-    if not (form.addresses or reading.groups) and found_as["an address"]:
-        reading.groups = groups_of(found_as["an address"])
-    if not (form.time or reading.time) and (start := time_of(found.sample[found_as["a time"]])):
-        reading.time = [start]
+    if not (form.addresses or read_settings.groups) and found_as["an address"]:
+        read_settings.groups = groups_of(found_as["an address"])
+    if not (form.time or read_settings.time) and (
+        start := time_of(found.sample[found_as["a time"]])
+    ):
+        read_settings.time = [start]
     warnings = [f"{name}: {why}." for name, why in drop.items() if "damaged" in why]
     if form.numeric and not is_plain:
-        found = survey(sources, reading)
+        found = survey(sources, read_settings)
     if pair := unlike(
         {file: own.reindex(columns=features) for file, own in found.samples.items()}, normal
     ):
@@ -110,11 +117,11 @@ def guess_study(
     accuracy = accuracies(found.sample[features], normal)
     return Guess(
         sources,
-        reading,
+        read_settings,
         found.rows,
         drop,
-        accuracy[accuracy >= NEARLY].to_dict(),
-        _datasets(found, sources, reading, features, fewest_rows),
+        accuracy[accuracy >= GIVEAWAY_ACCURACY].to_dict(),
+        _datasets(found, sources, read_settings, features, fewest_rows),
         warnings + losses(found.files) + missed,
     )
 
@@ -134,13 +141,13 @@ def _labelling(sources: Sequence[Source], form: Format, label: str | None) -> La
         return found
     raise InputError(
         f"{sources[0].path}: cannot tell the label column. Pass --label with one of "
-        f"{listing(filter(None, reversed(sources[0].header)), 12)}. If it has no labels, pass"
+        f"{quoted_list(filter(None, reversed(sources[0].header)), 12)}. If it has no labels, pass"
         " --incidents with a CSV file of start, end and label."
     )
 
 
 def _normal(found: Survey, form: Format, given: Sequence[str] | None) -> list[str]:
-    labels, lost = listing(found.rows), "".join(f" {loss}" for loss in losses(found.files))
+    labels, lost = quoted_list(found.rows), "".join(f" {loss}" for loss in losses(found.files))
     if len(found.rows) < 2:
         raise InputError(f"Every row has the label {labels}; add files with other labels.{lost}")
     spellings = {label_key(label): label for label in found.rows}
@@ -180,15 +187,19 @@ def _drop(found: Survey, form: Format, labels: Labelling, normal: list[str]) -> 
 
 
 def _datasets(
-    found: Survey, sources: Sequence[Source], reading: Reading, features: list[str], fewest: int
+    found: Survey,
+    sources: Sequence[Source],
+    read_settings: ReadSettings,
+    features: list[str],
+    fewest: int,
 ) -> dict[str, Attack]:
-    form, sample = reading.format, found.sample[features]
+    form, sample = read_settings.format, found.sample[features]
     attacks = {
-        label_key(label): label for label in sorted(found.rows) if label not in reading.normal
+        label_key(label): label for label in sorted(found.rows) if label not in read_settings.normal
     }
     groups: dict[str, list[str]] = {}
     if (
-        form.optional_labels and reading.label != LABEL
+        form.optional_labels and read_settings.label != LABEL
     ):  # the format's categories, with the labels that only test files have
         groups = {
             n: own for n, own in form.datasets.items() if set(map(label_key, own)) & {*attacks}
@@ -204,10 +215,10 @@ def _datasets(
         own = [attacks[key] for key in map(label_key, labels) if key in attacks]
         distinct = len(sample[sample.index.isin(own)].drop_duplicates())
         if distinct < fewest and max(found.rows[label] for label in own) > SAMPLE_ROWS:
-            hashes = hashes or distinct_rows(sources, reading, fewest)
+            hashes = hashes or distinct_rows(sources, read_settings, fewest)
             distinct = len(set().union(*(hashes[label_key(label)] for label in own)))
         objection = f", {distinct} distinct; cross-validation needs {fewest}" * (distinct < fewest)
-        if reading.normal and label_key(name).endswith(f" {form.normal_suffix or chr(0)}"):
+        if read_settings.normal and label_key(name).endswith(f" {form.normal_suffix or chr(0)}"):
             objection = "; they count as normal"
         datasets[name] = Attack(labels, sum(found.rows[label] for label in own), objection)
 
@@ -219,9 +230,7 @@ def _datasets(
     if not usable:
         cause = "Is --label right?"
         if any(attack.rows >= fewest for attack in datasets.values()):
-            cause = (
-                f"The features have too few distinct values: they are only {listing(features, 6)}."
-            )
+            cause = f"The features have too few distinct values: they are only {quoted_list(features, 6)}."
         raise InputError(
             f"No attack label has the {fewest} distinct rows that cross-validation needs. {cause}"
         )

@@ -10,12 +10,12 @@ import pyarrow as pa
 from pandas.util import hash_pandas_object
 
 from featpop.data.ingest.census import Census
-from featpop.data.ingest.layout import Layout, Reading
+from featpop.data.ingest.layout import ColumnLayout, ReadSettings
 from featpop.data.ingest.losses import losses
 from featpop.errors import InputError
 from featpop.io.names import find_column, label_key
 from featpop.io.source import Source
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 SAMPLE_ROWS = 1000
 """Of each label and file."""
@@ -32,11 +32,13 @@ class Survey:
     """The same, by file."""
 
 
-def survey(sources: Sequence[Source], reading: Reading) -> Survey:
+def survey(sources: Sequence[Source], read_settings: ReadSettings) -> Survey:
     files, rows, samples = {}, Counter[str](), list[pd.DataFrame]()
     spellings: dict[str, str] = {}
     for source in sources:
-        census, sample = Census.take(source, reading.format, Layout.of(source, reading), _sampled)
+        census, sample = Census.take(
+            source, read_settings.format, ColumnLayout.of(source, read_settings), _sampled
+        )
         spelling = {name: spellings.setdefault(label_key(name), name) for name in census.labels}
         for name, outcomes in census.labels.items():
             rows[spelling[name]] += outcomes["kept"]
@@ -53,7 +55,9 @@ def survey(sources: Sequence[Source], reading: Reading) -> Survey:
     return Survey(files, +rows, joined.astype(dict.fromkeys(text, "string")), by_file)
 
 
-def distinct_rows(sources: Sequence[Source], reading: Reading, enough: int) -> dict[str, set[int]]:
+def distinct_rows(
+    sources: Sequence[Source], read_settings: ReadSettings, enough: int
+) -> dict[str, set[int]]:
     """By the key of each label, the hashes of its rows: all, or at least `enough` of them."""
     found: dict[str, set[int]] = defaultdict(set)
 
@@ -67,15 +71,15 @@ def distinct_rows(sources: Sequence[Source], reading: Reading, enough: int) -> d
         return own
 
     for source in sources:
-        layout = Layout.of(source, reading)
-        for label, hashes in Census.take(source, reading.format, layout, hashed).items():
+        layout = ColumnLayout.of(source, read_settings)
+        for label, hashes in Census.take(source, read_settings.format, layout, hashed).items():
             found[label_key(label)] |= hashes
     return found
 
 
 def _sampled(census: Census, batches: Iterator[pa.RecordBatch]) -> tuple[Census, pd.DataFrame]:
     """A uniform random sample of up to `SAMPLE_ROWS` rows of each label, in one pass."""
-    label, rng = str(census.layout.label), generator(0, "survey")
+    label, rng = str(census.layout.label), seeded_generator(0, "survey")
     kept, tickets = census.schema.empty_table(), np.empty(0)
     for rows in batches:
         kept = pa.concat_tables([kept, pa.table(rows)])

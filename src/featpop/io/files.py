@@ -12,7 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
@@ -69,11 +69,13 @@ def _sheet_as_csv(path: Path) -> str:
             }
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from None
-    filled = {name: rows for name, rows in sheets.items() if rows}
-    if len(filled) > 1:
-        raise InputError(f"{path} has the sheets {listing(filled)}. Save the table's as CSV.")
+    fill_missing = {name: rows for name, rows in sheets.items() if rows}
+    if len(fill_missing) > 1:
+        raise InputError(
+            f"{path} has the sheets {quoted_list(fill_missing)}. Save the table's as CSV."
+        )
     text = io.StringIO()
-    for rows in filled.values():
+    for rows in fill_missing.values():
         # A sheet holds every number as a float, also a heading, a label or a port.
         csv.writer(text).writerows(
             [int(c) if isinstance(c, float) and c.is_integer() else c for c in row] for row in rows

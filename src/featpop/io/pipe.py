@@ -15,9 +15,9 @@ from featpop.io.formats import Format
 from featpop.io.names import column_key
 from featpop.io.network.packets import is_capture
 from featpop.io.reader import text_source, with_distinct_names
-from featpop.io.source import Dialect, Source
+from featpop.io.source import Blocks, Dialect, Source
 from featpop.io.tabular.head import ZEEK_COMMENT
-from featpop.io.tabular.text import BLOCK_BYTES, Blocks
+from featpop.io.tabular.text import BLOCK_BYTES
 
 GATHER_SECONDS = 0.1
 """Lines that arrive within this time are read together."""

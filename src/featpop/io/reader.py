@@ -15,7 +15,7 @@ from featpop.io.files import opened, readable
 from featpop.io.formats import Format
 from featpop.io.network import iscx2012, packets, sensors
 from featpop.io.pieces import WHOLE, Piece
-from featpop.io.source import Dialect, Source, of_records
+from featpop.io.source import Dialect, Source, in_batches, of_records
 from featpop.io.tabular import records
 from featpop.io.tabular.delimited import Delimited
 from featpop.io.tabular.head import read_head
@@ -128,7 +128,7 @@ def _container(path: Path, form: Format, container: str) -> Source:
 
     def batches() -> Iterator[list[pa.Array]]:
         with opened(path) as stream:
-            yield from records.in_batches(parser.records(stream, path))
+            yield from in_batches(parser.records(stream, path))
 
     return of_records(path, parser.COLUMNS, batches)
 

@@ -4,8 +4,9 @@ import codecs
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,11 @@ from pydantic import field_validator
 
 from featpop.io.pieces import WHOLE, Piece
 from featpop.settings import Section, one_of
+
+BATCH_ROWS = 20_000
+
+Blocks = Iterator[tuple[range, bytes]]
+"""Runs of whole lines in UTF-8, each with the numbers of its lines in the file."""
 
 
 class Dialect(Section):
@@ -108,3 +114,9 @@ def of_records(
     return of_columns(
         path, header, lambda places: ([own[at] for at in places] for own in batches())
     )
+
+
+def in_batches(rows: Iterable[Sequence[Any]]) -> Iterator[list[pa.Array]]:
+    rows = iter(rows)
+    while some := list(islice(rows, BATCH_ROWS)):
+        yield [pa.array(column) for column in zip(*some, strict=True)]

@@ -8,7 +8,7 @@ from inspect import signature
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from featpop.components import Method
+from featpop.components import Component
 
 if TYPE_CHECKING:
     from featpop.data.splitting.samples import Sample
@@ -73,14 +73,14 @@ class Learner:
     def fit(self, sample: "Sample", seed: int) -> "Model":
         import numpy as np
 
-        from featpop.data.splitting.samples import filled, medians
+        from featpop.data.splitting.samples import fill_missing, medians
         from featpop.learners.model import Model
 
         values = np.ascontiguousarray(sample.values, np.float32)
         if not values.size:
             return Model(None, np.zeros(values.shape[1], np.float32))
         fill = medians(values[:: math.ceil(len(values) / MEDIAN_ROWS)])
-        values = filled(values, fill)
+        values = fill_missing(values, fill)
         if (values == values[0]).all() or sample.attack.all() or not sample.attack.any():
             return Model(None, fill)
         build = self.build()
@@ -111,9 +111,9 @@ def _takes_seed(build: Callable[..., Any]) -> bool:
 
 
 def learner_of(name: str) -> Learner:
-    """The learner that a config's `Method` stands for."""
-    method = Method.of(name)
-    if not method.is_own:
+    """The learner that a config's `Component` stands for."""
+    method = Component.of(name)
+    if not method.is_user_defined:
         learner = LEARNERS[method.source]
         given = {learner.synonyms.get(key, key): value for key, value in method.params.items()}
         if not given:

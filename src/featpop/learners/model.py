@@ -1,42 +1,37 @@
 """A fitted learner."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featpop.data.splitting.samples import Values, filled
+from featpop.arrays import FeatureValues, Scores
+from featpop.data.splitting.samples import fill_missing
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Importing the trees loads Numba, which most jobs never need.
     from featpop.trees.forest import Forest
 
-CUT = 0.5
+DEFAULT_THRESHOLD = 0.5
 """A model's own verdict is an attack where its score is above this."""
-
-Scores = NDArray[np.float64]
-Scorer = Callable[[Values], Scores]
-"""Gives each row a score from 0 to 1. The higher it is, the more the row looks like an attack."""
 
 
 @dataclass(eq=False)
 class Model:
     estimator: Any
     """None if there was nothing to learn from, which some libraries refuse. Scores are then 0.5."""
-    fill: Values
+    fill: FeatureValues
     """What stands in for a missing cell: the training rows' medians."""
     trees: str | None = None
     """As in `Learner`."""
-    cut: float = CUT
+    alarm_threshold: float = DEFAULT_THRESHOLD
     """A score above it is an alarm."""
 
-    def __call__(self, values: Values) -> Scores:
+    def __call__(self, values: FeatureValues) -> Scores:
         """The library's own scores."""
         if self.estimator is None:
             return np.full(len(values), 0.5)
-        values = filled(values.astype(np.float32, copy=False), self.fill)
+        values = fill_missing(values.astype(np.float32, copy=False), self.fill)
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(values)[:, 1], np.float64)
         if not hasattr(self.estimator, "decision_function"):

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.errors import listing
+from featpop.errors import quoted_list
 from featpop.io.labels.guessing import normal_of
 from featpop.learners.base import BinaryClassifier
 from featpop.learners.profile import Profile
@@ -55,7 +55,9 @@ class NormalProfile(BinaryClassifier):
         else:
             normal = classes[:1] if classes[0] >= 0 else []
         if len(normal) != 1 or normal[0] not in classes:
-            raise ValueError(f"Say which label is normal: pass normal= one of {listing(classes)}.")
+            raise ValueError(
+                f"Say which label is normal: pass normal= one of {quoted_list(classes)}."
+            )
         self.normal_ = normal[0]
         rows = X[is_second == classes.index(self.normal_)]
         attributes = range(X.shape[1]) if self.attributes is None else self.attributes

@@ -7,13 +7,12 @@ from typing import Any, Self
 
 import pandas as pd
 
-from featpop.errors import InputError, nearest
+from featpop.errors import InputError, did_you_mean
+from featpop.migrations import migrated
 from featpop.tidy import where
 
 FORMAT_VERSION = 1
 """The layout of results/<name>/, as docs/outputs.md gives it."""
-_BY_SPLIT = ("evaluation", "comparison", "anova", "tukey")
-"""Before release 0.3.0, these tables of `popularity` and `sampling` had only random rows."""
 
 
 def is_synthetic(config: dict[str, Any]) -> bool:
@@ -69,7 +68,7 @@ class Results:
             self._tables[name] = self._read(name)
         table = self._tables[name]
         for key in values.keys() - set(table):
-            raise InputError(f"{name} has no column {key!r}; {nearest(key, table)}")
+            raise InputError(f"{name} has no column {key!r}; {did_you_mean(key, table)}")
         return where(table, **{key: v for key, v in self.narrowed.items() if key in table} | values)
 
     @property
@@ -106,14 +105,13 @@ class Results:
         return f"Results({str(self.folder)!r})"
 
     def _read(self, name: str) -> pd.DataFrame:
-        table = pd.read_parquet(path := self._path(name))
-        if path.parent.name in ("popularity", "sampling") and path.stem in _BY_SPLIT:
-            return table if "split" in table else table.assign(split="rows")
-        return table
+        return migrated(self._full_name(name), pd.read_parquet(self._path(name)))
 
     def _path(self, name: str) -> Path:
         if self._full_name(name) not in self._paths:
-            raise InputError(f"{self.folder} has no table {name!r}; {nearest(name, self.names)}")
+            raise InputError(
+                f"{self.folder} has no table {name!r}; {did_you_mean(name, self.names)}"
+            )
         return self._paths[self._full_name(name)]
 
     def _full_name(self, name: str) -> str:

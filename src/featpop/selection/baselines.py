@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.data.splitting.splits import Splits
 from featpop.evaluation.crossval import timed
 from featpop.progress import progress
-from featpop.seeds import generator, learner_seed
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.selection.pools import Pool, Scope, pooled, scopes
 from featpop.selection.rankers.scoring import positive, ranks, score
 from featpop.selection.select import select
@@ -18,7 +18,7 @@ from featpop.selection.shortlist import LEARNER
 
 def baseline(
     pools: Sequence[Pool],
-    ranker: Method,
+    ranker: Component,
     size: int,
     pooling: bool,
     draws: int = 0,
@@ -39,14 +39,14 @@ def baseline(
 
 
 def best_features(
-    pools: Sequence[Pool], scope: Scope, ranker: Method, size: int, pooling: bool
+    pools: Sequence[Pool], scope: Scope, ranker: Component, size: int, pooling: bool
 ) -> list[str]:
     """With `pooling`, of all attacks against the normal rows. Else by summed reciprocal ranks.
 
     Pooling makes no sense where one dataset's normal rows are another's attacks.
     """
     features = pools[0].sample.features
-    seed = learner_seed(generator(pools[0].seed, "baseline", scope.name))
+    seed = learner_seed(seeded_generator(pools[0].seed, "baseline", scope.name))
     points = np.zeros(len(features))
     for together in [pools] if pooling else [[pool] for pool in pools]:
         scores = score(ranker, pooled(together, scope, "baseline"), seed, size=size)

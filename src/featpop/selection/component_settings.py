@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
-from featpop.components import Method
-from featpop.errors import nearest
+from featpop.components import Component
+from featpop.errors import did_you_mean
 from featpop.learners.catalog import LEARNERS
 from featpop.selection import EVERY_RANKER
 from featpop.settings import LIST, Section
@@ -32,14 +32,14 @@ class Definition(Section):
     params: dict[str, Any] = {}
 
 
-def _method(given: Definition) -> Method:
+def _method(given: Definition) -> Component:
     if given.function and given.class_:
         raise ValueError(f"{given.name} has both `function` and `class`")
-    return Method(given.name, given.function or given.class_, given.params)
+    return Component(given.name, given.function or given.class_, given.params)
 
 
 def _as_written(name: str) -> Any:
-    method = Method.of(name)
+    method = Component.of(name)
     written = {"class": method.source} if method.source != method else {}
     written |= {"params": json.loads(json.dumps(method.params))} if method.params else {}
     return {"name": str(method), **written} if written else str(method)
@@ -52,9 +52,11 @@ def _definition(given: Any) -> Any:
 
 
 def check_known(methods: list[str], choices: Collection[str]) -> list[str]:
-    for at, method in enumerate(map(Method.of, methods)):
-        if not method.is_own and method.source not in choices:
-            raise ValueError(f"unknown value {method.source!r}; {nearest(method.source, choices)}")
+    for at, method in enumerate(map(Component.of, methods)):
+        if not method.is_user_defined and method.source not in choices:
+            raise ValueError(
+                f"unknown value {method.source!r}; {did_you_mean(method.source, choices)}"
+            )
         if method.lower() in map(str.lower, methods[:at]):
             raise ValueError(f"two are called {str(method)!r}; give each a `name` of its own")
     return methods
@@ -69,7 +71,7 @@ else:
         AfterValidator(_method),
         PlainSerializer(_as_written),
     ]
-Methods = Annotated[list[Entry], LIST]
-"""Each is written as a name or a `Definition`, and becomes a `Method`."""
-Classifiers = Annotated[Methods, AfterValidator(lambda given: check_known(given, LEARNERS))]
-Rankers = Annotated[Methods, AfterValidator(lambda given: check_known(given, EVERY_RANKER))]
+Components = Annotated[list[Entry], LIST]
+"""Each is written as a name or a `Definition`, and becomes a `Component`."""
+Classifiers = Annotated[Components, AfterValidator(lambda given: check_known(given, LEARNERS))]
+Rankers = Annotated[Components, AfterValidator(lambda given: check_known(given, EVERY_RANKER))]

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from featpop.data.splitting.groups import Times, episode_numbers
-from featpop.data.splitting.samples import Rows, Sample, at_most
-from featpop.data.splitting.splits import Split, Splits, stretch
+from featpop.arrays import RowIndices, Times
+from featpop.data.splitting.groups import episode_numbers
+from featpop.data.splitting.samples import Sample, draw_at_most
+from featpop.data.splitting.splits import Split, Splits, batch_slice
 from featpop.data.store.datasets import Datasets
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 POOL_FACTOR = 4
 """A pool holds up to this many times `max_rows` of each class."""
@@ -34,7 +35,7 @@ class Scope:
 
     @classmethod
     def of(cls, split: Split) -> "Scope":
-        kind = split.facts.get("split", "rows").replace("rows", "fold")
+        kind = split.tags.get("split", "rows").replace("rows", "fold")
         return cls(kind, " ".join(map(str, ["fold", *split.purpose])), split)
 
 
@@ -62,9 +63,9 @@ class Pool:
     def draw(
         cls,
         dataset: str,
-        attack: Rows,
-        normal: Rows,
-        take: Callable[[Rows], Sample],
+        attack: RowIndices,
+        normal: RowIndices,
+        take: Callable[[RowIndices], Sample],
         seed: int,
         max_rows: int,
         times: Times | None = None,
@@ -79,7 +80,7 @@ class Pool:
         return cls(dataset, sample, seed, max_rows)
 
     def rng(self, purpose: str, scope: Scope) -> np.random.Generator:
-        return generator(self.seed, purpose, self.dataset, scope.name)
+        return seeded_generator(self.seed, purpose, self.dataset, scope.name)
 
     def visible(self, scope: Scope) -> Sample:
         if scope.kind == "shuffled":
@@ -110,9 +111,11 @@ def pooled(pools: Sequence[Pool], scope: Scope, purpose: str) -> Sample:
     return Sample.joined([p.visible(scope).balanced(p.rng(purpose, scope), rows) for p in pools])
 
 
-def pool_rows(dataset: str, attack: Rows, normal: Rows, seed: int, max_rows: int) -> Rows:
-    rng = generator(seed, "pool", dataset)
-    drawn = [at_most(rows, POOL_FACTOR * max_rows, rng) for rows in (attack, normal)]
+def pool_rows(
+    dataset: str, attack: RowIndices, normal: RowIndices, seed: int, max_rows: int
+) -> RowIndices:
+    rng = seeded_generator(seed, "pool", dataset)
+    drawn = [draw_at_most(rows, POOL_FACTOR * max_rows, rng) for rows in (attack, normal)]
     return np.sort(np.concatenate(drawn))
 
 
@@ -127,7 +130,7 @@ def exact_rows(
     """The rows of all pools, from the ingested files; or one of `batches` jobs' share of them."""
     drawn = [pool_rows(*side, seed, max_rows) for side in _sides(datasets)]
     wanted = np.unique(np.concatenate(drawn))
-    wanted = wanted[stretch(len(wanted), batch, batches)]
+    wanted = wanted[batch_slice(len(wanted), batch, batches)]
     return datasets.store.sample(wanted, wanted < 0, exact=parts)
 
 
@@ -146,5 +149,5 @@ def draw_pools(datasets: Datasets, exact: Sequence[Sample], seed: int, max_rows:
     ]
 
 
-def _sides(datasets: Datasets) -> list[tuple[str, Rows, Rows]]:
+def _sides(datasets: Datasets) -> list[tuple[str, RowIndices, RowIndices]]:
     return [(name, d.attack_rows, d.normal_rows) for name, d in datasets.within().items()]

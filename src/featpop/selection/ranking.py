@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from featpop.components import Method
-from featpop.data.splitting.samples import Mask
+from featpop.arrays import Mask, Scores
+from featpop.components import Component
 from featpop.data.splitting.splits import Splits
-from featpop.learners.model import Scores
 from featpop.progress import progress
 from featpop.seeds import learner_seed
 from featpop.selection.chance.thresholds import ALPHA
@@ -20,7 +19,7 @@ RANKER_SHUFFLES = 3
 
 def rank(
     pool: Pool,
-    ranker: Method,
+    ranker: Component,
     screened: pd.DataFrame | None = None,
     draws: int = 0,
     splits: Splits | None = None,

@@ -8,8 +8,8 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from featpop.components import Method
-from featpop.errors import nearest
+from featpop.components import Component
+from featpop.errors import did_you_mean
 from featpop.selection import METHODS, RANKERS
 from featpop.selection.chance.screen import screen
 from featpop.selection.chance.thresholds import default_ds_a, default_fst_a
@@ -26,7 +26,7 @@ class Selection:
     """The results of each step on all rows, made on first use: the shortlist needs no rankings."""
 
     pools: Sequence[Pool]
-    rankers: Sequence[Method]
+    rankers: Sequence[Component]
     top_n: int
     vote: str = "calibrated"
     features: Sequence[str] = ()
@@ -47,7 +47,7 @@ class Selection:
 def select(
     pools: Sequence[Pool],
     method: str = "shortlist",
-    rankers: Sequence[Method] | None = None,
+    rankers: Sequence[Component] | None = None,
     top_n: int | None = None,
     fst_a: int | None = None,
     ds_a: int | None = None,
@@ -56,9 +56,9 @@ def select(
     """One method's list from all rows. The parameters are those of `FeaturePopularity`."""
     is_shortlist = method == "shortlist"
     needs_vote = not is_shortlist or (rankers, top_n, fst_a) != (None, None, None)
-    rankers = rankers or list(map(Method, RANKERS))
+    rankers = rankers or list(map(Component, RANKERS))
     if method not in METHODS:
-        raise ValueError(f"method: unknown value {method!r}; {nearest(method, METHODS)}")
+        raise ValueError(f"method: unknown value {method!r}; {did_you_mean(method, METHODS)}")
     for key, count, most in (
         ("fst_a", fst_a, len(rankers)),
         ("ds_a", ds_a, len(pools)),

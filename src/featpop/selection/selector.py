@@ -15,11 +15,12 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from featpop.components import Method
+from featpop.arrays import Mask
+from featpop.components import Component
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.splitting.groups import group_hashes
-from featpop.data.splitting.samples import Mask, Sample
-from featpop.errors import listing
+from featpop.data.splitting.samples import Sample
+from featpop.errors import quoted_list
 from featpop.io.names import by_name
 from featpop.io.times import likeliest, seconds
 from featpop.selection import EVERY_RANKER
@@ -155,19 +156,19 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
         )
         return scores.loc[self._names]
 
-    def _rankers(self) -> list[Method] | None:
+    def _rankers(self) -> list[Component] | None:
         if self.rankers is None:
             return None
-        found: list[Method] = []
+        found: list[Component] = []
         for given in self.rankers if isinstance(self.rankers, list | tuple) else [self.rankers]:
             if isinstance(given, str | dict):
-                ranker = Method.of(validated(_Named, {"rankers": given}, "").rankers[0])
+                ranker = Component.of(validated(_Named, {"rankers": given}, "").rankers[0])
             else:
                 name = getattr(given, "__name__", type(given).__name__)
-                ranker = Method(f"{name} {len(found) + 1}" if name in found else name, given)
+                ranker = Component(f"{name} {len(found) + 1}" if name in found else name, given)
             check_parameters(ranker)
             found += [ranker] * (not isinstance(given, str) or given not in found)
-        return list(map(Method.of, check_known(list(found), EVERY_RANKER)))
+        return list(map(Component.of, check_known(list(found), EVERY_RANKER)))
 
     def _prepared(self, X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[Any], Mask]:
         """The values as the workflow prepares them, the labels, and which columns are codes."""
@@ -186,7 +187,7 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
             [] if self.normal is None else np.atleast_1d(np.array(self.normal, object)).tolist()
         )
         if absent := [label for label in normal if label not in classes]:
-            raise ValueError(f"normal: y has no label {absent[0]!r}, only {listing(classes)}.")
+            raise ValueError(f"normal: y has no label {absent[0]!r}, only {quoted_list(classes)}.")
         attacks = [label for label in classes if label not in normal]
         if len(classes) < 2 or not attacks:
             raise ValueError("y has 1 class, or only normal ones: there is nothing to tell apart.")

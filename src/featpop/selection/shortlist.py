@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from featpop.data.splitting.samples import Sample, at_most
+from featpop.arrays import Scores
+from featpop.data.splitting.samples import Sample, draw_at_most
 from featpop.data.splitting.splits import Splits
 from featpop.learners.catalog import LEARNERS, Learner
-from featpop.learners.model import Scores
 from featpop.progress import progress
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.selection.chance.thresholds import level
 from featpop.selection.pools import Pool, scopes
 
@@ -48,7 +48,7 @@ def shortlist(
         candidates = list(support.index[support >= ds_a])
         supporters = set(found["dataset"][found["feature"].isin(candidates)])
         samples = [p.distinct(scope, balanced=False) for p in pools if p.dataset in supporters]
-        rng = generator(pools[0].seed, "eliminate", scope.name)
+        rng = seeded_generator(pools[0].seed, "eliminate", scope.name)
         order, kept = eliminate(samples, candidates, size, rng)
         rows += [(scope.name, feature, at + 1, at < kept) for at, feature in enumerate(order)]
     return candidates_table(rows)
@@ -89,7 +89,7 @@ def eliminate(
 def _undersample(sample: Sample, rng: np.random.Generator) -> Sample:
     sides = np.flatnonzero(sample.attack), np.flatnonzero(~sample.attack)
     most = min(ROWS, RATIO * min(map(len, sides)))
-    return sample[np.concatenate([at_most(rows, most, rng) for rows in sides])]
+    return sample[np.concatenate([draw_at_most(rows, most, rng) for rows in sides])]
 
 
 def _shares(learner: Learner, sample: Sample) -> Scores:

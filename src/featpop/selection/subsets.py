@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.splitting.samples import Mask, Sample
-from featpop.data.splitting.splits import Split, parts_of, stratified_folds
+from featpop.arrays import Mask
+from featpop.data.splitting.samples import Sample
+from featpop.data.splitting.splits import Split, stratified_folds, subset_numbers
 from featpop.evaluation.crossval import out_of_fold_scores
 from featpop.learners.catalog import LEARNERS
-from featpop.learners.model import CUT
+from featpop.learners.model import DEFAULT_THRESHOLD
 from featpop.progress import progress
 from featpop.seeds import learner_seed
 from featpop.selection.rankers.bins import BINS, binned
@@ -25,12 +26,12 @@ def forest_accuracy(sample: Sample, rng: np.random.Generator) -> Merit:
     """A wrapper: a random forest's accuracy on a third of a 1:1 undersample."""
     sample, seed = sample.balanced(rng, ROWS), learner_seed(rng)
     thirds = stratified_folds(sample.attack.astype(np.int8), 3, rng)
-    split = Split(parts_of(sample.rows, thirds), train=(1, 2), test=0)
+    split = Split(subset_numbers(sample.rows, thirds), train=(1, 2), test=0)
 
     def merit(mask: Mask) -> float:
         rows = sample.only(sample.features[mask])
         scores = out_of_fold_scores(rows, [split], SMALL_FOREST.fit, seed)
-        return np.mean((scores > CUT) == sample.attack[thirds == 0])
+        return np.mean((scores > DEFAULT_THRESHOLD) == sample.attack[thirds == 0])
 
     return merit
 

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.splitting.samples import Values
-from featpop.learners.model import Scores
+from featpop.arrays import FeatureValues, Scores
 from featpop.trees import kernel
 
 BYTE = 255
 """The kernel holds a leaf's number, and a value's rank among its feature's cuts, in one byte."""
 
-DistinctScorer = Callable[[Values], tuple[Scores, NDArray[np.uint32]]]
+DistinctScorer = Callable[[FeatureValues], tuple[Scores, NDArray[np.uint32]]]
 """From float32 as features x rows to (scores, which), where row i scores `scores[which[i]]`."""
 
 
@@ -84,7 +83,7 @@ class Forest:
         """One leaf, which scores every row 0.5."""
         return cls.of([Tree([-1], [-1], [-1], np.zeros(1, np.float32), [0.5])])
 
-    def __call__(self, values: Values) -> Scores:
+    def __call__(self, values: FeatureValues) -> Scores:
         """Each row's score. No value may be missing."""
         if scorer := self.compiled(np.arange(values.shape[1]), np.zeros(values.shape[1])):
             scores, which = scorer(np.ascontiguousarray(values.T, np.float32))
@@ -93,7 +92,7 @@ class Forest:
         sums = self._total(distinct, self.roots)[:, 0] + self.base
         return kernel.link(sums, len(self.roots), self.logistic, self.float32)[copies]
 
-    def likeliest(self, values: Values) -> NDArray[np.intp]:
+    def likeliest(self, values: FeatureValues) -> NDArray[np.intp]:
         """Each row's output with the highest sum, where leaves hold shares from 0 to 1.
 
         A row is scored no further once the remaining trees cannot change its winner.
@@ -108,14 +107,14 @@ class Forest:
             open_rows = open_rows[top[:, -1] - top[:, 0] <= left + 1e-6]
         return total.argmax(axis=1)[copies]
 
-    def _total(self, values: Values, roots: NDArray[np.int32]) -> NDArray[np.float64]:
+    def _total(self, values: FeatureValues, roots: NDArray[np.int32]) -> NDArray[np.float64]:
         """Rows x outputs: the sum of the leaves that each row reaches in these trees."""
         if self.feature.max() >= values.shape[1]:
             raise ValueError("the trees split on a column that is not there")
         columns = np.ascontiguousarray(values.T)
         return kernel.walk(columns, roots, self.children, self.feature, self.threshold, self.value)
 
-    def compiled(self, columns: NDArray[np.intp], fill: Values) -> DistinctScorer | None:
+    def compiled(self, columns: NDArray[np.intp], fill: FeatureValues) -> DistinctScorer | None:
         """The fast path. None if the trees are too large.
 
         `columns[i]` is the input's place of the forest's feature i, and `fill[i]` replaces its NaN.
@@ -126,7 +125,7 @@ class Forest:
         coding = columns[used], fill[used].astype(np.float32), cuts, counts
         link = float(self.base), self.logistic, self.float32
 
-        def scorer(values: Values) -> tuple[Scores, NDArray[np.uint32]]:
+        def scorer(values: FeatureValues) -> tuple[Scores, NDArray[np.uint32]]:
             codes, distinct, which = kernel.distinct_codes(values, *coding)
             return kernel.score_trees(codes, distinct, *trees, *link), which
 
@@ -148,7 +147,7 @@ class Forest:
         return used, cuts, counts, steps, step_starts, self.value[leaves, 0]
 
 
-def _distinct(values: Values) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+def _distinct(values: FeatureValues) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
     """The rows that differ, and which of them each row is. In a flood most flows are equal."""
     rows = np.ascontiguousarray(values, np.float32)
     as_bytes = rows.view(f"V{4 * rows.shape[1]}")[:, 0]

@@ -34,7 +34,9 @@ class Input:
 
     def pieces(self) -> list["Input"]:
         """Itself, or the pieces of a large table. Labels from elsewhere may need the whole file."""
-        is_cut = Path(self.path).suffix.lower() in (".csv", ".tsv") and self.data.form.numeric
+        is_cut = (
+            Path(self.path).suffix.lower() in (".csv", ".tsv") and self.data.file_format.numeric
+        )
         if not is_cut or self.truth or self.incidents or self.mb <= JOB_MB:
             return [self]
         count = min(1 + math.ceil(self.mb / JOB_MB), MOST_PIECES)

@@ -21,7 +21,7 @@ from typing import Any
 from snakemake.io import apply_wildcards
 from snakemake.logging import logger
 
-from featpop.errors import leave
+from featpop.errors import exit_process
 from featpop.io.names import slug
 from featpop.workflow import cleanup, internals, machine
 from featpop.workflow.fingerprint import fingerprint, is_user_module, source_digest
@@ -103,7 +103,7 @@ class Planner:
     def _rule_of(self, input_function: Callable[[Any], str]) -> Any:
         original, *derived = internals.rules_with_input(self.workflow, input_function)
         if derived:
-            leave(
+            exit_process(
                 f"The rule {derived[0].name} inherits from {original.name}, and would follow its"
                 f" recipe. Write `use rule RULE from MODULE as {derived[0].name} with:` instead."
             )

@@ -8,7 +8,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from featpop import __version__
-from featpop.data.ingest.ingested_file import Part
+from featpop.data.ingest.ingested_file import IngestedFile
 from featpop.data.store.store import Store
 from featpop.report.accounting import accounting_tables
 from featpop.report.deliverables import TABLE_INDEXES
@@ -29,7 +29,7 @@ def close_run(
 
     `files` are the run's declared result files, and the archives hold its optional ones.
     """
-    run = record(config, [part for store in stores for part in store.parts], code)
+    run = record(config, [part for store in stores for part in store.files], code)
     names = {path.relative_to(Path("results", config["name"])).as_posix() for path in files}
     for path in optional_archives:
         with ZipFile(path) as archive:
@@ -52,7 +52,9 @@ def close_run(
     return html, run, summary
 
 
-def record(config: dict[str, Any], parts: Sequence[Part], code: dict[str, str]) -> dict[str, Any]:
+def record(
+    config: dict[str, Any], parts: Sequence[IngestedFile], code: dict[str, str]
+) -> dict[str, Any]:
     """`code` has the versions where Snakemake runs. Under conda, jobs have their own."""
     versions = {"featpop": __version__} | {name: code[name] for name in ("source", "snakemake")}
     versions["python"] = platform.python_version()

@@ -2,7 +2,7 @@
 
 LEADING_LIST = ListName.loosest(POPULARITY.lead_method, FST_A, DS_A)
 DETECTOR_SETTINGS = {
-    "reading": READING,
+    "read_settings": READ_SETTINGS,
     "false_alarms": POPULARITY.false_alarms,
     "max_rows": MAX_ROWS,
     "seed": SEED,

@@ -231,7 +231,7 @@ rule given:
         **SMALL_JOB,
     params:
         lists=POPULARITY.lists,
-        reading=READING,
+        read_settings=READ_SETTINGS,
     shell:
         RUN_STAGE
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from featpop.data.ingest.cleaning import Batch, Outcome, cleaned
-from featpop.data.ingest.layout import Layout
+from featpop.data.ingest.layout import ColumnLayout
 from featpop.data.ingest.summary import CODES, Summary
 from featpop.errors import InputError
 from featpop.io import limits
@@ -29,7 +29,7 @@ class _FoundText(Exception):
 class Census:
     source: Source
     form: Format
-    layout: Layout
+    layout: ColumnLayout
     text: dict[str, Summary] = field(default_factory=dict)
     """The features that are read as text, each with the summary that showed it."""
     keep_spelling: bool = False
@@ -45,7 +45,7 @@ class Census:
         cls,
         source: Source,
         form: Format,
-        layout: Layout,
+        layout: ColumnLayout,
         consume: Callable[["Census", Iterator[pa.RecordBatch]], T],
         keep_spelling: bool = False,
     ) -> T:

@@ -13,14 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from featpop.data.ingest.layout import Layout
+from featpop.arrays import Mask
+from featpop.data.ingest.layout import ColumnLayout
 from featpop.errors import InputError
 from featpop.io.cells import AmbiguousNumber, among, numbers, texts
 from featpop.io.formats import Format
 from featpop.io.names import letters, tidy_label
 from featpop.io.source import Cells, Source
-
-Mask = NDArray[np.bool_]
 
 
 class Outcome(IntEnum):
@@ -68,7 +67,9 @@ class Batch:
         return Counter(dict(zip(map(str, Outcome), rows, strict=True))) + self.cells.skipped
 
 
-def cleaned(source: Source, form: Format, layout: Layout, text: Collection[str]) -> Iterator[Batch]:
+def cleaned(
+    source: Source, form: Format, layout: ColumnLayout, text: Collection[str]
+) -> Iterator[Batch]:
     """`text` names the features that are categories. The others are read as numbers."""
     checked = layout.not_negative
     numeric = [name for name in dict.fromkeys([*layout.features, *checked]) if name not in text]
@@ -114,7 +115,9 @@ def _numbers(batch: Batch, name: str, cells: pa.Array, decimal: str | None) -> N
     return values
 
 
-def _labels(batch: Batch, raw: Mapping[str, pa.Array], form: Format, layout: Layout) -> pa.Array:
+def _labels(
+    batch: Batch, raw: Mapping[str, pa.Array], form: Format, layout: ColumnLayout
+) -> pa.Array:
     label = str(layout.label)
     labels = texts(raw[label], lambda cell: form.relabelled(tidy_label(cell)))
     cells = {**raw, label: labels}

@@ -5,19 +5,20 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from featpop.data.ingest.layout import Layout
-from featpop.data.splitting.groups import Times, Units, group_hashes
+from featpop.arrays import Times
+from featpop.data.ingest.layout import ColumnLayout
+from featpop.data.splitting.groups import GroupHashes, group_hashes
 from featpop.io.formats import Format
 from featpop.io.times import EARLIEST, seconds
 
 
-def groups_in(rows: Mapping[str, pa.Array], layout: Layout) -> list[Units]:
+def groups_in(rows: Mapping[str, pa.Array], layout: ColumnLayout) -> list[GroupHashes]:
     """The groups, and the hashes of their first columns alone. Nothing if there are no groups."""
     columns = [rows[name] for name in layout.groups]
     return [group_hashes(columns), group_hashes(columns[:1])] if columns else []
 
 
-def date_orders(layout: Layout, form: Format) -> list[bool]:
+def date_orders(layout: ColumnLayout, form: Format) -> list[bool]:
     """Whether the day comes first, for each way in which the dates may be meant.
 
     Only a file as a whole shows whether 01/02 is in January. CICFlowMeter's has the day first.
@@ -26,7 +27,7 @@ def date_orders(layout: Layout, form: Format) -> list[bool]:
 
 
 def times_in(
-    rows: Mapping[str, pa.Array], layout: Layout, form: Format, decimal: str | None
+    rows: Mapping[str, pa.Array], layout: ColumnLayout, form: Format, decimal: str | None
 ) -> list[Times]:
     """An array for each of `date_orders`."""
     found = []

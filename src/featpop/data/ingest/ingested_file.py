@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from featpop.arrays import RowIndices
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.ingest.summary import Summary
-from featpop.data.splitting.samples import Rows
 from featpop.io.names import find_column
 
 GROUP, HOST, TIMES = " group", " host", (" time", " time, month first")
@@ -21,7 +21,7 @@ GROUP, HOST, TIMES = " group", " host", (" time", " time, month first")
 
 
 @dataclass(frozen=True)
-class Part:
+class IngestedFile:
     file: str
     bytes: int
     sha256: str
@@ -53,11 +53,11 @@ class Part:
         writer.add_key_value_metadata({"featpop": json.dumps(asdict(self))})
 
     @classmethod
-    def load(cls, path: Path) -> "Part":
+    def load(cls, path: Path) -> "IngestedFile":
         return cls.of(json.loads(pq.read_metadata(path).metadata[b"featpop"]))
 
     @classmethod
-    def of(cls, facts: dict[str, Any]) -> "Part":
+    def of(cls, facts: dict[str, Any]) -> "IngestedFile":
         facts["numbers"] = {name: Summary(**own) for name, own in facts["numbers"].items()}
         return cls(**facts)
 
@@ -66,9 +66,9 @@ class Part:
         return str(find_column(feature, self.features))
 
 
-def by_file(parts: Mapping[Path, Part]) -> list[dict[Path, Part]]:
+def by_file(parts: Mapping[Path, IngestedFile]) -> list[dict[Path, IngestedFile]]:
     """The pieces of each raw file."""
-    files: list[dict[Path, Part]] = []
+    files: list[dict[Path, IngestedFile]] = []
     for path, part in parts.items():
         if not part.piece:
             files.append({})
@@ -76,7 +76,7 @@ def by_file(parts: Mapping[Path, Part]) -> list[dict[Path, Part]]:
     return files
 
 
-def joined(pieces: Mapping[Path, Part]) -> Part:
+def joined(pieces: Mapping[Path, IngestedFile]) -> IngestedFile:
     """A whole file's facts. Of the reasons to drop a record, it has only those that occur."""
     whole, *others = deepcopy(list(pieces.values()))
     for part in others:
@@ -94,10 +94,10 @@ def _add(total: dict[str, int], counts: dict[str, int]) -> None:
 
 
 def prepared_batches(
-    path: Path, preparation: Preparation, rows: Rows | None = None
+    path: Path, preparation: Preparation, rows: RowIndices | None = None
 ) -> Iterator[NDArray[np.float64]]:
     """An ingested file's exact values: all, or those of these rows, whose numbers ascend."""
-    part, file, end = Part.load(path), pq.ParquetFile(path), 0
+    part, file, end = IngestedFile.load(path), pq.ParquetFile(path), 0
     columns = {name: part.column(name) for name in preparation.names}
     for group in range(file.num_row_groups):
         start, end = end, end + file.metadata.row_group(group).num_rows

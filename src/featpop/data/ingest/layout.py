@@ -7,16 +7,16 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, field_serializer
 
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import by_name, find_column
 from featpop.io.pieces import WHOLE, Piece
 from featpop.io.reader import open_source
 from featpop.io.source import Dialect, Source
-from featpop.settings import Values
+from featpop.settings import ValuesByColumn
 
 
-class Reading(Dialect):
+class ReadSettings(Dialect):
     """A format, with what the config's section `data` adds to it. A detector keeps its own.
 
     A file may lack a column that only the format names, but none that is named here.
@@ -28,9 +28,9 @@ class Reading(Dialect):
     label: str | None = None
     """None to read a file without regard to its labels."""
     normal: list[str] = []
-    normal_where: Values = {}
-    background_where: Values = {}
-    where: Values = {}
+    normal_where: ValuesByColumn = {}
+    background_where: ValuesByColumn = {}
+    where: ValuesByColumn = {}
     drop: list[str] = []
     keep: list[str] = []
     port: str | None = None
@@ -57,7 +57,7 @@ def positions(source: Source, form: Format) -> dict[str, int]:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnLayout:
     """The role of each column of one file."""
 
     at: dict[str, int]
@@ -79,9 +79,11 @@ class Layout:
     left_out: list[str]
 
     @classmethod
-    def of(cls, source: Source, reading: Reading, features: Sequence[str] = ()) -> "Layout":
+    def of(
+        cls, source: Source, read_settings: ReadSettings, features: Sequence[str] = ()
+    ) -> "ColumnLayout":
         """`features` are a detector's. Without them, each column that has no other role is one."""
-        form, at = reading.format, positions(source, reading.format)
+        form, at = read_settings.format, positions(source, read_settings.format)
 
         def optional(name: str | None) -> str | None:
             return find_column(form.rename(name or ""), at)
@@ -91,54 +93,60 @@ class Layout:
                 return found
             raise InputError(
                 f"{source.path} has no {key} column {name!r}; set data.{key} to one of "
-                f"{listing(filter(None, reversed(source.header)), 12)}."
+                f"{quoted_list(filter(None, reversed(source.header)), 12)}."
             )
 
-        def conditions(key: str, of_format: Values) -> Values:
-            given = {required(key, name): own for name, own in getattr(reading, key).items()}
+        def conditions(key: str, of_format: ValuesByColumn) -> ValuesByColumn:
+            given = {required(key, name): own for name, own in getattr(read_settings, key).items()}
             return given or {str(optional(n)): own for n, own in of_format.items() if optional(n)}
 
         # The format's rules for labels hold unless the config takes another column as the label.
-        usual = form.rename(reading.label or "") in form.label
-        label = reading.label and required("label", reading.label, *form.label * usual)
+        usual = form.rename(read_settings.label or "") in form.label
+        label = read_settings.label and required("label", read_settings.label, *form.label * usual)
         normal_where = conditions("normal_where", form.normal_where if usual else {})
-        if not reading.normal_where:
+        if not read_settings.normal_where:
             normal_where.pop(label or "", None)  # that column speaks for itself
         background_where = conditions("background_where", form.background_where if usual else {})
-        port = required("port", reading.port) if reading.port else optional(form.port)
-        sender = required("sender", reading.sender) if reading.sender else optional(form.sender)
+        port = required("port", read_settings.port) if read_settings.port else optional(form.port)
+        sender = (
+            required("sender", read_settings.sender)
+            if read_settings.sender
+            else optional(form.sender)
+        )
 
         addresses = [name for name in map(optional, form.addresses) if name]
         groups = (
-            addresses if reading.groups is None else [required("groups", n) for n in reading.groups]
+            addresses
+            if read_settings.groups is None
+            else [required("groups", n) for n in read_settings.groups]
         )
         times = (
             map(optional, form.time[:1])
-            if reading.time is None
-            else (required("time", n) for n in reading.time)
+            if read_settings.time is None
+            else (required("time", n) for n in read_settings.time)
         )
         time = next(iter(times), None)
         dependence = list(dict.fromkeys([*groups, *filter(None, [time])]))
 
         never = (
             *dependence,
-            *(reading.time or ()),
+            *(read_settings.time or ()),
             *form.drop,
             *form.leaks,
             *form.addresses,
             *form.time,
             *form.label,
-            *reading.drop,
+            *read_settings.drop,
         )
         dropped = {*map(optional, never), *normal_where, *background_where}
         dropped |= set(at) - set(form.features) if form.only_features else set()
-        dropped -= {required("keep", name) for name in reading.keep} - {*dependence}
+        dropped -= {required("keep", name) for name in read_settings.keep} - {*dependence}
         left_out = [name for name in at if name in dropped and name != label]
         wanted = dependence if features else (port, sender, *dependence)
         context = [name for name in left_out if name in wanted and name not in features]
         if absent := [name for name in features if not optional(name)]:
             raise InputError(
-                f"{source.path} lacks columns that the detector needs: {listing(absent)}. It was"
+                f"{source.path} lacks columns that the detector needs: {quoted_list(absent)}. It was"
                 f" trained on the format {form.name}."
             )
         not_negative = [name for name in form.not_negative if name in (features or at)]
@@ -146,7 +154,9 @@ class Layout:
         at |= {name: at[str(optional(name))] for name in features}
         if not (features := features or by_name(at.keys() - {label, *left_out})):
             raise InputError(f"{source.path} has no column left to use as a feature.")
-        normal = next(iter(reading.normal if reading.normal_where else form.normal), "normal")
+        normal = next(
+            iter(read_settings.normal if read_settings.normal_where else form.normal), "normal"
+        )
         return cls(
             at=at,
             features=list(features),

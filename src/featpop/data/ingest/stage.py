@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 from featpop.data.ingest.census import Census
 from featpop.data.ingest.cleaning import Outcome
 from featpop.data.ingest.dependence import date_orders, groups_in, times_in
-from featpop.data.ingest.ingested_file import GROUP, HOST, TIMES, Part
+from featpop.data.ingest.ingested_file import GROUP, HOST, TIMES, IngestedFile
 from featpop.data.ingest.labelling import record, with_incidents
-from featpop.data.ingest.layout import Layout, Reading
+from featpop.data.ingest.layout import ColumnLayout, ReadSettings
 from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.labels.incidents import Incidents, Matches
@@ -29,26 +29,26 @@ ROW_GROUP_BYTES = 12 << 20
 def ingest(
     path: Path,
     part: Path,
-    reading: Reading,
+    read_settings: ReadSettings,
     truth: Path | None = None,
     timezone: str | None = None,
     incidents: Path | None = None,
     piece: Piece = WHOLE,
 ) -> None:
     """`truth` or `incidents` label the rows, and `timezone` is that of times that name none."""
-    source = reading.open(path, piece)
+    source = read_settings.open(path, piece)
     matched: Callable[[], dict[str, Any]] = dict
     if truth:
         attacks = read_truth(truth, timezone or "America/New_York")
-        source = with_labels(source, attacks, str(reading.label))
+        source = with_labels(source, attacks, str(read_settings.label))
     elif incidents:
         listed, matches = Incidents(incidents, timezone), Matches()
-        source = with_incidents(source, reading, listed, matches)
+        source = with_incidents(source, read_settings, listed, matches)
         matched = partial(record, listed, matches)
-    layout = Layout.of(source, reading)
+    layout = ColumnLayout.of(source, read_settings)
     write = partial(_write, part, matched, piece)
     # Without a known decimal mark, cells cannot be left to be read as numbers later.
-    Census.take(source, reading.format, layout, write, keep_spelling=bool(source.decimal))
+    Census.take(source, read_settings.format, layout, write, keep_spelling=bool(source.decimal))
 
 
 def _write(
@@ -90,7 +90,7 @@ def _write(
             name: census.text.get(name) or census.numbers[name] for name in layout.features
         }
         meanings = census.form.meanings(source.header)
-        Part(
+        IngestedFile(
             file=str(source.path),
             bytes=source.path.stat().st_size,
             sha256=_sha256(source.path) if piece.hashes else "",

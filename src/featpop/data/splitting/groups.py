@@ -8,18 +8,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from featpop.arrays import Times
 from featpop.io.cells import category_names
 
-Units = NDArray[np.uint64]
+GroupHashes = NDArray[np.uint64]
 """Each row's group or episode, or `UNKNOWN`."""
-Times = NDArray[np.float64]
 UNKNOWN = 0
 
 PAUSE = 60
 """Seconds without an attack's rows, after which a new episode of it may start."""
 
 
-def group_hashes(columns: Sequence[pa.Array]) -> Units:
+def group_hashes(columns: Sequence[pa.Array]) -> GroupHashes:
     """Equal for rows with the same values in any order, so a reply is in its request's pair."""
     total = np.zeros(len(columns[0]), np.uint64)
     for cells in columns:
@@ -57,7 +57,7 @@ def episodes(attack: Times, normal: Times) -> tuple[Times, Times]:
     return (attack[[0, *breaks + 1]], attack[[*breaks, -1]]) if len(attack) else (attack, attack)
 
 
-def episode_numbers(times: Times, attack: NDArray[np.bool_], all_of_attack: Times) -> Units:
+def episode_numbers(times: Times, attack: NDArray[np.bool_], all_of_attack: Times) -> GroupHashes:
     """Attack rows get their episode's number, and normal rows that of a period about as long.
 
     `all_of_attack` has the times of all its rows, since pauses among only some of them are longer.

@@ -5,8 +5,9 @@ Whole groups and periods are held out where possible, since rows within one are 
 
 import numpy as np
 
-from featpop.data.splitting.groups import PAUSE, UNKNOWN, Times, Units, are_known
-from featpop.data.splitting.samples import Mask, Rows, Sample
+from featpop.arrays import Mask, RowIndices, Times
+from featpop.data.splitting.groups import PAUSE, UNKNOWN, GroupHashes, are_known
+from featpop.data.splitting.samples import Sample
 
 GAP = 0.2
 """The share of a test period, from its start, that is left out between training and test."""
@@ -17,8 +18,8 @@ MANY_GROUPS = 10
 
 
 def halves(
-    rows: Rows, groups: Units, times: Times, enough: int, rng: np.random.Generator
-) -> tuple[Rows, Rows, str]:
+    rows: RowIndices, groups: GroupHashes, times: Times, enough: int, rng: np.random.Generator
+) -> tuple[RowIndices, RowIndices, str]:
     """Of these rows: those to learn from and to test on, in random order, and the kind of split.
 
     The test rows are later and of other groups, or else one of the two, or else any: the first of
@@ -41,8 +42,8 @@ def halves(
     return rows[at_random], rows[~at_random], "rows"
 
 
-def spare_units(
-    groups: Units, times: Times, enough: float, rng: np.random.Generator
+def calibration_units(
+    groups: GroupHashes, times: Times, enough: float, rng: np.random.Generator
 ) -> tuple[Mask, str] | None:
     """A mask that holds out a third of the groups or periods, and a phrase that says which.
 

@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from featpop.arrays import FeatureValues, Mask, RowIndices
 from featpop.data.splitting.duplicates import duplicate_hashes
 
 NORMAL = "normal"
 """What results call the normal class, whatever its labels."""
 
-Rows = NDArray[np.intp]
-Mask = NDArray[np.bool_]
-Values = NDArray[np.floating]
-"""Rows x features."""
 
 _BY_ROW = ("values", "attack", "rows", "hashes", "groups", "episodes")
 """The fields of a `Sample` that have an entry for each row."""
 
 
-def at_most(
-    rows: Rows, size: float, rng: np.random.Generator, allowed: Callable[[Rows], Mask] | None = None
-) -> Rows:
+def draw_at_most(
+    rows: RowIndices,
+    size: float,
+    rng: np.random.Generator,
+    allowed: Callable[[RowIndices], Mask] | None = None,
+) -> RowIndices:
     """A random choice of the rows, or of those that are `allowed`. All, if there are too few."""
     if not allowed:
         return rows if len(rows) <= size else rng.choice(rows, int(size), replace=False)
@@ -38,13 +38,13 @@ def at_most(
 
 
 def undersample(
-    first: Rows,
-    second: Rows,
+    first: RowIndices,
+    second: RowIndices,
     rng: np.random.Generator,
     max_rows: float = np.inf,
     ratio: Fraction | float = 1,
-    allowed: Callable[[Rows], Mask] | None = None,
-) -> Rows:
+    allowed: Callable[[RowIndices], Mask] | None = None,
+) -> RowIndices:
     """Up to `max_rows` of the first class and `ratio` times as many of the second, sorted.
 
     At 1:1 the larger class is cut down, whichever it is. Only `allowed` rows are drawn.
@@ -52,12 +52,14 @@ def undersample(
     >>> len(undersample(np.arange(10), np.arange(10, 99), np.random.default_rng(0), ratio=3))
     40
     """
-    first = at_most(first, min(max_rows, len(second)), rng, allowed)
-    second = at_most(second, np.inf if ratio == np.inf else round(ratio * len(first)), rng, allowed)
+    first = draw_at_most(first, min(max_rows, len(second)), rng, allowed)
+    second = draw_at_most(
+        second, np.inf if ratio == np.inf else round(ratio * len(first)), rng, allowed
+    )
     return np.sort(np.concatenate([first[: len(second)], second]))
 
 
-def medians(values: Values) -> Values:
+def medians(values: FeatureValues) -> FeatureValues:
     """What stands in for each column's missing cells: its median, or 0 if it has no value."""
     ordered = np.sort(values.T)  # NaN sorts last
     last = np.maximum((~np.isnan(ordered)).sum(axis=1) - 1, 0)
@@ -66,7 +68,7 @@ def medians(values: Values) -> Values:
     return np.where(np.isnan(middle), 0, middle)
 
 
-def filled(values: Values, fill: Values | None = None) -> NDArray[Any]:
+def fill_missing(values: FeatureValues, fill: FeatureValues | None = None) -> NDArray[Any]:
     missing = np.isnan(values)
     if not missing.any():
         return values
@@ -75,9 +77,9 @@ def filled(values: Values, fill: Values | None = None) -> NDArray[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    values: Values
+    values: FeatureValues
     attack: Mask
-    rows: Rows
+    rows: RowIndices
     """Row numbers in the store."""
     hashes: NDArray[np.uint64]
     """Equal for rows whose values are."""
@@ -89,7 +91,9 @@ class Sample:
     """Both are as in `featpop.data.splitting.groups`, and 0 where they are unknown."""
 
     @classmethod
-    def of(cls, values: Values, attack: Mask, features: Any = None, text: Any = None) -> "Sample":
+    def of(
+        cls, values: FeatureValues, attack: Mask, features: Any = None, text: Any = None
+    ) -> "Sample":
         """Rows that are in no store."""
         columns = np.arange(values.shape[1])
         names = np.array(columns if features is None else features, str)
@@ -97,7 +101,7 @@ class Sample:
         rows, unknown = np.arange(len(values)), np.zeros(len(values), np.uint64)
         return cls(values, attack, rows, duplicate_hashes(values), names, is_text, unknown, unknown)
 
-    def __getitem__(self, rows: Rows | Mask) -> "Sample":
+    def __getitem__(self, rows: RowIndices | Mask) -> "Sample":
         return replace(self, **{name: getattr(self, name)[rows] for name in _BY_ROW})
 
     @staticmethod

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from featpop.data.ingest.ingested_file import GROUP, HOST, TIMES, Part, by_file, joined
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.ingested_file import GROUP, HOST, TIMES, IngestedFile, by_file, joined
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.store.columns import settle_columns
 from featpop.data.store.matrix import Columns, write_slab
 from featpop.io.names import label_key
@@ -28,14 +28,14 @@ def assemble(
     paths: Sequence[Path],
     test_paths: Sequence[Path],
     store: Path,
-    reading: Reading,
+    read_settings: ReadSettings,
     keep_constant: bool = False,
 ) -> pd.DataFrame:
     """Every step from ingested files to a store, in one go. Returns what `join` does."""
-    columns = settle_columns(paths, test_paths, reading, keep_constant)
+    columns = settle_columns(paths, test_paths, read_settings, keep_constant)
     store.mkdir()
     write_slab([*paths, *test_paths], columns, slab := store / "matrix")
-    return join(paths, test_paths, columns, [slab], store, reading)
+    return join(paths, test_paths, columns, [slab], store, read_settings)
 
 
 def join(
@@ -44,10 +44,10 @@ def join(
     columns: Columns,
     slabs: Sequence[Path],
     store: Path,
-    reading: Reading,
+    read_settings: ReadSettings,
 ) -> pd.DataFrame:
     """Write the store of the matrix in these slabs, and return each file's records by outcome."""
-    parts, strata = {path: Part.load(path) for path in (*paths, *test_paths)}, _Strata()
+    parts, strata = {path: IngestedFile.load(path) for path in (*paths, *test_paths)}, _Strata()
     store.mkdir(exist_ok=True)
     columns.save(store / "columns.json")
     stratum = np.concatenate(
@@ -64,7 +64,7 @@ def join(
     del hashes
     _save_groups_and_times(parts, store)
     table = strata.table(stratum)
-    suffix = f" {reading.format.normal_suffix}" if reading.format.normal_suffix else ()
+    suffix = f" {read_settings.format.normal_suffix}" if read_settings.format.normal_suffix else ()
     counts_as_normal = [
         label for label in table["label"].unique() if label_key(label).endswith(suffix)
     ]
@@ -86,22 +86,22 @@ def join(
     return pd.DataFrame(outcomes, columns=["file", "outcome", "rows"])
 
 
-def _labels_and_ports(path: Path, part: Part) -> Iterator[tuple[pa.Array, pa.Array]]:
+def _labels_and_ports(path: Path, part: IngestedFile) -> Iterator[tuple[pa.Array, pa.Array]]:
     names = list({part.label, part.port or part.label})
     for rows in pq.ParquetFile(path).iter_batches(1 << 19, columns=names, use_threads=False):
         yield rows[part.label], rows[part.port] if part.port else pa.nulls(len(rows))
 
 
-def _save_groups_and_times(parts: Mapping[Path, Part], store: Path) -> None:
+def _save_groups_and_times(parts: Mapping[Path, IngestedFile], store: Path) -> None:
     def column(pieces: Iterable[Path], name: str) -> NDArray[Any]:
         return np.concatenate([pq.read_table(own, columns=[name])[0].to_numpy() for own in pieces])
 
-    def groups(pieces: Mapping[Path, Part], name: str = GROUP) -> NDArray[Any]:
+    def groups(pieces: Mapping[Path, IngestedFile], name: str = GROUP) -> NDArray[Any]:
         if not (whole := joined(pieces)).groups:
             return np.zeros(whole.outcomes["kept"], np.uint64)
         return column(pieces, name)
 
-    def times(pieces: Mapping[Path, Part]) -> NDArray[Any]:
+    def times(pieces: Mapping[Path, IngestedFile]) -> NDArray[Any]:
         if not (whole := joined(pieces)).time:
             return np.full(whole.outcomes["kept"], np.nan)
         stored = pq.read_schema(next(iter(pieces))).names

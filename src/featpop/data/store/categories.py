@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from featpop.data.splitting.samples import NORMAL, Sample, at_most
-from featpop.data.splitting.splits import Split, parts_of, stratified_folds
+from featpop.data.splitting.samples import NORMAL, Sample, draw_at_most
+from featpop.data.splitting.splits import Split, stratified_folds, subset_numbers
 from featpop.data.store.store import Store
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 
 def categorised_rows(store: Store, category: pd.Series, max_rows: int, seed: int) -> pd.DataFrame:
@@ -24,7 +24,7 @@ def categorised_rows(store: Store, category: pd.Series, max_rows: int, seed: int
     tables = []
     for (name, held_out), strata in store.strata.groupby([category, "test"]):
         every = store.rows(store.strata.index.isin(strata.index))
-        rows = at_most(every, max_rows, generator(seed, "chosen", name, held_out))
+        rows = draw_at_most(every, max_rows, seeded_generator(seed, "chosen", name, held_out))
         facts = {"label": store.labels(rows), "category": name, "attack": name != NORMAL}
         facts |= {"held_out": held_out, "weight": len(every) / len(rows)}
         tables.append(pd.DataFrame(facts, rows))
@@ -47,7 +47,7 @@ def in_parts_by_file(rows: pd.DataFrame) -> pd.DataFrame:
 def split_of(rows: pd.DataFrame) -> Split:
     """The parts `train` and `test`."""
     part = pd.Index(["train", "test"]).get_indexer(rows["part"])
-    return Split(parts_of(rows.index.to_numpy(), part), (0,), 1)
+    return Split(subset_numbers(rows.index.to_numpy(), part), (0,), 1)
 
 
 def sample_of(store: Store, rows: pd.DataFrame, exact: Sequence[Path] = ()) -> Sample:

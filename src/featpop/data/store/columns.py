@@ -10,23 +10,28 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from featpop.data.ingest.ingested_file import Part, by_file, joined
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.ingested_file import IngestedFile, by_file, joined
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.losses import refuse_empty, unmatched
 from featpop.data.ingest.preparation import Feature, Preparation
 from featpop.data.ingest.summary import Summary
 from featpop.data.store.matrix import Columns
-from featpop.errors import InputError, listing, nearest
+from featpop.errors import InputError, did_you_mean, quoted_list
 from featpop.io import limits
 from featpop.io.names import by_name, find_column
 
 
 def settle_columns(
-    paths: Sequence[Path], test_paths: Sequence[Path], reading: Reading, keep_constant: bool = False
+    paths: Sequence[Path],
+    test_paths: Sequence[Path],
+    read_settings: ReadSettings,
+    keep_constant: bool = False,
 ) -> Columns:
     """Check that the ingested files have rows and agree in their columns, and fit the features."""
-    form = reading.format
-    learned, tested = ({path: Part.load(path) for path in own} for own in (paths, test_paths))
+    form = read_settings.format
+    learned, tested = (
+        {path: IngestedFile.load(path) for path in own} for own in (paths, test_paths)
+    )
     files = list(map(joined, by_file(learned | tested)))
     for file in files:
         limits.check_labels(file.file, file.label, file.labels)
@@ -35,7 +40,7 @@ def settle_columns(
         if own and not any(part.outcomes["kept"] for part in own.values()):
             raise InputError(f"data.where: no row of data.{key} has these values.")
     unmatched([part.incidents for part in files])
-    _check_columns(files, [form.rename(name) for name in reading.drop])
+    _check_columns(files, [form.rename(name) for name in read_settings.drop])
     features, constant = [], []
     for name in by_name(files[0].features):
         summary = Summary()
@@ -57,28 +62,28 @@ def settle_columns(
     return Columns(Preparation(features), Preparation(coding), constant)
 
 
-def _check_columns(parts: Sequence[Part], drop: Sequence[str]) -> None:
+def _check_columns(parts: Sequence[IngestedFile], drop: Sequence[str]) -> None:
     for part in parts[1:]:
         for one, other in ((parts[0], part), (part, parts[0])):
             names = dict.fromkeys(other.features)
             if extra := [name for name in one.features if not find_column(name, names)]:
                 raise InputError(
-                    f"{one.file} has features that {other.file} lacks: {listing(extra)}. "
+                    f"{one.file} has features that {other.file} lacks: {quoted_list(extra)}. "
                     "List them under data.drop, or leave a file out."
                 )
     left_out = {name for part in parts for name in part.left_out}
     for name in drop:
         if not find_column(name, left_out):
-            hint = nearest(name, parts[0].features)
+            hint = did_you_mean(name, parts[0].features)
             raise InputError(f"data.drop: no file has a column {name!r} to drop; {hint}")
 
 
-def _cells(name: str, parts: Mapping[Path, Part]) -> Iterator[pa.Array]:
+def _cells(name: str, parts: Mapping[Path, IngestedFile]) -> Iterator[pa.Array]:
     for path, part in parts.items():
         for batch in pq.ParquetFile(path).iter_batches(1 << 20, columns=[part.column(name)]):
             yield batch.column(0)
 
 
-def _summaries(name: str, path: Path, part: Part) -> Iterator[Summary]:
+def _summaries(name: str, path: Path, part: IngestedFile) -> Iterator[Summary]:
     """Summarise a column that is text in this file: over all files it may be numeric."""
     return (Summary.of(cells, part.decimal or ".") for cells in _cells(name, {path: part}))

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from featpop.arrays import Mask, RowIndices
 from featpop.data.splitting.groups import UNKNOWN, are_known, episodes
-from featpop.data.splitting.samples import Mask, Rows, Sample, at_most
+from featpop.data.splitting.samples import Sample, draw_at_most
 from featpop.data.store.store import Store
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.io.names import label_key
 
 
@@ -28,14 +29,14 @@ class Dataset:
     normal: Mask
 
     @property
-    def attack_rows(self) -> Rows:
+    def attack_rows(self) -> RowIndices:
         return _rows(self.store, self.attack.tobytes())
 
     @property
-    def normal_rows(self) -> Rows:
+    def normal_rows(self) -> RowIndices:
         return _rows(self.store, self.normal.tobytes())
 
-    def sample(self, rows: Rows, exact: Sequence[Path] = ()) -> Sample:
+    def sample(self, rows: RowIndices, exact: Sequence[Path] = ()) -> Sample:
         return self.store.sample(rows, self.attack[self.store.stratum[rows]], exact)
 
 
@@ -75,8 +76,8 @@ class Datasets:
         for key, labels in ({"data.normal": self.normal} | named).items():
             absent = [label for label in labels if label_key(label) not in known]
             if labels and (absent or not labelled(self.store, labels).any()):
-                problem = f"{key}: no row has the label {listing(absent or labels, 3)}."
-                found = f"The labels are {listing(sorted(present), 40)}."
+                problem = f"{key}: no row has the label {quoted_list(absent or labels, 3)}."
+                found = f"The labels are {quoted_list(sorted(present), 40)}."
                 raise InputError(" ".join([problem, found, *self.store.losses]))
         return self
 
@@ -90,7 +91,7 @@ class Datasets:
 
 
 @lru_cache(maxsize=16)
-def _rows(store: Store, strata: bytes) -> Rows:
+def _rows(store: Store, strata: bytes) -> RowIndices:
     """Cached, since datasets share their normal rows."""
     return store.rows(np.frombuffer(strata, bool))
 
@@ -131,12 +132,12 @@ def _groups_and_episodes(dataset: Dataset) -> dict[str, Any]:
     if are_known(groups := store.groups[rows]):
         found["groups"] = len(np.setdiff1d(groups, [UNKNOWN]))
     if are_known(times := store.times[rows]):
-        normal = at_most(dataset.normal_rows, 100_000, np.random.default_rng(0))
+        normal = draw_at_most(dataset.normal_rows, 100_000, np.random.default_rng(0))
         starts, ends = episodes(times, store.times[normal])
         found |= {"episodes": len(starts), "seconds": round(ends[-1] - starts[0])}
     return found
 
 
-def _distinct(hashes: NDArray[np.uint64], rows: Rows, enough: int) -> int:
+def _distinct(hashes: NDArray[np.uint64], rows: RowIndices, enough: int) -> int:
     count = len(np.unique(hashes[rows[:10_000]]))
     return count if count >= enough else len(np.unique(hashes[rows]))

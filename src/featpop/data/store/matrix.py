@@ -19,10 +19,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from featpop.data.ingest.ingested_file import Part, prepared_batches
+from featpop.arrays import RowIndices
+from featpop.data.ingest.ingested_file import IngestedFile, prepared_batches
 from featpop.data.ingest.preparation import Feature, Preparation
 from featpop.data.splitting.duplicates import duplicate_hashes
-from featpop.data.splitting.samples import Rows
 from featpop.errors import InputError
 from featpop.progress import progress
 
@@ -54,7 +54,7 @@ class Columns:
 
 def write_slab(paths: Sequence[Path], columns: Columns, slab: Path) -> None:
     """Write the slab that holds the rows of these ingested files."""
-    parts, features = {path: Part.load(path) for path in paths}, columns.coding.features
+    parts, features = {path: IngestedFile.load(path) for path in paths}, columns.coding.features
     hashes = np.empty((2, sum(part.outcomes["kept"] for part in parts.values())), np.uint64)
     missing, done = [], 0
     slab.mkdir()
@@ -89,7 +89,7 @@ class Matrix:
         self._files = [os.path.normpath(store / folder / "values.f32") for folder, _ in slabs]
         self._starts = np.cumsum([0, *(rows for _, rows in slabs)]).tolist()
 
-    def take(self, rows: Rows) -> NDArray[np.float32]:
+    def take(self, rows: RowIndices) -> NDArray[np.float32]:
         """Copy the given rows, whose numbers ascend."""
         taken = np.empty((len(rows), self._width), np.float32)
         if not len(rows):

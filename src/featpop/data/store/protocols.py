@@ -7,22 +7,23 @@ from itertools import tee
 import numpy as np
 from numpy.typing import NDArray
 
+from featpop.arrays import Times
 from featpop.data import group_repeats
 from featpop.data.splitting.duplicates import duplicate_groups
-from featpop.data.splitting.groups import UNKNOWN, Times, are_known
+from featpop.data.splitting.groups import UNKNOWN, are_known
 from featpop.data.splitting.holdout import GAP
 from featpop.data.splitting.splits import (
-    NO_PART,
-    Parts,
+    NO_SUBSET,
     Split,
     Splits,
+    SubsetNumbers,
+    batch_slice,
     each_fold,
     repeated_folds,
-    stretch,
 )
 from featpop.data.store.datasets import Dataset, Datasets
 from featpop.data.store.store import Store
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 Labels = NDArray[np.int16]
 
@@ -49,11 +50,11 @@ def protocol_splits(
     codes = store.strata["label"].cat.remove_unused_categories().factorize()[0].astype(np.int16)
     labels = codes[store.stratum[:size]]
 
-    def whole(parts: Parts) -> Parts:
-        return np.append(parts, np.full(len(store) - size, NO_PART, np.int8))
+    def whole(parts: SubsetNumbers) -> SubsetNumbers:
+        return np.append(parts, np.full(len(store) - size, NO_SUBSET, np.int8))
 
     def rngs(purpose: str, repeats: range) -> Iterator[np.random.Generator]:
-        return (generator(seed, purpose, protocol, repeat) for repeat in repeats)
+        return (seeded_generator(seed, purpose, protocol, repeat) for repeat in repeats)
 
     # Under `nested`, identical rows share a fold, and count towards their rarest label.
     unit, of_units = (
@@ -61,7 +62,7 @@ def protocol_splits(
         if protocol == "nested"
         else (slice(None), labels)
     )
-    splits, own = Splits(), range(repeats)[stretch(repeats, batch, batches)]
+    splits, own = Splits(), range(repeats)[batch_slice(repeats, batch, batches)]
     for repeat, fold in zip(own, repeated_folds(of_units, folds, rngs("folds", own)), strict=True):
         splits += each_fold(
             whole(fold[unit]), range(folds), protocol=protocol, split="rows", repeat=repeat
@@ -105,7 +106,7 @@ def _group_folds(
     labels: Labels,
     folds: int,
     rngs: Iterator[np.random.Generator],
-) -> Iterator[Parts]:
+) -> Iterator[SubsetNumbers]:
     """Whole groups share a fold. The only group of an attack always trains, as the part `folds`."""
     groups = store.groups[: len(labels)]
     unit, of_units = duplicate_groups(
@@ -120,10 +121,10 @@ def _group_folds(
         share[rows] = max(FEW_ROWS, np.quantile(sizes[sizes > 0], USUAL)) / sizes[unit[rows]]
     for fold, rng in zip(repeated_folds(of_units, folds, rngs), thinning, strict=True):
         fold[single] = folds
-        yield np.where(rng.random(len(unit), np.float32) < share, fold[unit], np.int8(NO_PART))
+        yield np.where(rng.random(len(unit), np.float32) < share, fold[unit], np.int8(NO_SUBSET))
 
 
-def _periods(times: Times, labels: NDArray[np.integer], folds: int) -> Parts:
+def _periods(times: Times, labels: NDArray[np.integer], folds: int) -> SubsetNumbers:
     """Part 0 is the earlier half. Then come `folds` periods, each as a gap and the rest of it.
 
     All labels share the periods of the normal rows, which have the label -1. A label that does not

@@ -22,9 +22,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.ingest.ingested_file import Part, prepared_batches
+from featpop.arrays import Mask, RowIndices
+from featpop.data.ingest.ingested_file import IngestedFile, prepared_batches
 from featpop.data.ingest.losses import losses, unmatched
-from featpop.data.splitting.samples import Mask, Rows, Sample
+from featpop.data.splitting.samples import Sample
 from featpop.data.store.matrix import Columns, Matrix
 
 
@@ -36,7 +37,7 @@ class Store:
         self.preparation, self.coding = columns.preparation, columns.coding
         self.constant = columns.constant
         self.features, self.text = self.coding.names, self.coding.text
-        self.parts = [Part.of(part) for part in facts["parts"]]
+        self.files = [IngestedFile.of(part) for part in facts["parts"]]
         self._ingested_rows: list[int] = facts["ingested_rows"]
         self.matrix = Matrix(folder, facts["slabs"], len(self.features))
         self.stratum: NDArray[np.int32] = self._mapped("stratum")
@@ -68,37 +69,37 @@ class Store:
     @property
     def losses(self) -> list[str]:
         """A sentence for each file and label that lost many rows, and each incident without any."""
-        missed = unmatched([part.incidents for part in self.parts])
-        return [*losses({part.file: part for part in self.parts}), *missed]
+        missed = unmatched([part.incidents for part in self.files])
+        return [*losses({part.file: part for part in self.files}), *missed]
 
     def meaning(self, feature: str) -> str:
         """The format's description of a feature; several, if the files' releases differ."""
-        meanings = (part.meanings.get(part.column(feature)) for part in self.parts)
+        meanings = (part.meanings.get(part.column(feature)) for part in self.files)
         return "; in other files: ".join(dict.fromkeys(filter(None, meanings)))
 
     def traits(self) -> list[str]:
         """The features that describe a machine, and not what it does."""
-        return [name for name in self.features if name in self.parts[0].traits]
+        return [name for name in self.features if name in self.files[0].traits]
 
-    def rows(self, strata: Mask) -> Rows:
+    def rows(self, strata: Mask) -> RowIndices:
         """The numbers of the rows in these strata."""
         wanted = np.zeros(len(self), bool)
-        ends = np.cumsum([0, *(part.outcomes["kept"] for part in self.parts)])
+        ends = np.cumsum([0, *(part.outcomes["kept"] for part in self.files)])
         files = set(self.strata["file"][strata])  # an attack's rows often lie in one file of many
-        for part, start, end in zip(self.parts, ends, ends[1:], strict=False):
+        for part, start, end in zip(self.files, ends, ends[1:], strict=False):
             if part.file in files:
                 wanted[start:end] = strata[self.stratum[start:end]]
         return np.flatnonzero(wanted)
 
-    def columns(self, features: Collection[str]) -> Rows:
+    def columns(self, features: Collection[str]) -> RowIndices:
         at = {name: column for column, name in enumerate(self.features)}
         return np.array(sorted(at[name] for name in features), np.intp)
 
-    def take(self, rows: Rows) -> NDArray[np.float32]:
+    def take(self, rows: RowIndices) -> NDArray[np.float32]:
         """Copy the given rows, whose numbers ascend."""
         return self.matrix.take(rows)
 
-    def sample(self, rows: Rows, attack: Mask, exact: Sequence[Path] = ()) -> Sample:
+    def sample(self, rows: RowIndices, attack: Mask, exact: Sequence[Path] = ()) -> Sample:
         """The given rows, whose numbers ascend. With the ingested files, their values are exact."""
         values = self._exact(rows, exact) if exact else self.take(rows)
         about = (
@@ -109,10 +110,10 @@ class Store:
         )
         return Sample(values, attack, rows, self.hashes[rows], *about)
 
-    def labels(self, rows: Rows) -> NDArray[Any]:
+    def labels(self, rows: RowIndices) -> NDArray[Any]:
         return self.strata["label"].to_numpy()[self.stratum[rows]]
 
-    def _exact(self, rows: Rows, parts: Sequence[Path]) -> NDArray[np.float64]:
+    def _exact(self, rows: RowIndices, parts: Sequence[Path]) -> NDArray[np.float64]:
         taken, start, done = np.empty((len(rows), len(self.features))), 0, 0
         for path, size in zip(parts, self._ingested_rows, strict=False):  # test files come last
             own = rows[slice(*rows.searchsorted((start, start + size)))] - start

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from featpop.data.splitting.samples import Mask, Rows, Values, at_most
+from featpop.arrays import FeatureValues, Mask, RowIndices
+from featpop.data.splitting.samples import draw_at_most
 from featpop.seeds import learner_seed
 from featpop.trees.forest import BYTE, Tree
 
@@ -39,7 +40,7 @@ class Grid:
     """Where each cut lies on the scale that splits are drawn on: for numbers, a logarithmic one."""
 
     @classmethod
-    def of(cls, values: Values, text: Mask) -> "Grid":
+    def of(cls, values: FeatureValues, text: Mask) -> "Grid":
         cuts, places = [], []
         for column, is_text in zip(values.T.astype(np.float32), text, strict=True):
             seen = np.unique(column).astype(float)
@@ -58,12 +59,12 @@ class Grid:
             places.append(np.arcsinh(cuts[-1].astype(float) / unit).astype(np.float32))
         return cls(cuts, places)
 
-    def placed(self, values: Values) -> F32:
+    def placed(self, values: FeatureValues) -> F32:
         """Each value as the place of the first cut that it does not exceed."""
         columns = zip(self.cuts, self.places, values.T.astype(np.float32), strict=True)
         return np.column_stack([at[np.searchsorted(cuts, own)] for cuts, at, own in columns])
 
-    def thresholds(self, features: Rows, splits: NDArray[np.float64]) -> F32:
+    def thresholds(self, features: RowIndices, splits: NDArray[np.float64]) -> F32:
         """The cuts that part the original values as these splits part their places."""
         cuts, places = self._padded
         return cuts[features, np.maximum((places[features] <= splits[:, None]).sum(axis=1) - 1, 0)]
@@ -79,36 +80,36 @@ class Grid:
 class Grower:
     """Grows trees against these normal rows. No value may be missing, or beyond the grid."""
 
-    def __init__(self, grid: Grid, normal: Values, rng: np.random.Generator) -> None:
+    def __init__(self, grid: Grid, normal: FeatureValues, rng: np.random.Generator) -> None:
         self._grid, self._rng = grid, rng
         self._state = np.random.RandomState()  # reseeding is quicker than making a new one
         self._normal, self._copies = np.unique(grid.placed(normal), axis=0, return_counts=True)
 
-    def novelty_trees(self, known: Values, trees: int) -> Iterator[Tree]:
+    def novelty_trees(self, known: FeatureValues, trees: int) -> Iterator[Tree]:
         """A leaf scores 1 without normal rows, 1/2 with one, 1/3 with two, and so on."""
         known, width = self._grid.placed(known), known.shape[1]
         points = np.column_stack([self._rng.choice(at, MOST_ROWS) for at in self._grid.places])
         for _ in range(trees):
             features = self._rng.choice(width, min(SUBSPACE, width), replace=False)
-            some = known[at_most(np.arange(len(known)), KNOWN_ROWS, self._rng)]
+            some = known[draw_at_most(np.arange(len(known)), KNOWN_ROWS, self._rng)]
             some = np.vstack([some, points[self._rng.integers(len(points), size=RANDOM_ROWS)]])
             tree, normal, _attack = self._grown(some, features, max_features=1, weight=1)
             yield tree._replace(value=1 / (1 + normal))
 
-    def labelled_trees(self, labelled: Values, trees: int) -> Iterator[Tree]:
+    def labelled_trees(self, labelled: FeatureValues, trees: int) -> Iterator[Tree]:
         """A leaf scores its share of attack rows."""
         labelled, features = self._grid.placed(labelled), np.arange(labelled.shape[1])
         for _ in range(trees):
-            some = labelled[at_most(np.arange(len(labelled)), MOST_ROWS, self._rng)]
+            some = labelled[draw_at_most(np.arange(len(labelled)), MOST_ROWS, self._rng)]
             weight = self._copies.sum() / len(some)
             tree, normal, attack = self._grown(some, features, max_features=0.3, weight=weight)
             yield tree._replace(value=attack / np.maximum(attack + normal, 1))
 
     def _grown(
-        self, attacks: F32, features: Rows, max_features: float, weight: float
+        self, attacks: F32, features: RowIndices, max_features: float, weight: float
     ) -> tuple[Tree, NDArray[np.float64], NDArray[np.float64]]:
         """A tree without values, and the normal and the attack rows in each of its leaves."""
-        rows = at_most(np.arange(len(self._normal)), MOST_ROWS, self._rng)
+        rows = draw_at_most(np.arange(len(self._normal)), MOST_ROWS, self._rng)
         values = np.vstack(
             [self._normal.take(features, 1).take(rows, 0), attacks.take(features, 1)]
         )

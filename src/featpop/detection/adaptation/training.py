@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featpop.data.ingest.layout import Reading
+from featpop.arrays import FeatureValues, Mask, Scores, Times
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Preparation
-from featpop.data.splitting.groups import Times, Units
-from featpop.data.splitting.holdout import spare_units
-from featpop.data.splitting.samples import Mask, Values, filled, medians
+from featpop.data.splitting.groups import GroupHashes
+from featpop.data.splitting.holdout import calibration_units
+from featpop.data.splitting.samples import fill_missing, medians
 from featpop.detection.adaptation.subspaces import Grid, Grower
 from featpop.detection.detector import Detector, Threshold
 from featpop.detection.drift import Reference
-from featpop.learners.model import Scores
 from featpop.trees.forest import Forest
 
 NOVELTY_TREES, LABELLED_TREES = 300, 100
@@ -31,8 +31,8 @@ SPARE_ONE_IN = 3
 class Traffic:
     """A network's normal rows."""
 
-    values: Values
-    groups: Units
+    values: FeatureValues
+    groups: GroupHashes
     times: Times
 
 
@@ -46,42 +46,53 @@ def rows_needed(false_alarms: float) -> int:
 
 
 def adapted(
-    reading: Reading,
+    read_settings: ReadSettings,
     preparation: Preparation,
     normal: Traffic,
-    known: Values,
-    labelled: Values,
+    known: FeatureValues,
+    labelled: FeatureValues,
     false_alarms: float,
     rng: np.random.Generator,
 ) -> Detector:
     """`known` are attack rows from elsewhere, and `labelled` local ones. Either may be empty."""
-    spare, basis = spare_rows(normal, false_alarms, rng)
+    spare, basis = calibration_rows(normal, false_alarms, rng)
     fill = medians(normal.values[~spare]).astype(np.float32)
-    sides = [filled(values, fill) for values in (normal.values[~spare], known, labelled)]
+    sides = [fill_missing(values, fill) for values in (normal.values[~spare], known, labelled)]
     forest = _forest(*sides, text=preparation.text, rng=rng)
-    scores = forest(filled(normal.values[spare], fill))
+    scores = forest(fill_missing(normal.values[spare], fill))
     threshold = Threshold.at(false_alarms, scores, f"normal rows {basis}kept out of training")
     reference = Reference.of(np.vstack(sides), np.repeat(range(3), list(map(len, sides))), sides[0])
-    return Detector(reading, preparation, fill, forest, threshold, reference, averages_unseen=False)
+    return Detector(
+        read_settings, preparation, fill, forest, threshold, reference, averages_unseen=False
+    )
 
 
-def suspicion(normal: Values, known: Values, text: Mask, rng: np.random.Generator) -> Scores:
+def suspicion(
+    normal: FeatureValues, known: FeatureValues, text: Mask, rng: np.random.Generator
+) -> Scores:
     """An outlier score for each normal row: high if few other normal rows share its leaves."""
     fill = medians(normal)
-    normal, known = filled(normal, fill), filled(known, fill)
+    normal, known = fill_missing(normal, fill), fill_missing(known, fill)
     grower = Grower(Grid.of(np.vstack([normal, known]), text), normal, rng)
     return Forest.of(list(grower.novelty_trees(known, NOVELTY_TREES)))(normal)
 
 
-def spare_rows(normal: Traffic, false_alarms: float, rng: np.random.Generator) -> tuple[Mask, str]:
+def calibration_rows(
+    normal: Traffic, false_alarms: float, rng: np.random.Generator
+) -> tuple[Mask, str]:
     """The rows to set a threshold on, and words for them: whole groups or periods, or else any."""
     enough = rows_needed(false_alarms) / SPARE_ONE_IN
     at_random = rng.permutation(len(normal.values)) % SPARE_ONE_IN == 0
-    return spare_units(normal.groups, normal.times, enough, rng) or (at_random, "")
+    return calibration_units(normal.groups, normal.times, enough, rng) or (at_random, "")
 
 
 def _forest(
-    normal: Values, known: Values, labelled: Values, *, text: Mask, rng: np.random.Generator
+    normal: FeatureValues,
+    known: FeatureValues,
+    labelled: FeatureValues,
+    *,
+    text: Mask,
+    rng: np.random.Generator,
 ) -> Forest:
     grid = Grid.of(np.vstack([normal, known, labelled]), text)
     grower, novelty, specific = Grower(grid, normal, rng), [], []

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from featpop.arrays import FeatureValues, Mask, Scores
 from featpop.data.ingest.preparation import Feature
-from featpop.data.splitting.samples import Mask, Values
-from featpop.learners.model import Scores
 
 _TESTS = {"<=": np.less_equal, ">": np.greater, "=": np.equal, "!=": np.not_equal}
 
@@ -32,7 +31,7 @@ class Rule:
         clauses = [[Condition(*own) for own in clause] for clause in self.clauses]
         object.__setattr__(self, "clauses", clauses)  # a detector's file holds plain lists
 
-    def __call__(self, values: Values) -> Scores:
+    def __call__(self, values: FeatureValues) -> Scores:
         """1 for the rows that it flags, and else 0."""
         flagged = np.zeros(len(values), bool)
         for clause in self.clauses:
@@ -65,6 +64,6 @@ class Rule:
         ]
 
 
-def meets(values: Values, condition: Condition, features: list[Feature]) -> Mask:
+def meets(values: FeatureValues, condition: Condition, features: list[Feature]) -> Mask:
     column, value = values[:, condition.column], condition.value - features[condition.column].offset
     return np.asarray(_TESTS[condition.test](column.astype(np.float64), value))

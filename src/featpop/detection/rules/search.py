@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from featpop.arrays import FeatureValues, Mask, Scores
 from featpop.data.ingest.preparation import Feature
-from featpop.data.splitting.samples import Mask, Values
 from featpop.detection.rules.rule import Condition, Rule, meets
-from featpop.learners.model import Scores
 
 MOST_CONDITIONS, LONGEST_CLAUSE = 10, 4
 CUTS = 32
@@ -29,7 +28,7 @@ class Prices(NamedTuple):
 
 
 def learn_rule(
-    values: Values, weights: Scores, features: list[Feature], false_alarms: float
+    values: FeatureValues, weights: Scores, features: list[Feature], false_alarms: float
 ) -> Rule:
     """The rule that covers the most weight of attacks within the rate. Normal rows weigh 0.
 
@@ -56,7 +55,7 @@ def learn_rule(
 
 
 def _conditions(
-    values: Values, weights: Scores, features: list[Feature], at: int
+    values: FeatureValues, weights: Scores, features: list[Feature], at: int
 ) -> Iterator[Condition]:
     known = ~np.isnan(values[:, at])
     column, attack = values[known, at].astype(np.float64), weights[known] > 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature
 from featpop.detection.rules.rule import Condition, Rule
 from featpop.io.cells import NULL_WORDS
@@ -13,19 +13,21 @@ _MISSING = ("", "-", "?", "na", "n/a", "nan", "(empty)", *NULL_WORDS)
 _ALSO: Mapping[str, Sequence[str]] = {"true": ["1"], "false": ["0"], "1": ["true"], "0": ["false"]}
 
 
-def as_sql(rule: Rule, reading: Reading, header: Sequence[str]) -> str:
+def as_sql(rule: Rule, read_settings: ReadSettings, header: Sequence[str]) -> str:
     """`header` is that of the file whose names the SQL takes."""
 
     def column(name: str) -> str:
-        key = column_key(reading.format.rename(name))
-        same = [own for own in header if column_key(reading.format.rename(own.strip())) == key]
+        key = column_key(read_settings.format.rename(name))
+        same = [
+            own for own in header if column_key(read_settings.format.rename(own.strip())) == key
+        ]
         return '"' + (name if name in same else next(iter(same), name)).replace('"', '""') + '"'
 
     also = {name.lower(): [number] for number, name in PROTOCOLS.items()}
-    spellings = {**_ALSO, **(also if reading.format.sensor == "nfdump" else {})}
+    spellings = {**_ALSO, **(also if read_settings.format.sensor == "nfdump" else {})}
     clauses = [_clause(clause, rule.features, column, spellings) for clause in rule.clauses]
     found = "(" + "\n OR ".join(clauses or ["1 = 0"]) + ")"
-    filters = [_among(column(name), own, spellings) for name, own in reading.where.items()]
+    filters = [_among(column(name), own, spellings) for name, own in read_settings.where.items()]
     return "(" + "\nAND ".join([*filters, found]) + ")" if filters else found
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat
 
-from featpop.errors import InputError, nearest
+from featpop.errors import InputError, did_you_mean
 from featpop.io.names import letters
-from featpop.settings import Names, Section, Values
+from featpop.settings import Names, Section, ValuesByColumn
 from featpop.yamlfile import read_mapping, read_yaml
 
 FOLDER = Path(__file__).parent
@@ -102,9 +102,9 @@ class Format(Section):
     relabel: dict[Annotated[str, AfterValidator(_pattern)], str] = {}
     """The first pattern that matches a whole label, in any letter case, replaces it."""
     normal: Names = []
-    normal_where: Values = {}
+    normal_where: ValuesByColumn = {}
     """Rows with one of these values take the first normal label, whatever their own."""
-    background_where: Values = {}
+    background_where: ValuesByColumn = {}
     """Rows with one of these values are neither normal nor attacks, and are dropped."""
     normal_suffix: str | None = None
     """A label that ends so counts as normal, unless a dataset names it."""
@@ -163,7 +163,7 @@ def load_format(name: str) -> Format:
     if name in BUILT_IN:
         return _built_in(name)
     if not name.lower().endswith((".yaml", ".yml")):
-        raise InputError(f"unknown format {name!r}; {nearest(name, BUILT_IN)}")
+        raise InputError(f"unknown format {name!r}; {did_you_mean(name, BUILT_IN)}")
     return _read(Path(name).expanduser(), name)
 
 
@@ -178,6 +178,6 @@ def _read(path: Path, name: str) -> Format:
     while base := keys.get("extends"):
         layers.insert(0, FOLDER / f"{base}.yaml")
         if not layers[0].is_file():
-            raise InputError(f"{path}: extends: {nearest(str(base), BUILT_IN)}")
+            raise InputError(f"{path}: extends: {did_you_mean(str(base), BUILT_IN)}")
         keys = read_mapping(layers[0])
     return read_yaml(Format, layers, {"name": name})

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 import pyarrow as pa
 
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.io import limits
 from featpop.io.cells import texts
 from featpop.io.names import find_column, label_key, letters, tidy_label, words
@@ -92,7 +92,7 @@ def labelling(
         rivals = [n for n in deciders if table[n].nunique() > 2] or deciders
         raise InputError(
             f"{sources[0].path} has label columns that disagree on which rows are normal. Pass"
-            f" --label with one of {listing(rivals if len(rivals) > 1 else deciders)}."
+            f" --label with one of {quoted_list(rivals if len(rivals) > 1 else deciders)}."
         )
 
     is_normal = table[coarse].isin(normal[coarse])

@@ -3,30 +3,27 @@
 import ipaddress
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from featpop.errors import InputError, listing
+from featpop.arrays import Times
+from featpop.errors import InputError, quoted_list
 from featpop.io.cells import numbers, texts
 from featpop.io.formats import load_format
+from featpop.io.labels.windows import Window, label_rows
 from featpop.io.names import column_key, tidy_label, value_key, words
 from featpop.io.reader import open_source
 from featpop.io.source import Cells, Source
 from featpop.io.times import are_zoned, in_zone, is_day_or_month_first, seconds
 
-LABEL, NORMAL = "incident", "normal"
-"""The column that rows gain, and what it holds outside any incident."""
+LABEL = "incident"
+"""The name of the label column that the rows gain."""
 
-Times = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 _NEEDED, _OPTIONAL = ("start", "end", "label"), ("source", "destination", "port")
 _ABOUT_HOSTS = (
     r"\b(src|dst|dest|source|destination|attacker|victim|target|ip|host|addr|address|port)s?\b"
@@ -34,18 +31,6 @@ _ABOUT_HOSTS = (
 _MAC = r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}"
 _TIME = r"-?\d+([.,]\d+)?|.*\d:\d\d.*"
 """Seconds in full, or a date with a clock."""
-
-
-@dataclass(frozen=True)
-class Incident:
-    place: str
-    label: str
-    start: float
-    end: float
-    source: tuple[Any, ...]
-    destination: tuple[Any, ...]
-    """Networks, or other names such as MAC addresses. With none, any host."""
-    ports: tuple[range, ...]
 
 
 @dataclass(frozen=True)
@@ -75,8 +60,10 @@ class Incidents:
         source, self.path, self.timezone = open_source(path, load_format("table")), path, timezone
         at = {column_key(name): place for place, name in enumerate(source.header)}
         if absent := [name for name in _NEEDED if name not in at]:
-            raise InputError(f"{path} lacks {listing(absent)}. Its header is like start,end,label.")
-        self.every: list[Incident] = []
+            raise InputError(
+                f"{path} lacks {quoted_list(absent)}. Its header is like start,end,label."
+            )
+        self.every: list[Window] = []
         self.zoned: set[bool] = set()
         for cells in source.batches():
             for name in at.keys() - {*_NEEDED, *_OPTIONAL}:
@@ -90,7 +77,7 @@ class Incidents:
 
     def _read(
         self, cells: Cells, text: dict[str, pa.Array], decimal: str | None
-    ) -> Iterator[Incident]:
+    ) -> Iterator[Window]:
         readings = [
             np.array([self._seconds(text[end], decimal, day_first) for end in ("start", "end")])
             for day_first in (True, False)
@@ -118,9 +105,7 @@ class Incidents:
                     raise ValueError("it ends before it starts")
                 hosts = [_hosts(own.get(key)) for key in ("source", "destination")]
                 label = tidy_label(own["label"])
-                yield Incident(
-                    place, label, start, end, hosts[0], hosts[1], _ports(own.get("port"))
-                )
+                yield Window(place, label, start, end, hosts[0], hosts[1], _ports(own.get("port")))
             except ValueError as error:
                 raise InputError(f"{place}: {error}.") from None
         self.zoned |= {*are_zoned(text["start"].drop_null()), *are_zoned(text["end"].drop_null())}
@@ -216,32 +201,14 @@ class Incidents:
         self, cells: Cells, columns: Columns, start: Times, end: Times, matches: Matches
     ) -> pa.Array:
         """A row without a readable time gets no label."""
-        known, found = ~np.isnan(start), np.zeros(len(start), np.intp)
-        first, last = start[known].min(initial=np.inf), end[known].max(initial=-np.inf)
-        matches.first, matches.last = min(matches.first, first), max(matches.last, last)
-        hosts = [
-            texts(cells.columns[at]).fill_null("").dictionary_encode() for at in columns.addresses
-        ]
-        ports = [numbers(cells.columns[at])[0] for at in columns.ports]
-        during = np.flatnonzero((self.spans[:, 0] <= last) & (self.spans[:, 1] >= first))
-        for at in sorted(during.tolist(), key=lambda at: -np.ptp(self.spans[at])):
-            own = self.every[at]
-            rows = known & (start <= own.end) & (end >= own.start)
-            if own.source or own.destination:  # in either direction, so that replies count too
-                one, other = (
-                    [_among(h, side) for h in hosts] for side in (own.source, own.destination)
-                )
-                rows &= (one[0] & other[1]) | (one[1] & other[0])
-            if own.ports:
-                rows &= np.any(
-                    [(p >= r.start) & (p < r.stop) for p in ports for r in own.ports], axis=0
-                )
-            if rows.any():
-                found[rows] = at + 1
-                matches.incidents.add(at)
-        return pa.array([NORMAL, *(own.label for own in self.every)]).take(
-            pa.array(found, mask=~known)
-        )
+        has_time = ~np.isnan(start)
+        matches.first = min(matches.first, start[has_time].min(initial=np.inf))
+        matches.last = max(matches.last, end[has_time].max(initial=-np.inf))
+        addresses = [cells.columns[at] for at in columns.addresses]
+        ports = [cells.columns[at] for at in columns.ports]
+        labels, matched = label_rows(self.every, start, end, addresses, ports)
+        matches.incidents |= matched
+        return labels
 
 
 def _refuse_if_about_hosts(path: Path, name: str, cells: pa.Array) -> None:
@@ -291,16 +258,3 @@ def _ports(cell: str | None) -> tuple[range, ...]:
 
 def _words(cell: str | None) -> list[str]:
     return [] if (cell or "-").lower() in ("*", "-", "any") else re.findall(r"[^\s,;]+", str(cell))
-
-
-def _among(hosts: pa.DictionaryArray, side: tuple[Any, ...]) -> Mask:
-    found = [not side or _is_among(host, side) for host in hosts.dictionary.to_pylist()]
-    return np.array(found, bool)[np.asarray(hosts.indices)]
-
-
-@lru_cache(maxsize=1 << 16)
-def _is_among(host: str, side: tuple[Any, ...]) -> bool:
-    with suppress(ValueError):
-        address = ipaddress.ip_address(value_key(host))
-        return any(not isinstance(own, str) and address in own for own in side)
-    return host.lower() in side

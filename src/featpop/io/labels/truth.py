@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from ipaddress import IPv4Network, collapse_addresses
 from itertools import product
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -13,6 +14,7 @@ import pyarrow as pa
 from charset_normalizer import from_path
 
 from featpop.errors import InputError
+from featpop.io.labels.windows import NORMAL, Window, label_rows
 from featpop.io.source import Source, of_records
 
 _OCTET = r"(\*|\d{1,3}(?:-\d{1,3})?)"
@@ -27,6 +29,17 @@ class Attack:
     end: float
     attackers: frozenset[str]
     victims: frozenset[str]
+
+    def window(self) -> Window:
+        """Return the attack as a window, which includes its end whereas an attack does not."""
+        attackers, victims = (
+            tuple(collapse_addresses(map(IPv4Network, hosts)))
+            for hosts in (self.attackers, self.victims)
+        )
+        last_instant = float(np.nextafter(self.end, -np.inf))
+        return Window(
+            f"attack {self.name}", self.name, self.start, last_instant, attackers, victims
+        )
 
 
 def read_truth(path: Path, timezone: str) -> list[Attack]:
@@ -68,6 +81,8 @@ def _hosts(text: str) -> frozenset[str]:
         ends = [
             [int(end) for end in own.replace("*", "0-255").split("-")] for own in address.groups()
         ]
+        if max(map(max, ends)) > 255:
+            raise ValueError(f"{word!r} is not an address, since it has a number above 255")
         found |= {
             ".".join(map(str, host)) for host in product(*(range(e[0], e[-1] + 1) for e in ends))
         }
@@ -79,17 +94,14 @@ def with_labels(source: Source, attacks: Sequence[Attack], label: str) -> Source
     if not {"time", "ip_source", "ip_destination"} <= set(source.header):
         raise InputError(f"{source.path} is not a capture, so data.truth cannot label it.")
     places = [source.header.index(name) for name in ("time", "ip_source", "ip_destination")]
-    longest_first = sorted(attacks, key=lambda attack: attack.start - attack.end)
+    # An attack that names no host on one side, such as one from the console, has no packets.
+    windows = [attack.window() for attack in attacks if attack.attackers and attack.victims]
 
     def records() -> Iterator[list[pa.Array]]:
         for cells in source.batches():
-            time, sender, receiver = (cells.columns[at].to_pandas() for at in places)
-            labels = np.full(len(time), "normal", object)
-            for attack in longest_first:
-                if (during := time.between(attack.start, attack.end, "left")).any():
-                    sent = sender.isin(attack.attackers) & receiver.isin(attack.victims)
-                    answered = sender.isin(attack.victims) & receiver.isin(attack.attackers)
-                    labels[during & (sent | answered)] = attack.name
-            yield [*cells.columns.values(), pa.array(labels, pa.string())]
+            time_cells, *addresses = (cells.columns[at] for at in places)
+            times = time_cells.to_numpy(zero_copy_only=False)
+            labels, _ = label_rows(windows, times, times, addresses)
+            yield [*cells.columns.values(), labels.fill_null(NORMAL)]
 
     return of_records(source.path, [*source.header, label], records)

@@ -17,8 +17,7 @@ from featpop.errors import InputError
 from featpop.io.files import opened
 from featpop.io.formats import load_format
 from featpop.io.network.capture import packets
-from featpop.io.source import Source, of_columns
-from featpop.io.tabular.records import BATCH_ROWS, in_batches
+from featpop.io.source import BATCH_ROWS, Source, in_batches, of_columns
 
 _FORM = load_format("flows")
 COLUMNS = [*_FORM.time, "src_ip", "src_port", "dst_ip", "dst_port", *_FORM.features]

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 
 from featpop.io.cells import texts
 from featpop.io.formats import Format
-from featpop.io.source import Cells, Source
-from featpop.io.tabular.text import Blocks
+from featpop.io.source import Blocks, Cells, Source
 
 PROTOCOLS = {"1": "ICMP", "2": "IGMP", "6": "TCP", "17": "UDP", "41": "IPv6", "47": "GRE"}
 PROTOCOLS |= {"50": "ESP", "51": "AH", "58": "ICMP6", "89": "OSPF", "112": "VRRP", "132": "SCTP"}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from featpop.io.formats import load_format
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 FORMAT = load_format("cic-ids2018")
 IDENTIFIERS = ["Flow_ID", "Source_IP", "Source_Port", "Destination_IP"]
@@ -43,7 +43,7 @@ DAYS = {
 
 
 def write_day(day: str, flows_file: Path) -> None:
-    rng = generator(0, "demo", day)
+    rng = seeded_generator(0, "demo", day)
     flows = _flows(rng.permutation(np.repeat(list(DAYS[day]), list(DAYS[day].values()))), rng)
     benign = np.flatnonzero(flows["Label"] == "Benign")
     flows.loc[benign[:12], ["Flow_Bytes_s", "Flow_Packets_s"]] = [np.nan, np.inf]

@@ -16,9 +16,9 @@ from pyarrow import csv as arrow_csv
 
 from featpop.errors import InputError
 from featpop.io.pieces import WHOLE, Piece
-from featpop.io.source import Cells, Dialect
+from featpop.io.source import Blocks, Cells, Dialect
 from featpop.io.tabular.head import ZEEK_COMMENT, Head, zeek_tabs
-from featpop.io.tabular.text import Blocks, Lines, blocks_of
+from featpop.io.tabular.text import Lines, blocks_of
 
 PARSED_BYTES = 512 << 10
 

@@ -55,11 +55,11 @@ def read_head(path: Path, text: str, dialect: Dialect, headless: Sequence[str]) 
     reader = csv.reader(lines, delimiter=delimiter)
     rows = [([cell.strip() for cell in row], reader.line_num) for row in islice(reader, ROWS)]
     # A title has fewer cells than the table's rows, even where a spreadsheet has padded it.
-    filled = [sum(map(bool, row)) for row, _ in rows]
-    usual = Counter(filter(None, reversed(filled))).most_common(1)
+    fill_missing = [sum(map(bool, row)) for row, _ in rows]
+    usual = Counter(filter(None, reversed(fill_missing))).most_common(1)
     if not usual:
         raise InputError(f"{path} is empty.")
-    at = next(at for at, cells in enumerate(filled) if cells > usual[0][0] / 2)
+    at = next(at for at, cells in enumerate(fill_missing) if cells > usual[0][0] / 2)
     (header, skip), body = rows[at], [row for row, _ in rows[at + 1 :] if any(row)]
     if usual[0][0] == 1:
         raise InputError(

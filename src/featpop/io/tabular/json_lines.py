@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.io.formats import Format
 from featpop.io.network import sensors
-from featpop.io.source import Cells, Source, of_columns
+from featpop.io.source import Blocks, Cells, Source, of_columns
 from featpop.io.tabular.records import plain
-from featpop.io.tabular.text import Blocks, Lines
+from featpop.io.tabular.text import Lines
 
 OTHER_EVENTS = "no flow record"
 ROWS_TO_WARN = 100
@@ -61,7 +61,7 @@ def json_lines(text: Lines, form: Format, expected: Sequence[str] | None = None)
             unseen, rows = unseen - own.keys(), rows + len(table)
             if unseen and rows >= ROWS_TO_WARN:
                 print(
-                    f"warning: none of {rows:,} rows has {listing(sorted(unseen))}.",
+                    f"warning: none of {rows:,} rows has {quoted_list(sorted(unseen))}.",
                     file=sys.stderr,
                 )
                 unseen.clear()

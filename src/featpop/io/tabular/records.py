@@ -1,9 +1,8 @@
 """Tables that a library reads whole rows of: Parquet, frames and ARFF."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,8 @@ import pyarrow.parquet as pq
 from featpop.errors import InputError
 from featpop.io.cells import texts
 from featpop.io.files import readable
-from featpop.io.source import Source, of_columns, of_records
+from featpop.io.source import BATCH_ROWS, Source, in_batches, of_columns, of_records
 from featpop.io.tabular.text import BLOCK_BYTES, Lines
-
-BATCH_ROWS = 20_000
-
-
-def in_batches(rows: Iterable[Sequence[Any]]) -> Iterator[list[pa.Array]]:
-    rows = iter(rows)
-    while some := list(islice(rows, BATCH_ROWS)):
-        yield [pa.array(column) for column in zip(*some, strict=True)]
 
 
 def parquet(path: Path) -> Source:

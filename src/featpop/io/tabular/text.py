@@ -13,15 +13,13 @@ from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.files import opened
 from featpop.io.pieces import Piece
+from featpop.io.source import Blocks
 
 BLOCK_BYTES = 4 * limits.LINE_BYTES
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _QUOTED_LINES = 1000
 """The most lines that a quoted cell may span where a block ends."""
-
-
-Blocks = Iterator[tuple[range, bytes]]
 
 
 class Lines(Protocol):

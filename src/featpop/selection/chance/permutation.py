@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.splitting.groups import UNKNOWN, Units, are_known
-from featpop.data.splitting.samples import Mask, Rows, Sample, at_most
+from featpop.arrays import Mask, RowIndices
+from featpop.data.splitting.groups import UNKNOWN, GroupHashes, are_known
+from featpop.data.splitting.samples import Sample, draw_at_most
 
 FEWEST_UNITS = 3
 """Of each class. With fewer groups or episodes, no feature could beat chance among them."""
@@ -22,22 +23,24 @@ class Design:
     """Rows in units, and the labels that chance might have given those units."""
 
     sample: Sample
-    unit: Rows
+    unit: RowIndices
     """Each row's, from 0 up."""
     attack: Mask
     """Each unit's label."""
-    block: Rows
+    block: RowIndices
     """Each unit's. Labels move only within a block."""
 
     @classmethod
-    def between(cls, sample: Sample, units: Units, rng: np.random.Generator) -> "Design | None":
+    def between(
+        cls, sample: Sample, units: GroupHashes, rng: np.random.Generator
+    ) -> "Design | None":
         """Whole units trade labels. None if there are too few of them for a test."""
         if not all(are_known(units[side]) for side in (sample.attack, ~sample.attack)):
             return None
         sample, units = sample[units != UNKNOWN], units[units != UNKNOWN]
         unit = pd.factorize(units * np.uint64(2) + sample.attack)[0]
         attack = np.bincount(unit, sample.attack) > 0
-        sides = [at_most(np.flatnonzero(side), MOST_UNITS, rng) for side in (attack, ~attack)]
+        sides = [draw_at_most(np.flatnonzero(side), MOST_UNITS, rng) for side in (attack, ~attack)]
         fewer, more = sorted(map(len, sides))
         if fewer < FEWEST_UNITS or math.comb(fewer + more, fewer) < FEWEST_LABELLINGS:
             return None
@@ -49,7 +52,9 @@ class Design:
         return cls(sample[rows], unit, attack[kept], np.zeros(len(kept), np.intp))
 
     @classmethod
-    def within(cls, sample: Sample, groups: Units, rng: np.random.Generator) -> "Design | None":
+    def within(
+        cls, sample: Sample, groups: GroupHashes, rng: np.random.Generator
+    ) -> "Design | None":
         """Rows trade labels within their group. None unless most of the attack's have both labels.
 
         Labels drawn by group never mix within one, so there the group itself explains nothing.
@@ -97,7 +102,7 @@ def adjusted_p(statistics: NDArray[np.floating]) -> NDArray[np.float64]:
     return 1 - np.searchsorted(best, statistics[0] * (1 - 1e-5) - 1e-12) / len(best)
 
 
-def _first_of_each(unit: Rows, most: float, rng: np.random.Generator) -> Rows:
+def _first_of_each(unit: RowIndices, most: float, rng: np.random.Generator) -> RowIndices:
     """At most this many random rows of each unit."""
     order = rng.permutation(len(unit))
     return np.sort(order[pd.Series(unit[order]).groupby(unit[order]).cumcount().to_numpy() < most])

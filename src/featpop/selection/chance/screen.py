@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.splitting.samples import Rows, Sample
+from featpop.arrays import RowIndices
+from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import Splits
 from featpop.progress import progress
 from featpop.selection.chance.permutation import Design, adjusted_p
@@ -119,7 +120,7 @@ def _halves(sample: Sample) -> NDArray[np.float32]:
     return halves - halves.mean(axis=0)
 
 
-def _pairs_among_rows(sample: Sample) -> tuple[P, Rows]:
+def _pairs_among_rows(sample: Sample) -> tuple[P, RowIndices]:
     """Each feature's p with its best partner, for the product of their halves, and that partner.
 
     Hoeffding's bound stands in for shuffles, which would take too long for millions of pairs.
@@ -136,7 +137,7 @@ def _pairs_among_rows(sample: Sample) -> tuple[P, Rows]:
 
 
 def _in_pairs(
-    design: Design, tried: Rows, partner: Rows, count: int, rng: np.random.Generator
+    design: Design, tried: RowIndices, partner: RowIndices, count: int, rng: np.random.Generator
 ) -> P:
     """The p of each of these columns with its partner, allowing for all pairs among them."""
     halves, (one, other) = _halves(design.sample)[:, tried], np.triu_indices(len(tried), 1)

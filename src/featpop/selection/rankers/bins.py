@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from featpop.data.splitting.samples import Sample, filled
+from featpop.data.splitting.samples import Sample, fill_missing
 from featpop.selection.rankers import information
 
 BINS = 16
@@ -18,7 +18,7 @@ def binned(sample: Sample) -> Sample:
     Text has no quantiles: its commonest values get a bin each, and the others share the last.
     """
     most = min(BINS, max(2, len(sample.attack) // ROWS_PER_BIN))
-    codes = information.codes(filled(sample.values))
+    codes = information.codes(fill_missing(sample.values))
     counts = information.counts(codes, codes.max() + 1)
     middles = np.cumsum(counts, axis=1) - counts / 2
     bins = (middles * most // codes.shape[1]).astype(np.intp)

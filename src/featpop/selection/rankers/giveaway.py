@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.data.splitting.samples import Sample, filled
+from featpop.data.splitting.samples import Sample, fill_missing
 
-NEARLY = 0.98
+GIVEAWAY_ACCURACY = 0.98
 """The accuracy, on balanced rows, from which a single feature is suspect."""
 
 
@@ -16,7 +16,7 @@ def accuracy_alone(balanced: Sample, rng: np.random.Generator) -> NDArray[np.flo
     """
     halves = np.array_split(rng.permutation(len(balanced.attack)), 2)
     right = np.zeros(len(balanced.features))
-    for at, column in enumerate(filled(balanced.values).T):
+    for at, column in enumerate(fill_missing(balanced.values).T):
         for known, judged in (halves, halves[::-1]):
             values, codes = np.unique(column[known], return_inverse=True)
             verdicts = np.bincount(codes, balanced.attack[known]) > np.bincount(codes) / 2

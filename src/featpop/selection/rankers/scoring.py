@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.components import Method
-from featpop.data.splitting.samples import Sample, filled
+from featpop.arrays import Scores
+from featpop.components import Component
+from featpop.data.splitting.samples import Sample, fill_missing
 from featpop.errors import InputError
 from featpop.learners.catalog import learner_of
-from featpop.learners.model import Scores
 from featpop.selection import BASELINES, RANKERS
 from featpop.selection.rankers import filters
 
@@ -27,12 +27,12 @@ def score(
 
     A model is the paper's, or if `quick` a small one. `size` is how many features are wanted.
     """
-    ranker, width = Method.of(name), len(sample.features)
+    ranker, width = Component.of(name), len(sample.features)
     if sample.attack.all() or not sample.attack.any():
         return np.full(width, np.nan)
-    if ranker.is_own and not (isclass(own := ranker.imported()) or hasattr(own, "fit")):
+    if ranker.is_user_defined and not (isclass(own := ranker.imported()) or hasattr(own, "fit")):
         found = _called(own, ranker, sample, random_state=seed, size=size)
-    elif ranker.is_own:
+    elif ranker.is_user_defined:
         found = _importances(ranker, sample, seed)
     elif ranker.source in BASELINES:
         from featpop.selection.rankers import classic  # which loads scikit-learn
@@ -53,13 +53,13 @@ def score(
     return np.asarray(found, np.float64).clip(-1e300, 1e300)
 
 
-def _called(function: Callable[..., Any], ranker: Method, sample: Sample, **offered: Any) -> Any:
+def _called(function: Callable[..., Any], ranker: Component, sample: Sample, **offered: Any) -> Any:
     """Of `offered`, the function gets what it has a parameter for."""
     taken = {
         k: v for k, v in offered.items() if v is not None and k in signature(function).parameters
     }
-    values = np.array(filled(sample.values), np.float64)
-    with ranker.blamed():
+    values = np.array(fill_missing(sample.values), np.float64)
+    with ranker.explaining_failures():
         found = function(values, sample.attack.astype(int), **taken | dict(ranker.params))
     if isinstance(found, tuple) and np.ndim(found[0]):  # scores and p-values, as of `f_classif`
         found = found[0]
@@ -68,8 +68,8 @@ def _called(function: Callable[..., Any], ranker: Method, sample: Sample, **offe
     return found
 
 
-def _importances(ranker: Method, sample: Sample, seed: int) -> Any:
-    with ranker.blamed():
+def _importances(ranker: Component, sample: Sample, seed: int) -> Any:
+    with ranker.explaining_failures():
         model = learner_of(ranker).fit(sample, seed)
     fitted: Any = model.estimator[-1] if hasattr(model.estimator, "steps") else model.estimator
     if fitted is None:
@@ -80,7 +80,7 @@ def _importances(ranker: Method, sample: Sample, seed: int) -> Any:
     if hasattr(fitted, "ranking_"):
         return 1 / fitted.ranking_
     if hasattr(fitted, "coef_"):  # per standard deviation, unless a pipeline has seen to the scale
-        spread = filled(sample.values).std(axis=0) if fitted is model.estimator else 1
+        spread = fill_missing(sample.values).std(axis=0) if fitted is model.estimator else 1
         return np.abs(fitted.coef_).ravel() * spread
     raise InputError(f"{ranker} has no feature_importances_, coef_, scores_ or ranking_.")
 

@@ -9,25 +9,26 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from featpop.data.splitting.samples import Sample, Values, filled, medians
+from featpop.arrays import FeatureValues, Scorer
+from featpop.data.splitting.samples import Sample, fill_missing, medians
 from featpop.data.splitting.splits import shuffle_splits
 from featpop.evaluation.confusion import Confusion
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.learners.catalog import LEARNERS
 from featpop.learners.estimators import encoded
-from featpop.learners.model import CUT, Scorer
-from featpop.seeds import generator, learner_seed
+from featpop.learners.model import DEFAULT_THRESHOLD
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.algorithm_selection.repository import usable
 
 
-def preprocessing(train: Sample) -> Callable[[Values], Values]:
+def preprocessing(train: Sample) -> Callable[[FeatureValues], FeatureValues]:
     """The paper's: numbers are scaled to 0 to 1, turned to their principal components and scaled
     again, and text is one-hot."""
     fill = medians(train.values)
     steps = encoded(train.text, make_pipeline(MinMaxScaler(), PCA(), MinMaxScaler()))
     with np.errstate(invalid="ignore"):  # constant columns have no variance to explain
-        steps.fit(filled(train.values, fill))
-    return lambda values: steps.transform(filled(values, fill))
+        steps.fit(fill_missing(train.values, fill))
+    return lambda values: steps.transform(fill_missing(values, fill))
 
 
 def learn(
@@ -35,7 +36,7 @@ def learn(
 ) -> pd.DataFrame:
     """Every algorithm gets the same stratified 80/20 splits. Its times include preprocessing."""
     rng, plain = (
-        generator(seed, "base learning", dataset),
+        seeded_generator(seed, "base learning", dataset),
         replace(LEARNERS[learner], encoded=False).imported(),
     )
     if not usable(sample):
@@ -49,7 +50,9 @@ def learn(
     def measure(trial: Trial) -> dict[str, float]:
         assert trial.test
         scores, seconds = trial.timed_scores
-        rates = Confusion.of(trial.test.attack, scores > CUT, np.ones(len(scores), int)).rates()
+        rates = Confusion.of(
+            trial.test.attack, scores > DEFAULT_THRESHOLD, np.ones(len(scores), int)
+        ).rates()
         return {
             "recall": rates["recall"],
             "false_alarms": rates["fpr"],

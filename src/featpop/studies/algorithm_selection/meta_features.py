@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from featpop.data.splitting.samples import Sample, filled
+from featpop.data.splitting.samples import Sample, fill_missing
 from featpop.studies.algorithm_selection.taxonomy import META_FEATURES
 
 
 def meta_features(sample: Sample) -> dict[str, float]:
     """The gradient runs along each row, so the columns must be in their file's order."""
-    values = np.array(filled(sample.values), np.float64)
+    values = np.array(fill_missing(sample.values), np.float64)
     rows, predictors = values.shape
     distinct = np.array([len(np.unique(column)) for column in values.T])
     discrete = sample.text | (distinct <= rows * (0.25 if rows >= 30 else 0.5))

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.stage import ingest
-from featpop.data.splitting.samples import Sample, at_most
+from featpop.data.splitting.samples import Sample, draw_at_most
 from featpop.data.store.assemble import assemble
 from featpop.data.store.datasets import Datasets, labelled
 from featpop.data.store.store import Store
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.io.formats import load_format
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.studies.algorithm_selection.settings import SUBSETS
 
 FEWEST_ROWS = 5
@@ -34,10 +34,10 @@ def traffic(
     seed: int,
 ) -> list[Sample]:
     """Cut `data.files` into nine runs of rows, of random lengths. The test files come last."""
-    rng, size = generator(seed, "subsets"), store.training_rows
+    rng, size = seeded_generator(seed, "subsets"), store.training_rows
     ends = np.cumsum(rng.uniform(1, 10, len(SUBSETS)))
     stretches = np.split(np.arange(len(store)), np.rint(ends / ends[-1] * size).astype(int))
-    stretches = [np.sort(at_most(rows, max_rows, rng)) for rows in stretches]
+    stretches = [np.sort(draw_at_most(rows, max_rows, rng)) for rows in stretches]
     attack, every = (
         ~Datasets(store, {}, normal).check_labels().normal_strata,
         np.concatenate(stretches),
@@ -56,7 +56,7 @@ def data_set(key: str, source: dict[str, Any] | None, max_rows: int | None, seed
     except InputError as error:
         raise InputError(f"{key}, which has keys like those of data: {error}") from None
     rows = np.arange(len(sample.rows))
-    return sample[np.sort(at_most(rows, max_rows or len(rows), generator(seed, key)))]
+    return sample[np.sort(draw_at_most(rows, max_rows or len(rows), seeded_generator(seed, key)))]
 
 
 def cancer() -> Sample:
@@ -75,17 +75,17 @@ def table(
     positive: Sequence[str] = (),
 ) -> Sample:
     with TemporaryDirectory() as folder:
-        part, reading = (
+        part, read_settings = (
             Path(folder, "part.parquet"),
-            Reading(format=load_format("table"), label=label, drop=list(drop)),
+            ReadSettings(format=load_format("table"), label=label, drop=list(drop)),
         )
-        ingest(Path(file), part, reading)
-        assemble([part], [], Path(folder, "store"), reading)
+        ingest(Path(file), part, read_settings)
+        assemble([part], [], Path(folder, "store"), read_settings)
         store = Store(Path(folder, "store"))
         if absent := [name for name in positive if not labelled(store, [name]).any()]:
             raise InputError(
                 f"{file}: no row has the positive label {absent[0]!r}. The labels are"
-                f" {listing(store.strata['label'].unique())}."
+                f" {quoted_list(store.strata['label'].unique())}."
             )
         rows = np.arange(len(store))[:first_rows]
         sample = _in_order(store, [part], rows, labelled(store, positive))
@@ -116,7 +116,7 @@ def _in_order(
     rows: NDArray[np.intp],
     attack: NDArray[np.bool_],
 ) -> Sample:
-    order = np.argsort([store.parts[0].features.index(name) for name in store.features])
+    order = np.argsort([store.files[0].features.index(name) for name in store.features])
     sample = store.sample(rows, attack[store.stratum[rows]], parts)
     return replace(
         sample,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt, field_validator
 
-from featpop.settings import SOME, Names, Section
+from featpop.settings import NOT_EMPTY, Names, Section
 
 TARGET, CANCER = "target", "cancer"
 SUBSETS = [f"subset {number}" for number in range(1, 10)]
@@ -21,7 +21,7 @@ class NewTable(Section):
 
 
 class LabelledTable(NewTable):
-    positive: Annotated[Names, SOME]
+    positive: Annotated[Names, NOT_EMPTY]
     """The labels whose recall counts."""
 
 

@@ -6,9 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from featpop.errors import InputError, nearest
+from featpop.errors import InputError, did_you_mean
 from featpop.learners.catalog import LEARNERS
-from featpop.settings import SOME, Names, Section, one_of
+from featpop.settings import NOT_EMPTY, Names, Section, one_of
 from featpop.yamlfile import read_yaml
 
 META_FEATURES = (
@@ -62,21 +62,23 @@ class Taxonomy(Section):
     tasks: dict[str, Names]
     approaches: dict[str, Names]
     techniques: dict[str, Technique]
-    rules: Annotated[list[Rule], SOME]
+    rules: Annotated[list[Rule], NOT_EMPTY]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         named = [(own.approach, self.approaches) for own in self.techniques.values()]
         for name, known in named + [(n, self.techniques) for r in self.rules for n in r.ranking]:
             if name not in known:
-                raise ValueError(f"{name!r} is not defined; {nearest(name, known)}")
+                raise ValueError(f"{name!r} is not defined; {did_you_mean(name, known)}")
         if self.rules[-1].when:
             raise ValueError("rules: the last must have no `when`, so that one always holds")
         return self
 
     def approaches_for(self, task: str) -> list[str]:
         if task not in self.tasks:
-            raise InputError(f"algorithm_selection.task: {task!r}? {nearest(task, self.tasks)}")
+            raise InputError(
+                f"algorithm_selection.task: {task!r}? {did_you_mean(task, self.tasks)}"
+            )
         return [name for name, own in self.approaches.items() if {*own} & {*self.tasks[task]}]
 
     def objection(

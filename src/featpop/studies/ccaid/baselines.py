@@ -4,19 +4,19 @@ from functools import partial
 
 import pandas as pd
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.data.store.categories import sample_of, split_of
 from featpop.data.store.store import Store
 from featpop.evaluation.crossval import Candidate, all_training_rows, cross_validate
 from featpop.evaluation.verdicts import verdict_counts
 from featpop.learners.catalog import learner_of
-from featpop.seeds import generator, learner_seed
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.ccaid import FEATURE_SETS
 from featpop.studies.ccaid.hefsm import features_of
 
 
 def baseline(
-    store: Store, rows: pd.DataFrame, rankings: pd.DataFrame, classifier: Method, seed: int
+    store: Store, rows: pd.DataFrame, rankings: pd.DataFrame, classifier: Component, seed: int
 ) -> pd.DataFrame:
     sample, fit = sample_of(store, rows), learner_of(classifier).imported().fit
     candidates = [
@@ -29,4 +29,4 @@ def baseline(
 
 
 def model_seed(seed: int) -> int:
-    return learner_seed(generator(seed, "ccaid", "models"))
+    return learner_seed(seeded_generator(seed, "ccaid", "models"))

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featpop.data.ingest.layout import Reading
-from featpop.data.splitting.samples import NORMAL, Mask, Sample, filled, medians
+from featpop.arrays import Mask
+from featpop.data.ingest.layout import ReadSettings
+from featpop.data.splitting.samples import NORMAL, Sample, fill_missing, medians
 from featpop.data.splitting.splits import Split, folds_of, stratified_folds
 from featpop.data.store.categories import sample_of, split_of
 from featpop.data.store.store import Store
@@ -27,8 +28,8 @@ from featpop.evaluation.crossval import (
 )
 from featpop.evaluation.verdicts import confusion, counted, tested_rows, verdicts
 from featpop.learners.catalog import LEARNERS
-from featpop.learners.model import CUT
-from featpop.seeds import generator
+from featpop.learners.model import DEFAULT_THRESHOLD
+from featpop.seeds import seeded_generator
 from featpop.studies.ccaid.baselines import model_seed
 from featpop.studies.ccaid.hefsm import features_of
 from featpop.studies.ccaid.results import right
@@ -49,13 +50,15 @@ def engines(
     rows: pd.DataFrame,
     rankings: pd.DataFrame,
     features: str,
-    reading: Reading,
+    read_settings: ReadSettings,
     bags: int,
     seed: int,
 ) -> dict[str, Any]:
     """The counts of each engine and of the chain, each row's verdict, and the detector."""
     names, split = features_of(rankings, features), split_of(rows)
-    counts, (detector, scores, types) = _trials(store, rows, [split], names, reading, bags, seed)
+    counts, (detector, scores, types) = _trials(
+        store, rows, [split], names, read_settings, bags, seed
+    )
     tested = where(rows, part="test")
     each = (
         tested[["label", "category"]]
@@ -74,17 +77,21 @@ def validate(
     rows: pd.DataFrame,
     rankings: pd.DataFrame,
     features: str,
-    reading: Reading,
+    read_settings: ReadSettings,
     bags: int,
     seed: int,
     folds: int,
 ) -> pd.DataFrame:
     """Each engine's accuracy in cross-validation within the validation part."""
     rows = where(rows, part="validation")
-    fold = stratified_folds(pd.factorize(rows["category"])[0], folds, generator(seed, "validate"))
+    fold = stratified_folds(
+        pd.factorize(rows["category"])[0], folds, seeded_generator(seed, "validate")
+    )
     splits = folds_of(rows.index.to_numpy(), fold)
     usable = [split for split in splits if len(set(_typed(rows[fold != split.test]))) == 2]
-    counts, _ = _trials(store, rows, usable, features_of(rankings, features), reading, bags, seed)
+    counts, _ = _trials(
+        store, rows, usable, features_of(rankings, features), read_settings, bags, seed
+    )
     found = [
         (name, at, confusion(one).rates()["accuracy"] if name == "binary_engine" else right(one))
         for (at, name), one in (counts.groupby(["fold", "classifier"]) if usable else ())
@@ -97,7 +104,7 @@ def _trials(
     rows: pd.DataFrame,
     splits: Sequence[Split],
     features: Sequence[str],
-    reading: Reading,
+    read_settings: ReadSettings,
     bags: int,
     seed: int,
 ) -> tuple[pd.DataFrame, list[Any]]:
@@ -106,14 +113,16 @@ def _trials(
 
     def fit(train: Sample, seed: int) -> tuple[Detector, float, float]:
         fill, described = medians(train.values), rows.loc[train.rows]
-        train, typed = replace(train, values=filled(train.values, fill)), _typed(described)
+        train, typed = replace(train, values=fill_missing(train.values, fill)), _typed(described)
         vote, voting = timed(fit_vote, train, seed)
         types = described["category"][typed].tolist()
         classifier, naming = timed(AttackClassifier.fit, train.values[typed], types, bags, seed)
-        threshold = Threshold(CUT, "that of the majority vote")
+        threshold = Threshold(DEFAULT_THRESHOLD, "that of the majority vote")
         reference = Reference.of(train.values, described["label"], train.values[~train.attack])
         preparation = store.preparation.only(features)
-        detector = Detector(reading, preparation, fill, vote, threshold, reference, classifier)
+        detector = Detector(
+            read_settings, preparation, fill, vote, threshold, reference, classifier
+        )
         return detector, voting, naming
 
     sample = sample_of(store, rows).only(features)
@@ -127,13 +136,13 @@ def _trials(
 def _counts(rows: pd.DataFrame, last: list[Any], trial: Trial) -> pd.DataFrame:
     assert trial.test
     (detector, voting, naming), tested = trial.model, tested_rows(rows, trial)
-    values, typed = filled(trial.test.values, detector.fill), _typed(tested)
+    values, typed = fill_missing(trial.test.values, detector.fill), _typed(tested)
     scores, scoring = timed_call(detector, values)
     named, classifying = timed_call(detector.classifier, values[typed])
     (_, chained), chaining = timed_call(detector.judge, values)
     last[:] = detector, scores, chained
     counts = {
-        "binary_engine": counted(tested, verdicts(scores > CUT), voting, scoring),
+        "binary_engine": counted(tested, verdicts(scores > DEFAULT_THRESHOLD), voting, scoring),
         "multiclass_engine": counted(tested[typed], named, naming, classifying),
         "chain": counted(tested, chained, voting + naming, chaining),
     }

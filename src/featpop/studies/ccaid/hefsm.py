@@ -8,7 +8,7 @@ from featpop.data.store.categories import sample_of
 from featpop.data.store.datasets import Datasets
 from featpop.errors import InputError
 from featpop.learners.catalog import LEARNERS
-from featpop.seeds import generator, learner_seed
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.selection.rankers.filters import chi2
 from featpop.selection.rankers.scoring import ranks
 from featpop.selection.subsets import forest_accuracy, forward
@@ -27,7 +27,7 @@ def select(
 
 def hefsm(train: Sample, *, forest: str, top_n: int, seed: int) -> pd.DataFrame:
     """Each ranker's score and rank of each feature, and whether all three list it."""
-    rng = generator(seed, "hefsm")
+    rng = seeded_generator(seed, "hefsm")
     scores = {"chi2": chi2(train)}
     if forest == "forward":
         scores["random_forest"] = forward(forest_accuracy(train, rng), len(train.features), top_n)

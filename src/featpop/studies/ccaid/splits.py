@@ -6,7 +6,7 @@ from featpop.data.splitting.samples import NORMAL
 from featpop.data.store.categories import categorised_rows, in_parts_by_file, in_random_parts
 from featpop.data.store.datasets import Datasets, labelled
 from featpop.errors import InputError
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 SHARES = {"train": 7, "test": 2, "validation": 1}
 FEWEST_ROWS = 20
@@ -29,4 +29,4 @@ def split_rows(datasets: Datasets, split: str, max_rows: int, seed: int) -> pd.D
             f"ccaid needs {FEWEST_ROWS} attack rows and as many normal ones, and one side has"
             f" {fewest}."
         )
-    return in_random_parts(rows, SHARES, generator(seed, "ccaid", "split"))
+    return in_random_parts(rows, SHARES, seeded_generator(seed, "ccaid", "split"))

@@ -7,7 +7,7 @@ import pandas as pd
 from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import Split, Splits
 from featpop.evaluation.crossval import Candidate, cross_validate
-from featpop.seeds import generator, learner_seed
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.selection.pools import Pool, Scope
 from featpop.selection.shortlist import LEARNER, eliminate
 from featpop.tidy import where
@@ -24,7 +24,7 @@ def curve(pools: Sequence[Pool], candidates: pd.DataFrame, splits: Splits) -> pd
         found = where(candidates, scope=Scope.of(split).name)
         order, listed = list(found["feature"]), found["listed"].sum()
         samples = [pool.distinct(Scope.of(split), balanced=False) for pool in pools]
-        rng = generator(pools[0].seed, "curve", split.facts["fold"])
+        rng = seeded_generator(pools[0].seed, "curve", split.tags["fold"])
         order[:listed] = eliminate(samples, order[:listed], 1, rng)[0]
         chosen = [("all", list(features))]
         for size in (size for size in SIZES if size < len(features)):

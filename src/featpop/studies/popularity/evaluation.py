@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featpop.components import Method
-from featpop.data.splitting.samples import Sample, at_most, undersample
+from featpop.arrays import Scores
+from featpop.components import Component
+from featpop.data.splitting.samples import Sample, draw_at_most, undersample
 from featpop.data.splitting.splits import Split, Splits
 from featpop.data.store.datasets import Datasets
 from featpop.detection.detector import FALSE_ALARMS, Threshold
@@ -15,8 +16,8 @@ from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import CURVES
 from featpop.learners.catalog import learner_of
-from featpop.learners.model import Model, Scores
-from featpop.seeds import generator, learner_seed
+from featpop.learners.model import Model
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.selection import METHODS, ListName
 from featpop.selection.pools import Scope
 from featpop.studies.popularity.audit.peers import PEERS, peer_groups
@@ -34,7 +35,7 @@ def evaluate(
     splits: Splits,
     lists: pd.DataFrame,
     nested_lists: Sequence[Any],
-    classifier: Method,
+    classifier: Component,
     fold: int,
     repeats: Sequence[int],
     seed: int,
@@ -60,18 +61,18 @@ def evaluate(
     spare = np.empty((0, 0), np.float32)  # of the latest training, as features x rows
 
     def fit(sample: Sample, seed: int) -> Model:
-        with Method.of(classifier).blamed():
+        with Component.of(classifier).explaining_failures():
             model = learner.fit(sample, seed)
         if model.has_learned and spare.shape[1] >= FEWEST_SPARE:
             scorer = ColumnScorer(model, np.arange(len(sample.features)))
             attacks = np.ascontiguousarray(sample.values[sample.attack][:200].T, np.float32)
             normal = scorer(spare[store.columns(sample.features)])
-            model.cut = _cut(normal, scorer(attacks), false_alarms)
+            model.alarm_threshold = _cut(normal, scorer(attacks), false_alarms)
         return model
 
     def candidates(split: Split) -> list[Candidate]:
         named = from_all_rows
-        if split.facts["protocol"] == "nested":
+        if split.tags["protocol"] == "nested":
             found = lists_in(lists, Scope.of(split))
             named = {ListName(*name): found.get(ListName(*name), ()) for name in nested_lists}
         every = [(ListName("all"), None), *named.items()]
@@ -84,17 +85,17 @@ def evaluate(
     def training(name: str, split: Split) -> tuple[Sample, int]:
         nonlocal spare
         dataset = within[name]
-        rng = generator(seed, "train", split.facts["protocol"], name, *split.purpose)
+        rng = seeded_generator(seed, "train", split.tags["protocol"], name, *split.purpose)
         sides = dataset.attack_rows, dataset.normal_rows
         rows = undersample(*sides, rng, max_rows, allowed=split.trains)
         fitting_seed, most = learner_seed(rng), min(ALARMS / false_alarms, MOST_SPARE)
-        unused = at_most(
+        unused = draw_at_most(
             sides[1], most, rng, lambda some: split.trains(some) & ~np.isin(some, rows)
         )
         spare = np.ascontiguousarray(store.take(np.sort(unused)).T)
         return dataset.sample(rows), fitting_seed
 
-    chosen = [split for split in splits.where(fold=fold) if split.facts["repeat"] in repeats]
+    chosen = [split for split in splits.where(fold=fold) if split.tags["repeat"] in repeats]
     peers = {name: peer_groups(dataset) for name, dataset in within.items()}
     if (scores := cross_validate(within, chosen, candidates, training, _measure, peers)).empty:
         return scores

@@ -4,18 +4,18 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PlainSerializer, PositiveInt, model_validator
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.learners.catalog import PAPER_CLASSIFIERS
 from featpop.selection import EVERY_RANKER, METHODS, RANKERS, VOTES
 from featpop.selection.chance.thresholds import default_ds_a, default_fst_a
 from featpop.selection.component_settings import (
     Classifiers,
-    Methods,
+    Components,
     Rankers,
     check_known,
     plain_name,
 )
-from featpop.settings import LIST, PROTOCOLS, SOME, Names, Section, Share, one_of
+from featpop.settings import LIST, NOT_EMPTY, PROTOCOLS, Names, Section, Share, one_of
 
 
 def _one_alone(values: list[int]) -> list[int] | int:
@@ -23,21 +23,21 @@ def _one_alone(values: list[int]) -> list[int] | int:
 
 
 class Popularity(Section):
-    rankers: Annotated[Rankers, SOME] = list(RANKERS)
-    top_n: Annotated[list[PositiveInt], LIST, SOME, PlainSerializer(_one_alone)] = [20]
+    rankers: Annotated[Rankers, NOT_EMPTY] = list(RANKERS)
+    top_n: Annotated[list[PositiveInt], LIST, NOT_EMPTY, PlainSerializer(_one_alone)] = [20]
     """The length of a ranker's list. Several are compared, and the first serves everything else."""
     fst_a: Annotated[list[PositiveInt], LIST] = []
     """How many rankers must list a feature. Unset: from a majority up to all."""
     ds_a: Annotated[list[PositiveInt], LIST] = []
     """How many datasets must agree. Unset: up to four values from 2 to all."""
-    classifiers: Annotated[Classifiers, SOME] = list(PAPER_CLASSIFIERS)
-    methods: Annotated[list[Annotated[str, one_of(METHODS)]], LIST, SOME] = list(METHODS)
-    protocols: Annotated[list[Annotated[str, one_of(PROTOCOLS)]], LIST, SOME] = list(PROTOCOLS)
+    classifiers: Annotated[Classifiers, NOT_EMPTY] = list(PAPER_CLASSIFIERS)
+    methods: Annotated[list[Annotated[str, one_of(METHODS)]], LIST, NOT_EMPTY] = list(METHODS)
+    protocols: Annotated[list[Annotated[str, one_of(PROTOCOLS)]], LIST, NOT_EMPTY] = list(PROTOCOLS)
     shortlist_size: PositiveInt = 8
     """The most features on the shortlist."""
-    baselines: Methods = []
+    baselines: Components = []
     """Rankers that each select as many features alone, to be compared with the shortlist."""
-    lists: dict[Annotated[str, AfterValidator(plain_name)], Annotated[Names, SOME]] = {}
+    lists: dict[Annotated[str, AfterValidator(plain_name)], Annotated[Names, NOT_EMPTY]] = {}
     """Lists of features to test as they are, by a name for each."""
     draws: int = Field(default=20, ge=2)
     """How many more undersamples, and how many shuffles, measure each list's chance."""
@@ -50,7 +50,7 @@ class Popularity(Section):
         defined = {ranker: ranker for ranker in self.rankers}
         self.baselines = [
             defined.get(name, name) if name.source == name and not name.params else name
-            for name in map(Method.of, self.baselines)
+            for name in map(Component.of, self.baselines)
         ]
         try:
             check_known(self.baselines, EVERY_RANKER)

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.data.splitting.samples import Sample, undersample
 from featpop.data.splitting.splits import Split, Splits
 from featpop.data.store.datasets import Datasets
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.learners.catalog import learner_of
-from featpop.seeds import generator, learner_seed
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.sampling.ratios import reachable, size
 
 
@@ -19,7 +19,7 @@ def evaluate(
     datasets: Datasets,
     splits: Splits,
     reach: Mapping[str, Any],
-    classifier: Method,
+    classifier: Component,
     ratio: str,
     fold: int,
     repeats: Sequence[int],
@@ -30,7 +30,7 @@ def evaluate(
     within = {name: d for name, d in datasets.within().items() if reachable(ratio, **sizes[name])}
 
     def training(name: str, split: Split) -> tuple[Sample, int]:
-        dataset, rng = within[name], generator(seed, "sampling", name, ratio, *split.purpose)
+        dataset, rng = within[name], seeded_generator(seed, "sampling", name, ratio, *split.purpose)
         sides = (rows[split.trains(rows)] for rows in (dataset.attack_rows, dataset.normal_rows))
         smaller, larger = sorted(sides, key=len)
         return dataset.sample(undersample(smaller, larger, rng, ratio=size(ratio))), learner_seed(
@@ -39,7 +39,7 @@ def evaluate(
 
     facts = {"classifier": classifier, "ratio": ratio}
     candidate = Candidate(facts, learner_of(classifier).as_published().fit)
-    chosen = [split for split in splits.where(fold=fold) if split.facts["repeat"] in repeats]
+    chosen = [split for split in splits.where(fold=fold) if split.tags["repeat"] in repeats]
     scores = cross_validate(within, chosen, [candidate], training, _measure)
     first = ["dataset", *facts]
     return (

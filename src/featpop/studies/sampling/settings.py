@@ -6,16 +6,18 @@ from pydantic import BeforeValidator, field_validator
 
 from featpop.learners.catalog import PAPER_CLASSIFIERS
 from featpop.selection.component_settings import Classifiers
-from featpop.settings import LIST, PROTOCOLS, SOME, Section, one_of
+from featpop.settings import LIST, NOT_EMPTY, PROTOCOLS, Section, one_of
 from featpop.studies.sampling.ratios import PAPER_RATIOS, size, spelt
 
 METRICS = {"auc": "AUC", "auprc": "AUPRC"}
 
 
 class Sampling(Section):
-    ratios: Annotated[list[Annotated[str, BeforeValidator(spelt)]], LIST, SOME] = list(PAPER_RATIOS)
+    ratios: Annotated[list[Annotated[str, BeforeValidator(spelt)]], LIST, NOT_EMPTY] = list(
+        PAPER_RATIOS
+    )
     """The larger class's training rows to the smaller's, or `none` for all rows."""
-    classifiers: Annotated[Classifiers, SOME] = [
+    classifiers: Annotated[Classifiers, NOT_EMPTY] = [
         *PAPER_CLASSIFIERS,
         "naive_bayes",
         "logistic_regression",

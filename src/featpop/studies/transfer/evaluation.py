@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import IsolationForest
 
-from featpop.data.ingest.layout import Reading
-from featpop.data.splitting.samples import Mask, Sample, Values, filled, medians
+from featpop.arrays import FeatureValues, Mask, Scorer
+from featpop.data.ingest.layout import ReadSettings
+from featpop.data.splitting.samples import Sample, fill_missing, medians
 from featpop.data.splitting.splits import Split
 from featpop.detection.adaptation import known_attacks as known
-from featpop.detection.adaptation.training import Traffic, adapted, spare_rows
+from featpop.detection.adaptation.training import Traffic, adapted, calibration_rows
 from featpop.detection.detector import Threshold
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.learners.catalog import LEARNERS
-from featpop.learners.model import Scorer
-from featpop.seeds import generator, learner_seed
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.transfer.networks import Network
 from featpop.studies.transfer.repeat import Repeat
 from featpop.studies.transfer.settings import Transfer
@@ -25,7 +25,7 @@ from featpop.studies.transfer.settings import Transfer
 HIDDEN = 0.01
 """The share of the local normal rows that the control `hidden_attacks` replaces by attacks."""
 
-Flagger = Callable[[Values], Mask]
+Flagger = Callable[[FeatureValues], Mask]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +34,8 @@ class Training:
 
     repeat: Repeat
     normal: Traffic
-    labelled: Values
-    reading: Reading
+    labelled: FeatureValues
+    read_settings: ReadSettings
     false_alarms: float
     seed: int
 
@@ -47,14 +47,14 @@ class Training:
 
     def random_reference(self) -> Flagger:
         """Adapted with made-up attacks, each of whose cells is drawn from local normal values."""
-        rng, rows = generator(self.seed, "reference"), len(self.repeat.elsewhere.attacks)
+        rng, rows = seeded_generator(self.seed, "reference"), len(self.repeat.elsewhere.attacks)
         columns = [rng.choice(np.unique(column), rows) for column in self._normal_parts[0].T]
         return self._adapted(np.column_stack(columns))
 
     def hidden_attacks(self) -> Flagger:
         count, values = round(HIDDEN * len(self.normal.values)), self.normal.values.copy()
         hidden = self.repeat.first(-(-count // len(self.repeat.labelled)))
-        hidden = generator(self.seed, "hidden").permutation(hidden)[:count]
+        hidden = seeded_generator(self.seed, "hidden").permutation(hidden)[:count]
         values[: len(hidden)] = self.repeat.network.sample.values[hidden]
         return replace(self, normal=replace(self.normal, values=values)).adapted()
 
@@ -71,27 +71,31 @@ class Training:
 
     def isolation_forest(self) -> Flagger:
         learned, fill = self._normal_parts[0], medians(self._normal_parts[0])
-        forest = IsolationForest(random_state=self.seed).fit(np.arcsinh(filled(learned, fill)))
+        forest = IsolationForest(random_state=self.seed).fit(
+            np.arcsinh(fill_missing(learned, fill))
+        )
         return self._with_threshold(
-            lambda own: -forest.score_samples(np.arcsinh(filled(own, fill)))
+            lambda own: -forest.score_samples(np.arcsinh(fill_missing(own, fill)))
         )
 
     @cached_property
-    def _normal_parts(self) -> tuple[Values, Values]:
+    def _normal_parts(self) -> tuple[FeatureValues, FeatureValues]:
         """The normal rows to learn from, and those to set the threshold on, as in `adapted`."""
-        spare, _ = spare_rows(self.normal, self.false_alarms, generator(self.seed))
+        spare, _ = calibration_rows(self.normal, self.false_alarms, seeded_generator(self.seed))
         return self.normal.values[~spare], self.normal.values[spare]
 
     def _with_threshold(self, scorer: Scorer) -> Flagger:
         threshold = Threshold.at(self.false_alarms, scorer(self._normal_parts[1]), "")
         return lambda values: scorer(values) > threshold.value
 
-    def _adapted(self, elsewhere: Values) -> Flagger:
+    def _adapted(self, elsewhere: FeatureValues) -> Flagger:
         preparation, sides = self.repeat.network.preparation, (elsewhere, self.labelled)
-        rng = generator(self.seed)
-        detector = adapted(self.reading, preparation, self.normal, *sides, self.false_alarms, rng)
+        rng = seeded_generator(self.seed)
+        detector = adapted(
+            self.read_settings, preparation, self.normal, *sides, self.false_alarms, rng
+        )
 
-        def flagged(values: Values) -> Mask:
+        def flagged(values: FeatureValues) -> Mask:
             values = values.copy()
             # As in `featpop detect`, all categories that training never saw share one code.
             for at, feature in enumerate(preparation.features):
@@ -121,7 +125,7 @@ def evaluate(
     others: Sequence[Network],
     shortlist: pd.DataFrame,
     setting: str,
-    reading: Reading,
+    read_settings: ReadSettings,
     settings: Transfer,
     seed: int,
 ) -> pd.DataFrame:
@@ -131,12 +135,12 @@ def evaluate(
     """
     counts = {"few_labels": sorted(settings.labels), "own_labels": [known.ROWS]}.get(setting, [0])
     sample = replace(left_out.sample, rows=np.arange(len(left_out.labels)))
-    rngs = [generator(seed, "transfer", left_out.name, at) for at in range(settings.repeats)]
+    rngs = [seeded_generator(seed, "transfer", left_out.name, at) for at in range(settings.repeats)]
     repeats = [Repeat.draw(left_out, others, settings, rng) for rng in rngs]
     seeds = list(map(learner_seed, rngs))
 
     def training(_: str, split: Split) -> tuple[Sample, int]:
-        at, labels = split.facts["repeat"], split.facts["labels"]
+        at, labels = split.tags["repeat"], split.tags["labels"]
         return sample[np.concatenate([repeats[at].normal, repeats[at].first(labels)])], seeds[at]
 
     def fit(way: Callable[[Training], Flagger], whole: Repeat, local: Sample, seed: int) -> Flagger:
@@ -144,7 +148,7 @@ def evaluate(
         normal = repeat.network.traffic(local.rows[~local.attack])
         normal = repeat.elsewhere.normal if setting == "frozen" else normal
         labelled = local.values[local.attack]
-        return way(Training(repeat, normal, labelled, reading, settings.false_alarms, seed))
+        return way(Training(repeat, normal, labelled, read_settings, settings.false_alarms, seed))
 
     def candidates(split: Split) -> list[Candidate]:
         ways = [(way, "all") for way in (Training.adapted, *CONTROLS[setting])]
@@ -152,7 +156,7 @@ def evaluate(
         return [
             Candidate(
                 {"method": way.__name__, "setting": setting, "features": name},
-                partial(fit, way, repeats[split.facts["repeat"]]),
+                partial(fit, way, repeats[split.tags["repeat"]]),
                 None if name == "all" else shortlist["feature"].tolist(),
             )
             for way, name in ways
@@ -169,11 +173,11 @@ def evaluate(
 def _scores(repeats: Sequence[Repeat], trial: Trial) -> pd.DataFrame:
     """A row for each attack. `recall_new` leaves out the copies of labelled training rows."""
     assert trial.test
-    repeat, scores = repeats[trial.facts["repeat"]], []
+    repeat, scores = repeats[trial.tags["repeat"]], []
     flags = pd.Series(trial.model(trial.test.values), trial.test.rows)
     hashes = repeat.network.sample.hashes
     for attack, rows in repeat.tested.items():
-        new = rows[~np.isin(hashes[rows], hashes[repeat.first(trial.facts["labels"])])]
+        new = rows[~np.isin(hashes[rows], hashes[repeat.first(trial.tags["labels"])])]
         scores.append(
             {
                 "attack": attack,

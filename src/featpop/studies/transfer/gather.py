@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.detection.adaptation.training import adapted
 from featpop.detection.file_format import detector_files
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.studies.transfer.networks import Network
 from featpop.studies.transfer.repeat import Elsewhere
 from featpop.studies.transfer.selection import popularity
@@ -30,11 +30,11 @@ def gather(
 
 
 def save_detector(
-    networks: Sequence[Network], reading: Reading, settings: Transfer, seed: int
+    networks: Sequence[Network], read_settings: ReadSettings, settings: Transfer, seed: int
 ) -> dict[str, Any]:
     """The setting `frozen`, from all networks, and beside it the rows that adapting it needs."""
-    rng, preparation = generator(seed, "transfer detector"), networks[0].preparation
+    rng, preparation = seeded_generator(seed, "transfer detector"), networks[0].preparation
     rows = Elsewhere.draw(networks, settings.normal_rows, rng)
     sides = rows.normal, rows.attacks, rows.attacks[:0]
-    detector = adapted(reading, preparation, *sides, settings.false_alarms, rng)
+    detector = adapted(read_settings, preparation, *sides, settings.false_alarms, rng)
     return {"files": detector_files("transfer", detector, preparation, rows.attacks)}

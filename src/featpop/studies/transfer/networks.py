@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.ingest.layout import Reading
+from featpop.arrays import RowIndices, Times
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature, Preparation
-from featpop.data.splitting.groups import Times
-from featpop.data.splitting.samples import Rows, Sample, at_most
+from featpop.data.splitting.samples import Sample, draw_at_most
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.store import Store
 from featpop.detection.adaptation.training import Traffic, rows_needed
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.io.names import label_key
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.studies.transfer.matching import Match, matches
 from featpop.studies.transfer.settings import Transfer
 
@@ -36,15 +36,15 @@ class Network:
     """Each attack row's attack."""
 
     @property
-    def normal(self) -> Rows:
+    def normal(self) -> RowIndices:
         return np.flatnonzero(~self.sample.attack)
 
-    def attacks(self, fewest_rows: int = 1) -> dict[str, Rows]:
+    def attacks(self, fewest_rows: int = 1) -> dict[str, RowIndices]:
         names = dict.fromkeys(self.labels[self.sample.attack].tolist())
         rows = {name: np.flatnonzero(self.sample.attack & (self.labels == name)) for name in names}
         return {name: own for name, own in rows.items() if len(own) >= fewest_rows}
 
-    def traffic(self, rows: Rows) -> Traffic:
+    def traffic(self, rows: RowIndices) -> Traffic:
         return Traffic(self.sample.values[rows], self.sample.groups[rows], self.times[rows])
 
     def only(self, features: Collection[str]) -> "Network":
@@ -53,7 +53,7 @@ class Network:
 
     def save(self, path: Path) -> None:
         facts = json.dumps([self.name, list(map(asdict, self.preparation.features))])
-        np.savez(path, facts=facts, times=self.times, labels=self.labels, **vars(self.sample))
+        np.savez(path, tags=facts, times=self.times, labels=self.labels, **vars(self.sample))
 
     @classmethod
     def load(cls, path: Path) -> "Network":
@@ -69,19 +69,21 @@ def draw_networks(
     stores: Sequence[Store], sections: Mapping[str, Any], settings: Transfer, seed: int
 ) -> dict[str, Any]:
     """The networks, their attacks' sizes, and each shared feature's column in each of them."""
-    shared = matches(stores, [Reading(**own["reading"]).format for own in sections.values()])
+    shared = matches(
+        stores, [ReadSettings(**own["read_settings"]).format for own in sections.values()]
+    )
     networks, sizes = [], []
     for at, (store, (name, own)) in enumerate(zip(stores, sections.items(), strict=True)):
-        datasets = _datasets(name, store, own["datasets"], own["reading"]["normal"])
+        datasets = _datasets(name, store, own["datasets"], own["read_settings"]["normal"])
         networks.append(
-            _drawn(name, at, datasets, shared, settings, generator(seed, "network", name))
+            _drawn(name, at, datasets, shared, settings, seeded_generator(seed, "network", name))
         )
         for attack, dataset in datasets.within().items():
             sizes.append((name, attack, len(dataset.attack_rows), len(dataset.normal_rows)))
     values = pd.DataFrame(np.vstack([network.sample.values for network in networks]))
     if not (shared := [match for match, n in zip(shared, values.nunique(), strict=True) if n > 1]):
         raise InputError(
-            f"The networks {listing(sections)} share no feature that varies. Features match by name"
+            f"The networks {quoted_list(sections)} share no feature that varies. Features match by name"
             " and meaning, or by a format's `quantities`."
         )
     columns = [
@@ -132,8 +134,8 @@ def _drawn(
             f" on, and as many to test. networks.{name} has {len(normal):,}, and"
             f" transfer.normal_rows is {settings.normal_rows:,}."
         )
-    drawn = [at_most(normal, 2 * max(settings.normal_rows, TESTED_NORMAL_ROWS), rng)]
-    drawn += [at_most(dataset.attack_rows, ATTACK_ROWS, rng) for dataset in attacks.values()]
+    drawn = [draw_at_most(normal, 2 * max(settings.normal_rows, TESTED_NORMAL_ROWS), rng)]
+    drawn += [draw_at_most(dataset.attack_rows, ATTACK_ROWS, rng) for dataset in attacks.values()]
     rows, labels = np.concatenate(drawn), np.repeat(["", *attacks], list(map(len, drawn)))
     rows, first = np.unique(rows, return_index=True)
     stored, preparation = store.take(rows), Preparation([match.feature for match in shared])

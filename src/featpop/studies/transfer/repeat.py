@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from featpop.arrays import FeatureValues, RowIndices
 from featpop.data.splitting.holdout import halves
-from featpop.data.splitting.samples import Rows, Values, at_most
-from featpop.data.splitting.splits import NO_PART, Split
+from featpop.data.splitting.samples import draw_at_most
+from featpop.data.splitting.splits import NO_SUBSET, Split
 from featpop.detection.adaptation import known_attacks as known
 from featpop.detection.adaptation.training import Traffic
 from featpop.studies.transfer.networks import Network
@@ -22,7 +23,7 @@ FEWEST_TESTED = 10
 class Elsewhere:
     """The other networks' rows."""
 
-    attacks: Values
+    attacks: FeatureValues
     normal: Traffic
 
     @classmethod
@@ -30,11 +31,11 @@ class Elsewhere:
         cls, networks: Sequence[Network], normal_rows: int, rng: np.random.Generator
     ) -> "Elsewhere":
         attacks = [
-            own.sample.values[at_most(rows, known.ROWS, rng)]
+            own.sample.values[draw_at_most(rows, known.ROWS, rng)]
             for own in networks
             for rows in own.attacks().values()
         ]
-        each = [vars(own.traffic(at_most(own.normal, normal_rows, rng))) for own in networks]
+        each = [vars(own.traffic(draw_at_most(own.normal, normal_rows, rng))) for own in networks]
         normal = {key: np.concatenate([own[key] for own in each]) for key in each[0]}
         return cls(np.vstack(attacks), Traffic(**normal))
 
@@ -44,12 +45,12 @@ class Repeat:
     network: Network
     """The one that is left out."""
     elsewhere: Elsewhere
-    normal: Rows
+    normal: RowIndices
     """The local normal rows that a detector may get."""
-    labelled: dict[str, Rows]
+    labelled: dict[str, RowIndices]
     """Of each attack, the rows that it may get, in random order."""
-    tested_normal: Rows
-    tested: dict[str, Rows]
+    tested_normal: RowIndices
+    tested: dict[str, RowIndices]
     splits: dict[str, str]
     """Each attack is split by `time`, by `groups`, by `both`, or into random `rows`."""
 
@@ -80,7 +81,7 @@ class Repeat:
             splits,
         )
 
-    def first(self, labels: int) -> Rows:
+    def first(self, labels: int) -> RowIndices:
         """This many labelled rows of each attack, or as many as it has."""
         return np.concatenate([rows[:labels] for rows in self.labelled.values()])
 
@@ -92,7 +93,7 @@ class Repeat:
 
     def split(self, labels: int, **facts: Any) -> Split:
         """The local normal rows train, with this many rows of each attack."""
-        parts = np.full(len(self.network.labels), NO_PART, np.int8)
+        parts = np.full(len(self.network.labels), NO_SUBSET, np.int8)
         parts[np.concatenate([self.normal, self.first(labels)])] = 0
         parts[np.concatenate([self.tested_normal, *self.tested.values()])] = 1
         return Split(parts, (0,), 1, {"labels": labels} | facts)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ks_2samp
 
-from featpop.components import Method
-from featpop.data.splitting.samples import filled
-from featpop.seeds import generator
+from featpop.components import Component
+from featpop.data.splitting.samples import fill_missing
+from featpop.seeds import seeded_generator
 from featpop.selection.pools import ALL, Pool
 from featpop.selection.select import Selection
 from featpop.selection.shortlist import eliminate
@@ -23,7 +23,7 @@ MAX_ROWS = 1000
 def vote(network: Network, settings: Transfer, seed: int) -> pd.DataFrame:
     """For each attack, the features that beat chance and that most rankers list."""
     top_n, rankers = settings.listed(len(network.sample.features)), settings.rankers
-    selection = Selection(_pools(network, settings, seed), list(map(Method.of, rankers)), top_n)
+    selection = Selection(_pools(network, settings, seed), list(map(Component.of, rankers)), top_n)
     agreed = selection.agreement(fst_a=len(rankers) // 2 + 1)
     agreed = agreed.rename(columns={"dataset": "attack"}).assign(network=network.name)
     return agreed[["network", "attack", "feature", "votes"]]
@@ -38,7 +38,7 @@ def shortlist(
     samples = [pool.distinct(ALL) for own in networks for pool in _pools(own, settings, seed)]
     candidates = list(support.index[support >= needed])
     order, kept = eliminate(
-        samples, candidates, settings.shortlist_size, generator(seed, "eliminate")
+        samples, candidates, settings.shortlist_size, seeded_generator(seed, "eliminate")
     )
     return pd.DataFrame({"feature": pd.array(order[:kept], "str"), "position": 1 + np.arange(kept)})
 
@@ -51,7 +51,7 @@ def popularity(
     `distance` is Kolmogorov and Smirnov's to the network whose normal rows lie farthest off.
     """
     features = networks[0].preparation.names
-    normal = [filled(network.sample.values[network.normal]) for network in networks]
+    normal = [fill_missing(network.sample.values[network.normal]) for network in networks]
     distance = np.zeros((len(networks), len(features)))
     for pair in map(list, combinations(range(len(networks)), 2)):
         found = ks_2samp(normal[pair[0]], normal[pair[1]], method="asymp").statistic

@@ -6,7 +6,7 @@ from pydantic import Field, PositiveInt
 
 from featpop.selection import RANKERS
 from featpop.selection.component_settings import Rankers
-from featpop.settings import LIST, SOME, Section, Share
+from featpop.settings import LIST, NOT_EMPTY, Section, Share
 
 SETTINGS = {
     "frozen": "Nothing",
@@ -18,12 +18,12 @@ SETTINGS = {
 
 
 class Transfer(Section):
-    rankers: Annotated[Rankers, SOME] = list(RANKERS)
+    rankers: Annotated[Rankers, NOT_EMPTY] = list(RANKERS)
     top_n: PositiveInt = 10
     """The length of a ranker's list, unless that is over a third of the features."""
     shortlist_size: PositiveInt = 8
     """The most features on the shortlist."""
-    labels: Annotated[list[Annotated[int, Field(ge=1, le=400)]], LIST, SOME] = [1, 5, 25]
+    labels: Annotated[list[Annotated[int, Field(ge=1, le=400)]], LIST, NOT_EMPTY] = [1, 5, 25]
     """How many labelled rows of each local attack `few_labels` tries."""
     normal_rows: int = Field(default=4000, ge=30, le=100_000)
     """The most local normal rows that a detector gets."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featpop.data.ingest.layout import Reading
+from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature, Preparation
 from featpop.data.store.categories import split_of
 from featpop.data.store.store import Store
@@ -17,8 +17,8 @@ from featpop.detection.file_format import to_bytes
 from featpop.evaluation.crossval import Candidate, Fit, Trial, all_training_rows, cross_validate
 from featpop.evaluation.verdicts import verdict_counts
 from featpop.learners.catalog import LEARNERS
-from featpop.learners.model import CUT
-from featpop.seeds import generator
+from featpop.learners.model import DEFAULT_THRESHOLD
+from featpop.seeds import seeded_generator
 from featpop.studies.uiad.baselines import model_seed
 from featpop.studies.uiad.stages import Design, folds_by_kind, held_out_detection
 from featpop.studies.uiad.traffic import Traffic
@@ -29,14 +29,14 @@ def experiment(
     store: Store,
     traffic: Traffic,
     selected: pd.DataFrame,
-    reading: Reading,
+    read_settings: ReadSettings,
     false_alarms: float,
     run: int,
     seed: int,
 ) -> dict[str, Any]:
     """The counts of verdicts, how each set of features did out of fold, and the run's detector."""
     (train, rows), run_seed = traffic.part("train"), model_seed(seed, run)
-    folds = folds_by_kind(train, rows["category"], generator(seed, "uiad", "folds", run))
+    folds = folds_by_kind(train, rows["category"], seeded_generator(seed, "uiad", "folds", run))
     out_of_fold = partial(
         held_out_detection,
         kinds=rows["category"],
@@ -54,16 +54,16 @@ def experiment(
     forest = LEARNERS["random_forest"].fit
     forest_cut = out_of_fold(forest, train.only(traffic.features))[0].value
     models: dict[str, tuple[Fit, Sequence[str], float]] = {
-        "statistical": (design.train_first_stage, design.columns, CUT),
+        "statistical": (design.train_first_stage, design.columns, DEFAULT_THRESHOLD),
         "uiad": (design.train, design.columns, threshold.value),
-        "uiad_as_published": (published.train, published.columns, CUT),
+        "uiad_as_published": (published.train, published.columns, DEFAULT_THRESHOLD),
         "random_forest_same_threshold": (forest, traffic.features, forest_cut),
     }
     engines = {}
 
     def measure(trial: Trial) -> pd.DataFrame:
-        engines[trial.facts["model"]] = trial.model
-        return verdict_counts(traffic.rows, trial, models[trial.facts["model"]][2])
+        engines[trial.tags["model"]] = trial.model
+        return verdict_counts(traffic.rows, trial, models[trial.tags["model"]][2])
 
     candidates = [
         Candidate({"model": name}, fit, columns) for name, (fit, columns, _) in models.items()
@@ -88,7 +88,7 @@ def experiment(
     )
     # To the profile, a category that training never saw is the very sign of an attack.
     detector = Detector(
-        reading,
+        read_settings,
         Preparation(features),
         fill,
         engines["uiad"],

@@ -9,11 +9,12 @@ from pymoo.operators.sampling.rnd import BinaryRandomSampling
 from pymoo.optimize import minimize
 from pymoo.problems.functional import FunctionalProblem
 
-from featpop.data.splitting.samples import Mask, Sample
+from featpop.arrays import Mask
+from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import folds_of, stratified_folds
 from featpop.evaluation.crossval import out_of_fold_scores
-from featpop.learners.model import CUT
-from featpop.seeds import generator, learner_seed
+from featpop.learners.model import DEFAULT_THRESHOLD
+from featpop.seeds import learner_seed, seeded_generator
 from featpop.selection.subsets import SMALL_FOREST, Merit, correlation_merit, forest_accuracy
 from featpop.studies.uiad.traffic import Traffic
 
@@ -24,7 +25,7 @@ GENERATIONS = {"filter": 100, "wrapper": 20}
 
 def hybrid(traffic: Traffic, run: int, seed: int) -> pd.DataFrame:
     train = traffic.part("train")[0].only(traffic.features)
-    return select(train, generator(seed, "uiad", "hybrid", run)).assign(run=run)
+    return select(train, seeded_generator(seed, "uiad", "hybrid", run)).assign(run=run)
 
 
 def select(train: Sample, rng: np.random.Generator) -> pd.DataFrame:
@@ -63,4 +64,4 @@ def _cross_validated(sample: Sample, rng: np.random.Generator) -> float:
     scores = out_of_fold_scores(
         sample, splits, lambda rows, _: SMALL_FOREST.fit(rows, learner_seed(rng)), 0
     )
-    return np.mean((scores > CUT) == sample.attack)
+    return np.mean((scores > DEFAULT_THRESHOLD) == sample.attack)

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from featpop.arrays import Scorer
 from featpop.data.splitting.duplicates import duplicate_groups
 from featpop.data.splitting.samples import Sample
-from featpop.data.splitting.splits import Parts, folds_of, stratified_folds
+from featpop.data.splitting.splits import SubsetNumbers, folds_of, stratified_folds
 from featpop.detection.detector import Threshold
 from featpop.detection.engines import TwoStage
 from featpop.evaluation.crossval import Fit, out_of_fold_scores
 from featpop.learners.catalog import LEARNERS
-from featpop.learners.model import Scorer
 from featpop.learners.profile import Profile
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.studies.uiad.traffic import FEWEST_ROWS, FOLDS, SENDER
 from featpop.trees.forest import Forest
 
@@ -49,7 +49,9 @@ class Design:
             profile = Profile.of(rows.values[~rows.attack], *columns)
             return lambda new: np.column_stack([profile.fields(new), profile.chebyshev(new)])
 
-        folds = stratified_folds(train.attack.astype(np.int8), FOLDS, generator(seed, "profile"))
+        folds = stratified_folds(
+            train.attack.astype(np.int8), FOLDS, seeded_generator(seed, "profile")
+        )
         found = out_of_fold_scores(train, folds_of(train.rows, folds), fit, seed)
         fields, chance = found[:, :-1], found[:, -1]
         for bound in BOUNDS:
@@ -69,7 +71,7 @@ class Design:
         return TwoStage(profile, second.forest or Forest.constant())
 
 
-def folds_by_kind(train: Sample, kinds: pd.Series, rng: np.random.Generator) -> Parts:
+def folds_by_kind(train: Sample, kinds: pd.Series, rng: np.random.Generator) -> SubsetNumbers:
     """Identical rows share a fold. So does a kind of attack, if that leaves enough to train on."""
     group, side = duplicate_groups(train.hashes, train.attack.astype(np.int16))
     folds = stratified_folds(side, FOLDS, rng)[group]
@@ -81,7 +83,7 @@ def folds_by_kind(train: Sample, kinds: pd.Series, rng: np.random.Generator) -> 
 
 
 def held_out_detection(
-    fit: Fit, train: Sample, kinds: pd.Series, folds: Parts, false_alarms: float, seed: int
+    fit: Fit, train: Sample, kinds: pd.Series, folds: SubsetNumbers, false_alarms: float, seed: int
 ) -> tuple[Threshold, float]:
     """Out of fold: the threshold for these false alarms, and the kinds' mean detection rate."""
     scores = out_of_fold_scores(train, folds_of(train.rows, folds), fit, seed)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from featpop.data.ingest.preparation import Feature
-from featpop.data.splitting.samples import NORMAL, Sample, filled, medians
+from featpop.data.splitting.samples import NORMAL, Sample, fill_missing, medians
 from featpop.data.store.categories import (
     categorised_rows,
     in_parts_by_file,
@@ -20,11 +20,11 @@ from featpop.data.store.categories import (
 )
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.store import Store
-from featpop.errors import InputError, nearest
+from featpop.errors import InputError, did_you_mean
 from featpop.io.cells import category_names
 from featpop.io.formats import load_format
 from featpop.io.names import find_column
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 
 FOLDS = 5
 FEWEST_ROWS = 2 * FOLDS
@@ -83,7 +83,9 @@ def gather(
     numeric = [f.name for f in store.preparation.features if f.categories is None]
     found = find_column(form.rename(size or form.size or ""), numeric)
     if size and not found:
-        raise InputError(f"data.size: {size!r} is not a numeric feature; {nearest(size, numeric)}")
+        raise InputError(
+            f"data.size: {size!r} is not a numeric feature; {did_you_mean(size, numeric)}"
+        )
     sender, senders = _senders(parts, form.rename(sender or form.sender or "") if found else "")
     known: list[str] = []
     if sender:
@@ -96,7 +98,7 @@ def gather(
             text=np.append(sample.text, True),
         )
     fill = medians(sample.values[train])
-    sample = replace(sample, values=filled(sample.values, fill))
+    sample = replace(sample, values=fill_missing(sample.values, fill))
     return Traffic(rows, sample, fill.tolist(), found, sender, known)
 
 
@@ -107,7 +109,9 @@ def _split(store: Store, normal: Sequence[str], max_rows: int, seed: int) -> pd.
     if rows["held_out"].any():
         rows = in_parts_by_file(rows)
     else:
-        rows = in_random_parts(rows, {"train": 7, "test": 3}, generator(seed, "uiad", "split"))
+        rows = in_random_parts(
+            rows, {"train": 7, "test": 3}, seeded_generator(seed, "uiad", "split")
+        )
     for attack, side in ((False, "normal"), (True, "attack")):
         numbers = rows.index[(rows["part"] == "train") & (rows["attack"] == attack)]
         if (distinct := len(np.unique(store.hashes[numbers]))) < FEWEST_ROWS:

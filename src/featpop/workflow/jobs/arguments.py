@@ -19,7 +19,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from featpop.errors import InputError, nearest
+from featpop.errors import InputError, did_you_mean
 from featpop.workflow.recipes import ORDER_ONLY, Recipe
 
 
@@ -45,7 +45,7 @@ def _check_names(stage: Callable[..., Any], recipe: Recipe, inputs: dict[str, li
     for kind, names in (("input", inputs), ("setting", recipe.settings)):
         for name in names:
             if name not in parameters:
-                hint = nearest(name, parameters) if parameters else "it takes none."
+                hint = did_you_mean(name, parameters) if parameters else "it takes none."
                 raise InputError(f"{recipe.stage} has no {kind} {name!r}; {hint}")
     supplied = {*recipe.settings, *recipe.outputs, *inputs}
     for name, parameter in parameters.items():

@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from featpop.errors import InputError, listing
+from featpop.errors import InputError, quoted_list
 from featpop.workflow.recipes import OPTIONAL_ARCHIVE, Recipe
 from featpop.workflow.records import result_name
 
@@ -45,8 +45,8 @@ def _by_name(stage: str, expected: Sequence[str], returned: Any) -> Mapping[str,
     if isinstance(returned, dict) and (len(expected) != 1 or expected[0] in returned):
         if returned.keys() != set(expected):
             raise InputError(
-                f"{stage} returned {listing(returned)}, but its rule has the outputs"
-                f" {listing(expected)}."
+                f"{stage} returned {quoted_list(returned)}, but its rule has the outputs"
+                f" {quoted_list(expected)}."
             )
         return returned
     if isinstance(returned, tuple):
@@ -56,7 +56,7 @@ def _by_name(stage: str, expected: Sequence[str], returned: Any) -> Mapping[str,
     if len(values) != len(expected):
         raise InputError(
             f"{stage} returned {len(values)} values, but its rule has {len(expected)} outputs for"
-            f" them: {listing(expected)}."
+            f" them: {quoted_list(expected)}."
         )
     return dict(zip(expected, values, strict=True))
 
@@ -68,11 +68,11 @@ def _files(recipe: Recipe, contents: Mapping[str, bytes]) -> dict[Path, bytes]:
     declared = set(map(Path, recipe.outputs.get(FILES, [])))
     optional = set(map(Path, recipe.optional_files))
     if missing := declared - files.keys():
-        raise InputError(f"{recipe.stage} did not return {listing(sorted(missing))}.")
+        raise InputError(f"{recipe.stage} did not return {quoted_list(sorted(missing))}.")
     undeclared = [path for path in files.keys() - declared - optional if result_name(results, path)]
     if undeclared:
         raise InputError(
-            f"{recipe.stage} returned {listing(sorted(undeclared))}, which its rule does not list."
+            f"{recipe.stage} returned {quoted_list(sorted(undeclared))}, which its rule does not list."
         )
     for archive_path in recipe.outputs.get(OPTIONAL_ARCHIVE, []):
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:

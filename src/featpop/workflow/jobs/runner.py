@@ -14,7 +14,7 @@ from inspect import signature
 from pathlib import Path
 from pkgutil import resolve_name
 
-from featpop.errors import InputError, leave
+from featpop.errors import InputError, exit_process
 from featpop.workflow import cleanup
 from featpop.workflow.jobs.arguments import stage_arguments
 from featpop.workflow.jobs.outputs import values_by_path, write_value
@@ -39,11 +39,11 @@ def main() -> None:
             message = f"while making {recipe.output_paths[0]}: {message}"
         with suppress(OSError), Path(recipe.results, ERROR_LOG).open("a", encoding="utf-8") as log:
             print(message, file=log)
-        leave(message)
+        exit_process(message)
     peak_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_mb = peak_memory >> (20 if sys.platform == "darwin" else 10)
     print(f"cpu_seconds={sum(os.times()[:4]):.2f} peak_mb={peak_mb}")
-    leave()
+    exit_process()
 
 
 def run(recipe: Recipe) -> None:

@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from featpop.data.splitting.samples import Rows, Sample, at_most
+from featpop.arrays import RowIndices
+from featpop.data.splitting.samples import Sample, draw_at_most
 from featpop.data.splitting.splits import Split, Splits
 from featpop.data.store.datasets import Datasets
 from featpop.evaluation.crossval import Candidate, cross_validate
@@ -68,14 +69,14 @@ def _port_controls(datasets: Datasets, pools: Sequence[Pool]) -> dict[str, list[
     store = datasets.store
     found: dict[str, list[Pool]] = {"same_port": [], "placebo": []}
 
-    def take(rows: Rows) -> Sample:
+    def take(rows: RowIndices) -> Sample:
         return store.sample(rows, rows < 0)
 
     for dataset, pool in zip(datasets.within().values(), pools, strict=True):
         on_port = same_port(dataset)
         attack, peers = store.rows(dataset.attack & on_port), store.rows(dataset.normal & on_port)
         if len(peers) >= FEWEST_PEERS:
-            stand_ins = at_most(peers, len(attack), pool.rng("placebo", ALL))
+            stand_ins = draw_at_most(peers, len(attack), pool.rng("placebo", ALL))
             others = np.setdiff1d(pool.sample.rows[~pool.sample.attack], stand_ins)
             for control, sides in (
                 ("same_port", (attack, peers)),

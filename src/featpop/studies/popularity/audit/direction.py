@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.data.splitting.samples import filled
+from featpop.data.splitting.samples import fill_missing
 from featpop.data.store.store import Store
 from featpop.selection.pools import ALL, Pool
 
@@ -21,7 +21,9 @@ def directions(store: Store, pools: Sequence[Pool]) -> pd.DataFrame:
     rows: list[Any] = []
     for pool in pools:
         sample = pool.sample.balanced(pool.rng("directions", ALL), pool.max_rows)
-        for feature, column in zip(store.coding.features, filled(sample.values).T, strict=True):
+        for feature, column in zip(
+            store.coding.features, fill_missing(sample.values).T, strict=True
+        ):
             attack, normal = column[sample.attack], np.sort(column[~sample.attack])
             if feature.categories is None:
                 rows.append((pool.dataset, feature.name, _higher(attack, normal), None))

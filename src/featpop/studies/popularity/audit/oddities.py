@@ -7,7 +7,7 @@ import pandas as pd
 
 from featpop.data.store.datasets import Datasets
 from featpop.selection.pools import ALL, Pool
-from featpop.selection.rankers.giveaway import NEARLY, accuracy_alone
+from featpop.selection.rankers.giveaway import GIVEAWAY_ACCURACY, accuracy_alone
 from featpop.studies.popularity.audit.direction import directions
 from featpop.studies.popularity.audit.peers import same_file, same_port
 
@@ -46,7 +46,7 @@ def giveaways(pools: Sequence[Pool]) -> pd.DataFrame:
         rng = pool.rng("giveaways", ALL)
         accuracy = accuracy_alone(pool.sample.balanced(rng, pool.max_rows), rng)
         found = {"dataset": pool.dataset, "feature": pool.sample.features, "accuracy": accuracy}
-        tables.append(pd.DataFrame(found)[accuracy >= NEARLY])
+        tables.append(pd.DataFrame(found)[accuracy >= GIVEAWAY_ACCURACY])
     return pd.concat(tables).sort_values(
         ["dataset", "accuracy"], ascending=[True, False], ignore_index=True
     )

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featpop.data.splitting.samples import at_most
+from featpop.data.splitting.samples import draw_at_most
 from featpop.data.store.datasets import Datasets
 from featpop.detection.adaptation import known_attacks as known
 from featpop.detection.file_format import detector_files
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.selection import ListName
 from featpop.studies.popularity.detector.sentences import alerts_in_words, rule_in_words
-from featpop.studies.popularity.detector.training import Settings, Training
+from featpop.studies.popularity.detector.training import DetectorSettings, DetectorTrainer
 from featpop.studies.popularity.lists import lists_in
 
 
@@ -21,7 +21,7 @@ def save_detector(
     datasets: Datasets,
     lists: pd.DataFrame,
     lead: ListName,
-    settings: Settings,
+    settings: DetectorSettings,
     model_folds: pd.DataFrame,
     rule_folds: pd.DataFrame,
     named: pd.DataFrame,
@@ -34,13 +34,13 @@ def save_detector(
         "names": named,
         "false_alerts": periods,
     }
-    detector = Training(datasets, settings).detector(lists_in(lists).get(lead, ()))
+    detector = DetectorTrainer(datasets, settings).detector(lists_in(lists).get(lead, ()))
     if not (detector and detector.rule):
         return tests | {"rule_text": pd.DataFrame({"line": pd.array([], "str")}), "files": {}}
     rule = replace(detector.rule, record=rule_in_words(rule_folds, model_folds))
     detector = replace(detector, rule=rule, false_alerts=alerts_in_words(periods))
-    rng, store = generator(settings.seed, "known attacks"), datasets.store
-    drawn = [at_most(own.attack_rows, known.ROWS, rng) for own in datasets.within().values()]
+    rng, store = seeded_generator(settings.seed, "known attacks"), datasets.store
+    drawn = [draw_at_most(own.attack_rows, known.ROWS, rng) for own in datasets.within().values()]
     attacks = store.take(np.unique(np.concatenate(drawn)))
     return tests | {
         "rule_text": pd.DataFrame({"line": pd.array(rule.lines(), "str")}),

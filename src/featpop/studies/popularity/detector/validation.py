@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from featpop.data.splitting.groups import are_known
-from featpop.data.splitting.samples import Sample, at_most, filled
-from featpop.data.splitting.splits import Split, Splits, stretch
+from featpop.data.splitting.samples import Sample, draw_at_most, fill_missing
+from featpop.data.splitting.splits import Split, Splits, batch_slice
 from featpop.data.store.datasets import Dataset, Datasets
 from featpop.data.store.protocols import by_test_files
 from featpop.detection.detector import Detector
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
-from featpop.seeds import generator
+from featpop.seeds import seeded_generator
 from featpop.selection import ListName
 from featpop.selection.pools import ALL, Scope
 from featpop.studies.popularity.detector.deployment import false_alerts, names_given
-from featpop.studies.popularity.detector.training import Settings, Training
+from featpop.studies.popularity.detector.training import DetectorSettings, DetectorTrainer
 from featpop.studies.popularity.lists import lists_in
 
 TRAININGS = 10
@@ -32,7 +32,7 @@ def cross_validated(
     splits: Splits,
     lists: pd.DataFrame,
     lead: ListName,
-    settings: Settings,
+    settings: DetectorSettings,
     batch: int = 0,
     batches: int = 1,
 ) -> dict[str, pd.DataFrame]:
@@ -41,7 +41,7 @@ def cross_validated(
     The folds are shared out among `batches` jobs, of which this is number `batch`.
     """
     first = splits.where(repeat=0)
-    recipe, store = Training(datasets, settings), datasets.store
+    recipe, store = DetectorTrainer(datasets, settings), datasets.store
     fitted: dict[Split, Detector] = {}
 
     def candidates(split: Split) -> list[Candidate]:
@@ -50,7 +50,7 @@ def cross_validated(
                 fitted[split] = recipe.with_names(found, sample, seed)
             return found
 
-        scope = Scope.of(split) if split.facts["protocol"] == "nested" else ALL
+        scope = Scope.of(split) if split.tags["protocol"] == "nested" else ALL
         features, fits = (
             lists_in(lists, scope).get(lead, ()),
             {"detector": fit, "rule": recipe.fit_rule},
@@ -58,11 +58,11 @@ def cross_validated(
         return [Candidate({"table": name}, own, features) for name, own in fits.items()]
 
     scores = _tested(
-        recipe, datasets.within(), first[stretch(len(first), batch, batches)], candidates
+        recipe, datasets.within(), first[batch_slice(len(first), batch, batches)], candidates
     )
     scores, named, periods = scores.drop(columns=["protocol", "repeat"]), [], []
     for split, detector in fitted.items():
-        facts = {"split": split.facts["split"], "fold": split.facts["fold"]}
+        facts = {"split": split.tags["split"], "fold": split.tags["fold"]}
         named += [facts | row for row in names_given(recipe, detector, split)]
         if facts["split"] == "time" and are_known(store.hosts):
             normal = next(iter(datasets.within().values())).normal_rows
@@ -81,7 +81,7 @@ def held_out(
     datasets: Datasets,
     lists: pd.DataFrame,
     lead: ListName,
-    settings: Settings,
+    settings: DetectorSettings,
     others: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The saved detector's figures on the test files, those of every training, and the drift.
@@ -89,7 +89,7 @@ def held_out(
     Detectors are trained alike on all features, and on the lists that `others` names.
     """
     recipe, store, listed = (
-        Training(datasets, settings),
+        DetectorTrainer(datasets, settings),
         datasets.store,
         lists_in(lists).get(lead, ()),
     )
@@ -100,22 +100,22 @@ def held_out(
     ]
     candidates.append(Candidate({"method": "rule"}, recipe.fit_rule, listed))
     split = by_test_files(store)
-    splits = [replace(split, facts={"repeat": repeat}) for repeat in range(TRAININGS)]
+    splits = [replace(split, tags={"repeat": repeat}) for repeat in range(TRAININGS)]
     every = _tested(recipe, datasets.within(test_files=True), splits, lambda _: candidates)
     every = every[["method", *every.columns.drop("method")]]
 
     far = {}
     if detector := recipe.detector(listed):
         rows = np.arange(store.training_rows, len(store))
-        rows = np.sort(at_most(rows, DRIFT_ROWS, generator(settings.seed, "drift")))
-        values = filled(store.take(rows)[:, store.columns(listed)], detector.fill)
+        rows = np.sort(draw_at_most(rows, DRIFT_ROWS, seeded_generator(settings.seed, "drift")))
+        values = fill_missing(store.take(rows)[:, store.columns(listed)], detector.fill)
         far = detector.far(detector.reference.count(values))
     drift = pd.DataFrame({"feature": pd.Series(list(far), dtype=str), "share": list(far.values())})
     return every.query("repeat == 0").drop(columns="repeat"), every, drift
 
 
 def _tested(
-    recipe: Training,
+    recipe: DetectorTrainer,
     tests: Mapping[str, Dataset],
     splits: Sequence[Split],
     candidates: Callable[[Split], Sequence[Candidate]],

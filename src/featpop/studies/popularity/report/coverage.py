@@ -56,7 +56,7 @@ def scope(results: PopularityResults) -> Iterator[str]:
                 f"{subject} no {' or '.join(what)},"
                 f" so nothing was tested on {' or '.join(untested)}."
             )
-    column = next((part.time for part in results.store.parts if part.time), None)
+    column = next((part.time for part in results.store.files if part.time), None)
     if column and not known["episodes"]:
         sentences.append(f"The column {column} holds no readable times.")
     if not known["groups"] and not known["episodes"]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.io.names import slug
 from featpop.report.deliverables import METHODS_FILES, TABLE_INDEXES, Deliverables
 from featpop.selection import RANKERS
@@ -73,7 +73,7 @@ def score_figures(settings: Popularity) -> Deliverables:
 
 
 def _vote_tables(settings: Popularity, datasets: Sequence[str]) -> list[str]:
-    kinds = sorted({RANKERS.get(Method.of(name).source, "other") for name in settings.rankers})
+    kinds = sorted({RANKERS.get(Component.of(name).source, "other") for name in settings.rankers})
     return [
         "agreement_first",
         "agreement",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from featpop import __version__
-from featpop.components import Method
+from featpop.components import Component
 from featpop.learners.catalog import LEARNERS, learner_of
 from featpop.phrases import count, names
 from featpop.selection.chance.thresholds import ALPHA, shuffles
@@ -122,7 +122,7 @@ def _evaluation(results: PopularityResults) -> Iterator[str]:
 def _named(methods: Iterable[str]) -> str:
     """Each with the parameters that differ from its library's."""
     described = []
-    for method in map(Method.of, methods):
+    for method in map(Component.of, methods):
         params = learner_of(method).published if method.source in LEARNERS else method.params
         about = [f"{key}={value}" for key, value in params.items()]
         about = [method.source] * (method.source != method) + about

@@ -7,8 +7,8 @@ from zipfile import ZipFile
 
 import pandas as pd
 
+from featpop.arrays import Mask
 from featpop.data import SPLIT_KINDS
-from featpop.data.splitting.samples import Mask
 from featpop.data.store.datasets import Datasets, labelled
 from featpop.data.store.store import Store
 from featpop.phrases import names
@@ -109,7 +109,7 @@ class PopularityResults(Results):
     @cached_property
     def group_words(self) -> tuple[str, str]:
         """What to call one group, and several."""
-        columns = next((part.groups for part in self.store.parts if part.groups), ["ip", "ip"])
+        columns = next((part.groups for part in self.store.files if part.groups), ["ip", "ip"])
         are_hosts = len(columns) == 2 and all(
             re.search("(?i)ip|addr|host|mac|_h$|source|dest", c) for c in columns
         )

@@ -7,7 +7,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.report.deliverables import Deliverables
 from featpop.report.figures import GREY, Drawing, legend_above, panels, series
 from featpop.report.section import publish
@@ -90,7 +90,7 @@ def size_curve(results: PopularityResults) -> Iterator[Drawing]:
 def curves(results: PopularityResults) -> Iterator[Drawing]:
     settings = results.settings
     best = results.best_baseline if settings.baselines else None
-    shown = [m for m in settings.baselines if Method.of(m).is_own or m == best]
+    shown = [m for m in settings.baselines if Component.of(m).is_user_defined or m == best]
     lists = [results.lead, *map(ListName, ["all", *shown, *settings.lists])]
     tested = results.of_lead_splits("evaluation", settings.lead_protocol)
     one_alarm = 1 / (tested["fp"] + tested["tn"]).groupby(tested["dataset"]).median()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from featpop.report.table import Table, percent, side_by_side
 from featpop.selection import ListName
-from featpop.selection.rankers.giveaway import NEARLY
+from featpop.selection.rankers.giveaway import GIVEAWAY_ACCURACY
 from featpop.studies.popularity.report.results import PopularityResults
 
 
@@ -47,7 +47,7 @@ def audit_tables(results: PopularityResults) -> Iterator[Table]:
                 [dataset, feature, percent(accuracy, 1)]
                 for dataset, feature, accuracy in best.itertuples(index=False)
             ],
-            f"At least {NEARLY:.0%} on balanced rows. Up to five per dataset.",
+            f"At least {GIVEAWAY_ACCURACY:.0%} on balanced rows. Up to five per dataset.",
         )
 
 

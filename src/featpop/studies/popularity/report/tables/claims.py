@@ -39,7 +39,7 @@ def claims(results: PopularityResults) -> Iterator[Table]:
             )
             for feature, real, chance in rates.itertuples()
         ]
-    is_official = {part.sha256 for part in results.store.parts} == set(official.SHA256.values())
+    is_official = {part.sha256 for part in results.store.files} == set(official.SHA256.values())
     yield Table(
         "published",
         "This run beside the paper",
@@ -52,7 +52,7 @@ def claims(results: PopularityResults) -> Iterator[Table]:
 
 
 def _counts(results: PopularityResults) -> Iterator[Claim]:
-    outcomes = sum((Counter(part.outcomes) for part in results.store.parts), Counter[str]())
+    outcomes = sum((Counter(part.outcomes) for part in results.store.files), Counter[str]())
     headers = outcomes["repeated header"]
     yield "Records, without repeated headers", 16_232_943, outcomes.total() - headers
     yield "Repeated headers", 59, headers

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from featpop.components import Method
+from featpop.components import Component
 from featpop.io.names import slug
 from featpop.phrases import count, names
 from featpop.report.deliverables import Deliverables
@@ -98,7 +98,7 @@ def performance(results: PopularityResults, protocol: str, methods: tuple[str, .
 
 def _files(results: PopularityResults) -> Table:
     strata, normal = results.store.strata, results.normal_strata
-    files = [part.file for part in results.store.parts]
+    files = [part.file for part in results.store.files]
     counts = [
         [int(strata["rows"][(strata["file"] == file) & side].sum()) for side in (normal, ~normal)]
         for file in files
@@ -198,7 +198,7 @@ def _rankings(results: PopularityResults, method: str) -> Iterator[Table]:
             lists = {
                 ranker: where(listed, dataset=dataset, ranker=ranker)["feature"]
                 for ranker in results.settings.rankers
-                if RANKERS.get(Method.of(ranker).source, "other") == kind
+                if RANKERS.get(Component.of(ranker).source, "other") == kind
             }
             if lists:
                 header, rows = side_by_side(lists)
