@@ -4,7 +4,7 @@ CODE := Snakefile workflow
 # Linting reads no data, so any file will do as the target.
 EVERY_STUDY := "studies=[popularity,sampling,ccaid,uiad,algorithm_selection]" "data={test_files: LICENSE}"
 
-.PHONY: demo install test test-lowest lint format lock rulegraph
+.PHONY: demo install test test-fast test-lowest lint format lock rulegraph
 
 demo: install
 	$(BIN)/featpop run
@@ -22,12 +22,16 @@ install: .venv/installed
 test: install
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
+# The tests that start no workflow.
+test-fast: install
+	$(BIN)/pytest --numprocesses auto -m "not workflow"
+
 # The reader's tests, with every dependency at the lowest version that pyproject.toml allows.
 test-lowest: install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable . \
 		'pytest>=8' 'hypothesis>=6.100' 'openpyxl>=3.1.5'
-	build/lowest/bin/pytest tests/test_cases.py tests/test_inputs.py tests/test_ingest.py
+	build/lowest/bin/pytest tests/io/test_cases.py tests/io/test_inputs.py tests/data/test_ingest.py
 
 lint: install
 	$(BIN)/ruff check

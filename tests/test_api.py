@@ -17,6 +17,7 @@ from featpop.errors import InputError
 FORMAT_1 = ROOT / "tests/format_1"
 
 
+@pytest.mark.workflow
 def test_the_notebook_runs(tmp_path):
     cells = json.loads((ROOT / "docs/featpop.ipynb").read_bytes())["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
@@ -28,6 +29,7 @@ assert len(X) == results.table("data/cleaning", outcome="kept")["rows"].sum()
     assert "Synthetic demo data" in run([sys.executable, "-c", code + checks], tmp_path)
 
 
+@pytest.mark.workflow
 def test_a_failed_run_raises_its_cause(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text("x,y\n1,2\n")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from inspect import signature
@@ -41,8 +42,6 @@ class Learner:
     """Parameters that depend on the number of training rows."""
     threads: str | None = None
     """The parameter for its number of threads, which is set to 1."""
-    tunable: str | None = None
-    """The class that takes a user's parameters, if `estimator` does not take or check them all."""
     synonyms: Mapping[str, str] = field(default_factory=dict)
     """Maps a parameter's alias to the name used here, such as `depth` to `max_depth`."""
     encoded: bool = False
@@ -98,8 +97,16 @@ class Learner:
             from featpop.learners.estimators import standardised
 
             estimator = standardised(sample.text, estimator)
-        estimator.fit(values, sample.attack.astype(np.int8))
+        with _without_checks() if self.trees == "scikit_learn" else nullcontext():
+            estimator.fit(values, sample.attack.astype(np.int8))
         return Model(estimator, fill, self.trees)
+
+
+def _without_checks() -> AbstractContextManager[Any]:
+    """Skip scikit-learn's checks of built-in parameters, which take longer than a small tree."""
+    from sklearn import config_context
+
+    return config_context(skip_parameter_validation=True, assume_finite=True)
 
 
 _imported = cache(resolve_name)
@@ -122,9 +129,7 @@ def learner_of(name: str) -> Learner:
         layers: Any = {
             key: {**getattr(learner, key), **given} for key in ("params", "published", "quick")
         }
-        return replace(
-            learner, estimator=learner.tunable or learner.estimator, trees=None, **layers
-        )
+        return replace(learner, trees=None, **layers)
     own = method.imported()
     if hasattr(own, "fit") and not isinstance(own, type):
         from sklearn.base import clone
@@ -138,16 +143,14 @@ PAPER_CLASSIFIERS = ("decision_tree", "random_forest", "catboost", "lightgbm", "
 
 LEARNERS = {
     "decision_tree": Learner(
-        "featpop.learners.native_scikit_learn.DecisionTree",
+        "sklearn.tree.DecisionTreeClassifier",
         published={"max_depth": 5},
-        tunable="sklearn.tree.DecisionTreeClassifier",
         trees="scikit_learn",
     ),
     "random_forest": Learner(
-        "featpop.learners.native_scikit_learn.RandomForest",
+        "sklearn.ensemble.RandomForestClassifier",
         published={"n_estimators": 5, "max_depth": 6},
         threads="n_jobs",
-        tunable="sklearn.ensemble.RandomForestClassifier",
         trees="scikit_learn",
     ),
     "catboost": Learner(

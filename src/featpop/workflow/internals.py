@@ -1,6 +1,6 @@
 """Every use of Snakemake beyond its documented interface, each with its reason.
 
-tests/test_internals.py fails if a release of Snakemake changes one of them.
+tests/workflow/test_internals.py fails if a release of Snakemake changes one of them.
 """
 
 from collections.abc import Callable

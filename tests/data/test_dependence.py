@@ -1,0 +1,266 @@
+"""Rows that are not independent. benchmarks/dependence.py runs the real checks on more seeds."""
+
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, TINY, Project, store_of, training
+
+from featpop import FeaturePopularity
+from featpop.data.ingest.layout import ReadSettings
+from featpop.data.splitting.splits import Splits
+from featpop.data.store.datasets import Datasets, define
+from featpop.data.store.protocols import protocol_splits
+from featpop.selection.chance.screen import screen
+from featpop.selection.chance.thresholds import level, shuffles
+from featpop.selection.pools import draw_pools, exact_rows
+from featpop.studies.popularity.detector.training import calibration_rows
+
+CHECKS = runpy.run_path(str(ROOT / "benchmarks/dependence.py"))
+READ_SETTINGS = {"format": "table", "label": "kind", "groups": ["src_ip", "dst_ip"], "time": ["at"]}
+ATTACKS = {"spread": ["spread"], "burst": ["burst"]}
+START = 1_700_000_000
+
+
+def traffic():
+    """Ten hours of 100 normal hosts. `spread` is 12 hosts in 6 episodes, and `burst` one in one.
+
+    Both attacks have a low `ttl`, and most of their rows a high `rate`. `habit` goes with the host.
+    """
+    rng = np.random.default_rng(0)
+    kind = np.repeat(["ok", "spread", "burst"], [2000, 240, 100])
+    host = np.r_[np.arange(2000) % 100, 100 + np.arange(240) % 12, [112] * 100]
+    spread = 3000 + 6000 * (np.arange(240) // 40) + rng.uniform(0, 50, 240)
+    at = np.r_[rng.uniform(0, 36_000, 2000), spread, 5000 + np.arange(100)]
+    is_attack = kind != "ok"
+    table = {
+        "src_ip": [f"192.0.2.{n}" for n in host],
+        "dst_ip": "198.51.100.1",
+        "at": START + at.round(),
+        "ttl": np.where(is_attack, 64, 128),
+        "rate": rng.normal(6 * (is_attack & (rng.random(len(kind)) < 0.7))),
+        "habit": rng.normal(size=113)[host],
+        "noise": rng.normal(size=len(kind)),
+        "kind": kind,
+    }
+    return pd.DataFrame(table).sort_values("at", ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def datasets(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("traffic")
+    traffic().to_csv(folder / "a.csv", index=False)
+    return Datasets(store_of(folder, [folder / "a.csv"], **READ_SETTINGS), ATTACKS, ["ok"])
+
+
+def sides(datasets, kind):
+    """The training and the test rows of each nested split of this kind."""
+    table = traffic()
+    splits = protocol_splits(datasets, "nested", folds=3, repeats=1, seed=0).where(split=kind)
+    assert len(splits) == 3
+    rows = np.arange(len(table))
+    return [(table[split.trains(rows)], table[split.tests(rows)]) for split in splits]
+
+
+def test_hosts_and_episodes_are_counted(datasets):
+    *_, behind = define(datasets.store, ATTACKS, ["ok"], folds=3)
+    counts = behind[["dataset", "groups", "episodes"]].values.tolist()
+    assert counts == [["spread", 12, 6], ["burst", 1, 1]]
+
+
+def test_no_group_is_on_both_sides(datasets):
+    tested = []
+    for train, test in sides(datasets, "groups"):
+        assert set(train["src_ip"]).isdisjoint(test["src_ip"])
+        assert (set(train["kind"]), set(test["kind"])) == ({"ok", *ATTACKS}, {"ok", "spread"})
+        tested += set(test["src_ip"])
+    assert len(tested) == len(set(tested)) == 112
+
+
+def test_only_later_rows_are_tested_after_a_gap(datasets):
+    table = traffic()
+    for train, test in sides(datasets, "time"):
+        for kind, times in test.groupby("kind")["at"]:
+            assert train["at"][train["kind"] == kind].max() < times.min()
+        last, first = (
+            train.query("kind == 'ok'")["at"].max(),
+            test.query("kind == 'ok'")["at"].min(),
+        )
+        # A third of the later five hours is 6,000 seconds, and the gap a fifth of that.
+        assert first - last == pytest.approx(1200, rel=0.2)
+        assert table["at"].between(last, first, "neither").sum() > 30
+        assert "burst" in set(test["kind"])
+
+
+def test_jobs_that_share_the_splits_make_the_same_ones(datasets, tmp_path):
+    folders = [tmp_path / str(batch) for batch in range(2)]
+    for batch, folder in enumerate(folders):
+        protocol_splits(datasets, "nested", 3, 3, 0, batch, batches=2).save(folder)
+    shared, whole = Splits.load(*folders), protocol_splits(datasets, "nested", 3, 3, 0)
+    assert {split.tags["split"] for split in shared} == {"rows", "groups", "time"}
+    for one, other in zip(shared, whole, strict=True):
+        assert (one.tags, one.train, one.test) == (other.tags, other.train, other.test)
+        assert (one.subsets == other.subsets).all()
+
+
+def test_the_papers_protocol_has_only_random_rows(datasets):
+    splits = protocol_splits(datasets, "paper", folds=3, repeats=2, seed=0)
+    assert [split.tags["split"] for split in splits] == ["rows"] * 6
+
+
+def test_the_screen_tests_at_each_level_that_has_enough(datasets):
+    parts = [datasets.store.folder.parent / "0.parquet"]
+    pools = draw_pools(datasets, [exact_rows(datasets, parts, 0, 5000)], 0, 5000)
+    spread, burst = (screen(pool).set_index("feature") for pool in pools)
+    assert (set(spread["levels"]), set(burst["levels"])) == ({"rows, groups, episodes"}, {"rows"})
+    assert spread["p_rows"]["habit"] < 0.05
+    assert set(spread.query("p <= 0.05").index) == {"rate", "ttl"}
+    assert burst["p"]["habit"] < 0.05
+
+
+@pytest.mark.parametrize("count", [1, 3, 25, 100, 1000])
+def test_the_error_rate_holds_for_any_number_of_datasets(count):
+    assert count * level(1, count) == pytest.approx(0.05)
+    assert 1 / (1 + shuffles(count)) / 0.95 < level(1, count)  # so a feature can still pass
+
+
+def test_the_threshold_is_set_on_groups_that_did_not_train(datasets):
+    table = traffic()
+    sample = datasets.store.sample(np.arange(len(table)), (table["kind"] != "ok").to_numpy())
+    spare, _ = calibration_rows(sample, datasets.store.times, 0.01, np.random.default_rng(0))
+    assert set(table["src_ip"][spare]).isdisjoint(table["src_ip"][~spare])
+    assert table[spare].groupby("kind")["src_ip"].nunique().to_dict() == {"ok": 33}
+    detector = training(datasets, ReadSettings(**READ_SETTINGS)).detector(["rate", "noise"])
+    assert detector.threshold.basis.endswith("660 normal rows of groups kept out of training")
+
+
+def listed(table, labels, **dependence):
+    selector = FeaturePopularity("ok", random_state=0).fit(table, labels, **dependence)
+    return set(selector.feature_names_in_[selector.support_])
+
+
+def test_the_selector_takes_groups_and_times_in_their_usual_forms():
+    """Sixty hosts take turns, ten minutes each. A third attack, and only `rate` tells them."""
+    rng, host = np.random.default_rng(0), np.arange(1800) // 30
+    labels = np.where(host % 3 == 1, "attack", "ok")
+    table = pd.DataFrame(rng.normal(size=(60, 4))[host], columns=list("abcd"))
+    table["rate"] = rng.normal(1.5 * (labels == "attack"))
+    assert listed(table, labels) > {"rate"}
+
+    names = pd.Series(host).map("192.0.2.{}".format)
+    for groups in (host, list(names), pd.DataFrame({"from": names, "to": "198.51.100.1"})):
+        assert listed(table, labels, groups=groups) == {"rate"}
+    seconds = START + 600 * host + np.arange(1800) % 30
+    stamps = pd.to_datetime(seconds, unit="s")
+    for time in (seconds, stamps, stamps.tz_localize("CET"), stamps.strftime("%d/%m/%Y %H:%M:%S")):
+        assert listed(table, labels, time=time) == {"rate"}
+    with pytest.raises(ValueError, match="inconsistent numbers of samples"):
+        listed(table, labels, groups=host[1:])
+
+
+def test_an_exclusive_or_among_independent_rows():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 10))).add_prefix("x")
+    labels = np.where((table["x2"] > 0) ^ (table["x7"] > 0), "attack", "ok")
+    assert listed(table, labels) == {"x2", "x7"}
+
+
+@pytest.fixture(scope="module")
+def zeek(shared):
+    return CHECKS["normal_flows"](shared / "zeek/ctu_normal_43.conn.log.gz")
+
+
+@pytest.fixture(scope="module")
+def westermo(shared):
+    return CHECKS["normal_flows"](shared / "westermo/flows_bottom.csv.gz", "IT_M_Label")
+
+
+@pytest.fixture(params=[("zeek", None), ("zeek", 120), ("westermo", 60)], ids=str)
+def labelled(request):
+    """Real normal flows, with random labels by pair of hosts or by a period of so many seconds."""
+    source, period = request.param
+    return lambda seed: CHECKS["labelled"](request.getfixturevalue(source), period, seed)
+
+
+def test_random_labels_give_a_list_only_if_rows_count_as_independent(labelled):
+    draws = {seed: labelled(seed) for seed in range(3)}
+    for seed, flows in draws.items():
+        assert CHECKS["lists"](flows, seed, ("shortlist",)) == [set()]
+    assert CHECKS["lists"](draws[0], 0, ("calibrated",)) == [set()]
+    unaware = FeaturePopularity("normal", random_state=0)
+    assert any(unaware.fit(flows.table, flows.labels).support_.any() for flows in draws.values())
+
+
+def test_planted_features_are_found(labelled):
+    flows, plants = CHECKS["planted"](labelled(0), 0)
+    for found in CHECKS["lists"](flows, 0):
+        assert plants <= found
+        assert len(found) <= 4
+
+
+def test_the_exclusive_or_is_found(labelled):
+    (found,) = CHECKS["lists"](CHECKS["exclusive_or"](labelled(0), 0), 0, ("shortlist",))
+    assert {"one", "other"} <= found
+
+
+def test_random_labels_by_host_are_learnt_only_in_folds_of_rows(zeek):
+    flows = CHECKS["labelled"](zeek, None, 0)
+    assert CHECKS["auc"](flows, "rows", 0) > 0.7
+    assert CHECKS["auc"](flows, "groups", 0) == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    data = READ_SETTINGS | {"files": "a.csv", "normal": "ok"}
+    project = Project(tmp_path_factory.mktemp("study"), TINY | {"data": data, "datasets": ATTACKS})
+    project.config["popularity"] |= {"rankers": ["chi2"], "classifiers": ["lightgbm"]}
+    project.config["studies"] = ["popularity", "sampling"]
+    project.config["sampling"] = {"ratios": ["1:1"], "classifiers": ["catboost"]}
+    traffic().to_csv(project.folder / "a.csv", index=False)
+    project.run()
+    return project
+
+
+@pytest.mark.workflow
+def test_the_first_screen_says_what_it_rests_on(study):
+    said = " ".join((study.results / "summary.txt").read_text().split())
+    for words in (
+        "in the hardest test that each allows.",
+        "spread comes from 12 pairs of hosts in 6 episodes",
+        "burst comes from 1 pair of hosts in 1 episode.",
+        "burst comes from one pair of hosts, so nothing shows that another attacker",
+        "burst comes from one episode, so later traffic is only the rest of that episode.",
+        "pairs of hosts (for 1 of the 2 attacks)",
+        "on unseen hosts",
+        "ttl describes a machine",
+    ):
+        assert words in said
+
+
+@pytest.mark.workflow
+def test_the_table_counts_hosts_and_episodes_beside_each_splits_recall(study):
+    table = pd.read_csv(study.results / "popularity/tables/detection.csv", dtype=str).fillna("")
+    columns = ["Dataset", "Pairs of hosts", "Episodes", "Caught on unseen hosts"]
+    assert table[columns].values.tolist() == [
+        ["spread", "12", "6", "1"],
+        ["burst", "1", "1", ""],
+    ]
+
+
+@pytest.mark.workflow
+def test_each_attack_is_tested_on_the_splits_that_it_allows(study):
+    allowed = {"spread": {"rows", "groups", "time"}, "burst": {"rows", "time"}}
+    nested = study.read("popularity/evaluation").query("protocol == 'nested'")
+    for scores in (nested, study.read("sampling/evaluation")):
+        assert scores.groupby("dataset")["split"].agg(set).to_dict() == allowed
+    strictest = study.read("sampling/comparison").groupby("dataset")["split"].agg(set)
+    assert strictest.to_dict() == {"spread": {"groups"}, "burst": {"time"}}
+
+
+@pytest.mark.workflow
+def test_what_is_caught_without_traits(study):
+    recall = study.read("popularity/traits").query("dataset == 'spread' and split == 'rows'")
+    assert recall.groupby("traits")["recall_1pct"].mean().to_dict() == pytest.approx(
+        {True: 1, False: 0.7}, abs=0.1
+    )
+    assert "spread,unseen hosts,1," in study.tables()["traits.csv"]

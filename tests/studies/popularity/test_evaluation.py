@@ -1,0 +1,137 @@
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from catboost import CatBoostClassifier
+from helpers import WEB, fit, frame_of, store_of, write_flows
+from lightgbm import LGBMClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
+
+from featpop.data.splitting.samples import undersample
+from featpop.data.store import matrix
+from featpop.data.store.datasets import Datasets
+from featpop.data.store.protocols import protocol_splits
+from featpop.evaluation import scoring
+from featpop.seeds import learner_seed, seeded_generator
+from featpop.studies.popularity.evaluation import evaluate
+
+AS_IN_THE_PAPER = {
+    "decision_tree": lambda seed: DecisionTreeClassifier(max_depth=5, random_state=seed),
+    "random_forest": lambda seed: RandomForestClassifier(5, max_depth=6, random_state=seed),
+    "catboost": lambda seed: CatBoostClassifier(
+        iterations=4, max_depth=5, random_seed=seed, verbose=0, allow_writing_files=False
+    ),
+    "lightgbm": lambda seed: LGBMClassifier(random_state=seed, n_jobs=1, verbose=-1),
+    "xgboost": lambda seed: XGBClassifier(n_estimators=4, max_depth=5, random_state=seed, n_jobs=1),
+}
+LISTED = ["Flow_IAT_Std", "Idle_Max"]
+LISTS = pd.DataFrame(
+    [("all", "paper", 4, 2, feature) for feature in LISTED] + [("all", "paper", 5, 2, "Idle_Max")],
+    columns=["scope", "method", "fst_a", "ds_a", "feature"],
+)
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("store")
+    return store_of(folder, write_flows(folder))
+
+
+def paper_splits(store, repeats):
+    return protocol_splits(Datasets(store, WEB, ["Benign"]), "paper", 5, repeats, seed=0)
+
+
+def test_folds_are_stratified_by_label_and_differ_by_repeat(store):
+    splits = paper_splits(store, repeats=2)
+    assignment = [split.subsets for split in splits.where(fold=0)]
+    for folds in assignment:
+        counts = pd.crosstab(frame_of(store)["label"], folds)
+        assert (counts.max(axis=1) - counts.min(axis=1) <= 1).all()
+    assert (assignment[0] == assignment[1]).mean() == pytest.approx(0.2, abs=0.03)
+
+
+@pytest.mark.parametrize("classifier", AS_IN_THE_PAPER)
+def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
+    monkeypatch.setattr(scoring, "GATHERED_BYTES", 600_000)
+    monkeypatch.setattr(matrix, "CHUNK_BYTES", 70_000)
+    datasets = Datasets(store, WEB, ["Benign"])
+    splits = paper_splits(store, repeats=2)
+    scores = evaluate(
+        datasets,
+        splits,
+        LISTS,
+        nested_lists=[],
+        classifier=classifier,
+        fold=3,
+        repeats=[0, 1],
+        seed=0,
+        max_rows=5000,
+    )
+    assert len(scores) == 3 * 2 * 2  # the list of one feature is not evaluated
+
+    flows = frame_of(store)
+    for row in scores.itertuples():
+        dataset = datasets.within()[row.dataset]
+        (split,) = splits.where(repeat=row.repeat, fold=3)
+        attack = flows["label"].isin(WEB[row.dataset])
+        held_out = split.subsets == 3
+        rng = seeded_generator(0, "train", "paper", row.dataset, row.repeat, 3)
+        train = undersample(
+            dataset.attack_rows, dataset.normal_rows, rng, 5000, allowed=split.trains
+        )
+        assert not held_out[train].any()
+        assert (
+            attack[train].sum()
+            == (flows["label"][train] == "Benign").sum()
+            == (attack & ~held_out).sum()
+        )
+
+        test = held_out & (attack | (flows["label"] == "Benign"))
+        x = flows[store.features if row.method == "all" else LISTED].to_numpy()
+        model = AS_IN_THE_PAPER[classifier](learner_seed(rng)).fit(
+            x[train], attack[train].astype(int)
+        )
+        probability = model.predict_proba(x[test])[:, 1]
+        assert (row.n_train, row.n_test) == (len(train), test.sum())
+        assert row.auc == pytest.approx(roc_auc_score(attack[test], probability), abs=1e-9)
+        assert row.auprc == pytest.approx(
+            average_precision_score(attack[test], probability), abs=1e-9
+        )
+
+
+def test_the_larger_class_is_cut_down_and_both_are_capped(store):
+    split = paper_splits(store, repeats=1)[0]
+    reverse = Datasets(store, {"many": ["Benign"]}, ["SQL Injection"]).within()["many"]
+    sides = reverse.attack_rows, reverse.normal_rows
+    for max_rows, size in ((5000, 80), (30, 30)):
+        rows = undersample(*sides, seeded_generator(0), max_rows, allowed=split.trains)
+        assert np.bincount(reverse.sample(rows).attack).tolist() == [size, size]
+
+
+@pytest.mark.parametrize("classifier", AS_IN_THE_PAPER)
+def test_a_model_is_fitted_on_few_rows_but_not_on_constant_ones(classifier):
+    attack = np.arange(8) < 4
+    assert fit(classifier, attack[:, None] * 1.0, attack, 0).has_learned
+    assert not fit(classifier, np.ones((8, 1)), attack, 0).has_learned
+
+
+def test_scoring_in_several_jobs_or_passes_changes_nothing(store, monkeypatch):
+    settings = {"nested_lists": [], "classifier": "decision_tree", "fold": 0}
+    run = partial(
+        evaluate,
+        Datasets(store, WEB, ["Benign"]),
+        paper_splits(store, repeats=2),
+        LISTS,
+        **settings,
+        repeats=[0, 1],
+        seed=0,
+        max_rows=99,
+    )
+    at_once = run()
+    assert pd.concat([run(repeats=[0]), run(repeats=[1])], ignore_index=True).equals(at_once)
+    monkeypatch.setattr(scoring, "TALLY_BYTES", 0)
+    assert run().equals(at_once)

@@ -1,0 +1,80 @@
+import pytest
+from helpers import Project, detected
+
+from featpop.detection.file_format import load
+
+pytestmark = pytest.mark.workflow
+
+
+@pytest.fixture(scope="module")
+def study(shared, tmp_path_factory):
+    data = {"format": "cic-ids2018", "files": [str(shared / "ids2018/sample.csv")]}
+    config = {"name": "web", "data": data, "evaluation": {"repeats": 1}, "popularity": {"draws": 3}}
+    project = Project(tmp_path_factory.mktemp("web"), config)
+    project.run()
+    return project
+
+
+def test_the_papers_preparation(study):
+    assert study.read("data/datasets").values.tolist() == [
+        ["bf", 611, 6183],
+        ["sql", 87, 6183],
+        ["xss", 230, 6183],
+    ]
+    assert study.read("data/cleaning")["rows"].sum() == 8877
+    assert study.read("popularity/rankings")["feature"].nunique() == 65
+
+
+def test_the_papers_findings(study):
+    listed = study.read("popularity/popularity").query(
+        "method == 'paper' and fst_a == 4 and ds_a == 2"
+    )
+    assert {"Flow_Bytes_s", "Flow_IAT_Max", "Fwd_IAT_Total"} <= set(listed["feature"])
+    scores = study.read("popularity/evaluation").query("protocol == 'paper' and method == 'all'")
+    auc = scores.query("classifier == 'lightgbm'").groupby("dataset")["auc"].mean()
+    assert list(auc) == pytest.approx([0.98] * 3, abs=0.015)
+    assert "Rows of SQL Injection,87,87,yes" in study.tables()["published.csv"]
+
+
+def test_the_papers_list_is_shown_to_be_chance(study):
+    chance = study.read("popularity/chance")
+    paper = chance.query("method == 'paper' and fst_a == 4 and ds_a == 2").set_index("feature")
+    assert paper["chance_rate"]["Flow_IAT_Max"] == 1
+    assert "Flow_IAT_Max,1,1" in study.tables()["popularity_fst4.csv"]
+    assert chance.query("method != 'paper'")["chance_rate"].max() < 0.5
+
+
+def test_the_shortlist_is_nearly_as_good_as_all_features(study):
+    assert 2 <= len(study.read("popularity/shortlist")) <= 8
+    tests = study.read("popularity/comparison").query(
+        "protocol == 'nested' and method == 'shortlist'"
+    )
+    # One repeat is noisier than the ten that the manual reports.
+    assert tests.query("classifier == 'lightgbm'")["difference"].min() > -0.02
+
+
+def test_the_audit(study):
+    assert study.read("popularity/duplicates").set_index("dataset")["other_label"]["bf"] == 113
+    assert study.read("popularity/placebo")["auc"].min() > 0.85
+    summary = " ".join((study.results / "summary.txt").read_text().split())
+    for said in ("at 1% false alarms", "113 of 611", "283 of its 928", "passed off as attacks"):
+        assert said in summary
+
+
+def test_the_detector_says_that_2017_is_far_from_2018(study, shared):
+    model = study.results / "popularity/detector.npz"
+    own, said = detected(model, shared / "ids2018/sample.csv")
+    assert (len(own), "warning" in said) == (8877, False)
+    other, said = detected(model, shared / "ids2017/web_attacks.csv")
+    assert (len(other), "lies far from the training rows" in said) == (7267, True)
+
+
+def test_the_rule_is_short_and_near_the_model(study):
+    rule = load(study.results / "popularity/detector.npz").rule
+    assert sum(map(len, rule.clauses)) <= 10
+    ours, model = (
+        study.read(f"popularity/{name}").mean(numeric_only=True) for name in ("rule", "detector")
+    )
+    assert ours["recall"] > model["recall"] - 0.1
+    assert ours["recall"] * min(1, 0.01 / ours["false_alarms"]) > 0.5  # thinned to 1% at random
+    assert ours["false_alarms"] < 0.015
