@@ -53,7 +53,7 @@ class Network:
 
     def save(self, path: Path) -> None:
         facts = json.dumps([self.name, list(map(asdict, self.preparation.features))])
-        np.savez(path, tags=facts, times=self.times, labels=self.labels, **vars(self.sample))
+        np.savez(path, facts=facts, times=self.times, labels=self.labels, **vars(self.sample))
 
     @classmethod
     def load(cls, path: Path) -> "Network":
