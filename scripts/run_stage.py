@@ -1,8 +1,8 @@
 """The command of every rule: `run_stage.py RECIPE`. A job's log starts with its own command.
 
-It hands the job to the fork server of `featpop.workflow.jobs.forks`, and exits as the job does. Where
-there is no server, as on a cluster or by hand, it runs the job itself. It starts once for every
-job, so it imports as little as it can.
+It hands the job to the fork server of `featpop.workflow.jobs.forks`, and exits as the job does.
+Where there is no server, as on a cluster or by hand, it runs the job itself. It starts once for
+every job, so it imports as little as it can.
 """
 
 import marshal

@@ -72,7 +72,8 @@ def _files(recipe: Recipe, contents: Mapping[str, bytes]) -> dict[Path, bytes]:
     undeclared = [path for path in files.keys() - declared - optional if result_name(results, path)]
     if undeclared:
         raise InputError(
-            f"{recipe.stage} returned {quoted_list(sorted(undeclared))}, which its rule does not list."
+            f"{recipe.stage} returned {quoted_list(sorted(undeclared))}, which its rule does not"
+            " list."
         )
     for archive_path in recipe.outputs.get(OPTIONAL_ARCHIVE, []):
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:

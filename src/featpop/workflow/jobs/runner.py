@@ -1,6 +1,6 @@
 """Run one stage as a job: read its inputs, call it, write what it returns, and leave a record.
 
-`featpop.workflow.jobs.arguments` and `featpop.workflow.jobs.outputs` describe what a stage takes and returns.
+The modules `arguments` and `outputs` beside this one describe what a stage takes and returns.
 """
 
 import gc
