@@ -1,4 +1,4 @@
-"""Opening a file, whatever it is packed in."""
+"""Open a file as a stream of bytes, even if it is compressed or a spreadsheet."""
 
 import csv
 import io
@@ -8,26 +8,29 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
 from featpop.errors import InputError, quoted_list
 
-SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[io.BufferedReader]:
-    """The file's bytes, unpacked. A spreadsheet comes as CSV."""
-    with readable(path), _unpacked(path) as stream:
+    """Open a file to read its bytes, and unpack them as the file's suffix requires.
+
+    A spreadsheet is converted to CSV. A failure to read the file raises an `InputError`.
+    """
+    with explaining_read_errors(path), _open_unpacked(path) as stream:
         yield io.BufferedReader(stream)
 
 
 @contextmanager
-def readable(path: Path) -> Iterator[None]:
-    """Turn a library's complaint about a damaged file into one line that names the file."""
+def explaining_read_errors(path: Path) -> Iterator[None]:
+    """Turn a library's error about a damaged file into a one-line `InputError` that names it."""
     try:
         yield
     except (
@@ -38,27 +41,40 @@ def readable(path: Path) -> Iterator[None]:
         zipfile.BadZipFile,
         zlib.error,
     ) as error:
-        raise InputError(f"{path} cannot be read: {' '.join(str(error).split())[:200]}") from error
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(f"{path} cannot be read: {cause}") from error
 
 
-def _unpacked(path: Path) -> Any:
+def _open_unpacked(path: Path) -> Any:
+    """Return a binary stream of the file's unpacked content."""
     suffix = path.suffix.lower()
-    if suffix in SPREADSHEETS:
-        return io.BytesIO(_sheet_as_csv(path).encode())
+    if suffix in SPREADSHEET_SUFFIXES:
+        return io.BytesIO(_spreadsheet_as_csv(path).encode())
     if suffix == ".xz":
         return lzma.open(path)
-    if suffix in _CODECS:
-        return pa.input_stream(path, compression=_CODECS[suffix])
-    if suffix != ".zip":
-        return path.open("rb", buffering=0)
+    if suffix == ".zip":
+        return _open_only_member(path)
+    if suffix in _ARROW_CODECS:
+        return pa.input_stream(path, compression=_ARROW_CODECS[suffix])
+    return path.open("rb", buffering=0)
+
+
+def _open_only_member(path: Path) -> IO[bytes]:
+    """Open the one file in a ZIP archive, not counting folders and the metadata that macOS adds."""
     with zipfile.ZipFile(path) as archive:
-        members = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+        members = [
+            name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name
+        ]
         if len(members) != 1:
-            raise InputError(f"{path} holds {len(members)} files. Unpack it, and list the tables.")
+            raise InputError(
+                f"{path} holds {len(members)} files, but an archive must hold exactly one. Unpack"
+                " it, and name the tables themselves."
+            )
         return archive.open(members[0])
 
 
-def _sheet_as_csv(path: Path) -> str:
+def _spreadsheet_as_csv(path: Path) -> str:
+    """Return the one sheet that is not empty as CSV, and refuse a workbook with several."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -69,15 +85,17 @@ def _sheet_as_csv(path: Path) -> str:
             }
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from None
-    fill_missing = {name: rows for name, rows in sheets.items() if rows}
-    if len(fill_missing) > 1:
+    filled_sheets = {name: rows for name, rows in sheets.items() if rows}
+    if len(filled_sheets) > 1:
         raise InputError(
-            f"{path} has the sheets {quoted_list(fill_missing)}. Save the table's as CSV."
+            f"{path} has several sheets: {quoted_list(filled_sheets)}. Save the sheet that holds"
+            " the table as CSV."
         )
     text = io.StringIO()
-    for rows in fill_missing.values():
-        # A sheet holds every number as a float, also a heading, a label or a port.
-        csv.writer(text).writerows(
-            [int(c) if isinstance(c, float) and c.is_integer() else c for c in row] for row in rows
+    writer = csv.writer(text)
+    for row in next(iter(filled_sheets.values()), []):
+        # A sheet holds every number as a float, even a heading, a label or a port.
+        writer.writerow(
+            [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
         )
     return text.getvalue()

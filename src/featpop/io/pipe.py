@@ -1,4 +1,4 @@
-"""Rows from a pipe, as they arrive."""
+"""Read rows from standard input or a named pipe, as they arrive."""
 
 import os
 import re
@@ -13,163 +13,259 @@ from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.formats import Format
 from featpop.io.names import column_key
-from featpop.io.network.packets import is_capture
+from featpop.io.network.capture import is_capture
 from featpop.io.reader import text_source, with_distinct_names
 from featpop.io.source import Blocks, Dialect, Source
 from featpop.io.tabular.head import ZEEK_COMMENT
 from featpop.io.tabular.text import BLOCK_BYTES
 
 GATHER_SECONDS = 0.1
-"""Lines that arrive within this time are read together."""
+"""Lines that arrive within this time of the first one are read together."""
 IDLE_SECONDS = 60
+"""A pipe counts as idle when nothing has arrived for this long."""
 
-_ZEEK_COMMENTS = re.compile(rf"({ZEEK_COMMENT}.*\n|[ \t]*\n)*".encode())
+_COMMENTS_AND_BLANK_LINES = re.compile(rf"({ZEEK_COMMENT}.*\n|[ \t]*\n)*".encode())
+_JSON_OR_ZEEK_HEADER = re.compile(rb"\s*[\[{]|#fields")
+_EMPTY_JSON_ROW = b'{"": null}\n'
+_GZIP_MAGIC = b"\x1f\x8b"
 
 
 def is_pipe(path: Path) -> bool:
+    """Return whether a path stands for standard input (`-`), a named pipe or a device."""
     return str(path) == "-" or path.is_fifo() or path.is_char_device()
 
 
 class Pipe:
-    """Each new header starts a table of its own, since a rotated log may have other columns."""
+    """The text of a pipe, read as a series of tables.
+
+    Each new header starts a new table, because a rotated log may have other columns. To the
+    readers, a pipe is a `featpop.io.tabular.text.TextInput` that holds the current table.
+
+    `on_idle` is called whenever nothing has arrived for `IDLE_SECONDS`.
+    """
 
     def __init__(self, path: Path, encoding: str | None, on_idle: Callable[[], None]) -> None:
-        self.path = Path("Standard input") if str(path) == "-" else path
+        is_standard_input = str(path) == "-"
+        self.path = Path("Standard input") if is_standard_input else path
         self.encoding: str | None = encoding or "utf-8"
-        self._file = sys.stdin.fileno() if str(path) == "-" else os.open(path, os.O_RDONLY)
-        self._on_idle, self._ended, self._waits = on_idle, False, False
-        self._lines, self._rest = b"", b""  # what has arrived: whole lines, and the start of one
+        self._descriptor = sys.stdin.fileno() if is_standard_input else os.open(path, os.O_RDONLY)
+        self._on_idle = on_idle
+        self._has_ended = False
+        self._is_waiting = False
+        self._lines = b""  # These whole lines, in UTF-8, have arrived but are not yet handed on.
+        self._partial_line = b""
+        self._header = b""  # This is the first line of the current table.
 
     def sources(
-        self, form: Format, dialect: Dialect, expected: Sequence[str], header: Sequence[str]
+        self,
+        file_format: Format,
+        dialect: Dialect,
+        needed_columns: Sequence[str],
+        training_header: Sequence[str],
     ) -> Iterator[Source]:
-        """`expected` are the columns that are needed. `header` stands in if the pipe has none."""
-        self._form, self._expected = form, {column_key(form.rename(name)) for name in expected}
-        before = signal.signal(signal.SIGINT, self._interrupt)
+        """Yield a source for each table in the pipe, until the pipe ends or the user hits Ctrl-C.
+
+        Read each source to its end before asking for the next. A line counts as a header if it
+        names some of the `needed_columns`. If the pipe starts without a header, Zeek's default
+        columns or the `training_header` stand in.
+        """
+        self._format = file_format
+        self._needed_keys = {column_key(file_format.rename(name)) for name in needed_columns}
+        previous_handler = signal.signal(signal.SIGINT, self._on_interrupt)
         try:
-            while self._has_start():
-                first, _, rest = self._lines.partition(b"\n")
-                if rest.startswith(b'{"') and not first.lstrip().startswith((b"{", b"[")):
-                    self._lines = first = b'{"": null}\n' + rest  # the end of an object
-                if not re.match(rb"\s*[\[{]|#fields", first) and not self._names_in(first):
-                    self._add_header(form, header)
-                self._header = self._lines.partition(b"\n")[0]
-                yield with_distinct_names(text_source(self, form, dialect, expected))
+            while self._wait_for_table():
+                self._repair_start(training_header)
+                self._header = self._first_line()
+                yield with_distinct_names(text_source(self, file_format, dialect, needed_columns))
         finally:
-            signal.signal(signal.SIGINT, before)
+            signal.signal(signal.SIGINT, previous_handler)
 
     def start(self) -> str:
-        return self._closed(self._lines[: self._end_of_table()]).decode()
+        """Return the lines of the current table that have arrived, without consuming them."""
+        return self._without_open_quotes(self._lines[: self._end_of_table()]).decode()
 
     def blocks(self) -> Blocks:
-        line = 1
-        while self._lines or self._read():
+        """Yield the current table's lines as they arrive, until another table or the end comes."""
+        next_line = 1
+        while self._lines or self._receive_lines():
             end = self._end_of_table()
-            block, self._lines = self._closed(self._lines[:end]), self._lines[end:]
+            block = self._without_open_quotes(self._lines[:end])
+            self._lines = self._lines[end:]
             if block:
-                yield range(line, line := line + block.count(b"\n")), block
-            if self._lines:
+                line_numbers = range(next_line, next_line + block.count(b"\n"))
+                next_line = line_numbers.stop
+                yield line_numbers, block
+            if self._lines:  # These belong to the next table.
                 return
 
-    def _end_of_table(self) -> int:
-        """Where the lines in hand have a header other than the present one."""
-        if self._header.lstrip().startswith((b"{", b"[")):
-            return len(self._lines)
-        is_zeek = self._header.startswith(b"#fields")
-        mark = (
-            b"#fields\t" if is_zeek else max(self._names_in(self._header), key=len, default=b"\0")
-        )
-        at = self._lines.find(mark)
-        while at >= 0:
-            start, end = self._lines.rfind(b"\n", 0, at) + 1, self._lines.index(b"\n", at)
-            line = self._lines[start:end]
-            is_header = (
-                at == start if is_zeek else len(self._names_in(line)) >= min(2, len(self._expected))
-            )
-            if is_header and line != self._header:
-                return start
-            at = self._lines.find(mark, end)
-        return len(self._lines)
+    def _first_line(self) -> bytes:
+        return self._lines.partition(b"\n")[0]
 
-    def _names_in(self, line: bytes) -> list[bytes]:
-        """Its cells that name an expected column."""
-        cells = (cell.strip() for cell in re.split(rb'[,;|\t"]', line))
-        return [c for c in cells if column_key(self._form.rename(c.decode())) in self._expected]
+    def _wait_for_table(self) -> bool:
+        """Wait for a line that is not a comment. Return False if the pipe ends first.
 
-    def _closed(self, lines: bytes) -> bytes:
-        """In CSV, a line with an unclosed quote loses its quotes, or it would swallow others."""
-        if b'"' not in lines or re.match(rb"\s*[\[{]|#fields", self._header):
-            return lines
-        each = lines.split(b"\n")
-        return b"\n".join(own.replace(b'"', b"") if own.count(b'"') % 2 else own for own in each)
-
-    def _interrupt(self, *_: object) -> None:
-        """Ctrl-C ends the input. Rows that are being scored are still answered."""
-        self._ended, self._rest = True, b""
-        if self._waits:
-            raise KeyboardInterrupt
-
-    def _has_start(self) -> bool:
-        """Wait for a line that is no comment, and drop the comments of logs that had no row."""
-        while _ZEEK_COMMENTS.fullmatch(self._lines) or self._lines.strip() == b"[":
-            if not self._read():
+        The comments before it are dropped, except those from the last `#fields` line on. Any
+        earlier `#fields` line is that of a log which had no rows.
+        """
+        while _COMMENTS_AND_BLANK_LINES.fullmatch(self._lines) or self._lines.strip() == b"[":
+            if not self._receive_lines():
                 return False
-        comments = _ZEEK_COMMENTS.match(self._lines)
+        comments = _COMMENTS_AND_BLANK_LINES.match(self._lines)
         assert comments
-        fields = comments[0].rfind(b"#fields")
-        self._lines = self._lines[comments.end() if fields < 0 else fields :]
+        last_header = comments[0].rfind(b"#fields")
+        table_start = last_header if last_header >= 0 else comments.end()
+        self._lines = self._lines[table_start:]
         return True
 
-    def _add_header(self, form: Format, trained: Sequence[str]) -> None:
-        """Add a header to a pipe that starts mid-log: Zeek's default, or the training file's."""
-        first = self._lines.partition(b"\n")[0]
-        delimiter = max("\t,;|", key=first.decode().count)
-        width, is_zeek = (
-            first.decode().count(delimiter) + 1,
-            bool(form.default_fields) and delimiter == "\t",
-        )
-        names = form.default_fields if is_zeek else trained
-        if form.headless and not is_zeek:
-            return
-        # Zeek's scripts add their columns at the end, and a training file may end on its labels.
-        if not (width >= len(names) if is_zeek else len(names) - 2 <= width <= len(names)):
-            raise InputError(
-                f"{self.path} has no header, and its {width} columns are not those that the"
-                " detector knows. Send the file from its start: tail -n +1 -F FILE"
-            )
-        names = [*names, *(f"column {at + 1}" for at in range(len(names), width))][:width]
-        quoted = names if is_zeek else ['"' + name.replace('"', '""') + '"' for name in names]
-        self._lines = ("#fields\t" * is_zeek + delimiter.join(quoted) + "\n").encode() + self._lines
-        origin = "Zeek's defaults" if is_zeek else "those of the training file"
+    def _repair_start(self, training_header: Sequence[str]) -> None:
+        """Make the pending lines readable if the pipe starts in the middle of a log."""
+        first_line, _, later_lines = self._lines.partition(b"\n")
+        if later_lines.startswith(b'{"') and not _is_json(first_line):
+            # The first line is only the end of an object, so it counts as an empty row.
+            self._lines = _EMPTY_JSON_ROW + later_lines
+        elif not _JSON_OR_ZEEK_HEADER.match(first_line) and not self._needed_names_in(first_line):
+            self._add_header(training_header)
+
+    def _add_header(self, training_header: Sequence[str]) -> None:
+        """Put Zeek's default header or that of the training file before the pending lines."""
+        first_row = self._first_line().decode()
+        delimiter = max("\t,;|", key=first_row.count)
+        width = first_row.count(delimiter) + 1
+        if self._format.default_fields and delimiter == "\t":
+            header = self._default_zeek_header(width)
+            origin = "Zeek's defaults"
+        elif self._format.headless:
+            return  # The reader knows this format's columns by their position.
+        else:
+            header = self._header_like_training(training_header, width, delimiter)
+            origin = "those of the training file"
+        self._lines = f"{header}\n".encode() + self._lines
         print(f"{self.path} has no header, so its columns are taken as {origin}.", file=sys.stderr)
 
-    def _read(self) -> bool:
-        """Wait for more whole lines. False at the end, which Ctrl-C also brings."""
-        raw, until = self._rest, float("inf")
-        try:
-            while not self._ended and len(raw) < BLOCK_BYTES and (now := time.monotonic()) < until:
-                self._waits = True
-                is_ready = select.select([self._file], [], [], min(IDLE_SECONDS, until - now))[0]
-                self._waits = False
-                if is_ready:
-                    raw += (piece := os.read(self._file, BLOCK_BYTES))
-                    self._ended |= not piece
-                    until = (
-                        min(until, time.monotonic() + GATHER_SECONDS) if b"\n" in piece else until
-                    )
-                elif until == float("inf"):
-                    self._on_idle()
-        except KeyboardInterrupt:
-            raw, self._waits = raw[: raw.rfind(b"\n") + 1], False
-        if raw.startswith(b"\x1f\x8b") or is_capture(raw) or b"\0" in raw[:2]:
+    def _default_zeek_header(self, width: int) -> str:
+        """Return a `#fields` line for rows of this width. Zeek's scripts add columns at the end."""
+        default_names = self._format.default_fields
+        if width < len(default_names):
+            raise self._unknown_columns_error(width)
+        added_names = [f"column {number}" for number in range(len(default_names) + 1, width + 1)]
+        return "\t".join(["#fields", *default_names, *added_names])
+
+    def _header_like_training(self, names: Sequence[str], width: int, delimiter: str) -> str:
+        """Return the training file's header line, less up to two label columns at its end."""
+        if not len(names) - 2 <= width <= len(names):
+            raise self._unknown_columns_error(width)
+        return delimiter.join('"' + name.replace('"', '""') + '"' for name in names[:width])
+
+    def _unknown_columns_error(self, width: int) -> InputError:
+        return InputError(
+            f"{self.path} has no header, and its {width} columns are not those that the"
+            " detector knows. Send the file from its start: tail -n +1 -F FILE"
+        )
+
+    def _end_of_table(self) -> int:
+        """Return the offset of the first pending header that differs from the current one.
+
+        If there is no such header, return the length of the pending lines.
+        """
+        if _is_json(self._header):
+            return len(self._lines)
+        is_zeek = self._header.startswith(b"#fields")
+        # To save time, only the lines that contain this text are examined.
+        if is_zeek:
+            marker = b"#fields\t"
+        else:
+            marker = max(self._needed_names_in(self._header), key=len, default=b"\0")
+        offset = self._lines.find(marker)
+        while offset >= 0:
+            line_start = self._lines.rfind(b"\n", 0, offset) + 1
+            line_end = self._lines.index(b"\n", offset)
+            line = self._lines[line_start:line_end]
+            if is_zeek:
+                is_header = offset == line_start
+            else:
+                is_header = len(self._needed_names_in(line)) >= min(2, len(self._needed_keys))
+            if is_header and line != self._header:
+                return line_start
+            offset = self._lines.find(marker, line_end)
+        return len(self._lines)
+
+    def _needed_names_in(self, line: bytes) -> list[bytes]:
+        """Return those cells of a line that are the name of a needed column."""
+        cells = (cell.strip() for cell in re.split(rb'[,;|\t"]', line))
+        return [
+            cell
+            for cell in cells
+            if column_key(self._format.rename(cell.decode())) in self._needed_keys
+        ]
+
+    def _without_open_quotes(self, block: bytes) -> bytes:
+        """Remove all quotes from each CSV line with an unclosed one, which would swallow others."""
+        if b'"' not in block or _JSON_OR_ZEEK_HEADER.match(self._header):
+            return block
+        return b"\n".join(
+            line.replace(b'"', b"") if line.count(b'"') % 2 else line for line in block.split(b"\n")
+        )
+
+    def _on_interrupt(self, *_: object) -> None:
+        """End the input at Ctrl-C, but let the rows that are being scored get their verdicts."""
+        self._has_ended = True
+        self._partial_line = b""
+        if self._is_waiting:
+            raise KeyboardInterrupt
+
+    def _receive_lines(self) -> bool:
+        """Wait for more whole lines, and add them to the pending ones. Return False at the end."""
+        received = self._receive_bytes()
+        if received.startswith(_GZIP_MAGIC) or is_capture(received) or b"\0" in received[:2]:
             raise InputError(
-                f"{self.path} is not text in UTF-8. Unpack it, as with zcat, or name the file."
+                f"{self.path} is not text in UTF-8. If it is compressed, unpack it first, as with"
+                " zcat. Otherwise pass the file's path instead of using a pipe."
             )
-        whole, end, self._rest = (raw + b"\n" * (self._ended and bool(raw))).rpartition(b"\n")
-        if len(self._rest) > limits.LINE_BYTES:
+        if self._has_ended and received:
+            received += b"\n"  # The last line may lack its line feed.
+        whole_lines, line_feed, self._partial_line = received.rpartition(b"\n")
+        if len(self._partial_line) > limits.LINE_BYTES:
             raise InputError(
                 f"{self.path} has a line over the limit of {limits.LINE_BYTES:,} bytes."
             )
-        text = (whole + end).decode(str(self.encoding), "replace").replace("\ufeff", "")
-        self._lines += text.replace("\r\n", "\n").encode()
-        return bool(end)
+        text = (whole_lines + line_feed).decode(str(self.encoding), "replace")
+        self._lines += text.replace("\ufeff", "").replace("\r\n", "\n").encode()
+        return bool(line_feed)
+
+    def _receive_bytes(self) -> bytes:
+        """Return the partial line together with the bytes that arrive next.
+
+        The wait ends `GATHER_SECONDS` after the first line feed, when a block is full, or when the
+        input ends.
+        """
+        received = self._partial_line
+        deadline = float("inf")
+        try:
+            while not self._has_ended and len(received) < BLOCK_BYTES:
+                seconds_left = deadline - time.monotonic()
+                if seconds_left <= 0:
+                    break
+                if self._wait_for_input(min(IDLE_SECONDS, seconds_left)):
+                    chunk = os.read(self._descriptor, BLOCK_BYTES)
+                    received += chunk
+                    if not chunk:
+                        self._has_ended = True
+                    if b"\n" in chunk:
+                        deadline = min(deadline, time.monotonic() + GATHER_SECONDS)
+                elif deadline == float("inf"):
+                    self._on_idle()
+        except KeyboardInterrupt:
+            self._is_waiting = False
+            return received[: received.rfind(b"\n") + 1]
+        return received
+
+    def _wait_for_input(self, timeout: float) -> bool:
+        """Return whether the pipe becomes readable within so many seconds. Ctrl-C ends the wait."""
+        self._is_waiting = True
+        readable, _, _ = select.select([self._descriptor], [], [], timeout)
+        self._is_waiting = False
+        return bool(readable)
+
+
+def _is_json(line: bytes) -> bool:
+    return line.lstrip().startswith((b"{", b"["))

@@ -1,9 +1,13 @@
-"""What every kind of file is read into: a header, and batches of cells not yet interpreted."""
+"""The common shape of every opened file: a header, and batches of cells.
+
+The cells are not yet interpreted. `featpop.io.cells` and `featpop.io.times` do that.
+"""
 
 import codecs
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,13 +21,14 @@ from featpop.io.pieces import WHOLE, Piece
 from featpop.settings import Section, one_of
 
 BATCH_ROWS = 20_000
+"""The number of rows in a batch, for the readers that divide a file by rows and not by bytes."""
 
 Blocks = Iterator[tuple[range, bytes]]
-"""Runs of whole lines in UTF-8, each with the numbers of its lines in the file."""
+"""Text in blocks. Each is a pair of line numbers, counted from 1, and those lines in UTF-8."""
 
 
 class Dialect(Section):
-    """How a table is written as text. What is unset is told from the file."""
+    """How a table is written as text. A key that is unset is inferred from the file."""
 
     encoding: str | None = None
     """Unset: UTF-8, UTF-16 or Windows-1252, whichever fits."""
@@ -34,7 +39,8 @@ class Dialect(Section):
 
     @field_validator("encoding")
     @classmethod
-    def _known_encoding(cls, name: str) -> str:
+    def _check_encoding(cls, name: str) -> str:
+        """Return Python's standard name for a text encoding, and refuse an unknown one."""
         try:
             "".encode(name)
         except LookupError:
@@ -43,80 +49,142 @@ class Dialect(Section):
 
     @field_validator("delimiter")
     @classmethod
-    def _one_character(cls, given: str) -> str:
-        delimiter = "\t" if given.lower() in ("tab", r"\t") else given
+    def _check_delimiter(cls, written: str) -> str:
+        """Return the delimiter as one ASCII character, which may be no quote or line break."""
+        delimiter = "\t" if written.lower() in ("tab", r"\t") else written
         if len(delimiter.encode()) != 1 or delimiter in '"\r\n':
-            raise ValueError(f"{given!r} is no delimiter; write one character, or tab")
+            raise ValueError(f"{written!r} cannot be a delimiter; write one character, or tab")
         return delimiter
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A stretch of a file's rows."""
+    """One batch of consecutive rows of a file, held as columns.
+
+    Attributes
+    ----------
+    columns : dict of int to pyarrow.Array
+        The cells of each column that was read, by the column's position in the header.
+    fields : ndarray of shape (n_rows,)
+        0 for each row that is as wide as the header. For any other row it is the number of fields
+        that the row has, and all the row's cells are null.
+    place : callable
+        Takes a row's index in this batch. Returns the file and the line or row, for a message.
+    skipped : collections.Counter
+        How many of the batch's lines are not rows, by the reason: `blank`, `comment` or
+        `no flow record`.
+
+    Examples
+    --------
+    >>> source = source_from_batches(Path("a.xml"), ["bytes"], lambda: [[pa.array([60, 1500])]])
+    >>> cells = next(source.batches())
+    >>> cells.columns[0].to_pylist(), cells.fields.tolist(), cells.place(1)
+    ([60, 1500], [0, 0], 'a.xml, row 2')
+    """
 
     columns: dict[int, pa.Array]
-    """By their place in the header."""
     fields: NDArray[np.intp]
-    """For a row of the wrong width, whose cells are all null, its number of fields. Else 0."""
     place: Callable[[int], str]
-    """The file and line of a row, for a message."""
     skipped: Counter[str] = field(default_factory=Counter)
-    """The lines that are no rows: `blank` ones, and each `comment`."""
 
 
-Read = Callable[[Collection[int], Collection[int]], Iterator[Cells]]
+ReadFunction = Callable[[Collection[int], Collection[int]], Iterator[Cells]]
+"""The type of `Source.read`."""
 
 
 @dataclass(frozen=True)
 class Source:
+    """An opened table, which is read in batches of rows.
+
+    `featpop.io.reader.open_source` makes a source from a file. Such a source can be read any number
+    of times, whereas one from a pipe can be read only once.
+
+    Attributes
+    ----------
+    path : pathlib.Path
+        The file. For a pipe or a data frame, it is only a name for messages.
+    header : list of str
+        The names of the columns, with "" for a column without a name.
+    read : callable
+        `read(wanted, likely_numeric)` yields the rows as `Cells`. `wanted` holds the positions of
+        the columns to read. `likely_numeric` holds those of them that probably contain numbers,
+        which the reader may then deliver as numbers and not as text.
+    decimal : str or None
+        The decimal mark, or None if the first rows do not show it.
+    dialect : callable
+        Returns the `Dialect` of a delimited table, as the user set it or as it was inferred. The
+        encoding is certain only after all rows have been read.
+    written : sequence of str
+        The header as the file has it, before the names were trimmed and made distinct.
+    piece : Piece
+        The piece of the file that `read` covers.
+
+    Examples
+    --------
+    >>> rows = [("tcp", 60), ("udp", 1500)]
+    >>> source = source_from_batches(Path("a.xml"), ["proto", "bytes"], lambda: in_batches(rows))
+    >>> position = source.header.index("bytes")
+    >>> [cells.columns[position].to_pylist() for cells in source.read([position], [position])]
+    [[60, 1500]]
+    """
+
     path: Path
     header: list[str]
-    """Empty for a column without a name."""
-    read: Read
-    """Takes the columns that are needed, and those of them that probably hold numbers."""
+    read: ReadFunction
     decimal: str | None = "."
-    """None if the first rows do not tell."""
     dialect: Callable[[], Dialect] = Dialect
-    """For a table in text, what was given or guessed. The encoding is certain after a full read."""
     written: Sequence[str] = ()
-    """The header as the file has it, before names are trimmed and made distinct."""
     piece: Piece = WHOLE
-    """What it reads of the file."""
 
     def batches(self) -> Iterator[Cells]:
-        """Every column, with no cell read as a number that the file does not declare to be one."""
+        """Yield all columns in batches. Text stays text, even where it spells a number."""
         return self.read(range(len(self.header)), ())
 
 
-def of_columns(
-    path: Path, header: Sequence[str], batches: Callable[[list[int]], Iterable[Sequence[pa.Array]]]
+def source_from_columns(
+    path: Path,
+    header: Sequence[str],
+    read_columns: Callable[[list[int]], Iterable[Sequence[pa.Array]]],
 ) -> Source:
-    """A source for a file that is not in lines. `batches` reads the columns at the given places."""
+    """Return a source whose messages count rows and not lines, from a function that reads columns.
 
-    def read(wanted: Collection[int], numbers: Collection[int]) -> Iterator[Cells]:
-        done, places = 0, sorted(wanted)
-        for columns in batches(places):
+    `read_columns` takes the ascending positions of some columns. For each batch of rows, it yields
+    those columns in the same order.
+    """
 
-            def place(row: int, first: int = done) -> str:
-                return f"{path}, row {first + row + 1}"
-
-            size = len(columns[0])
-            yield Cells(dict(zip(places, columns, strict=True)), np.zeros(size, np.intp), place)
-            done += size
+    def read(wanted: Collection[int], likely_numeric: Collection[int]) -> Iterator[Cells]:
+        positions = sorted(wanted)
+        rows_before = 0
+        for columns in read_columns(positions):
+            row_count = len(columns[0])
+            yield Cells(
+                columns=dict(zip(positions, columns, strict=True)),
+                fields=np.zeros(row_count, np.intp),
+                place=partial(_place_of_row, path, rows_before),
+            )
+            rows_before += row_count
 
     return Source(path, list(header), read)
 
 
-def of_records(
-    path: Path, header: Sequence[str], batches: Callable[[], Iterable[Sequence[pa.Array]]]
+def _place_of_row(path: Path, rows_before: int, row: int) -> str:
+    return f"{path}, row {rows_before + row + 1}"
+
+
+def source_from_batches(
+    path: Path, header: Sequence[str], read_batches: Callable[[], Iterable[Sequence[pa.Array]]]
 ) -> Source:
-    """The same where `batches` always reads every column."""
-    return of_columns(
-        path, header, lambda places: ([own[at] for at in places] for own in batches())
-    )
+    """Return a source like `source_from_columns`, from a function that always reads all columns."""
+
+    def read_columns(positions: list[int]) -> Iterator[list[pa.Array]]:
+        for columns in read_batches():
+            yield [columns[position] for position in positions]
+
+    return source_from_columns(path, header, read_columns)
 
 
 def in_batches(rows: Iterable[Sequence[Any]]) -> Iterator[list[pa.Array]]:
+    """Group rows into batches of `BATCH_ROWS`, and yield each batch as a list of columns."""
     rows = iter(rows)
-    while some := list(islice(rows, BATCH_ROWS)):
-        yield [pa.array(column) for column in zip(*some, strict=True)]
+    while batch := list(islice(rows, BATCH_ROWS)):
+        yield [pa.array(column) for column in zip(*batch, strict=True)]

@@ -1,10 +1,13 @@
-"""Input formats. Each is a YAML file: one in this folder, or one that a user names by its path."""
+"""Load the descriptions of input files.
+
+Each format is a YAML file: one in this folder, or one that a user names by its path.
+"""
 
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat
 
@@ -15,17 +18,20 @@ from featpop.yamlfile import read_mapping, read_yaml
 
 FOLDER = Path(__file__).parent
 BUILT_IN = sorted(path.stem for path in FOLDER.glob("[a-z]*.yaml"))
-"""A file whose name starts with an underscore only holds what several formats share."""
+"""The names of the built-in formats.
 
+A file whose name starts with an underscore is not among them. It holds what several formats share.
+"""
 
-TRAITS = (
+USUAL_TRAITS = (
     r"(?i).*(ttl(?!.*answer)|hop.?limit|init.*win|win.?(tcp|max|size)|tcp.?win|ecn).*"
     r"|[sd](rc|st)?win|ether_.*_(high|low)"
 )
-"""Times to live, TCP windows, ECN and MAC addresses, as they are usually named."""
+"""Matches the usual names of machine traits: times to live, TCP windows, ECN and MAC addresses."""
 
 
-def _pattern(text: str) -> str:
+def _check_pattern(text: str) -> str:
+    """Return the text unchanged if it is a valid regular expression."""
     try:
         re.compile(text)
     except re.error as error:
@@ -33,114 +39,236 @@ def _pattern(text: str) -> str:
     return text
 
 
+_Pattern = Annotated[str, AfterValidator(_check_pattern)]
+
+
 class Release(Section):
-    """Files in which some columns hold something other than the format's `features` say."""
+    """A release of a data set in which some columns mean something else than its format says."""
 
     signatures: list[Names]
+    """A file belongs to this release if its header has all the names in one of these lists."""
     features: dict[str, str]
+    """The meaning of each feature that differs in this release."""
     traits: Names | None = None
+    """Patterns for the machine traits of this release, if they differ from the format's."""
 
 
 class Format(Section):
-    """What a publisher's files hold. docs/formats.md describes each key."""
+    """A description of one kind of input file: its label, its addresses and times, its features.
+
+    Use `load_format` to get one. `docs/formats.md` explains how to write a format as a YAML file.
+
+    Parameters
+    ----------
+    name : str
+        The name of a built-in format, or the path of the YAML file.
+    extends : str, optional
+        A built-in format whose keys hold unless this one sets them. Mappings are merged.
+    container : {"xml", "capture", "flows"}, optional
+        What the files are, if they are not tables. With `flows`, a capture is made into flows.
+    sensor : {"suricata", "nfdump"}, optional
+        The program that wrote the files. Its other events, footers and JSON arrays are understood.
+    signatures : list of list of str
+        `featpop init` recognises the format by a header that has all the names in one such list.
+    headless : list of str
+        The columns, in order, of a file without a header. The file may lack the last two.
+    default_fields : list of str
+        The columns of a Zeek log, for a pipe that starts below the line that names them.
+    aliases : dict of str to list of str
+        For a column, its other names. Letter case, spaces and punctuation never matter.
+    features : dict of str to str
+        The meaning of each feature.
+    quantities : dict of str to (str, float)
+        For a feature that other formats have too, a name for what it measures, and its unit.
+    releases : dict of str to Release
+        The releases of the data set in which some columns have another meaning.
+    only_features : bool, default=False
+        Whether to leave out the columns that `features` does not list.
+    drop : list of str
+        Columns that are not features.
+    leaks : dict of str to str
+        Columns that are left out because they give the label away, each with the reason.
+    identifiers : list of str
+        Columns that only the study `uiad` takes as features.
+    drop_constant : bool, default=True
+        Whether to leave out constant columns.
+    case_sensitive : list of str
+        Text columns in which `S` and `s` are two categories.
+    numeric : bool, default=False
+        Whether every feature is a number. If so, a row with a missing or infinite one is dropped.
+    not_negative : list of str
+        Columns in which a negative value drops the row.
+    addresses : list of str
+        The columns of the source and the destination, whose pairs are the groups. They are not
+        features.
+    time : list of str
+        The column of the start and, if there is one, that of the end. They are not features.
+    workday_clock : bool, default=False
+        Whether times have the day first and a 12-hour clock without AM or PM that starts at 8 AM.
+    traits : list of str, default=[USUAL_TRAITS]
+        Patterns for the whole names of the features that are machine traits.
+    port : str, optional
+        The column that tells a row's service. It is a feature unless `drop` lists it.
+    source_port : str, optional
+        The column of the other port. An incident's port may match it too, as it does in a reply.
+    size : str, optional
+        The feature that tells how many bytes were sent.
+    sender : str, optional
+        The column that tells who sent those bytes.
+    label : list of str
+        The possible label columns. The first that a file has is used.
+    relabel : dict of str to str
+        Patterns for labels, each with its replacement. See `relabelled`.
+    normal : list of str
+        The labels of normal rows.
+    normal_where : dict of str to list of str
+        For a column, the values that give a row the first normal label, whatever label it has.
+    background_where : dict of str to list of str
+        For a column, the values that drop a row because it is neither normal nor an attack.
+    normal_suffix : str, optional
+        A label with this ending counts as normal, unless a dataset names it.
+    datasets : dict of str to list of str
+        For each dataset, its attack labels.
+    optional_labels : bool, default=False
+        Whether the files may lack some of the labels in `datasets`.
+
+    Examples
+    --------
+    >>> cic = load_format("cic-ids2018")
+    >>> cic.label, cic.normal
+    (['Label'], ['Benign'])
+    >>> cic.rename("Flow Byts/s")
+    'Flow_Bytes_s'
+    """
 
     name: str
     extends: str | None = None
-    """A built-in format whose keys hold unless this one sets them. Mappings are merged."""
     container: Literal["xml", "capture", "flows"] | None = None
-    """What its files are, if they are no tables. With `flows`, a capture is made into flows."""
     sensor: Literal["suricata", "nfdump"] | None = None
-    """The program whose other events, footers or JSON arrays its files have."""
     signatures: list[Names] = []
-    """`init` takes a file for this format if its header has all the names of one of these."""
     headless: Names = []
-    """The columns, in order, of a file without a header. It may lack the last two."""
     default_fields: Names = []
-    """The columns of a Zeek log, for a pipe that starts below the line that names them."""
     aliases: dict[str, Names] = {}
-    """Other spellings of a column. Letter case, spaces and punctuation never matter."""
 
     features: dict[str, str] = {}
-    """The meaning of each."""
     quantities: dict[str, tuple[str, PositiveFloat]] = {}
-    """For features that other formats have too: a name for what each measures, and its unit."""
     releases: dict[str, Release] = {}
     only_features: bool = False
-    """Columns that `features` does not list are left out."""
     drop: Names = []
     leaks: dict[str, str] = {}
-    """Columns that are left out because they give the label away, each with the reason."""
     identifiers: Names = []
-    """Columns that only the study `uiad` takes as features."""
     drop_constant: bool = True
     case_sensitive: Names = []
-    """Text columns in which `S` and `s` are two categories."""
     numeric: bool = False
-    """Every feature is a number, and a row with a missing or infinite one is dropped."""
     not_negative: Names = []
-    """A row with a negative value in one of these is dropped."""
 
     addresses: Names = Field(default=[], max_length=2)
-    """The source and the destination, whose pairs are the groups. Like `time`, no features."""
     time: Names = Field(default=[], max_length=2)
-    """The start, and the end if there is one."""
     workday_clock: bool = False
-    """Its times have the day first and a 12-hour clock without AM or PM, from 8 AM on."""
-    traits: list[Annotated[str, AfterValidator(_pattern)]] = [TRAITS]
-    """Patterns for the names of features that describe a machine, and not what it does."""
+    traits: list[_Pattern] = [USUAL_TRAITS]
     port: str | None = None
-    """The column that tells a row's service. It is a feature unless `drop` lists it."""
     source_port: str | None = None
-    """An incident's port may be this one too, as it is in a reply."""
     size: str | None = None
-    """The feature that tells how many bytes were sent."""
     sender: str | None = None
-    """The column that tells who sent them."""
 
     label: Names = []
-    """The label column: the first of these that a file has."""
-    relabel: dict[Annotated[str, AfterValidator(_pattern)], str] = {}
-    """The first pattern that matches a whole label, in any letter case, replaces it."""
+    relabel: dict[_Pattern, str] = {}
     normal: Names = []
     normal_where: ValuesByColumn = {}
-    """Rows with one of these values take the first normal label, whatever their own."""
     background_where: ValuesByColumn = {}
-    """Rows with one of these values are neither normal nor attacks, and are dropped."""
     normal_suffix: str | None = None
-    """A label that ends so counts as normal, unless a dataset names it."""
     datasets: dict[str, Names] = {}
     optional_labels: bool = False
-    """Whether a file need not have every label of `datasets`."""
 
     @cached_property
-    def _names(self) -> dict[str, str]:
-        roles = (
+    def _names_by_key(self) -> dict[str, str]:
+        """Map the `letters` of every known name or alias to the format's name for that column."""
+        columns = (
             *self.headless,
             *self.features,
             *self.drop,
             *self.leaks,
             *self.addresses,
             *self.time,
+            *self.label,
+            *self.aliases,
         )
-        names = {letters(name): name for name in (*roles, *self.label, *self.aliases)}
-        return names | {letters(a): name for name, also in self.aliases.items() for a in also}
+        names = {letters(name): name for name in columns}
+        for name, aliases in self.aliases.items():
+            for alias in aliases:
+                names[letters(alias)] = name
+        return names
 
-    def knows(self, header: str) -> bool:
-        return self.rename(header) in self._names.values()
+    def knows(self, heading: str) -> bool:
+        """Return whether the format knows a column, under any of its names.
 
-    def rename(self, header: str) -> str:
-        """The format's name for a column. Any other column keeps its name."""
-        # CIC-IDS2017 has one column twice, and readers number the second.
-        return self._names.get(letters(re.sub(r"(\.\d+)+$", "", header)), header)
+        Parameters
+        ----------
+        heading : str
+            The column's name in a file.
+
+        Returns
+        -------
+        bool
+            True if `rename` finds the column among those that the format names.
+        """
+        return self.rename(heading) in self._names_by_key.values()
+
+    def rename(self, heading: str) -> str:
+        """Return the format's name for a column.
+
+        Parameters
+        ----------
+        heading : str
+            The column's name in a file or a config. Letter case, spaces and punctuation are
+            ignored, and so is a suffix like `.1`.
+
+        Returns
+        -------
+        str
+            The format's name, or the heading itself if the format does not know the column.
+        """
+        # CIC-IDS2017 has one column twice, and readers add a number to the second.
+        unnumbered = re.sub(r"(\.\d+)+$", "", heading)
+        return self._names_by_key.get(letters(unnumbered), heading)
 
     def relabelled(self, label: str) -> str:
+        """Return a label as the patterns in `relabel` rewrite it.
+
+        Parameters
+        ----------
+        label : str
+            A label from a file.
+
+        Returns
+        -------
+        str
+            The replacement for the first pattern that matches the whole label in any letter case,
+            or the label itself if none matches.
+
+        Examples
+        --------
+        >>> load_format("ctu-13").relabelled("flow=From-Botnet-V42-UDP-DNS")
+        'Botnet'
+        """
         for pattern, replacement in self.relabel.items():
             if match := re.fullmatch(pattern, label, re.IGNORECASE):
                 return match.expand(replacement)
         return label
 
     def meanings(self, header: Sequence[str]) -> dict[str, str]:
-        """What the features hold in a file with this header."""
+        """Return what each feature means in a file with this header.
+
+        Parameters
+        ----------
+        header : sequence of str
+            The file's column names, which identify its release.
+
+        Returns
+        -------
+        dict of str to str
+            The meaning of each of the format's features, whether or not the file has it.
+        """
         meanings = dict(self.features)
         for release in self.releases.values():
             if matched(release.signatures, header):
@@ -148,36 +276,57 @@ class Format(Section):
         return meanings
 
     def is_trait(self, feature: str, header: Sequence[str]) -> bool:
-        releases = (r for r in self.releases.values() if r.traits and matched(r.signatures, header))
-        return any(re.fullmatch(trait, feature) for trait in next(releases, self).traits or ())
+        """Return whether a feature is a machine trait in a file with this header.
+
+        Parameters
+        ----------
+        feature : str
+            The format's name for the feature.
+        header : sequence of str
+            The file's column names, which identify its release.
+
+        Returns
+        -------
+        bool
+            True if the name matches the `traits` of the file's release, or else of the format.
+        """
+        patterns = self.traits
+        for release in self.releases.values():
+            if release.traits and matched(release.signatures, header):
+                patterns = release.traits
+                break
+        return any(re.fullmatch(pattern, feature) for pattern in patterns)
 
 
 def matched(signatures: Sequence[Sequence[str]], header: Sequence[str]) -> int:
-    """The length of the longest signature whose names are all in the header, or 0."""
-    names = set(map(letters, header))
-    return max((len(s) for s in signatures if names.issuperset(map(letters, s))), default=0)
+    """Return the length of the longest signature whose names are all in the header, or else 0."""
+    header_keys = set(map(letters, header))
+    lengths = [len(names) for names in signatures if header_keys.issuperset(map(letters, names))]
+    return max(lengths, default=0)
 
 
 def load_format(name: str) -> Format:
-    """A built-in format by its name, or the format in a YAML file."""
+    """Return the built-in format of this name, or the format in the YAML file at this path."""
     if name in BUILT_IN:
-        return _built_in(name)
+        return _built_in_format(name)
     if not name.lower().endswith((".yaml", ".yml")):
         raise InputError(f"unknown format {name!r}; {did_you_mean(name, BUILT_IN)}")
-    return _read(Path(name).expanduser(), name)
+    return _read_format(Path(name).expanduser(), name)
 
 
 @cache
-def _built_in(name: str) -> Format:
-    return _read(FOLDER / f"{name}.yaml", name)
+def _built_in_format(name: str) -> Format:
+    return _read_format(FOLDER / f"{name}.yaml", name)
 
 
-def _read(path: Path, name: str) -> Format:
+def _read_format(path: Path, name: str) -> Format:
+    """Read a format's YAML file on top of the chain of formats that it extends."""
     layers = [path]
-    keys: dict[str, Any] = read_mapping(path)
-    while base := keys.get("extends"):
-        layers.insert(0, FOLDER / f"{base}.yaml")
-        if not layers[0].is_file():
-            raise InputError(f"{path}: extends: {did_you_mean(str(base), BUILT_IN)}")
-        keys = read_mapping(layers[0])
+    while base := read_mapping(layers[0]).get("extends"):
+        base_path = FOLDER / f"{base}.yaml"
+        if not base_path.is_file():
+            raise InputError(
+                f"{path}: extends: unknown format {base!r}; {did_you_mean(str(base), BUILT_IN)}"
+            )
+        layers.insert(0, base_path)
     return read_yaml(Format, layers, {"name": name})

@@ -1,11 +1,12 @@
-# CICFlowMeter (Canadian Institute for Cybersecurity); meanings follow its BasicFlow.java.
+# The keys that are shared by all formats whose files come from CICFlowMeter (Canadian Institute
+# for Cybersecurity). The meanings of the features follow its BasicFlow.java.
 label: [Label]
 normal: [Benign]
 normal_suffix: attempted
 addresses: [Source_IP, Destination_IP]
 time: [Timestamp]
 workday_clock: true
-# In the original files, both flags say that the client asked for ECN.
+# In the original files, the ECE and RST columns both say that the client asked for ECN.
 traits: [ECE_Flag_Count, RST_Flag_Count, min_seg_size_forward]
 port: Destination_Port
 size: Total_Length_of_Fwd_Packets
@@ -16,7 +17,8 @@ drop: [
   index, rownames, Source_Port, Destination_Port, Protocol,
 ]
 
-# Columns have the popularity paper's names. The flags are those of the original releases.
+# The columns have the popularity paper's names. The flags are described as in the original
+# releases.
 quantities:
   Flow_Duration: [seconds, 0.000001]
   Total_Fwd_Packets: [client packets, 1]
@@ -129,7 +131,7 @@ releases:
       Subflow_Bwd_Packets: The server's share of the packets, rounded down to 0 or 1
       Subflow_Bwd_Bytes: Payload bytes from the server per packet in either direction
 
-# The spellings of 2018 and of the corrected releases.
+# These are the spellings in CSE-CIC-IDS2018 and in the corrected releases.
 aliases:
   Source_IP: [Src IP]
   Source_Port: [Src Port]

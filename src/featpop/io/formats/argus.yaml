@@ -1,4 +1,4 @@
-# Argus flows as `ra -c ,` prints them, by the manual page ra(1) of openargus/clients.
+# Argus flows as `ra -c ,` prints them. The source is the manual page ra(1) of openargus/clients.
 signatures:
   - [Proto, SrcAddr, DstAddr, TotPkts, TotBytes]
   - [Dur, Proto, TotPkts, TotBytes, SrcBytes]

@@ -6,7 +6,7 @@ label: [attackType, class]
 normal: [normal]
 normal_where:
   class: [normal]
-# The external server's traffic with hosts that the authors did not control.
+# These classes are the external server's traffic with hosts that the authors did not control.
 background_where:
   class: [unknown, suspicious]
 addresses: [Src IP Addr, Dst IP Addr]

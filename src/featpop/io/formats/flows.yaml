@@ -11,7 +11,8 @@ size: src2dst_bytes
 # NFStream's own CSV files have further columns, which identify a flow or a host.
 only_features: true
 drop: [src_port, dst_port]
-traits: ['.*_(cwr|ece)_packets'] # whether a machine uses ECN
+# These flags only tell whether a machine uses ECN.
+traits: ['.*_(cwr|ece)_packets']
 
 quantities:
   bidirectional_duration_ms: [seconds, 0.001]

@@ -8,7 +8,7 @@ headless: [
   destinationPort, Tag,
 ]
 label: [Tag]
-# Copies in CSV call the tag a label.
+# In copies that were converted to CSV, the column `Tag` is called `label`.
 aliases:
   Tag: [label]
 normal: [Normal]

@@ -1,4 +1,5 @@
-# The NF-* sets, v1 to v3 (Sarhan, Layeghy and Portmann, MONET 2022), by their list of features.
+# The NF-* sets, v1 to v3 (Sarhan, Layeghy and Portmann, MONET 2022).
+# The meanings follow their list of features.
 signatures:
   - [L7_PROTO, IN_BYTES, OUT_BYTES, IN_PKTS]
   - [IN_BYTES, OUT_BYTES, TCP_FLAGS, FLOW_DURATION_MILLISECONDS]
@@ -28,7 +29,7 @@ features:
   OUT_PKTS: Packets from the server
   TCP_FLAGS: The TCP flags seen in either direction, as one number
   FLOW_DURATION_MILLISECONDS: Length of the flow in milliseconds
-  # From v2 on.
+  # The following features exist from v2 on.
   CLIENT_TCP_FLAGS: The TCP flags seen from the client, as one number
   SERVER_TCP_FLAGS: The TCP flags seen from the server, as one number
   DURATION_IN: Milliseconds for which the client sent
@@ -59,7 +60,7 @@ features:
   DNS_QUERY_TYPE: The kind of DNS record asked for; 1 is an address
   DNS_TTL_ANSWER: Seconds for which the first address in a DNS answer is valid
   FTP_COMMAND_RET_CODE: The code of the reply to an FTP command
-  # From v3 on.
+  # The following features exist from v3 on.
   SRC_TO_DST_IAT_MIN: Shortest gap between packets from the client
   SRC_TO_DST_IAT_MAX: Longest gap between packets from the client
   SRC_TO_DST_IAT_AVG: Mean gap between packets from the client

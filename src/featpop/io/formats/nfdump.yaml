@@ -1,10 +1,12 @@
-# What `nfdump -o csv`, `-o json` and `-o ndjson` print. Unless it ran with -b, a flow goes one way.
+# The output of `nfdump -o csv`, `-o json` and `-o ndjson`. A row is one direction of a flow, unless
+# nfdump ran with -b.
 sensor: nfdump
 signatures:
   - [td, pr, ipkt, ibyt]
   - [firstSeen, duration, proto, srcAddr, dstAddr]
 label: [label]
-# The names are those of the CSV up to release 1.7.4. The others are of later ones, and of the JSON.
+# The columns have the names that the CSV has up to release 1.7.4. The aliases are their names in
+# later releases and in the JSON.
 aliases:
   ts: [firstSeen, first, t_first]
   te: [lastSeen, last, t_last]
@@ -25,7 +27,7 @@ time: [ts, te]
 port: dp
 source_port: sp
 size: ibyt
-# The other columns describe the router and the route.
+# The columns that `features` does not list describe the router and the route.
 only_features: true
 drop: [sp, dp]
 

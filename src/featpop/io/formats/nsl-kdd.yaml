@@ -1,4 +1,4 @@
-# NSL-KDD (Tavallaee et al., CISDA 2009); meanings follow the KDD Cup 1999 task description.
+# NSL-KDD (Tavallaee et al., CISDA 2009). The meanings follow the KDD Cup 1999 task description.
 signatures:
   - [protocol_type, src_bytes, dst_bytes, srv_count, serror_rate, dst_host_srv_count]
 headless: [
@@ -22,7 +22,8 @@ drop: [difficulty]
 drop_constant: false
 only_features: true
 
-# Public mappings disagree on httptunnel, udpstorm and worm; a config's `datasets` can differ.
+# Published mappings disagree on the category of httptunnel, udpstorm and worm. To use another
+# mapping, set `datasets` in the config.
 optional_labels: true
 datasets:
   dos: [apache2, back, land, mailbomb, neptune, pod, processtable, smurf, teardrop, udpstorm]

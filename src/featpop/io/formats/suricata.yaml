@@ -1,4 +1,4 @@
-# The flow records of Suricata's eve.json, by "Eve JSON Format" in its user guide.
+# The flow records of Suricata's eve.json, as "Eve JSON Format" in its user guide describes them.
 sensor: suricata
 signatures:
   - [flow.pkts_toserver, flow.pkts_toclient, flow.bytes_toserver, flow.bytes_toclient]
@@ -8,7 +8,8 @@ time: [flow.start, flow.end]
 port: dest_port
 source_port: src_port
 size: flow.bytes_toserver
-# The other keys identify a flow, or like flow.alerted are Suricata's own verdict.
+# The keys that `features` does not list either identify a flow, or are Suricata's own verdict, as
+# flow.alerted is.
 only_features: true
 drop: [timestamp, flow_id, event_type, src_port, dest_port]
 

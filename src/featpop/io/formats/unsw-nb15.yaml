@@ -1,4 +1,5 @@
-# UNSW-NB15 (Moustafa and Slay, MilCIS 2015), by its list of features, NUSW-NB15_features.csv.
+# UNSW-NB15 (Moustafa and Slay, MilCIS 2015).
+# The meanings follow its list of features, NUSW-NB15_features.csv.
 signatures:
   - [proto, state, dur, sbytes, sttl, sload]
   - [sbytes, dbytes, ct_state_ttl, ct_srv_src, ct_dst_ltm]
@@ -9,7 +10,7 @@ headless: [
   ct_flw_http_mthd, is_ftp_login, ct_ftp_cmd, ct_srv_src, ct_srv_dst, ct_dst_ltm, ct_src_ltm,
   ct_src_dport_ltm, ct_dst_sport_ltm, ct_dst_src_ltm, attack_cat, Label,
 ]
-# The names in the training and testing sets.
+# The aliases are the columns' names in the training and testing sets.
 aliases:
   smeansz: [smean]
   dmeansz: [dmean]

@@ -1,7 +1,8 @@
-"""Which column is the label, and which rows are normal.
+"""Guess which column of a table is the label, and which rows are normal.
 
-Many tables have two label columns: a coarse one that says whether a row is an attack, and one that
-says of which kind. The first is known by its name or values, and the second by how it relates.
+Many tables have two label columns: a coarse one that says whether a row is an attack, and a finer
+one that says of which kind. The coarse column is recognised by its name or its values. The finer
+one is recognised by the fact that its value determines whether the coarse label is normal.
 """
 
 import re
@@ -19,86 +20,116 @@ from featpop.io.source import Source
 
 LABEL_NAMES = ["label", "labels", "class", "target", "y", "attack", "isattack", "outcome"]
 LABEL_NAMES += ["diagnosis", "malicious", "ismalicious", "anomaly"]
+"""The usual names of a label column, as their `letters`, with the most likely first."""
 KIND_WORDS = {"type", "cat", "category", "subcategory", "kind", "family", "name", "detailed"}
+"""Words in a column's name which suggest that it holds the kinds of attack."""
 NORMAL_LABELS = {"benign", "normal", "normal.", "benigntraffic", "benign traffic"}
 NORMAL_LABELS |= {"legitimate", "legit", "ham", "healthy"}
+"""Labels that mean normal by themselves."""
 NEGATIVE_LABELS = {"0", "false", "no", "n", "negative", "none", "ok"}
+"""Labels that mean normal in a column which answers yes or no."""
 BACKGROUND_LABELS = {"background", "unknown", "suspicious"}
+"""Labels of rows that are neither normal nor known to be attacks."""
 
-MOST_CANDIDATES = 24
+MOST_EXAMINED_COLUMNS = 24
+"""The most columns that are examined as possible label columns."""
 AGREEMENT = 0.99
 """The share of the normal rows, and of the others, for which one column must determine another."""
 
 _PLACEHOLDER = re.compile(r"-*|\(empty\)|n/?a|none|0")
-_ROWS = " rows"  # no file's column starts with a space
+_ROW_COUNT = " rows"
+"""The column that counts rows. Its name is safe, since no column of a file starts with a space."""
 
 
 @dataclass(frozen=True)
 class Labelling:
+    """A guess at how a table is labelled, in the terms of the config's section `data`."""
+
     label: str
+    """The label column."""
     normal: list[str] = field(default_factory=list)
-    """Only set with `normal_where`, as the name of its rows."""
+    """The label to give the rows that `normal_where` selects. It is empty if that is."""
     normal_where: dict[str, list[str]] = field(default_factory=dict)
+    """The coarse column and its normal values, if the label alone does not show the normal rows."""
     background_where: dict[str, list[str]] = field(default_factory=dict)
+    """The coarse column and those of its values that are neither normal nor attacks, if any."""
     others: list[str] = field(default_factory=list)
-    """Further label columns."""
+    """The table's other label columns, which must not become features."""
 
 
 def is_label_name(name: str) -> bool:
-    own = words(name)
-    return letters(name) in LABEL_NAMES or bool({"label", "labels", "attack"} & set(own))
+    """Return whether a column's name suggests that it holds labels."""
+    words_in_name = words(name)
+    return letters(name) in LABEL_NAMES or bool({"label", "labels", "attack"} & set(words_in_name))
 
 
 def normal_of(labels: Collection[str]) -> list[str]:
-    """The labels that look normal. Among many classes, 0 is just another one."""
-    for likely in (NORMAL_LABELS, NEGATIVE_LABELS if len(labels) <= 2 else {"none", "ok"}):
-        if found := [label for label in labels if label_key(label) in likely]:
-            return found
+    """Return those of a column's distinct labels that seem to stand for normal rows.
+
+    A label such as 0 or `no` counts only among two classes. Among more, it is just another class.
+    """
+    for normal_keys in (NORMAL_LABELS, NEGATIVE_LABELS if len(labels) <= 2 else {"none", "ok"}):
+        if normal := [label for label in labels if label_key(label) in normal_keys]:
+            return normal
     return []
 
 
 def labelling(
     sources: Sequence[Source], label: str | None = None, features: Collection[str] = ()
 ) -> Labelling | None:
-    """None if no column looks like a label. `features` are known not to be one."""
+    """Guess how these files are labelled. Return None if no column looks like a label.
+
+    `label` is the label column, if the user has named it. `features` are columns that are known not
+    to be labels. An `InputError` is raised if label columns disagree on which rows are normal.
+    """
     header = sources[0].header
     label = label and (find_column(label, header) or label)
-    table = _combinations(sources, _candidates(sources[0], label, features))
-    columns = [name for name in table if name != _ROWS]
+    table = _count_combinations(sources, _possible_label_columns(sources[0], label, features))
+    columns = [name for name in table if name != _ROW_COUNT]
     normal = {name: normal_of(set(table[name]) - {""}) for name in columns}
-    deciders = [name for name in columns if normal[name] and (is_label_name(name) or name == label)]
-    worded = [name for name in columns if set(map(label_key, normal[name])) & NORMAL_LABELS]
-    deciders = deciders or worded
+    coarse_columns = [
+        name for name in columns if normal[name] and (is_label_name(name) or name == label)
+    ]
+    with_normal_word = [
+        name for name in columns if set(map(label_key, normal[name])) & NORMAL_LABELS
+    ]
+    coarse_columns = coarse_columns or with_normal_word
 
-    def overlap(name: str, decider: str) -> float:
-        is_normal = table[decider].isin(normal[decider])
-        known = ~table[decider].map(label_key).isin(BACKGROUND_LABELS) | is_normal.all()
+    def overlap(name: str, coarse_column: str) -> float:
+        """Return a column's `_overlap` for the rows that the coarse column calls normal."""
+        is_normal = table[coarse_column].isin(normal[coarse_column])
+        known = ~table[coarse_column].map(label_key).isin(BACKGROUND_LABELS) | is_normal.all()
         return _overlap(table[known], name, is_normal[known])
 
-    def determines(name: str, decider: str) -> bool:
-        return overlap(name, decider) <= 1 - AGREEMENT
+    def determines(name: str, coarse_column: str) -> bool:
+        """Return whether a column's value nearly always tells if the coarse label is normal."""
+        return overlap(name, coarse_column) <= 1 - AGREEMENT
 
     if label:
-        deciders = [name for name in deciders if label in table and determines(label, name)]
-    if not deciders:
+        coarse_columns = [
+            name for name in coarse_columns if label in table and determines(label, name)
+        ]
+    if not coarse_columns:
         named = [name for name in columns if is_label_name(name)]
         label = label or min(named, key=_name_rank, default=None)
         return Labelling(label) if label else None
     # A 0/1 column such as `y` or `mpls.label` is no rival if it says little about the label.
-    if _name_rank(best := min(deciders, key=_name_rank)) < len(LABEL_NAMES):
-        deciders = [name for name in deciders if name in worded or overlap(name, best) < 0.5]
-    coarse = min(deciders, key=lambda name: (name == label, table[name].nunique()))
-    if not all(determines(name, coarse) for name in deciders):
-        rivals = [n for n in deciders if table[n].nunique() > 2] or deciders
+    if _name_rank(best := min(coarse_columns, key=_name_rank)) < len(LABEL_NAMES):
+        coarse_columns = [
+            name for name in coarse_columns if name in with_normal_word or overlap(name, best) < 0.5
+        ]
+    coarse = min(coarse_columns, key=lambda name: (name == label, table[name].nunique()))
+    if not all(determines(name, coarse) for name in coarse_columns):
+        rivals = [name for name in coarse_columns if table[name].nunique() > 2] or coarse_columns
         raise InputError(
             f"{sources[0].path} has label columns that disagree on which rows are normal. Pass"
-            f" --label with one of {quoted_list(rivals if len(rivals) > 1 else deciders)}."
+            f" --label with one of {quoted_list(rivals if len(rivals) > 1 else coarse_columns)}."
         )
 
     is_normal = table[coarse].isin(normal[coarse])
     values = sorted(set(table[coarse][~is_normal]) - {""})
     background = [value for value in values if label_key(value) in BACKGROUND_LABELS]
-    if background == values:  # then they are the attacks
+    if background == values:  # With no other attack labels, these must be the attacks.
         background = []
     attacks = table[~is_normal & ~table[coarse].isin(background)]
     related = [
@@ -106,24 +137,29 @@ def labelling(
         for name in columns
         if name != coarse
         and determines(name, coarse)
-        and _is_credible(
+        and _looks_like_label(
             name, table[name][is_normal], abs(header.index(name) - header.index(coarse))
         )
     ]
-    label = label or _kinds(attacks, coarse, related)
+    label = label or _column_of_kinds(attacks, coarse, related)
     others = [name for name in (coarse, *related) if name != label]
     if label == coarse:
         return Labelling(label, others=others)
-    names = [name for name in normal[label] if name in set(table[label][is_normal])]
+    normal_labels = [value for value in normal[label] if value in set(table[label][is_normal])]
     background_where = {coarse: background} if background else {}
-    if set(names) == set(table[label][is_normal]):
+    if set(normal_labels) == set(table[label][is_normal]):
         return Labelling(label, background_where=background_where, others=others)
-    name = next((n for n in (*names, *normal[coarse]) if label_key(n) in NORMAL_LABELS), "normal")
-    return Labelling(label, [name], {coarse: sorted(normal[coarse])}, background_where, others)
+    normal_label = next(
+        (value for value in (*normal_labels, *normal[coarse]) if label_key(value) in NORMAL_LABELS),
+        "normal",
+    )
+    return Labelling(
+        label, [normal_label], {coarse: sorted(normal[coarse])}, background_where, others
+    )
 
 
-def _kinds(attacks: pd.DataFrame, coarse: str, related: Sequence[str]) -> str:
-    """The coarsest column that names kinds of attack, in words if there is a choice."""
+def _column_of_kinds(attacks: pd.DataFrame, coarse: str, related: Sequence[str]) -> str:
+    """Return the coarsest column that names the kinds of attack, preferring words to numbers."""
 
     def kinds(name: str) -> set[str]:
         return {value for value in attacks[name] if not _PLACEHOLDER.fullmatch(value.lower())}
@@ -139,9 +175,13 @@ def _kinds(attacks: pd.DataFrame, coarse: str, related: Sequence[str]) -> str:
     return min(finer, key=rank, default=coarse)
 
 
-def _is_credible(name: str, of_normal_rows: pd.Series, distance: int) -> bool:
-    """Whether a column that separates the classes also looks like a label, not a measurement."""
-    keys = set(of_normal_rows.map(label_key))
+def _looks_like_label(name: str, normal_values: pd.Series, distance: int) -> bool:
+    """Return whether a column that separates the classes looks like a label, not a measurement.
+
+    `normal_values` are its values in the normal rows. `distance` is how many columns away from the
+    coarse label it stands.
+    """
+    keys = set(normal_values.map(label_key))
     if is_label_name(name) or keys & NORMAL_LABELS:
         return True
     if all(key.isdigit() for key in keys):
@@ -150,47 +190,69 @@ def _is_credible(name: str, of_normal_rows: pd.Series, distance: int) -> bool:
 
 
 def _overlap(table: pd.DataFrame, name: str, is_normal: pd.Series) -> float:
-    """From 0 if the column's values tell normal rows from the others, to 1 if they say nothing."""
-    rows = table[_ROWS].groupby([table[name], is_normal]).sum().unstack(fill_value=0)
+    """Return how far a column's distributions in the normal rows and in the other rows overlap.
+
+    The result is 0 if the column's values tell the two apart, and 1 if they say nothing about it.
+    """
+    rows = table[_ROW_COUNT].groupby([table[name], is_normal]).sum().unstack(fill_value=0)
     shares = rows / rows.sum()
     return shares.min(axis=1).sum() if len(rows.columns) == 2 else 0
 
 
 def _name_rank(name: str) -> int:
+    """Return a rank that is the lower, the more a column's name suggests the label column."""
     if KIND_WORDS & set(words(name)):
         return -1
     return LABEL_NAMES.index(letters(name)) if letters(name) in LABEL_NAMES else len(LABEL_NAMES)
 
 
-def _candidates(source: Source, label: str | None, features: Collection[str]) -> list[str]:
-    """Columns that are named like a label or have few values, not all of them numbers."""
-    cells, found = next(source.batches(), None), {}
+def _possible_label_columns(
+    source: Source, label: str | None, features: Collection[str]
+) -> list[str]:
+    """Return the columns that may hold labels, judged by the first batch, the likeliest first.
+
+    Those are the columns that are named like a label, and those with few values that either hold
+    words or are named like kinds of attack.
+    """
+    cells = next(source.batches(), None)
+    priorities = {}
     if not cells:
         raise InputError(f"{source.path} has a header but no rows.")
-    for at, name in reversed(list(enumerate(source.header))):
+    for position, name in reversed(list(enumerate(source.header))):
         if name and not find_column(name, features):
-            values = texts(cells.columns[at]).unique().drop_null()
-            own = list(map(tidy_label, values[:101].to_pylist()))
-            has_words = not own or any(re.search(r"[^\W\deE]|^-+$", value) for value in own)
+            values = texts(cells.columns[position]).unique().drop_null()
+            first_values = list(map(tidy_label, values[:101].to_pylist()))
+            has_words = not first_values or any(
+                re.search(r"[^\W\deE]|^-+$", value) for value in first_values
+            )
             if name == label or is_label_name(name):
-                found[name] = 0
-            elif len(own) <= 100 and (has_words or KIND_WORDS & set(words(name))):
-                found[name] = 1 if normal_of(own) else 2
-    return sorted(found, key=found.__getitem__)[:MOST_CANDIDATES]
+                priorities[name] = 0
+            elif len(first_values) <= 100 and (has_words or KIND_WORDS & set(words(name))):
+                priorities[name] = 1 if normal_of(first_values) else 2
+    return sorted(priorities, key=priorities.__getitem__)[:MOST_EXAMINED_COLUMNS]
 
 
-def _combinations(sources: Sequence[Source], names: list[str]) -> pd.DataFrame:
-    """Every combination of these columns' values in the files, with its number of rows."""
-    names = [name for name in names if all(find_column(name, own.header) for own in sources)]
-    table = pd.DataFrame({_ROWS: pd.Series(dtype=int)})
+def _count_combinations(sources: Sequence[Source], names: list[str]) -> pd.DataFrame:
+    """Return a table with a row for each combination of these columns' values in the files.
+
+    The column `_ROW_COUNT` says how many rows have that combination. A column is left out if some
+    file lacks it, or if it has too many values to be a label and is not the only one left.
+    """
+    names = [name for name in names if all(find_column(name, source.header) for source in sources)]
+    table = pd.DataFrame({_ROW_COUNT: pd.Series(dtype=int)})
     for source in sources if names else ():
-        at = {name: source.header.index(str(find_column(name, source.header))) for name in names}
-        for cells in source.read(set(at.values()), ()):
-            own = {name: texts(cells.columns[at[name]], tidy_label).fill_null("") for name in names}
-            counted = pa.table(own).group_by(names).aggregate([([], "count_all")])
-            table = pd.concat([table, counted.rename_columns([*names, _ROWS]).to_pandas()])
+        positions = {
+            name: source.header.index(str(find_column(name, source.header))) for name in names
+        }
+        for cells in source.read(set(positions.values()), ()):
+            columns = {
+                name: texts(cells.columns[positions[name]], tidy_label).fill_null("")
+                for name in names
+            }
+            counted = pa.table(columns).group_by(names).aggregate([([], "count_all")])
+            table = pd.concat([table, counted.rename_columns([*names, _ROW_COUNT]).to_pandas()])
             names = [name for name in names if table[name].nunique() <= limits.LABELS] or names[:1]
-            table = table.groupby(names, as_index=False)[_ROWS].sum()
+            table = table.groupby(names, as_index=False)[_ROW_COUNT].sum()
             if len(names) == 1 and len(table) > limits.LABELS:
                 return table
     is_heading = [table[name].map(letters) == letters(name) for name in names[:2]]

@@ -14,94 +14,123 @@ import pyarrow as pa
 from charset_normalizer import from_path
 
 from featpop.errors import InputError
-from featpop.io.labels.windows import NORMAL, Window, label_rows
-from featpop.io.source import Source, of_records
+from featpop.io.labels.windows import NORMAL, Hosts, Window, label_rows
+from featpop.io.source import Source, source_from_batches
 
-_OCTET = r"(\*|\d{1,3}(?:-\d{1,3})?)"
-_ADDRESS = re.compile(rf"(\d{{1,3}})\.(\d{{1,3}})\.{_OCTET}\.{_OCTET}")
+_OCTETS = r"(\*|\d{1,3}(?:-\d{1,3})?)"
+_ADDRESS = re.compile(rf"(\d{{1,3}})\.(\d{{1,3}})\.{_OCTETS}\.{_OCTETS}")
+"""Matches an IPv4 address whose last two numbers may each be a range like 1-5, or `*` for all."""
 _FIELD = re.compile(r"^(\w+) *:(.*(?:\n[ \t]+\d.*)*)", re.MULTILINE)
+"""Matches `Key: value`. The value continues on indented lines that start with a digit."""
+_PACKET_COLUMNS = ("time", "ip_source", "ip_destination")
 
 
 @dataclass(frozen=True)
 class Attack:
+    """One entry in a list of attacks."""
+
     name: str
     start: float
+    """The time at which the attack starts, in seconds since 1970."""
     end: float
+    """The first instant after the attack."""
     attackers: frozenset[str]
+    """The IPv4 addresses from which the attack comes."""
     victims: frozenset[str]
+    """The IPv4 addresses that are attacked."""
 
     def window(self) -> Window:
         """Return the attack as a window, which includes its end whereas an attack does not."""
-        attackers, victims = (
-            tuple(collapse_addresses(map(IPv4Network, hosts)))
-            for hosts in (self.attackers, self.victims)
-        )
-        last_instant = float(np.nextafter(self.end, -np.inf))
         return Window(
-            f"attack {self.name}", self.name, self.start, last_instant, attackers, victims
+            place=f"attack {self.name}",
+            label=self.name,
+            start=self.start,
+            end=float(np.nextafter(self.end, -np.inf)),
+            source=_as_networks(self.attackers),
+            destination=_as_networks(self.victims),
         )
+
+
+def _as_networks(addresses: frozenset[str]) -> Hosts:
+    """Return the fewest networks that hold exactly these addresses."""
+    return tuple(collapse_addresses(map(IPv4Network, addresses)))
 
 
 def read_truth(path: Path, timezone: str) -> list[Attack]:
-    text = "\n".join(line.rstrip() for line in str(from_path(path).best() or "").splitlines())
+    """Read a list of attacks, whose times are local times in this zone."""
+    decoded = str(from_path(path).best() or "")
+    text = "\n".join(line.rstrip() for line in decoded.splitlines())
+    _preamble, *entries = re.split(r"(?im)^(?=ID *:)", text)
     attacks = []
-    for block in re.split(r"(?im)^(?=ID *:)", text)[1:]:
-        fields = {key.lower(): value.strip() for key, value in _FIELD.findall(block)}
+    for entry in entries:
+        fields = {key.lower(): value.strip() for key, value in _FIELD.findall(entry)}
         try:
-            attacks.append(_attack(fields, ZoneInfo(timezone)))
+            attacks.append(_parse_attack(fields, ZoneInfo(timezone)))
         except (KeyError, ValueError) as error:
-            why = f"it has no {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"{path}, attack {fields['id']}: {why}.") from None
+            problem = f"it lacks the field {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"{path}, attack {fields['id']}: {problem}.") from None
     if not attacks:
-        raise InputError(f"{path} lists no attack. Each starts on a line with `ID:`.")
+        raise InputError(f"{path} lists no attack. Start each attack with a line like `ID: 1`.")
     return attacks
 
 
-def _attack(fields: dict[str, str], zone: ZoneInfo) -> Attack:
-    written = datetime.strptime(f"{fields['date']} {fields['start_time']}", "%m/%d/%Y %H:%M:%S")
-    if not (duration := re.fullmatch(r"(\d+):(\d\d):(\d\d)", fields["duration"])):
+def _parse_attack(fields: dict[str, str], zone: ZoneInfo) -> Attack:
+    """Make an attack from the fields of its entry, whose keys are in lower case."""
+    local_start = datetime.strptime(f"{fields['date']} {fields['start_time']}", "%m/%d/%Y %H:%M:%S")
+    duration = re.fullmatch(r"(\d+):(\d\d):(\d\d)", fields["duration"])
+    if not duration:
         raise ValueError(f"the duration {fields['duration']!r} is not like 00:20:32")
-    start = written.replace(tzinfo=zone).timestamp()
-    # Times are cut to the second.
-    end = start + 3600 * int(duration[1]) + 60 * int(duration[2]) + int(duration[3]) + 1
+    hours, minutes, seconds = map(int, duration.groups())
+    start = local_start.replace(tzinfo=zone).timestamp()
+    # The list's times are rounded down to the second, so an attack may last up to a second longer.
+    end = start + 3600 * hours + 60 * minutes + seconds + 1
     name = re.sub(r"New_Attack_1999 \((.+)\)", r"\1", fields["name"])
-    return Attack(name, start, end, _hosts(fields["attacker"]), _hosts(fields["victim"]))
+    attackers = _parse_addresses(fields["attacker"])
+    victims = _parse_addresses(fields["victim"])
+    return Attack(name, start, end, attackers, victims)
 
 
-def _hosts(text: str) -> frozenset[str]:
-    """Words such as `console` name no host.
+def _parse_addresses(text: str) -> frozenset[str]:
+    """Return every address that a field covers. Words such as `console` are ignored.
 
-    >>> sorted(_hosts("172.016.112.003-004, console"))
+    >>> sorted(_parse_addresses("172.016.112.003-004, console"))
     ['172.16.112.3', '172.16.112.4']
     """
-    found = set()
+    addresses = set()
     for word in re.findall(r"(?<![\w.])[\d*][^\s,;]*", text):
-        if not (address := _ADDRESS.fullmatch(word)):
+        match = _ADDRESS.fullmatch(word)
+        if not match:
             raise ValueError(f"{word!r} is not an address like 10.0.0.1, 10.0.0.1-5 or 10.0.0.*")
-        ends = [
-            [int(end) for end in own.replace("*", "0-255").split("-")] for own in address.groups()
-        ]
-        if max(map(max, ends)) > 255:
-            raise ValueError(f"{word!r} is not an address, since it has a number above 255")
-        found |= {
-            ".".join(map(str, host)) for host in product(*(range(e[0], e[-1] + 1) for e in ends))
-        }
-    return frozenset(found)
+        octet_ranges = []
+        for written_range in match.groups():
+            bounds = [int(bound) for bound in written_range.replace("*", "0-255").split("-")]
+            if max(bounds) > 255:
+                raise ValueError(f"{word!r} is not an address, since it has a number above 255")
+            octet_ranges.append(range(bounds[0], bounds[-1] + 1))
+        addresses |= {".".join(map(str, octets)) for octets in product(*octet_ranges)}
+    return frozenset(addresses)
 
 
-def with_labels(source: Source, attacks: Sequence[Attack], label: str) -> Source:
-    """A packet between an attack's two sides, while it lasts, is part of it. The shortest wins."""
-    if not {"time", "ip_source", "ip_destination"} <= set(source.header):
-        raise InputError(f"{source.path} is not a capture, so data.truth cannot label it.")
-    places = [source.header.index(name) for name in ("time", "ip_source", "ip_destination")]
-    # An attack that names no host on one side, such as one from the console, has no packets.
+def with_labels(source: Source, attacks: Sequence[Attack], label_column: str) -> Source:
+    """Return a table of packets with a label column added.
+
+    A packet gets an attack's name if it passes between an attacker and a victim while the attack
+    lasts. Where attacks overlap, the shortest one counts. All other packets are normal.
+    """
+    if not set(_PACKET_COLUMNS) <= set(source.header):
+        raise InputError(
+            f"{source.path} is not read as the packets of a capture, so data.truth cannot label"
+            " it. To label flows, use data.incidents."
+        )
+    positions = [source.header.index(name) for name in _PACKET_COLUMNS]
+    # An attack without an attacker or a victim, such as one from the console, has no packets.
     windows = [attack.window() for attack in attacks if attack.attackers and attack.victims]
 
-    def records() -> Iterator[list[pa.Array]]:
+    def read_batches() -> Iterator[list[pa.Array]]:
         for cells in source.batches():
-            time_cells, *addresses = (cells.columns[at] for at in places)
+            time_cells, *address_cells = (cells.columns[position] for position in positions)
             times = time_cells.to_numpy(zero_copy_only=False)
-            labels, _ = label_rows(windows, times, times, addresses)
+            labels, _ = label_rows(windows, times, times, address_cells)
             yield [*cells.columns.values(), labels.fill_null(NORMAL)]
 
-    return of_records(source.path, [*source.header, label], records)
+    return source_from_batches(source.path, [*source.header, label_column], read_batches)

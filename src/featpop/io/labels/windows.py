@@ -52,44 +52,60 @@ def label_rows(
     without a start time gets a null label.
     """
     has_time = ~np.isnan(start)
-    first, last = start[has_time].min(initial=np.inf), end[has_time].max(initial=-np.inf)
-    hosts = [texts(cells).fill_null("").dictionary_encode() for cells in address_cells]
-    ports = [numbers(cells)[0] for cells in port_cells]
-    nearby = [(n, window) for n, window in enumerate(windows) if window.start <= last]
-    nearby = [(n, window) for n, window in nearby if window.end >= first]
+    earliest = start[has_time].min(initial=np.inf)
+    latest = end[has_time].max(initial=-np.inf)
+    host_columns = [texts(cells).fill_null("").dictionary_encode() for cells in address_cells]
+    port_columns = [numbers(cells)[0] for cells in port_cells]
+    overlapping = [
+        i for i, window in enumerate(windows) if window.start <= latest and window.end >= earliest
+    ]
+    # The longest window comes first, so that shorter ones overwrite its label.
+    overlapping.sort(key=lambda i: windows[i].end - windows[i].start, reverse=True)
 
-    label_numbers = np.zeros(len(start), np.intp)  # 0 is normal, and n + 1 is window n.
-    matched = set()
-    for number, window in sorted(nearby, key=lambda item: item[1].start - item[1].end):
-        rows = has_time & (start <= window.end) & (end >= window.start)
+    label_numbers = np.zeros(len(start), np.intp)  # 0 is normal, and i + 1 is window i.
+    matched_windows = set()
+    for i in overlapping:
+        window = windows[i]
+        is_match = has_time & (start <= window.end) & (end >= window.start)
         if window.source or window.destination:
-            rows &= _run_between(hosts, window)
+            is_match &= _run_between_hosts(host_columns, window)
         if window.ports:
-            in_range = [(p >= span.start) & (p < span.stop) for p in ports for span in window.ports]
-            rows &= np.any(in_range, axis=0)
-        if rows.any():
-            label_numbers[rows] = number + 1
-            matched.add(number)
+            is_match &= _have_port_in(port_columns, window.ports)
+        if is_match.any():
+            label_numbers[is_match] = i + 1
+            matched_windows.add(i)
     labels = pa.array([NORMAL, *(window.label for window in windows)])
-    return labels.take(pa.array(label_numbers, mask=~has_time)), matched
+    return labels.take(pa.array(label_numbers, mask=~has_time)), matched_windows
 
 
-def _run_between(hosts: Sequence[pa.DictionaryArray], window: Window) -> Mask:
+def _have_port_in(port_columns: Sequence[np.ndarray], port_ranges: Sequence[range]) -> Mask:
+    """Return which rows have, in any of these columns, a port that lies in any of these ranges."""
+    in_range = [
+        (ports >= port_range.start) & (ports < port_range.stop)
+        for ports in port_columns
+        for port_range in port_ranges
+    ]
+    return np.any(in_range, axis=0)
+
+
+def _run_between_hosts(host_columns: Sequence[pa.DictionaryArray], window: Window) -> Mask:
     """Return which rows have one host among the window's sources and one among its destinations."""
-    first, second = hosts
+    first, second = host_columns
     forward = _are_among(first, window.source) & _are_among(second, window.destination)
     backward = _are_among(second, window.source) & _are_among(first, window.destination)
     return forward | backward
 
 
-def _are_among(hosts: pa.DictionaryArray, side: Hosts) -> Mask:
-    distinct = [not side or _is_among(host, side) for host in hosts.dictionary.to_pylist()]
-    return np.array(distinct, bool)[np.asarray(hosts.indices)]
+def _are_among(column: pa.DictionaryArray, hosts: Hosts) -> Mask:
+    """Return which cells of an address column are among these hosts."""
+    is_among = [not hosts or _is_among(host, hosts) for host in column.dictionary.to_pylist()]
+    return np.array(is_among, bool)[np.asarray(column.indices)]
 
 
 @lru_cache(maxsize=1 << 16)
-def _is_among(host: str, side: Hosts) -> bool:
+def _is_among(host: str, hosts: Hosts) -> bool:
+    """Return whether an IP address is in one of the networks, or another host has a listed name."""
     with suppress(ValueError):
         address = ipaddress.ip_address(value_key(host))
-        return any(not isinstance(network, str) and address in network for network in side)
-    return host.lower() in side
+        return any(not isinstance(network, str) and address in network for network in hosts)
+    return host.lower() in hosts

@@ -1,7 +1,7 @@
-"""The packets of a pcap or pcapng file, or of several such files joined with `cat`.
+"""Read the packets of a pcap or pcapng file, or of several such files joined with `cat`.
 
-dpkt's header classes decode the blocks. Its readers are not used, since they give every packet
-the first interface's clock and link type, and skip simple packet blocks.
+dpkt's header classes decode the blocks. Its readers are not used, because they give every packet
+the first interface's clock and link type, and they skip simple packet blocks.
 """
 
 import struct
@@ -14,53 +14,61 @@ from dpkt import UnpackError, pcap, pcapng
 
 from featpop.errors import InputError
 
+Packet = tuple[int, float | None, bytes, int]
+"""A packet's link type, its seconds since 1970 or None, its frame, and its length on the wire."""
+
+_PacketsOfOneFile = Generator[Packet, None, bytes]
+"""A generator of packets that finally returns the first bytes of the next joined file, if any."""
 _ByteOrder = Literal["big", "little"]
 
-Packet = tuple[int, float | None, bytes, int]
-"""Its link type, its seconds since 1970 if it has a time, its frame and its length on the wire."""
-_Packets = Generator[Packet, None, bytes]
-"""Returns the first bytes of the next joined file, if any."""
+_START_BYTES = 12
+"""How many bytes tell a file's header from a packet. No header, record or block is shorter."""
 
-_START = 12
-"""Bytes that tell a file's header from a packet. No header, record or block is shorter."""
-
-# Wireshark's limits. A greater length is damage, and must not be allocated.
+# These are Wireshark's limits. A greater length is damage, and must not be allocated.
 _LARGEST_FRAME = 1 << 18
 _LARGEST_BLOCK = 1 << 27
 
-_PCAPNG = bytes.fromhex("0a0d0d0a")
-_PCAPNG_ORDERS: dict[bytes, _ByteOrder] = {
+_PCAPNG_MAGIC = bytes.fromhex("0a0d0d0a")
+_PCAPNG_BYTE_ORDERS: dict[bytes, _ByteOrder] = {
     bytes.fromhex("1a2b3c4d"): "big",
     bytes.fromhex("4d3c2b1a"): "little",
 }
-# The magic number and version 2.4, since the magic number alone can also be a packet's time.
 _PCAP_STARTS = {
     struct.pack(f"{order}IHH", magic, 2, 4)
     for order in "<>"
     for magic in (pcap.TCPDUMP_MAGIC, pcap.TCPDUMP_MAGIC_NANO, pcap.MODPCAP_MAGIC)
 }
-_BLOCKS = {
+"""Each magic number followed by version 2.4. The number alone could also be a packet's time."""
+_HEADER_CLASSES = {
     pcapng.PCAPNG_BT_IDB: (pcapng.InterfaceDescriptionBlock, pcapng.InterfaceDescriptionBlockLE),
     pcapng.PCAPNG_BT_EPB: (pcapng.EnhancedPacketBlock, pcapng.EnhancedPacketBlockLE),
     pcapng.PCAPNG_BT_PB: (pcapng.PacketBlock, pcapng.PacketBlockLE),
     pcapng.PCAPNG_BT_SHB: (pcapng.SectionHeaderBlock, pcapng.SectionHeaderBlockLE),
 }
+"""For each type of pcapng block, dpkt's classes for its big-endian and little-endian header."""
 
 
 class _Interface(NamedTuple):
+    """A network interface, as a pcapng file describes it."""
+
     link_type: int
     snap_length: int
+    """The most bytes that were captured of each packet, or 0 if there was no limit."""
     ticks_per_second: float
     offset_seconds: int
+    """The seconds to add to the time of each packet."""
 
 
 def is_capture(start: bytes) -> bool:
-    return start[:4] == _PCAPNG or int.from_bytes(start[:4]) in pcap.MAGIC_TO_PKT_HDR
+    """Return whether a file that starts with these bytes is in pcap or pcapng."""
+    return start[:4] == _PCAPNG_MAGIC or int.from_bytes(start[:4]) in pcap.MAGIC_TO_PKT_HDR
 
 
-def frames(stream: BufferedReader, path: Path) -> Iterator[tuple[float | None, bytes]]:
-    """Each packet's time and its Ethernet frame."""
-    for number, (link_type, time, frame, _) in enumerate(packets(stream, path), 1):
+def read_ethernet_frames(
+    stream: BufferedReader, path: Path
+) -> Iterator[tuple[float | None, bytes]]:
+    """Yield each packet's time and its Ethernet frame, and refuse any other link type."""
+    for number, (link_type, time, frame, _) in enumerate(read_packets(stream, path), 1):
         if link_type != pcap.DLT_EN10MB:
             raise InputError(
                 f"{path}, packet {number:,}: it has link type {link_type}, not Ethernet."
@@ -70,117 +78,161 @@ def frames(stream: BufferedReader, path: Path) -> Iterator[tuple[float | None, b
         yield time, frame
 
 
-def packets(stream: BufferedReader, path: Path) -> Iterator[Packet]:
-    number = 0
+def read_packets(stream: BufferedReader, path: Path) -> Iterator[Packet]:
+    """Yield the packets of a capture, and refuse a damaged one. `path` names it in errors."""
+    packet_count = 0
     try:
-        for packet in _packets(stream):
-            number += 1
+        for packet in _read_joined_files(stream):
+            packet_count += 1
             yield packet
     except UnpackError as error:
         raise InputError(
-            f"{path} is damaged or cut short after packet {number:,}: {error}."
+            f"{path} is damaged or cut short after packet {packet_count:,}: {error}."
             " `editcap IN OUT` copies the packets up to there."
         ) from None
 
 
-def _packets(stream: BufferedReader) -> Iterator[Packet]:
-    start = stream.read(_START)
+def _read_joined_files(stream: BufferedReader) -> Iterator[Packet]:
+    """Yield the packets of each pcap file and each pcapng section in the stream."""
+    start = stream.read(_START_BYTES)
     while start:
-        start = yield from (_pcapng_section if start[:4] == _PCAPNG else _pcap)(stream, start)
+        read_file = _read_pcapng_section if start[:4] == _PCAPNG_MAGIC else _read_pcap
+        start = yield from read_file(stream, start)
 
 
 def _starts_file(start: bytes) -> bool:
-    return start[:8] in _PCAP_STARTS or (start[:4] == _PCAPNG and start[8:] in _PCAPNG_ORDERS)
+    """Return whether these bytes begin another pcap file or pcapng section, and not a packet."""
+    if start[:8] in _PCAP_STARTS:
+        return True
+    return start[:4] == _PCAPNG_MAGIC and start[8:] in _PCAPNG_BYTE_ORDERS
 
 
-def _read(stream: BufferedReader, size: int, start: bytes = b"") -> bytes:
-    """Complete `start` to `size` bytes."""
+def _read_exactly(stream: BufferedReader, size: int, start: bytes = b"") -> bytes:
+    """Return `size` bytes: those in `start`, which were read already, and then the stream's."""
     data = start + stream.read(size - len(start))
     if len(data) < size:
         raise UnpackError("the file ends inside a packet or header")
     return data
 
 
-def _pcap(stream: BufferedReader, start: bytes) -> _Packets:
+def _read_pcap(stream: BufferedReader, start: bytes) -> _PacketsOfOneFile:
+    """Yield the packets of one pcap file, whose first bytes are `start`."""
     magic = int.from_bytes(start[:4])
     if magic not in pcap.MAGIC_TO_PKT_HDR:
         raise UnpackError("it starts with neither a pcap nor a pcapng header")
     record = pcap.MAGIC_TO_PKT_HDR[magic]()
-    file_header = pcap.LEFileHdr if record.__hdr_fmt__[0] == "<" else pcap.FileHdr
-    header = file_header(_read(stream, file_header.__hdr_len__, start))
-    link_type = header.linktype & 0xFFFF  # the upper bits describe the frames' checksums
+    is_little_endian = record.__hdr_fmt__[0] == "<"
+    header_class = pcap.LEFileHdr if is_little_endian else pcap.FileHdr
+    header = header_class(_read_exactly(stream, header_class.__hdr_len__, start))
+    link_type = header.linktype & 0xFFFF  # The upper bits describe the frames' checksums.
     ticks_per_second = 1e9 if header.magic == pcap.TCPDUMP_MAGIC_NANO else 1e6
-    while (start := stream.read(_START)) and not _starts_file(start):
-        record.unpack(_read(stream, record.__hdr_len__, start))
+    while (start := stream.read(_START_BYTES)) and not _starts_file(start):
+        record.unpack(_read_exactly(stream, record.__hdr_len__, start))
         if record.caplen > _LARGEST_FRAME:
             raise UnpackError(f"the next packet claims {record.caplen:,} bytes")
         time = record.tv_sec + record.tv_usec / ticks_per_second
-        yield link_type, time, _read(stream, record.caplen), record.len
+        yield link_type, time, _read_exactly(stream, record.caplen), record.len
     return start
 
 
-def _pcapng_section(stream: BufferedReader, start: bytes) -> _Packets:
-    """A section has its own byte order, and numbers its interfaces from 0."""
-    if not (order := _PCAPNG_ORDERS.get(_read(stream, _START, start)[8:])):
+def _read_pcapng_section(stream: BufferedReader, start: bytes) -> _PacketsOfOneFile:
+    """Yield the packets of one pcapng section, whose first bytes are `start`.
+
+    Each section has its own byte order, and numbers its interfaces from 0.
+    """
+    byte_order = _PCAPNG_BYTE_ORDERS.get(_read_exactly(stream, _START_BYTES, start)[8:])
+    if not byte_order:
         raise UnpackError("a section header gives no byte order")
-    headers = {kind: classes[order == "little"]() for kind, classes in _BLOCKS.items()}
+    headers = {
+        block_type: little_endian() if byte_order == "little" else big_endian()
+        for block_type, (big_endian, little_endian) in _HEADER_CLASSES.items()
+    }
     interfaces: list[_Interface] = []
     while True:
-        kind, block = int.from_bytes(start[:4], order), _block(stream, start, order)
-        if kind in headers:
-            if len(block) < headers[kind].__hdr_len__:
+        block_type = int.from_bytes(start[:4], byte_order)
+        block = _read_block(stream, start, byte_order)
+        if block_type in headers:
+            header = headers[block_type]
+            if len(block) < header.__hdr_len__:
                 raise UnpackError("the next block is too short for its type")
-            headers[kind].unpack_hdr(block)  # a full `unpack` fails on comments that are not UTF-8
-        if kind == pcapng.PCAPNG_BT_SHB and headers[kind].v_major != 1:
-            raise UnpackError(f"a section claims pcapng version {headers[kind].v_major}")
-        if kind == pcapng.PCAPNG_BT_IDB:
-            interfaces.append(_interface(headers[kind], block[16:-4], order))
-        elif kind in (pcapng.PCAPNG_BT_EPB, pcapng.PCAPNG_BT_PB):
-            packet = headers[kind]
-            interface = _described(interfaces, packet.iface_id)
-            seconds = (packet.ts_high << 32 | packet.ts_low) / interface.ticks_per_second
-            frame = _frame(block[28:-4], packet.caplen)
-            yield interface.link_type, interface.offset_seconds + seconds, frame, packet.pkt_len
-        elif kind == pcapng.PCAPNG_BT_SPB:  # only a length and a frame, from the first interface
-            interface, size = _described(interfaces, 0), int.from_bytes(block[8:12], order)
-            frame = _frame(block[12:-4], min(size, interface.snap_length or size))
-            yield interface.link_type, None, frame, size
-        if not (start := stream.read(_START)) or _starts_file(start):
+            header.unpack_hdr(block)  # A full `unpack` fails on comments that are not UTF-8.
+
+        if block_type == pcapng.PCAPNG_BT_SHB and header.v_major != 1:
+            raise UnpackError(f"a section claims pcapng version {header.v_major}")
+        if block_type == pcapng.PCAPNG_BT_IDB:
+            interfaces.append(_parse_interface(header, block, byte_order))
+        elif block_type in (pcapng.PCAPNG_BT_EPB, pcapng.PCAPNG_BT_PB):
+            yield _parse_packet(header, block, interfaces)
+        elif block_type == pcapng.PCAPNG_BT_SPB:
+            yield _parse_simple_packet(block, byte_order, interfaces)
+
+        start = stream.read(_START_BYTES)
+        if not start or _starts_file(start):
             return start
 
 
-def _block(stream: BufferedReader, start: bytes, order: _ByteOrder) -> bytes:
-    size = int.from_bytes(_read(stream, _START, start)[4:8], order)
-    if not _START <= size <= _LARGEST_BLOCK:
+def _read_block(stream: BufferedReader, start: bytes, byte_order: _ByteOrder) -> bytes:
+    """Return the whole pcapng block whose first bytes are `start`."""
+    size = int.from_bytes(_read_exactly(stream, _START_BYTES, start)[4:8], byte_order)
+    if not _START_BYTES <= size <= _LARGEST_BLOCK:
         raise UnpackError(f"the next block claims {size:,} bytes")
-    block = _read(stream, size + -size % 4, start)
+    block = _read_exactly(stream, _padded_size(size), start)
     if block[-4:] != block[4:8]:
         raise UnpackError("the lengths at the two ends of the next block differ")
     return block
 
 
-def _interface(header: Any, options: bytes, order: _ByteOrder) -> _Interface:
-    ticks_per_second, offset, at = 1e6, 0, 0
-    while code := int.from_bytes(options[at : at + 2], order):
-        size = int.from_bytes(options[at + 2 : at + 4], order)
-        value = options[at + 4 : at + 4 + size]
+def _padded_size(size: int) -> int:
+    """Round a size up to a multiple of four bytes, to which pcapng pads blocks and options."""
+    return size + -size % 4
+
+
+def _parse_interface(header: Any, block: bytes, byte_order: _ByteOrder) -> _Interface:
+    """Parse an interface description block, whose options may set the interface's clock."""
+    options = block[16:-4]
+    ticks_per_second = 1e6
+    offset_seconds = 0
+    position = 0
+    while code := int.from_bytes(options[position : position + 2], byte_order):
+        size = int.from_bytes(options[position + 2 : position + 4], byte_order)
+        value = options[position + 4 : position + 4 + size]
         if len(value) < size:
             raise UnpackError("an interface's option is longer than its block")
         if code == pcapng.PCAPNG_OPT_IF_TSRESOL and size == 1:
-            ticks_per_second = float((2 if value[0] & 0x80 else 10) ** (value[0] & 0x7F))
+            base = 2 if value[0] & 0x80 else 10
+            ticks_per_second = float(base ** (value[0] & 0x7F))
         elif code == pcapng.PCAPNG_OPT_IF_TSOFFSET and size == 8:
-            offset = int.from_bytes(value, order, signed=True)
-        at += 4 + size + -size % 4
-    return _Interface(header.linktype, header.snaplen, ticks_per_second, offset)
+            offset_seconds = int.from_bytes(value, byte_order, signed=True)
+        position += 4 + _padded_size(size)
+    return _Interface(header.linktype, header.snaplen, ticks_per_second, offset_seconds)
 
 
-def _described(interfaces: list[_Interface], number: int) -> _Interface:
+def _parse_packet(header: Any, block: bytes, interfaces: list[_Interface]) -> Packet:
+    """Parse an enhanced packet block, or the obsolete packet block that it replaced."""
+    interface = _find_interface(interfaces, header.iface_id)
+    seconds = (header.ts_high << 32 | header.ts_low) / interface.ticks_per_second
+    frame = _cut_frame(block[28:-4], header.caplen)
+    return interface.link_type, interface.offset_seconds + seconds, frame, header.pkt_len
+
+
+def _parse_simple_packet(
+    block: bytes, byte_order: _ByteOrder, interfaces: list[_Interface]
+) -> Packet:
+    """Parse a simple packet block, which has no time and belongs to the first interface."""
+    interface = _find_interface(interfaces, 0)
+    wire_length = int.from_bytes(block[8:12], byte_order)
+    captured_length = min(wire_length, interface.snap_length or wire_length)
+    return interface.link_type, None, _cut_frame(block[12:-4], captured_length), wire_length
+
+
+def _find_interface(interfaces: list[_Interface], number: int) -> _Interface:
     if number >= len(interfaces):
         raise UnpackError(f"the next packet is from interface {number}, which is not described")
     return interfaces[number]
 
 
-def _frame(body: bytes, size: int) -> bytes:
-    if size > len(body):
+def _cut_frame(block_body: bytes, size: int) -> bytes:
+    """Return the frame of this size with which the body of a block starts."""
+    if size > len(block_body):
         raise UnpackError("the next packet is longer than its block")
-    return body[:size]
+    return block_body[:size]

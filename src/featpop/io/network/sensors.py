@@ -1,4 +1,4 @@
-"""What it takes to read Suricata's and nfdump's output as tables."""
+"""Adjust the output of Suricata and nfdump, so that the readers of tables can read it."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -12,64 +12,101 @@ from featpop.io.cells import texts
 from featpop.io.formats import Format
 from featpop.io.source import Blocks, Cells, Source
 
-PROTOCOLS = {"1": "ICMP", "2": "IGMP", "6": "TCP", "17": "UDP", "41": "IPv6", "47": "GRE"}
-PROTOCOLS |= {"50": "ESP", "51": "AH", "58": "ICMP6", "89": "OSPF", "112": "VRRP", "132": "SCTP"}
-"""nfdump prints either, by its release and its output format."""
+PROTOCOLS = {
+    "1": "ICMP",
+    "2": "IGMP",
+    "6": "TCP",
+    "17": "UDP",
+    "41": "IPv6",
+    "47": "GRE",
+    "50": "ESP",
+    "51": "AH",
+    "58": "ICMP6",
+    "89": "OSPF",
+    "112": "VRRP",
+    "132": "SCTP",
+}
+"""The name for each protocol number. nfdump prints either, depending on its release and output."""
 
-_STARTS = {
+_JSON_STARTS = {
     "suricata": r'\s*\{.*("flow_id".*"event_type"|"event_type".*"(flow_id|stats|engine)")',
     "nfdump": r'\s*\[?\s*\{[^{}]*"type"\s*:\s*"(FLOW|EVENT)"[^{}]*"export_sysid"',
 }
-_OTHER_EVENT = re.compile(rb'^(?!.*"event_type" ?: ?"flow").+', re.MULTILINE)
+_NON_FLOW_EVENT = re.compile(rb'^(?!.*"event_type" ?: ?"flow").+', re.MULTILINE)
 _NFDUMP_FOOTER = re.compile(
     rb'^"?(No matching flows.*|Summary.*|flows\W+bytes\W.*|\d+([,;\t" ]+\d+){5}[,;\t" ]*)$', re.M
 )
 
 
 def sensor_of(start: str) -> str | None:
-    """The format of a file that starts with this JSON. Their CSV files are told by the header."""
-    return next((name for name, pattern in _STARTS.items() if re.match(pattern, start)), None)
+    """Return the sensor whose JSON output starts with this text, or None if there is none.
+
+    A sensor's CSV output is recognised by the `signatures` of its format instead.
+    """
+    return next((name for name, pattern in _JSON_STARTS.items() if re.match(pattern, start)), None)
 
 
-def flow_events(blocks: Blocks) -> Blocks:
-    """Of eve.json. Every other event becomes an empty line."""
-    return ((lines, _OTHER_EVENT.sub(b"", block)) for lines, block in blocks)
+def only_flow_events(blocks: Blocks) -> Blocks:
+    """Yield the blocks of Suricata's eve.json, with an empty line for each event but a flow."""
+    return ((line_numbers, _NON_FLOW_EVENT.sub(b"", block)) for line_numbers, block in blocks)
 
 
-def without_footer(blocks: Blocks) -> Blocks:
-    return ((lines, _NFDUMP_FOOTER.sub(b"", block)) for lines, block in blocks)
+def is_nfdump_csv(start: str) -> bool:
+    """Return whether a text starts with the header of nfdump's CSV, in an old or a new release."""
+    return bool(re.match(r'"?(ts\W+te\W+td|firstSeen)\W', start))
 
 
-def one_to_a_line(blocks: Blocks) -> Blocks:
-    """nfdump's JSON is an array of flat objects, each over many lines."""
-    rest, done = b"", 1
+def without_nfdump_footer(block: bytes) -> bytes:
+    """Empty the lines of the summary that nfdump prints below the rows of its CSV."""
+    return _NFDUMP_FOOTER.sub(b"", block)
+
+
+def nfdump_json_as_lines(blocks: Blocks) -> Blocks:
+    """Convert nfdump's JSON to blocks with one object on each line, and number those lines.
+
+    nfdump prints an array of flat objects, and spreads each of them over many lines.
+    """
+    unfinished = b""
+    next_line = 1
     for _, block in blocks:
-        whole, brace, rest = (rest + block).rpartition(b"}")
-        objects = re.findall(rb"\{[^{}]*\}", (whole + brace).replace(b"\n", b""))
-        # A flow's own label is no class of traffic.
-        found = re.sub(rb',\s*"label" ?: ?"<none>"', b"", b"\n".join([*objects, b""]))
-        yield range(done, done := done + len(objects)), found
-    if b"{" in rest:  # cut short, which the parser will report
-        yield range(done, done + 1), rest
+        finished, brace, unfinished = (unfinished + block).rpartition(b"}")
+        objects = re.findall(rb"\{[^{}]*\}", (finished + brace).replace(b"\n", b""))
+        lines = b"\n".join([*objects, b""])
+        # nfdump gives each flow a key `label`, which is not a class of traffic.
+        lines = re.sub(rb',\s*"label" ?: ?"<none>"', b"", lines)
+        yield range(next_line, next_line + len(objects)), lines
+        next_line += len(objects)
+    if b"{" in unfinished:  # The text is cut short, which the JSON parser will report.
+        yield range(next_line, next_line + 1), unfinished
 
 
-def with_protocol_names(source: Source, form: Format) -> Source:
-    places = [at for at, name in enumerate(source.header) if form.rename(name) == "pr"]
+def with_protocol_names(source: Source, file_format: Format) -> Source:
+    """Return nfdump's table with names, such as TCP, in place of the known protocol numbers."""
+    protocol_positions = [
+        position for position, name in enumerate(source.header) if file_format.rename(name) == "pr"
+    ]
 
-    def read(wanted: Collection[int], numbers: Collection[int]) -> Iterator[Cells]:
-        for cells in source.read(wanted, set(numbers) - set(places)):
-            named = {
-                at: texts(cells.columns[at], lambda cell: PROTOCOLS.get(cell.strip(), cell.strip()))
-                for at in places
-                if at in wanted
+    def read(wanted: Collection[int], likely_numeric: Collection[int]) -> Iterator[Cells]:
+        for cells in source.read(wanted, set(likely_numeric) - set(protocol_positions)):
+            named_columns = {
+                position: texts(cells.columns[position], _protocol_name)
+                for position in protocol_positions
+                if position in wanted
             }
-            yield replace(cells, columns=cells.columns | named)
+            yield replace(cells, columns=cells.columns | named_columns)
 
     return replace(source, read=read)
 
 
+def _protocol_name(cell: str) -> str:
+    return PROTOCOLS.get(cell.strip(), cell.strip())
+
+
 def with_duration(columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
-    """nfdump's JSON has only the start and the end. `columns` are by the format's names."""
+    """Add the duration `td` to nfdump's columns if they have only the start `ts` and the end `te`.
+
+    That is the case in its JSON. The columns must already have the format's names.
+    """
     if "td" in columns or not {"ts", "te"} <= columns.keys():
         return columns
     from featpop.io.times import seconds

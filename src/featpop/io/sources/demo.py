@@ -1,4 +1,8 @@
-"""Synthetic flows in the layouts of CSE-CIC-IDS2018, with its quirks and a planted truth."""
+"""Write the demo's synthetic flows.
+
+The files have the layouts and the quirks of CSE-CIC-IDS2018. Some features are planted to mark the
+attacks, so that the right result of a selection is known.
+"""
 
 from pathlib import Path
 
@@ -10,20 +14,20 @@ from featpop.seeds import seeded_generator
 
 FORMAT = load_format("cic-ids2018")
 IDENTIFIERS = ["Flow_ID", "Source_IP", "Source_Port", "Destination_IP"]
-"""Only one official file has these columns."""
-MEASURES = 76
-"""The format's further features are those of later releases."""
+"""The columns that only one of the official files has, and so only the first day of the demo."""
+FEATURE_COUNT = 76
+"""How many of the format's features are written. The remaining ones belong to later releases."""
 
 PLANTED = ("Bwd_Packet_Length_Mean", "Flow_IAT_Std", "Fwd_Packets_s", "Idle_Max")
-"""High in many rows of every web attack."""
+"""The features that are high in many rows of every web attack."""
 
-PLANTED_ALONE = {
+PLANTED_BY_ATTACK = {
     "Brute Force -Web": "Total_Fwd_Packets",
     "Brute Force -XSS": "Fwd_Packet_Length_Max",
     "SQL Injection": "Active_Mean",
     "Bot": "Down_Up_Ratio",
 }
-"""High in many rows of one attack."""
+"""For each attack's label, the feature that is high in many rows of that attack alone."""
 
 DAYS = {
     "synthetic-day-1": {"Benign": 2500, "Bot": 200},
@@ -40,53 +44,72 @@ DAYS = {
         "SQL Injection": 60,
     },
 }
+"""For each file of the demo, the number of rows of each label."""
 
 
 def write_day(day: str, flows_file: Path) -> None:
+    """Write the flows of one of the `DAYS` as CSV. The file is the same on every run."""
     rng = seeded_generator(0, "demo", day)
-    flows = _flows(rng.permutation(np.repeat(list(DAYS[day]), list(DAYS[day].values()))), rng)
-    benign = np.flatnonzero(flows["Label"] == "Benign")
-    flows.loc[benign[:12], ["Flow_Bytes_s", "Flow_Packets_s"]] = [np.nan, np.inf]
-    flows.loc[benign[12], "Flow_Duration"] = -1
-    flows.loc[benign[-1], "Flow_IAT_Max"] = 5.63e7
+    row_counts = DAYS[day]
+    labels = rng.permutation(np.repeat(list(row_counts), list(row_counts.values())))
+    flows = _random_flows(labels, rng)
+    _add_quirky_values(flows)
     if day != next(iter(DAYS)):
         flows = flows.drop(columns=IDENTIFIERS)
-    text = flows.rename(columns=_heading).to_csv(
+    text = flows.rename(columns=_heading_of_2018).to_csv(
         index=False, float_format="%.7G", na_rep="NaN", lineterminator="\n"
     )
     lines = text.replace("INF", "Infinity").splitlines(keepends=True)
-    lines.insert(len(lines) // 2, lines[0])
+    lines.insert(len(lines) // 2, lines[0])  # Some official files repeat their header too.
     flows_file.write_text("".join(lines), "utf-8")
 
 
-def _heading(name: str) -> str:
-    """A column's first alias is its spelling in 2018."""
+def _add_quirky_values(flows: pd.DataFrame) -> None:
+    """Give a few normal rows a missing, an infinite, a negative or a very large value."""
+    normal_rows = np.flatnonzero(flows["Label"] == "Benign")
+    flows.loc[normal_rows[:12], ["Flow_Bytes_s", "Flow_Packets_s"]] = [np.nan, np.inf]
+    flows.loc[normal_rows[12], "Flow_Duration"] = -1
+    flows.loc[normal_rows[-1], "Flow_IAT_Max"] = 5.63e7  # It is written with an exponent.
+
+
+def _heading_of_2018(name: str) -> str:
+    """Return a column's heading in the files of 2018, which is its first alias if it has one."""
+    # Only the corrected releases call the CWE flag by its proper name, CWR.
     aliases = [alias for alias in FORMAT.aliases.get(name, ()) if "CWR" not in alias]
-    return next(iter(aliases), name.replace("_", " "))
+    return aliases[0] if aliases else name.replace("_", " ")
 
 
-def _flows(labels: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
-    size = len(labels)
+def _random_flows(labels: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
+    """Return a table with a random flow for each label, under the format's column names."""
+    row_count = len(labels)
+    source_ports = rng.integers(49152, 65536, row_count)
+    normal_ports = rng.choice([53, 80, 443], row_count)
     columns: dict[str, object] = {
         "Flow_ID": "192.0.2.1-198.51.100.7-49152-80-6",
         "Source_IP": "192.0.2.1",
-        "Source_Port": rng.integers(49152, 65536, size),
+        "Source_Port": source_ports,
         "Destination_IP": "198.51.100.7",
-        "Destination_Port": np.where(labels == "Benign", rng.choice([53, 80, 443], size), 80),
+        "Destination_Port": np.where(labels == "Benign", normal_ports, 80),
         "Protocol": 6,
         "Timestamp": "22/02/2018 10:00:00",
     }
-    for name in list(FORMAT.features)[:MEASURES]:
-        values = np.round(rng.lognormal(6 if "IAT" in name else 3, 0.6, size))
-        if name in FORMAT.drop and ("Flags" in name or "Bulk" in name):
-            values[:] = 0
-        elif "Flag" in name:
-            values = (rng.random(size) < 0.2).astype(float)
-        planted = [
-            label
-            for label, alone in PLANTED_ALONE.items()
-            if name == alone or (name in PLANTED and label != "Bot")
-        ]
-        values[np.isin(labels, planted) & (rng.random(size) < 0.55)] *= 12
-        columns[name] = values
+    for feature in list(FORMAT.features)[:FEATURE_COUNT]:
+        columns[feature] = _random_feature(feature, labels, rng)
     return pd.DataFrame(columns | {"Label": labels})
+
+
+def _random_feature(feature: str, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return random values of a feature. If it is planted for an attack, many of those are high."""
+    row_count = len(labels)
+    values = np.round(rng.lognormal(6 if "IAT" in feature else 3, 0.6, row_count))
+    if feature in FORMAT.drop and ("Flags" in feature or "Bulk" in feature):
+        values[:] = 0  # These columns are always zero in the official files.
+    elif "Flag" in feature:
+        values = (rng.random(row_count) < 0.2).astype(float)
+    marked_attacks = [
+        label
+        for label, planted_feature in PLANTED_BY_ATTACK.items()
+        if feature == planted_feature or (feature in PLANTED and label != "Bot")
+    ]
+    values[np.isin(labels, marked_attacks) & (rng.random(row_count) < 0.55)] *= 12
+    return values

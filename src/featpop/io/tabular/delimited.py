@@ -1,4 +1,4 @@
-"""Tables in text: CSV, TSV and Zeek's logs."""
+"""Read the rows of delimited tables: CSV, TSV and Zeek's logs."""
 
 import csv
 import io
@@ -12,144 +12,193 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from featpop.errors import InputError
 from featpop.io.pieces import WHOLE, Piece
-from featpop.io.source import Blocks, Cells, Dialect
-from featpop.io.tabular.head import ZEEK_COMMENT, Head, zeek_tabs
-from featpop.io.tabular.text import Lines, blocks_of
+from featpop.io.source import Cells, Dialect
+from featpop.io.tabular.head import ZEEK_COMMENT, Head, spaces_to_tabs
+from featpop.io.tabular.text import TextInput, blocks_of_piece
 
 PARSED_BYTES = 512 << 10
+"""How many bytes Arrow parses at once when it reads numbers. So few stay in the CPU's cache.
+
+A longer line makes Arrow fail, and its block is then read again as text.
+"""
 
 _BLANK = re.compile(r"[\s,;|\x1a]*")
-_COMMENT = re.compile(f"^{ZEEK_COMMENT}.*".encode(), re.MULTILINE)
+_ZEEK_COMMENT_LINE = re.compile(f"^{ZEEK_COMMENT}.*".encode(), re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Delimited:
-    text: Lines
+class DelimitedTable:
+    """A delimited table in a file or a pipe, whose first lines have been examined."""
+
+    text: TextInput
     head: Head
-    tidy: Callable[[Blocks], Blocks] = iter
-    """Empties the lines that are no part of the table."""
+    clear_footer: Callable[[bytes], bytes] | None = None
+    """A function that empties those lines of a block which do not belong to the table."""
     piece: Piece = WHOLE
 
     def dialect(self) -> Dialect:
-        encoding, head = self.text.encoding, self.head
-        if head.zeek_fields and not head.quoted:
-            return Dialect(encoding=encoding)  # the rest is as Zeek always writes it
-        return Dialect(encoding=encoding, delimiter=head.delimiter, decimal=head.decimal)
+        """Return the dialect in which the table is read, whether it was set or inferred."""
+        head = self.head
+        if head.zeek_fields_line and not head.uses_quotes:
+            # The delimiter and the decimal mark are those that Zeek always writes.
+            return Dialect(encoding=self.text.encoding)
+        return Dialect(encoding=self.text.encoding, delimiter=head.delimiter, decimal=head.decimal)
 
-    def read(self, wanted: Collection[int], numbers: Collection[int]) -> Iterator[Cells]:
-        for lines, block in self.tidy(blocks_of(self.text, self.piece)):
-            if (above := self.head.skip + 1 - lines.start) > 0:
-                lines, block = lines[above:], b"".join(block.split(b"\n", above)[above:])
-            comments = 0
-            if self.head.zeek_fields:
-                block, comments = self._without_comments(lines.start, block)
+    def read(self, wanted: Collection[int], likely_numeric: Collection[int]) -> Iterator[Cells]:
+        """Yield the wanted columns, one batch for each block of text. See `Source.read`."""
+        for line_numbers, block in blocks_of_piece(self.text, self.piece):
+            if self.clear_footer:
+                block = self.clear_footer(block)
+            header_lines = self.head.lines_above_rows + 1 - line_numbers.start
+            if header_lines > 0:
+                line_numbers = line_numbers[header_lines:]
+                block = b"".join(block.split(b"\n", header_lines)[header_lines:])
+            comment_count = 0
+            if self.head.zeek_fields_line:
+                block, comment_count = self._clear_zeek_comments(line_numbers.start, block)
             if block:
-                yield self._cells(lines, block, wanted, numbers, comments)
+                yield self._cells(line_numbers, block, wanted, likely_numeric, comment_count)
 
-    def _without_comments(self, line: int, block: bytes) -> tuple[bytes, int]:
-        """Logs that were joined repeat the lines that start with #. These become empty lines."""
-        fields = str(self.head.zeek_fields).encode()
-        for found in re.finditer(rb'^"?#fields.*', block, re.MULTILINE):
-            if found[0] != fields:
-                line += block.count(b"\n", 0, found.start())
+    def _clear_zeek_comments(self, first_line: int, block: bytes) -> tuple[bytes, int]:
+        """Empty the comment lines in a block of a Zeek log. Return the block and their number.
+
+        Logs that were joined repeat those lines. A log with other fields than the first is refused.
+        """
+        fields_line = str(self.head.zeek_fields_line).encode()
+        for match in re.finditer(rb'^"?#fields.*', block, re.MULTILINE):
+            if match[0] != fields_line:
+                line = first_line + block.count(b"\n", 0, match.start())
                 raise InputError(
                     f"{self.text.path}, line {line}: a log with other fields starts here. Keep"
                     " each log in a file of its own."
                 )
-        return _COMMENT.subn(b"", zeek_tabs(block.decode()).encode() if b"   " in fields else block)
+        if b"   " in fields_line:
+            block = spaces_to_tabs(block.decode()).encode()
+        return _ZEEK_COMMENT_LINE.subn(b"", block)
 
     def _cells(
         self,
-        lines: range,
+        line_numbers: range,
         block: bytes,
         wanted: Collection[int],
-        numbers: Collection[int],
-        comments: int,
+        likely_numeric: Collection[int],
+        comment_count: int,
     ) -> Cells:
+        """Parse a block into cells, and account for each of its lines."""
+        numeric = likely_numeric if self.head.decimal == "." else ()
         try:
-            table, ragged = self._parsed(block, wanted, numbers if self.head.decimal == "." else ())
-        except pa.ArrowInvalid:  # a word, a unit or a repeated header among the numbers
-            table, ragged = self._parsed(block, wanted, ())
-        fields = np.insert(np.zeros(len(table), np.intp), ragged[:, 0], ragged[:, 1])
-        if len(ragged):
-            order = np.insert(np.arange(len(table)), ragged[:, 0], 0)
-            table = table.take(pa.array(order, mask=fields > 0))
-        table = table.combine_chunks()
-        others = len(lines) - len(fields) - comments
-        if others and self.head.quoted and b'"' in block:
-            others -= self._continued_lines(lines.start, block)
+            table, ragged_rows = self._parse(block, wanted, numeric)
+        except pa.ArrowInvalid:  # There is a word, a unit or a repeated header among the numbers.
+            table, ragged_rows = self._parse(block, wanted, numeric=())
+        table, wrong_widths = _insert_ragged_rows(table, ragged_rows)
+
+        blank_count = len(line_numbers) - len(wrong_widths) - comment_count
+        if blank_count and self.head.uses_quotes and b'"' in block:
+            blank_count -= self._count_breaks_in_cells(line_numbers.start, block)
         return Cells(
-            {at: table[str(at)].combine_chunks() for at in wanted},
-            fields,
-            partial(self._place, lines.start, block),
-            +Counter(blank=others, comment=comments),
+            columns={position: table[str(position)].combine_chunks() for position in wanted},
+            fields=wrong_widths,
+            place=partial(self._place_of_row, line_numbers.start, block),
+            skipped=+Counter(blank=blank_count, comment=comment_count),  # The plus drops zeros.
         )
 
-    def _parsed(
-        self, block: bytes, wanted: Collection[int], numbers: Collection[int]
-    ) -> tuple[pa.Table, np.ndarray]:
-        """The rows of the right width; and for each other row, those before it and its width."""
-        invalid: list[arrow_csv.InvalidRow] = []
+    def _parse(
+        self, block: bytes, wanted: Collection[int], numeric: Collection[int]
+    ) -> tuple[pa.Table, NDArray[np.intp]]:
+        """Parse a block with Arrow. The `numeric` columns become numbers, and the others text.
+
+        Return a table of the rows that are as wide as the header, whose columns are named by their
+        position. Also return an array with two numbers for each other row that is not blank: how
+        many of the table's rows come before it, and how many fields it has.
+        """
+        invalid_rows: list[arrow_csv.InvalidRow] = []
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:
-            invalid.append(row)
+            invalid_rows.append(row)
             return "skip"
 
+        column_types = {
+            str(position): "float64" if position in numeric else "string" for position in wanted
+        }
         table = arrow_csv.read_csv(
             pa.BufferReader(block),
             arrow_csv.ReadOptions(
                 use_threads=False,
-                # So little stays in the cache. A longer line fails, and is then read as text.
-                block_size=PARSED_BYTES if numbers else len(block) + 1,
-                column_names=[str(at) for at in range(len(self.head.header))],
+                block_size=PARSED_BYTES if numeric else len(block) + 1,
+                column_names=[str(position) for position in range(len(self.head.header))],
             ),
             arrow_csv.ParseOptions(
                 delimiter=self.head.delimiter,
-                quote_char=self.head.quoted and '"',
-                newlines_in_values=self.head.quoted,
+                quote_char='"' if self.head.uses_quotes else False,
+                newlines_in_values=self.head.uses_quotes,
                 invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(
-                include_columns=[str(at) for at in wanted],
-                column_types={str(at): "float64" if at in numbers else "string" for at in wanted},
-                null_values=["", "-", "?"],  # in columns of numbers
+                include_columns=[str(position) for position in wanted],
+                column_types=column_types,
+                null_values=["", "-", "?"],  # These apply only to columns of numbers.
                 check_utf8=False,
             ),
         )
-        ragged = [
-            (row.number - 1 - earlier, row.actual_columns)
-            for earlier, row in enumerate(invalid)
+        ragged_rows = [
+            (row.number - 1 - invalid_before, row.actual_columns)
+            for invalid_before, row in enumerate(invalid_rows)
             if not _BLANK.fullmatch(row.text)
         ]
-        return table, np.array(ragged, np.intp).reshape(-1, 2)
+        return table, np.array(ragged_rows, np.intp).reshape(-1, 2)
 
-    def _records(self, line: int, block: bytes) -> Iterator[tuple[int, list[str]]]:
-        """Each row's first line and cells. This is slow, and only for messages and checks."""
-        quoting: Any = csv.QUOTE_MINIMAL if self.head.quoted else csv.QUOTE_NONE
+    def _numbered_rows(self, first_line: int, block: bytes) -> Iterator[tuple[int, list[str]]]:
+        """Yield the line on which each row of a block starts, and the row's cells.
+
+        This is slow, so it serves only for messages and checks.
+        """
+        quoting: Any = csv.QUOTE_MINIMAL if self.head.uses_quotes else csv.QUOTE_NONE
         lines = io.StringIO(block.decode())
-        reader, read = csv.reader(lines, delimiter=self.head.delimiter, quoting=quoting), 0
+        reader = csv.reader(lines, delimiter=self.head.delimiter, quoting=quoting)
+        lines_before = 0
         for cells in reader:
             if len(cells) == len(self.head.header) or not _BLANK.fullmatch("".join(cells)):
-                yield line + read, cells
-            read = reader.line_num
+                yield first_line + lines_before, cells
+            lines_before = reader.line_num
 
-    def _place(self, line: int, block: bytes, row: int) -> str:
-        line, _ = next(islice(self._records(line, block), row, None), (line, None))
+    def _place_of_row(self, first_line: int, block: bytes, row: int) -> str:
+        """Return the file and the line of a block's row, for a message."""
+        row_starts = (line for line, _ in self._numbered_rows(first_line, block))
+        line = next(islice(row_starts, row, None), first_line)
         return f"{self.text.path}, line {line}"
 
-    def _continued_lines(self, line: int, block: bytes) -> int:
-        """Count the line breaks within cells, and refuse a quote that swallows other rows."""
-        width, breaks = len(self.head.header), 0
-        for start, cells in self._records(line, block):
-            for cell in (cell for cell in cells if "\n" in cell):
-                breaks += cell.count("\n")
-                if len(cells) != width or cell.count(self.head.delimiter) >= width - 1:
+    def _count_breaks_in_cells(self, first_line: int, block: bytes) -> int:
+        """Count the line breaks within quoted cells, and refuse a quote that swallows rows."""
+        width = len(self.head.header)
+        break_count = 0
+        for line, cells in self._numbered_rows(first_line, block):
+            multiline_cells = [cell for cell in cells if "\n" in cell]
+            for cell in multiline_cells:
+                break_count += cell.count("\n")
+                holds_a_whole_row = cell.count(self.head.delimiter) >= width - 1
+                if len(cells) != width or holds_a_whole_row:
                     raise InputError(
-                        f"{self.text.path}, line {start}: the row runs over several lines. Is a"
+                        f"{self.text.path}, line {line}: the row runs over several lines. Is a"
                         " quote not closed? Close or delete it."
                     )
-        return breaks
+        return break_count
+
+
+def _insert_ragged_rows(
+    table: pa.Table, ragged_rows: NDArray[np.intp]
+) -> tuple[pa.Table, NDArray[np.intp]]:
+    """Insert a row of nulls for each row of the wrong width that `DelimitedTable._parse` found.
+
+    Return the full table, and for each of its rows the wrong width or else 0.
+    """
+    insertion_points, widths = ragged_rows.T
+    wrong_widths = np.insert(np.zeros(len(table), np.intp), insertion_points, widths)
+    if len(ragged_rows):
+        row_indices = np.insert(np.arange(len(table)), insertion_points, 0)
+        table = table.take(pa.array(row_indices, mask=wrong_widths > 0))
+    return table.combine_chunks(), wrong_widths

@@ -1,4 +1,4 @@
-"""What the first lines of a table in text say about the rest: its dialect and its header."""
+"""Infer the delimiter, the header and the decimal mark of a table from its first lines."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -16,94 +17,136 @@ from featpop.io import limits
 from featpop.io.cells import decimal_marks
 from featpop.io.source import Dialect
 
-ROWS = 200
-"""How many are looked at."""
+EXAMINED_ROWS = 200
+"""How many rows at the start of a table are examined."""
 
 ZEEK_COMMENT = (
     r'"?#(separator|set_separator|empty_field|unset_field|path|open|fields|types|close)\b'
 )
+"""Matches the start of each line that Zeek writes above or below the rows of a log."""
 
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
-_ZEEK_FIELDS = re.compile(r'^"?#fields"?([\t,;|])(.*)', re.MULTILINE)
+_ZEEK_FIELDS = re.compile(r'^"?#fields"?(?P<delimiter>[\t,;|])(?P<names>.*)', re.MULTILINE)
+_ZEEK_COMMENT_OR_BLANK = re.compile(rf'{ZEEK_COMMENT}|[\s,;"]*$')
+_ROW_NUMBER_HEADINGS = ("id", "index", "row", "no", "n")
 
 csv.field_size_limit(16 * limits.LINE_BYTES)
 
 
 class NoHeader(InputError):
-    """Only a format that knows its columns by position can read the file."""
+    """A file has no header, so only a format that knows its columns by position can read it."""
 
 
 @dataclass(frozen=True)
 class Head:
+    """What the first lines of a delimited table say about how to read the rest."""
+
     delimiter: str
-    skip: int
-    """Lines before the first row: the header, and any title above it."""
+    lines_above_rows: int
+    """The number of lines before the first row: the header, and any title above it."""
     header: list[str]
     decimal: str | None
-    zeek_fields: str | None = None
-    """In a Zeek log, the line that names its fields."""
-    quoted: bool = True
-    """Zeek itself quotes nothing, so in its logs a quote is a character like any other."""
+    """The decimal mark, or None if the first rows do not show it."""
+    zeek_fields_line: str | None = None
+    """The line that names the fields, if the table is a Zeek log."""
+    uses_quotes: bool = True
+    """Whether quotes enclose cells. Zeek quotes nothing, so in its logs they are plain text."""
 
 
-def read_head(path: Path, text: str, dialect: Dialect, headless: Sequence[str]) -> Head:
-    """`text` is the file's start, and `headless` the format's columns for a file without header."""
-    lines = list(islice(io.StringIO(text), 10 * ROWS))
-    if fields := _ZEEK_FIELDS.search("".join(lines[:20])):
-        return _zeek_head(path, lines, fields, dialect)
-    delimiter = dialect.delimiter or _delimiter(lines)
-    reader = csv.reader(lines, delimiter=delimiter)
-    rows = [([cell.strip() for cell in row], reader.line_num) for row in islice(reader, ROWS)]
-    # A title has fewer cells than the table's rows, even where a spreadsheet has padded it.
-    fill_missing = [sum(map(bool, row)) for row, _ in rows]
-    usual = Counter(filter(None, reversed(fill_missing))).most_common(1)
-    if not usual:
-        raise InputError(f"{path} is empty.")
-    at = next(at for at, cells in enumerate(fill_missing) if cells > usual[0][0] / 2)
-    (header, skip), body = rows[at], [row for row, _ in rows[at + 1 :] if any(row)]
-    if usual[0][0] == 1:
-        raise InputError(
-            f"{path} has one column, if {delimiter!r} is its delimiter. Name the right one with"
-            " data.delimiter (or --delimiter)."
-        )
+class _Row(NamedTuple):
+    cells: list[str]
+    """The cells, trimmed."""
+    written_cells: list[str]
+    """The cells as they are written, with any spaces around them."""
+    last_line: int
+    """The number of the line on which the row ends, counted from 1."""
 
-    # A database takes the names as they are written, with any spaces around them.
-    header = next(islice(csv.reader(lines, delimiter=delimiter), at, None))
-    stripped = [name.strip() for name in header]
-    if _is_data(stripped, body):
-        # Lines above it may be rows that were cut short, so none is skipped.
-        header, body, skip = _by_position(path, stripped, headless, skip), [stripped, *body], 0
-    elif headless and is_numbered(stripped):
-        index = [""] * (not stripped[0])
-        header = index + _by_position(path, stripped[len(index) :], headless, skip)
+
+def read_head(path: Path, start: str, dialect: Dialect, headless: Sequence[str]) -> Head:
+    """Infer how to read a delimited table from `start`, the text at its beginning.
+
+    What `dialect` sets is not inferred. `headless` holds the format's column names for a file that
+    has no header. If such a file has a format without them, `NoHeader` is raised.
+    """
+    lines = list(islice(io.StringIO(start), 10 * EXAMINED_ROWS))
+    if fields_line := _ZEEK_FIELDS.search("".join(lines[:20])):
+        return _zeek_head(path, lines, fields_line, dialect)
+    delimiter = dialect.delimiter or _guess_delimiter(lines)
+    first_row, *later_rows = _rows_below_title(path, lines, delimiter)
+    body = [row.cells for row in later_rows if any(row.cells)]
+
+    # The names keep the spaces around them, because a database takes them as they are written.
+    header = first_row.written_cells
+    lines_above_rows = first_row.last_line
+    if _is_data(first_row.cells, body):
+        header = _names_by_position(path, first_row.cells, headless, first_row.last_line)
+        body = [first_row.cells, *body]
+        lines_above_rows = 0  # What looked like a title may be rows that were cut short.
+    elif headless and is_numbered(first_row.cells):
+        index_heading = [] if first_row.cells[0] else [""]
+        column_numbers = first_row.cells[len(index_heading) :]
+        names = _names_by_position(path, column_numbers, headless, first_row.last_line)
+        header = index_heading + names
     elif len(body) > 1 and all(len(row) == len(header) + 1 for row in body):
-        header = _one_short(path, header, body, quoted=lines[skip].startswith('"'))
-    return Head(delimiter, skip, header, dialect.decimal or _decimal(path, body, delimiter))
+        starts_with_quote = lines[lines_above_rows].startswith('"')
+        header = _add_missing_heading(path, header, body, starts_with_quote)
+    decimal = dialect.decimal or _guess_decimal_mark(path, body, delimiter)
+    return Head(delimiter, lines_above_rows, header, decimal)
 
 
-def zeek_tabs(text: str) -> str:
-    """IoT-23 added its labels to Zeek's logs with three spaces before each."""
+def _rows_below_title(path: Path, lines: list[str], delimiter: str) -> list[_Row]:
+    """Parse the first rows, and return them without any title or blank lines above the table."""
+    reader = csv.reader(lines, delimiter=delimiter)
+    rows = [
+        _Row([cell.strip() for cell in cells], cells, reader.line_num)
+        for cells in islice(reader, EXAMINED_ROWS)
+    ]
+    # A title fills fewer cells than the table's rows do, even where a spreadsheet has padded it.
+    filled_counts = [sum(map(bool, row.cells)) for row in rows]
+    # The order is reversed so that a tie goes to the later rows.
+    frequencies = Counter(count for count in reversed(filled_counts) if count)
+    if not frequencies:
+        raise InputError(f"{path} is empty.")
+    usual_count, _ = frequencies.most_common(1)[0]
+    if usual_count == 1:
+        raise InputError(
+            f"{path} has only one column when it is split at {delimiter!r}. Name the right"
+            " delimiter with data.delimiter (or --delimiter)."
+        )
+    first = next(i for i, count in enumerate(filled_counts) if count > usual_count / 2)
+    return rows[first:]
+
+
+def spaces_to_tabs(text: str) -> str:
+    """Replace three spaces by a tab. IoT-23 put three spaces before each label in Zeek's logs."""
     return text.replace("   ", "\t")
 
 
-def _zeek_head(path: Path, lines: list[str], fields: re.Match[str], dialect: Dialect) -> Head:
-    delimiter, is_row = (
-        fields[1],
-        [not re.match(rf'{ZEEK_COMMENT}|[\s,;"]*$', line) for line in lines],
+def _zeek_head(path: Path, lines: list[str], fields_line: re.Match[str], dialect: Dialect) -> Head:
+    """Return the head of a Zeek log, which may have been saved again by a spreadsheet."""
+    delimiter = fields_line["delimiter"]
+    row_positions = (i for i, line in enumerate(lines) if not _ZEEK_COMMENT_OR_BLANK.match(line))
+    lines_above_rows = next(row_positions, len(lines))
+    row_lines = lines[lines_above_rows : lines_above_rows + EXAMINED_ROWS]
+    table_lines = map(spaces_to_tabs, [fields_line["names"], *row_lines])
+    header, *body = csv.reader(table_lines, delimiter=delimiter)
+    # A spreadsheet pads the rows to the width of the `#fields` line, which has one more cell.
+    if body and len(body[0]) == len(header) + 1 and not body[0][-1]:
+        header.append("")
+    starts_with_quote = bool(row_lines) and row_lines[0].startswith('"')
+    return Head(
+        delimiter,
+        lines_above_rows,
+        header=[name.strip() for name in header],
+        decimal=dialect.decimal or _guess_decimal_mark(path, body, delimiter) or ".",
+        zeek_fields_line=fields_line[0],
+        uses_quotes=delimiter != "\t" or starts_with_quote,
     )
-    skip = is_row.index(True) if any(is_row) else len(lines)
-    header, *body = csv.reader(
-        map(zeek_tabs, [fields[2], *lines[skip : skip + ROWS]]), delimiter=delimiter
-    )
-    # A spreadsheet pads the rows to the width of the line `#fields`.
-    header += [""] * bool(body and len(body[0]) == len(header) + 1 and not body[0][-1])
-    decimal = dialect.decimal or _decimal(path, body, delimiter) or "."
-    quoted = delimiter != "\t" or "".join(lines[skip : skip + 1]).startswith('"')
-    return Head(delimiter, skip, [name.strip() for name in header], decimal, fields[0], quoted)
 
 
-def _delimiter(lines: list[str]) -> str:
-    from clevercsv import Detector  # which takes a third of a second
+def _guess_delimiter(lines: list[str]) -> str:
+    """Return the delimiter that splits the first lines most consistently, or else a comma."""
+    from clevercsv import Detector  # This import takes a third of a second.
 
     sample = "".join(line[:2000].rstrip("\n") + "\n" for line in lines[:20] if line.strip())
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"], method="consistency")
@@ -111,47 +154,74 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def is_numbered(row: list[str]) -> bool:
-    """As pandas names the columns of a file that had no header."""
-    names = list(filter(None, row))
+    """Return whether a row's filled cells are 0, 1, 2 and so on, as pandas names bare columns."""
+    names = [cell for cell in row if cell]
     return names == [str(number) for number in range(len(names))]
 
 
-def _is_data(first: list[str], body: list[list[str]]) -> bool:
-    """Whether the first row has numbers where the others do, and they are no series of names."""
-    columns = list(zip(*(row for row in [first, *body] if len(row) >= len(first)), strict=False))
-    numbers = [cell for cell in first if _NUMBER.fullmatch(cell)]
-    if not numbers or is_numbered(first) or {"label", "class"} & set(map(str.lower, first)):
+def _is_data(first_row: list[str], body: list[list[str]]) -> bool:
+    """Return whether the first row holds values, as opposed to the names of the columns."""
+    numbers = [cell for cell in first_row if _NUMBER.fullmatch(cell)]
+    names_a_label = any(cell.lower() in ("label", "class") for cell in first_row)
+    if not numbers or is_numbered(first_row) or names_a_label:
         return False
-    words = [cells for cells in columns if re.match(r"[^\W\d]", cells[0])]
-    if body and any(all(_NUMBER.fullmatch(cell) for cell in cells[1:]) for cells in words):
+
+    full_rows = [row for row in body if len(row) >= len(first_row)]
+    words_with_cells_below = [
+        (cell, [row[position] for row in full_rows])
+        for position, cell in enumerate(first_row)
+        if re.match(r"[^\W\d]", cell)
+    ]
+    # A word above a column of numbers is a heading.
+    if body and any(all(map(_NUMBER.fullmatch, below)) for _, below in words_with_cells_below):
         return False
-    values = [float(cell) for cell in numbers if re.fullmatch(r"\d+(\.\d+)?", cell)]
-    rising = len(values) == len(numbers) and all(a < b for a, b in pairwise(values))
-    return not (rising and words) or any(cells[0] in cells[1:] for cells in words)
+    # A word that occurs again in its column is a value.
+    if any(word in below for word, below in words_with_cells_below):
+        return True
+    # Beside a word, rising numbers are a series of headings, as in `400,410,kind`.
+    return not (words_with_cells_below and _is_rising_series(numbers))
 
 
-def _by_position(path: Path, first: list[str], columns: Sequence[str], line: int) -> list[str]:
-    if not columns:
+def _is_rising_series(numbers: list[str]) -> bool:
+    """Return whether these are plain, unsigned numbers, each greater than the one before."""
+    if not all(re.fullmatch(r"\d+(\.\d+)?", number) for number in numbers):
+        return False
+    return all(earlier < later for earlier, later in pairwise(map(float, numbers)))
+
+
+def _names_by_position(
+    path: Path, first_row: list[str], headless: Sequence[str], line: int
+) -> list[str]:
+    """Return a header as wide as the first row, from the format's names for a file without one."""
+    if not headless:
         raise NoHeader(
             f"{path} has no header: line {line} holds values. Add a line with the columns' names."
         )
-    width = max(at for at, cell in enumerate(first, 1) if cell)
-    if not len(columns) - 2 <= width <= len(columns):
+    width = max(number for number, cell in enumerate(first_row, 1) if cell)
+    if not len(headless) - 2 <= width <= len(headless):
         raise InputError(
-            f"{path} has no header and {width} columns; this format has {len(columns) - 2} to"
-            f" {len(columns)}. Add a line with the columns' names."
+            f"{path} has no header and {width} columns; this format has {len(headless) - 2} to"
+            f" {len(headless)}. Add a line with the columns' names."
         )
-    return [*columns, *[""] * len(first)][: len(first)]
+    names = list(headless[: len(first_row)])
+    return names + [""] * (len(first_row) - len(names))
 
 
-def _one_short(path: Path, header: list[str], body: list[list[str]], quoted: bool) -> list[str]:
-    """Either each row ends on a delimiter, or R or pandas left its row names without a heading."""
+def _add_missing_heading(
+    path: Path, header: list[str], body: list[list[str]], starts_with_quote: bool
+) -> list[str]:
+    """Add an empty name to a header that is one shorter than the rows, if its place is clear.
+
+    Either each row ends in a delimiter, or R or pandas has written row names without a heading.
+    `starts_with_quote` says whether the line below the header does, as it would if R wrote it.
+    """
     if not any(row[-1] for row in body):
         return [*header, ""]
-    names = [row[0] for row in body]
-    counts = names in ([str(n + start) for n in range(len(names))] for start in (0, 1))
-    named_by_r = quoted and len(set(names)) == len(names)
-    if (counts or named_by_r) and header[0].lower() not in ("id", "index", "row", "no", "n"):
+    first_cells = [row[0] for row in body]
+    row_numbers = [str(number) for number in range(len(body) + 1)]
+    counts_rows = first_cells in (row_numbers[:-1], row_numbers[1:])
+    is_named_by_r = starts_with_quote and len(set(first_cells)) == len(first_cells)
+    if (counts_rows or is_named_by_r) and header[0].lower() not in _ROW_NUMBER_HEADINGS:
         return ["", *header]
     raise InputError(
         f"{path}: the header has {len(header)} names, and the rows have {len(header) + 1} fields."
@@ -159,13 +229,18 @@ def _one_short(path: Path, header: list[str], body: list[list[str]], quoted: boo
     )
 
 
-def _decimal(path: Path, body: list[list[str]], delimiter: str) -> str | None:
-    marks = decimal_marks(pa.array([cell for row in body for cell in row], pa.string()))
-    if len(marks) < 2:
-        return next(iter(marks), "." if delimiter == "," else None)
-    if delimiter != ";":  # which spreadsheets take because the comma is their decimal mark
-        return "."  # the commas are those of lists, such as tshark's 64,64
+def _guess_decimal_mark(path: Path, body: list[list[str]], delimiter: str) -> str | None:
+    """Return the decimal mark that these rows show, or None if they leave it open."""
+    examples = decimal_marks(pa.array([cell for row in body for cell in row], pa.string()))
+    if not examples:
+        return "." if delimiter == "," else None
+    if len(examples) == 1:
+        return next(iter(examples))
+    # A spreadsheet with decimal commas separates cells by semicolons. With any other delimiter,
+    # the commas are those of lists, such as tshark's 64,64.
+    if delimiter != ";":
+        return "."
     raise InputError(
-        f"{path} has numbers like {marks['.']} and like {marks[',']}. Name the decimal mark with"
-        " data.decimal (or --decimal)."
+        f"{path} has numbers like {examples['.']} and like {examples[',']}. Name the decimal mark"
+        " with data.decimal (or --decimal)."
     )
