@@ -1,4 +1,4 @@
-"""Files as they are published, and as people save them, give the clean file's result."""
+"""Test that files, as they are published and as people save them, read like a clean file."""
 
 import gzip
 import io
@@ -31,24 +31,29 @@ FRAME = pd.read_csv(io.StringIO(CLEAN))
 
 
 def table(folder, content, name="a.csv", **options):
+    """Save text or bytes as a file, read it as a labelled table, and return its store."""
     folder.mkdir(exist_ok=True)
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return store_of(folder, [folder / name], **{"format": "table", "label": "Kind"} | options)
 
 
-def meaning(store):
+def rows_and_categories(store):
+    """Return a store's rows, with names and labels as their keys, and its categories."""
     frame = frame_of(store).rename(columns=column_key)
     return frame.assign(label=frame["label"].map(label_key)), list(categories_of(store).values())
 
 
 def zipped(**members):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+    """Return a ZIP archive that holds these texts under these names."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         for name, text in members.items():
             archive.writestr(name, text)
     return buffer.getvalue()
 
 
 def snake_case(frame):
+    """Return the frame with its names and labels in another spelling, and with stray spaces."""
     kinds = frame["Kind"].map({"Normal": " NORMAL ", "Web Attack - XSS": "web_attack_xss"})
     return frame.assign(Kind=kinds).rename(columns=lambda name: f" {column_key(name)}")
 
@@ -87,18 +92,18 @@ SAVED = {
 
 @pytest.mark.parametrize("name", SAVED)
 def test_same_as_the_clean_file(tmp_path, name):
-    clean, saved = (
-        meaning(table(tmp_path / "clean", CLEAN)),
-        meaning(table(tmp_path, SAVED[name], name)),
-    )
-    assert clean[0]["size"].tolist() == [1200, 3, 45, 1234567]
-    pd.testing.assert_frame_equal(saved[0], clean[0])
-    assert saved[1] == clean[1] == [["débit", "tcp", "udp"]]
+    """Encodings, dialects, titles, index columns and compression change no value."""
+    clean_rows, clean_categories = rows_and_categories(table(tmp_path / "clean", CLEAN))
+    saved_rows, saved_categories = rows_and_categories(table(tmp_path, SAVED[name], name))
+    assert clean_rows["size"].tolist() == [1200, 3, 45, 1234567]
+    pd.testing.assert_frame_equal(saved_rows, clean_rows)
+    assert saved_categories == clean_categories == [["débit", "tcp", "udp"]]
 
 
 @pytest.mark.parametrize("dash", [b"\x96", *(dash.encode() for dash in "\x96\ufffd\u2013-")])
 @pytest.mark.parametrize("rows_before", [1, 20_000])
 def test_cic_ids2017_as_published(tmp_path, dash, rows_before):
+    """The repeated column, the blank row and each mangled dash in a label are handled."""
     header = b" Flow Bytes/s, Fwd Header Length, Fwd Header Length,Fwd Header Length.1, Label\r\n"
     rows = b"1,2,2,2,BENIGN\r\n" * rows_before + b"3,4,4,4,Web Attack %s XSS\r\n,,,,\r\n" % dash
     store = table(tmp_path, header + rows, format="cic-ids2017", label="Label")
@@ -108,6 +113,7 @@ def test_cic_ids2017_as_published(tmp_path, dash, rows_before):
 
 
 def test_the_corrected_release(tmp_path):
+    """An attempted attack counts as normal, unless a dataset names its label."""
     rows = "id,Src IP,Total Fwd Packet,Label,Attempted Category\n"
     rows += "1,192.0.2.1,5,BENIGN,-1\n2,192.0.2.2,6,Bot,-1\n3,192.0.2.2,7,Bot - Attempted,1\n"
     store = table(tmp_path, rows, format="cic-ids2017", label="Label")
@@ -119,6 +125,7 @@ def test_the_corrected_release(tmp_path):
 
 
 def test_nsl_kdd_in_every_form(shared, tmp_path):
+    """The text file, the ARFF file and copies with a header all give the same rows."""
     text = shared / "nsl-kdd/KDDTest+.txt.gz"
     store = store_of(tmp_path / "text", [text], format="nsl-kdd")
     assert (len(store), sorted(store.features)) == (22_544, sorted(NSL_KDD.features))
@@ -132,11 +139,15 @@ def test_nsl_kdd_in_every_form(shared, tmp_path):
         tmp_path / "named.csv", index=False
     )
     for path in (shared / "nsl-kdd/KDDTest+.arff.gz", *tmp_path.glob("*.csv")):
-        other = store_of(tmp_path / path.stem, [path], format="nsl-kdd")
-        assert (other.features, other.hashes.tolist()) == (store.features, store.hashes.tolist())
+        converted = store_of(tmp_path / path.stem, [path], format="nsl-kdd")
+        assert (converted.features, converted.hashes.tolist()) == (
+            store.features,
+            store.hashes.tolist(),
+        )
 
 
 def test_awkward_names_appear_as_typed(tmp_path):
+    """Names and labels that differ only in punctuation stay apart and unchanged."""
     names = ["a<b", "a>b", "a[0]", "débit", "x,y", "流量"]
     frame = pd.DataFrame(np.eye(6), columns=names).assign(
         Kind=["=1+1", "<b>x</b>", "+1", "-1", "C", "C++"]
@@ -146,11 +157,13 @@ def test_awkward_names_appear_as_typed(tmp_path):
 
 
 def test_a_label_may_equal_its_heading_and_two_columns_a_name(tmp_path):
+    """Such a row is not taken for a repeated header, and both columns are kept."""
     store = table(tmp_path, "x,x,attack\n1,5,attack\n2,6,normal\n", label="attack")
     assert frame_of(store).values.tolist() == [[1, 5, "attack"], [2, 6, "normal"]]
 
 
 def test_missing_cells_stay_and_are_counted(tmp_path):
+    """Rows with missing cells are kept, and the accounting lists those cells by label."""
     cells = ["?", "-", "n/a", "", "inf", "1e39", "oops", *range(40)]
     frame = pd.DataFrame(
         {"x": cells, "same": 7, "text": ["", *"ab" * 23], "Kind": [*"ab" * 23, "a"]}
@@ -168,12 +181,14 @@ def test_missing_cells_stay_and_are_counted(tmp_path):
 
 @pytest.mark.parametrize("classifier", PAPER_CLASSIFIERS)
 def test_a_missing_number_takes_the_training_median(classifier):
+    """Each of the paper's classifiers scores a missing value as it scores the median."""
     values = np.array([[1], [2], [3], [50], [np.nan], [60], [70], [80]])
     model = fit(classifier, values, np.arange(8) > 2, 0)
     assert model(np.array([[np.nan]])) == model(np.array([[50]]))
 
 
 def test_text_that_starts_late_or_only_in_a_test_file(tmp_path):
+    """Words after two million numbers make a column text, and a test file adds a category."""
     (tmp_path / "test.csv").write_text("KIND,X\na,aaa\nb,1\n")
     rows = "x,Kind\n" + "1,a\n" * 2_000_000 + "b,b\n" * 200_000
     store = table(tmp_path, rows, test_files=[tmp_path / "test.csv"])
@@ -208,6 +223,7 @@ def test_text_that_starts_late_or_only_in_a_test_file(tmp_path):
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
 def test_refusals(tmp_path, name, content, message):
+    """A file that is damaged, ambiguous or too large is refused with its cause."""
     with pytest.raises(InputError, match=message):
         table(tmp_path, content, name)
 
@@ -229,6 +245,7 @@ SEEDED = settings(
     st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=8), st.sampled_from(["table", "cic-ids2017"])
 )
 def test_any_cells_add_up_or_give_a_clear_error(tmp_path_factory, rows, format):
+    """Every row of arbitrary cells is accounted for, or else an error names the file."""
     frame = pd.DataFrame(
         [("1", "2", "a"), ("3", "4", "b"), *rows], columns=["x", "Flow IAT Min", "Kind"]
     )
@@ -246,29 +263,30 @@ def test_any_cells_add_up_or_give_a_clear_error(tmp_path_factory, rows, format):
 
 @SEEDED
 @given(st.integers(0, len(CLEAN)), st.binary(max_size=6))
-def test_any_bytes_give_a_table_or_a_clear_error(tmp_path_factory, at, noise):
-    content = CLEAN.encode()
+def test_any_bytes_give_a_table_or_a_clear_error(tmp_path_factory, offset, noise):
+    """A file with arbitrary bytes inserted is read, or else an error names it."""
+    clean = CLEAN.encode()
+    damaged = clean[:offset] + noise + clean[offset:]
     try:
-        file = (
-            table(tmp_path_factory.mktemp("any"), content[:at] + noise + content[at:]).files[0].file
-        )
+        path_or_message = table(tmp_path_factory.mktemp("any"), damaged).files[0].file
     except InputError as error:
-        file = str(error)
-    assert "a.csv" in file
+        path_or_message = str(error)
+    assert "a.csv" in path_or_message
 
 
 @pytest.mark.parametrize("as_test", [True, False])
 def test_words_in_a_small_file_leave_a_column_numeric(tmp_path, as_test):
+    """A column's type is not decided by a small file in which words are the majority."""
     (tmp_path / "a.csv").write_text("x,Kind\n" + "2,a\n10,b\n" * 50)
     (tmp_path / "b.csv").write_text("x,Kind\nunknown,a\nunknown,b\n9,a\n")
     files = [tmp_path / "a.csv", tmp_path / "b.csv"]
-    store = store_of(
-        tmp_path, files[: 2 - as_test], files[2 - as_test :], format="table", label="Kind"
-    )
+    training_files, test_files = (files[:1], files[1:]) if as_test else (files, [])
+    store = store_of(tmp_path, training_files, test_files, format="table", label="Kind")
     np.testing.assert_equal(list(frame_of(store)["x"][-5:]), [2, 10, np.nan, np.nan, 9])
 
 
 def test_equal_cells_are_one_category_in_every_file(tmp_path):
+    """A cell has the same category in a file where its column holds no words."""
     (tmp_path / "a.csv").write_text("x,Kind\n-,a\n01,a\nhttp,a\nftp,a\n")
     (tmp_path / "b.csv").write_text("x,Kind\n-,b\n01,b\n")
     store = store_of(tmp_path, sorted(tmp_path.glob("*.csv")), format="table", label="Kind")
@@ -276,6 +294,7 @@ def test_equal_cells_are_one_category_in_every_file(tmp_path):
 
 
 def test_quoted_lists_do_not_pass_for_decimal_commas(tmp_path):
+    """A list like "22,80" does not make the dot in 12.345 a thousands separator."""
     rows = 'x,ports,Kind\n12.345,"22,80",a\n12.5,"23,80",b\n'
     assert frame_of(table(tmp_path, rows, drop=["ports"]))["x"].tolist() == pytest.approx(
         [12.345, 12.5]

@@ -1,4 +1,4 @@
-"""Times and addresses as users have them."""
+"""Test that times and addresses are read in the many forms that users have them in."""
 
 from datetime import UTC, datetime
 
@@ -16,16 +16,19 @@ NOON = datetime(2018, 2, 22, 12, tzinfo=UTC).timestamp()
 
 
 def utc(*fields):
+    """Return the seconds since 1970 for a year, month, day and so on in UTC."""
     return datetime(*fields, tzinfo=UTC).timestamp()
 
 
 def table_store(folder, columns, **read_settings):
+    """Return the store of a table with these columns, a feature `size` and a label."""
     table = pd.DataFrame(columns)
     table.assign(size=table.index, kind="ok").to_csv(folder / "a.csv", index=False)
     return store_of(folder, [folder / "a.csv"], format="table", label="kind", **read_settings)
 
 
 def times_in(folder, cells):
+    """Return the times that a table's column of these cells is read as."""
     store = table_store(folder, {"at": cells}, time=["at"])
     assert store.features == ["size"]
     return store.times
@@ -33,11 +36,13 @@ def times_in(folder, cells):
 
 @pytest.fixture(scope="module")
 def day(tmp_path_factory):
+    """Provide some of the demo's flows in the layout of CSE-CIC-IDS2018, as text."""
     flows = pd.read_csv(write_flows(tmp_path_factory.mktemp("days"))[1], dtype=str)
     return flows.query("Label == 'SQL Injection'")
 
 
 def cic_store(folder, day, cells):
+    """Return the store of a file in CIC's format whose timestamps are these cells."""
     day[: len(cells)].assign(Timestamp=cells).to_csv(folder / "a.csv", index=False)
     return store_of(folder, [folder / "a.csv"])
 
@@ -60,6 +65,7 @@ def cic_store(folder, day, cells):
     ids=lambda cells: cells[1],
 )
 def test_noon_and_a_minute_later(tmp_path, cells):
+    """Numbers in any unit and dates in any usual style give the same two times."""
     assert list(times_in(tmp_path, cells) - NOON) == pytest.approx([0, 60], abs=1e-3)
 
 
@@ -72,59 +78,70 @@ def test_noon_and_a_minute_later(tmp_path, cells):
     ],
 )
 def test_a_tables_dates_are_read_so_that_they_lie_together(tmp_path, cells):
+    """Day and month are taken in the order that gives the shorter span."""
     assert list(times_in(tmp_path, cells)) == [utc(2018, 3, 1, 9), utc(2018, 3, 2, 9)]
 
 
 def test_a_tables_early_hours_are_in_the_morning(tmp_path):
-    found = times_in(tmp_path, ["22/02/2018 03:00:00", "22/02/2018 12:00:00"])
-    assert list(found) == [NOON - 9 * 3600, NOON]
+    """CIC's 12-hour clock is not applied to an ordinary table."""
+    times = times_in(tmp_path, ["22/02/2018 03:00:00", "22/02/2018 12:00:00"])
+    assert list(times) == [NOON - 9 * 3600, NOON]
 
 
 def test_a_cell_that_is_no_time_costs_only_its_row(tmp_path):
-    found = times_in(tmp_path, ["unknown", "22/02/2018 12:00", "", "22/02/2018 12:01"])
-    np.testing.assert_array_equal(found, [np.nan, NOON, np.nan, NOON + 60])
+    """A word in the first cell does not keep the later dates from being read."""
+    times = times_in(tmp_path, ["unknown", "22/02/2018 12:00", "", "22/02/2018 12:01"])
+    np.testing.assert_array_equal(times, [np.nan, NOON, np.nan, NOON + 60])
 
 
 def test_cics_clock_has_twelve_hours_and_the_day_first(tmp_path, day):
+    """An hour before 8 in one of CIC's files is taken for the afternoon."""
     cells = [f"02/03/2018 {clock}:30:00" for clock in ("08", "12", "01", "05")]
-    found = cic_store(tmp_path, day, cells).times
-    assert list(found) == [utc(2018, 3, 2, hour, 30) for hour in (8, 12, 13, 17)]
+    times = cic_store(tmp_path, day, cells).times
+    assert list(times) == [utc(2018, 3, 2, hour, 30) for hour in (8, 12, 13, 17)]
 
 
 def test_cics_stamps_of_1970_are_no_times(tmp_path, day):
+    """Among real dates, one from a clock that was not set becomes NaN."""
     cells = ["22/02/2018 12:00:00", "10/01/1970 03:04:26", "22/02/2018 12:01:00"]
     np.testing.assert_array_equal(cic_store(tmp_path, day, cells).times, [NOON, np.nan, NOON + 60])
 
 
 @pytest.mark.parametrize("cells", [["soon", "later"] * 3, list("123456"), ["47:12.5"] * 6])
 def test_an_unreadable_column_means_no_time(tmp_path, day, cells):
+    """Words, small numbers and clocks without a date give NaN, and not an error."""
     assert np.isnan(cic_store(tmp_path, day, cells).times).tolist() == [True] * 6
 
 
 def test_twelve_of_the_fifteen_real_attacks_are_one_pair_of_hosts(shared, tmp_path):
+    """The corrected CIC-IDS2017 gives the known groups, and the start that pandas reads."""
     file = shared / "ids2017_improved/all_classes.csv.gz"
-    store, flows = store_of(tmp_path, [file], format="cic-ids2017"), pd.read_csv(file)
+    store = store_of(tmp_path, [file], format="cic-ids2017")
+    flows = pd.read_csv(file)
     labels = {label for label in flows["Label"] if label != "BENIGN" and "Attempted" not in label}
-    *_, behind = define(store, {label: [label] for label in labels}, ["BENIGN"], folds=2)
-    assert ((behind["groups"] == 1).sum(), len(behind)) == (12, 15)
+    *_, attacks = define(store, {label: [label] for label in labels}, ["BENIGN"], folds=2)
+    assert ((attacks["groups"] == 1).sum(), len(attacks)) == (12, 15)
     stamps = pd.to_datetime(flows["Timestamp"], format="ISO8601", utc=True)
     assert store.times.min() == pytest.approx(stamps.min().timestamp(), abs=1e-3)
 
 
 def test_a_reply_is_in_its_requests_group(tmp_path):
-    ends = {"from": ["a", "b", "a", "c", ""], "to": ["b", "a", "c", "c", ""]}
-    store = table_store(tmp_path, ends, groups=["from", "to"])
+    """A group is a pair of hosts in either order, and a row without hosts has the group 0."""
+    hosts = {"from": ["a", "b", "a", "c", ""], "to": ["b", "a", "c", "c", ""]}
+    store = table_store(tmp_path, hosts, groups=["from", "to"])
     assert pd.factorize(store.groups)[0].tolist() == [0, 0, 1, 2, 3]
     assert (store.groups[-1], store.features) == (0, ["size"])
 
 
 @pytest.mark.parametrize("key", ["groups", "time"])
 def test_a_column_that_is_not_there(tmp_path, key):
+    """The error names the config key that asks for the absent column."""
     with pytest.raises(InputError, match=rf"data\.{key}"):
         table_store(tmp_path, {"at": [1, 2]}, **{key: ["absent"]})
 
 
 def test_init_finds_addresses_and_times(tmp_path):
+    """`init` writes the source before the destination, whatever their order in the file."""
     rng = np.random.default_rng(0)
     table = {
         "seen": pd.date_range("2024-05-01", periods=200, freq="7s"),
@@ -140,6 +157,7 @@ def test_init_finds_addresses_and_times(tmp_path):
 
 
 def test_every_style_of_date_in_a_column_is_read(tmp_path):
+    """One column may mix five styles of date."""
     styles = [
         "%d/%m/%Y %H:%M",
         "%d.%m.%Y %H:%M:%S",
@@ -147,5 +165,7 @@ def test_every_style_of_date_in_a_column_is_read(tmp_path):
         "%B %d, %Y %H:%M",
         "%d-%m-%Y %H:%M",
     ]
-    cells = [datetime(2018, 2, 22, 15, at).strftime(style) for at, style in enumerate(styles)]
-    assert list(times_in(tmp_path, cells)) == [utc(2018, 2, 22, 15, at) for at in range(5)]
+    cells = [
+        datetime(2018, 2, 22, 15, minute).strftime(style) for minute, style in enumerate(styles)
+    ]
+    assert list(times_in(tmp_path, cells)) == [utc(2018, 2, 22, 15, minute) for minute in range(5)]
