@@ -1,11 +1,14 @@
-"""From cells to a store of values, and from there to datasets, splits and samples."""
+"""Turn raw files into a store of feature values, and define datasets, splits and samples on it."""
 
 import math
 
 SPLIT_KINDS = {"rows": "random rows", "groups": "unseen groups", "time": "later traffic"}
-"""The nested protocol's kinds of split, each with what it tests on."""
+"""The nested protocol's kinds of split, each with the phrase for what it tests on."""
 
 
 def group_repeats(repeats: int) -> int:
-    """Folds of groups are repeated less often, so that they add only a part to a run's time."""
+    """Return how often the folds of groups are repeated, given the repeats of the folds of rows.
+
+    They are repeated a third as often, which limits the time that they add to a run.
+    """
     return math.ceil(repeats / 3)

@@ -1,1 +1,1 @@
-"""Guesses about unknown files. `featpop init` writes each down, so that a run guesses nothing."""
+"""Guess how to read unknown files. `featpop init` writes each guess down, so a run makes none."""

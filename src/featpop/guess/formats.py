@@ -1,4 +1,4 @@
-"""Which built-in format a file has."""
+"""Recognise which built-in format a file has."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,63 +16,81 @@ from featpop.io.tabular.head import NoHeader, is_numbered
 
 
 def format_of(path: Path, dialect: Dialect) -> str:
+    """Return the name of the built-in format that fits a file best, or `table` if none fits."""
     if (container := container_of(path)) in CONTAINERS:
         return "flows" if container == "capture" else CONTAINERS[container][0]
     with opened(path) as stream:
         if sensor := sensor_of(stream.read(1 << 16).decode("utf-8-sig", "replace")):
             return sensor
-    formats, table = list(map(load_format, BUILT_IN)), load_format("table")
+    formats, plain_table = list(map(load_format, BUILT_IN)), load_format("table")
     try:
-        source = open_source(path, table, dialect)
+        source = open_source(path, plain_table, dialect)
     except NoHeader:
-        if found := _by_position(path, formats, dialect):
-            return found
+        if headless_format := _format_without_header(path, formats, dialect):
+            return headless_format
         raise
     if is_numbered(source.header):
-        return _by_position(path, formats, dialect) or "table"
+        return _format_without_header(path, formats, dialect) or "table"
     names = list(filter(None, source.header))
-    fits = {
-        form.name: (length, _relabels(source, form))
-        for form in formats
-        if (length := matched(form.signatures, names))
-        and (form.sensor or 2 * sum(map(form.knows, names)) >= len(names))
+    fit_by_format = {
+        file_format.name: (length, _relabelling_score(source, file_format))
+        for file_format in formats
+        if (length := matched(file_format.signatures, names))
+        and (file_format.sensor or 2 * sum(map(file_format.knows, names)) >= len(names))
     }
-    return max(fits, key=fits.__getitem__, default="table")
+    return max(fit_by_format, key=fit_by_format.__getitem__, default="table")
 
 
-def _by_position(path: Path, formats: list[Format], dialect: Dialect) -> str | None:
-    """A file without names has a format's width, and protocols in that format's column for them."""
-    fits = {}
-    for form in (form for form in formats if form.headless):
+def _format_without_header(path: Path, formats: list[Format], dialect: Dialect) -> str | None:
+    """Return the name of the format that fits a file without a header, or None.
+
+    The file must have the format's width, and names of protocols in the format's column for them.
+    """
+    fit_by_format = {}
+    for file_format in (file_format for file_format in formats if file_format.headless):
         with suppress(InputError):
-            source = open_source(path, form, dialect)
-            places = [at for at, name in enumerate(source.header) if name.startswith("proto")]
-            for cells in (next(source.batches()).columns[at] for at in places):
+            source = open_source(path, file_format, dialect)
+            protocol_positions = [
+                position for position, name in enumerate(source.header) if name.startswith("proto")
+            ]
+            for cells in (
+                next(source.batches()).columns[position] for position in protocol_positions
+            ):
                 if among(cells, ["tcp", "udp", "icmp"]).any():
-                    fits[form.name] = _relabels(source, form)
-    return max(fits, key=fits.__getitem__, default=None)
+                    fit_by_format[file_format.name] = _relabelling_score(source, file_format)
+    return max(fit_by_format, key=fit_by_format.__getitem__, default=None)
 
 
-def _relabels(source: Source, form: Format) -> int:
-    """Of formats with the same columns, one wins if it rewrites this file's labels."""
-    at = positions(source, form)
-    if not form.relabel:
+def _relabelling_score(source: Source, file_format: Format) -> int:
+    """Return a score that breaks ties between formats which have the same columns.
+
+    It is 1 if the format rewrites a label in the file's first batch, 0 if the format has no rules
+    to rewrite labels, and -1 if it has rules but none applies.
+    """
+    column_positions = positions(source, file_format)
+    if not file_format.relabel:
         return 0
-    for place in [at[name] for name in form.label if name in at][:1]:
-        for cells in source.read([place], ()):
-            labels = texts(cells.columns[place]).unique().drop_null().to_pylist()
-            return 1 if any(form.relabelled(label) != label for label in labels) else -1
+    for position in [
+        column_positions[name] for name in file_format.label if name in column_positions
+    ][:1]:
+        for cells in source.read([position], ()):
+            labels = texts(cells.columns[position]).unique().drop_null().to_pylist()
+            return 1 if any(file_format.relabelled(label) != label for label in labels) else -1
     return -1
 
 
 def common_format(files: Sequence[str | Path], dialect: Dialect) -> str:
-    formats = {format_of(Path(file), dialect): file for file in files}
-    if set(formats) == {"cic-ids2017", "cic-ids2018"}:
+    """Return the name of the format that all the files have. Raise an `InputError` if they differ.
+
+    A mix of CIC-IDS2017 and CSE-CIC-IDS2018 files is read in the format of the latter.
+    """
+    file_by_format = {format_of(Path(file), dialect): file for file in files}
+    if set(file_by_format) == {"cic-ids2017", "cic-ids2018"}:
         return "cic-ids2018"
-    if len(formats) > 1:
-        kinds = "; ".join(f"{file} is {format}" for format, file in formats.items())
+    if len(file_by_format) > 1:
+        differences = "; ".join(f"{file} is {format}" for format, file in file_by_format.items())
         raise InputError(
-            f"The files differ in format: {kinds}. Leave some out, or pass --format."
+            f"The files differ in format: {differences}. Leave some out, or pass --format."
             " If they are from different networks, pass --networks."
         )
-    return next(iter(formats))
+    return next(iter(file_by_format))

@@ -1,4 +1,4 @@
-"""All that a config needs to say about some files: the label, the columns to drop, the datasets."""
+"""Guess what a config must say about some files: the label, the columns to drop, the datasets."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,14 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from featpop.data.ingest.labelling import record, with_incidents
+from featpop.data.ingest.labelling import match_report, with_incidents
 from featpop.data.ingest.layout import ReadSettings, positions
-from featpop.data.ingest.losses import losses, unmatched
+from featpop.data.ingest.losses import check_incidents, loss_warnings
 from featpop.errors import InputError, quoted_list
-from featpop.guess.columns import accuracies, groups_of, non_features, port_of, time_of
-from featpop.guess.incidents import for_incidents
-from featpop.guess.networks import unlike
-from featpop.guess.survey import SAMPLE_ROWS, Survey, distinct_rows, survey
+from featpop.guess.columns import (
+    group_columns,
+    non_features,
+    port_column,
+    single_column_accuracies,
+    time_column,
+)
+from featpop.guess.incidents import with_incident_columns
+from featpop.guess.networks import files_of_different_networks
+from featpop.guess.survey import SAMPLE_ROWS, Survey, distinct_row_hashes, survey
 from featpop.io.formats import Format
 from featpop.io.labels.guessing import Labelling, labelling, normal_of
 from featpop.io.labels.incidents import LABEL, Incidents, Matches
@@ -22,32 +28,39 @@ from featpop.io.names import label_key
 from featpop.io.source import Dialect, Source
 from featpop.selection.rankers.giveaway import GIVEAWAY_ACCURACY
 
-MOST_DATASETS = 100
+MAX_DATASETS = 100
+"""More attacks than this suggest that the wrong column was taken as the label."""
 
 
 class Attack(NamedTuple):
+    """One attack in the files, which is proposed as a dataset."""
+
     labels: list[str]
     rows: int
+    """The number of kept rows with these labels."""
     objection: str
-    """Why it makes no dataset, if it does not."""
+    """Why it cannot be a dataset, as a phrase that follows its number of rows. Empty if it can."""
 
 
 @dataclass(frozen=True)
 class Guess:
+    """All that was guessed about some files."""
+
     sources: list[Source]
     read_settings: ReadSettings
     rows: Counter[str]
+    """The number of kept rows of each label."""
     drop: dict[str, str]
-    """With the reason for each."""
+    """The columns to drop, each with the reason."""
     giveaways: dict[str, float]
-    """Features that stay although each nearly gives the label, with that accuracy."""
+    """The give-away features, which are not dropped, each with the accuracy that it has alone."""
     datasets: dict[str, Attack]
     warnings: list[str]
 
 
 def guess_study(
     paths: Sequence[Path],
-    form: Format,
+    file_format: Format,
     dialect: Dialect,
     label: str | None,
     normal: Sequence[str] | None,
@@ -55,38 +68,47 @@ def guess_study(
     incidents: Incidents | None = None,
     time: Sequence[str] | None = None,
 ) -> Guess:
-    """`label`, `normal` and `time` are the user's. A dataset needs `fewest_rows` distinct rows."""
-    read_settings = ReadSettings(format=form, **dict(dialect))
+    """Survey the files, and guess their read settings and datasets.
+
+    `label`, `normal` and `time` are what the user has specified, and each is guessed if it is None.
+    If `incidents` are passed, they label the rows. An attack needs `fewest_rows` distinct rows to
+    become a dataset.
+    """
+    read_settings = ReadSettings(format=file_format, **dict(dialect))
     sources = [read_settings.open(path) for path in paths]
     read_settings.time = list(time) if time else None
     matches = Matches()
     if incidents:
-        read_settings = for_incidents(sources[0], read_settings)
+        read_settings = with_incident_columns(sources[0], read_settings)
         sources = [with_incidents(source, read_settings, incidents, matches) for source in sources]
         labels = Labelling(LABEL)
         normal = list(dict.fromkeys([NORMAL, *(normal or ())]))
     else:
-        labels = _labelling(sources, form, label)
+        labels = _guess_labelling(sources, file_format, label)
     read_settings = read_settings.model_copy(
         update={"label": labels.label, "background_where": labels.background_where}
     )
     if labels.normal_where and (normal is None or any(normal)):
-        first = next(filter(None, normal or ()), labels.normal[0])
+        normal_label = next(filter(None, normal or ()), labels.normal[0])
         read_settings = read_settings.model_copy(
-            update={"normal": [first], "normal_where": labels.normal_where}
+            update={"normal": [normal_label], "normal_where": labels.normal_where}
         )
 
     # A column that someone added to a published file need not be a number.
-    is_plain = form.numeric and all(form.knows(n) for s in sources for n in filter(None, s.header))
-    lenient = form if is_plain else form.model_copy(update={"numeric": False})
-    found = survey(sources, read_settings.model_copy(update={"format": lenient}))
-    missed = unmatched([record(incidents, matches)]) if incidents else []
-    normal = _normal(found, form, normal)
-    drop = _drop(found, form, labels, normal)
-    port = None if form.port else port_of(sources[0].header)
+    has_only_known_columns = file_format.numeric and all(
+        file_format.knows(name) for source in sources for name in filter(None, source.header)
+    )
+    survey_format = (
+        file_format if has_only_known_columns else file_format.model_copy(update={"numeric": False})
+    )
+    surveyed = survey(sources, read_settings.model_copy(update={"format": survey_format}))
+    incident_warnings = check_incidents([match_report(incidents, matches)]) if incidents else []
+    normal = _normal_labels(surveyed, file_format, normal)
+    drop = _columns_to_drop(surveyed, file_format, labels, normal)
+    port = None if file_format.port else port_column(sources[0].header)
     if port and port != labels.label:
         drop[port] = "the destination port, which tells the service and not the attack"
-    features = [name for name in found.sample if name not in drop]
+    features = [name for name in surveyed.sample if name not in drop]
     if not features:
         raise InputError(
             f"No feature is left: {quoted_list(drop)} are identifiers or give the label."
@@ -94,51 +116,59 @@ def guess_study(
     read_settings = read_settings.model_copy(
         update={"normal": normal, "port": port, "drop": list(drop)}
     )
-    found_as = {
-        what: [name for name in sources[0].header if drop.get(name, "").startswith(what)]
-        for what in ("an address", "a time")
+    dropped_by_kind = {
+        kind: [name for name in sources[0].header if drop.get(name, "").startswith(kind)]
+        for kind in ("an address", "a time")
     }
-    if not (form.addresses or read_settings.groups) and found_as["an address"]:
-        read_settings.groups = groups_of(found_as["an address"])
-    if not (form.time or read_settings.time) and (
-        start := time_of(found.sample[found_as["a time"]])
+    if not (file_format.addresses or read_settings.groups) and dropped_by_kind["an address"]:
+        read_settings.groups = group_columns(dropped_by_kind["an address"])
+    if not (file_format.time or read_settings.time) and (
+        start := time_column(surveyed.sample[dropped_by_kind["a time"]])
     ):
         read_settings.time = [start]
-    warnings = [f"{name}: {why}." for name, why in drop.items() if "damaged" in why]
-    if form.numeric and not is_plain:
-        found = survey(sources, read_settings)
-    if pair := unlike(
-        {file: own.reindex(columns=features) for file, own in found.samples.items()}, normal
+    warnings = [f"{name}: {reason}." for name, reason in drop.items() if "damaged" in reason]
+    if file_format.numeric and not has_only_known_columns:
+        surveyed = survey(sources, read_settings)
+    if pair := files_of_different_networks(
+        {file: sample.reindex(columns=features) for file, sample in surveyed.samples.items()},
+        normal,
     ):
         warnings.append(
             f"The normal rows of {' and '.join(pair)} differ like those of two networks, and this"
             " config pools them. To test on each network in turn, add --networks."
         )
-    accuracy = accuracies(found.sample[features], normal)
+    accuracy = single_column_accuracies(surveyed.sample[features], normal)
     return Guess(
         sources,
         read_settings,
-        found.rows,
+        surveyed.rows,
         drop,
         accuracy[accuracy >= GIVEAWAY_ACCURACY].to_dict(),
-        _datasets(found, sources, read_settings, features, fewest_rows),
-        warnings + losses(found.files) + missed,
+        _propose_datasets(surveyed, sources, read_settings, features, fewest_rows),
+        warnings + loss_warnings(surveyed.files) + incident_warnings,
     )
 
 
-def _labelling(sources: Sequence[Source], form: Format, label: str | None) -> Labelling:
-    at = positions(sources[0], form)
-    if form.container == "flows" and not label and "label" not in at:
+def _guess_labelling(
+    sources: Sequence[Source], file_format: Format, label: str | None
+) -> Labelling:
+    """Find the label column, from the user's `label`, the format or the files' content."""
+    column_positions = positions(sources[0], file_format)
+    if file_format.container == "flows" and not label and "label" not in column_positions:
         raise InputError(
             f"{sources[0].path} has no labels. Pass --incidents with a CSV file of start, end and"
             " label."
         )
-    wanted = [form.rename(label)] if label else form.label
+    label_names = [file_format.rename(label)] if label else file_format.label
     # A format that gives no normal class only says where the label usually is.
-    if form.normal and wanted[:1] == form.label[:1] != [] and wanted[0] in at:
-        return Labelling(wanted[0])
-    if found := labelling(sources, label, form.features):
-        return found
+    if (
+        file_format.normal
+        and label_names[:1] == file_format.label[:1] != []
+        and label_names[0] in column_positions
+    ):
+        return Labelling(label_names[0])
+    if guessed := labelling(sources, label, file_format.features):
+        return guessed
     raise InputError(
         f"{sources[0].path}: cannot tell the label column. Pass --label with one of "
         f"{quoted_list(filter(None, reversed(sources[0].header)), 12)}. If it has no labels, pass"
@@ -146,92 +176,136 @@ def _labelling(sources: Sequence[Source], form: Format, label: str | None) -> La
     )
 
 
-def _normal(found: Survey, form: Format, given: Sequence[str] | None) -> list[str]:
-    labels, lost = quoted_list(found.rows), "".join(f" {loss}" for loss in losses(found.files))
-    if len(found.rows) < 2:
-        raise InputError(f"Every row has the label {labels}; add files with other labels.{lost}")
-    spellings = {label_key(label): label for label in found.rows}
-    if given is not None:
-        if absent := [label for label in given if label and label_key(label) not in spellings]:
+def _normal_labels(
+    surveyed: Survey, file_format: Format, user_labels: Sequence[str] | None
+) -> list[str]:
+    """Return the normal labels in the files' spelling: the user's, the format's, or else a guess.
+
+    An empty list means that each class is set against the rest.
+    """
+    labels = quoted_list(surveyed.rows)
+    loss_text = "".join(f" {loss}" for loss in loss_warnings(surveyed.files))
+    if len(surveyed.rows) < 2:
+        raise InputError(
+            f"Every row has the label {labels}; add files with other labels.{loss_text}"
+        )
+    spellings = {label_key(label): label for label in surveyed.rows}
+    if user_labels is not None:
+        if absent := [
+            label for label in user_labels if label and label_key(label) not in spellings
+        ]:
             raise InputError(
                 f"--normal: no row has the label {absent[0]!r}. The labels are {labels}."
             )
-        return [spellings[label_key(label)] for label in given if label]
-    own = [spellings[key] for key in map(label_key, form.normal) if key in spellings]
-    if normal := own or normal_of(found.rows):
+        return [spellings[label_key(label)] for label in user_labels if label]
+    format_labels = [
+        spellings[key] for key in map(label_key, file_format.normal) if key in spellings
+    ]
+    if normal := format_labels or normal_of(surveyed.rows):
         return normal
-    if form.normal:
+    if file_format.normal:
         raise InputError(
-            f"The normal rows are missing: no row is {form.normal[0]}, and the labels are {labels}."
-            " Add a file with normal rows, or pass --normal (--normal '' sets each class against"
-            f" the rest).{lost}"
+            f"The normal rows are missing: no row is {file_format.normal[0]}, and the labels are"
+            f" {labels}. Add a file with normal rows, or pass --normal (--normal '' sets each class"
+            f" against the rest).{loss_text}"
         )
-    if len(found.rows) == 2:
-        raise InputError(f"Cannot tell the normal class. Pass --normal with one of {labels}.{lost}")
+    if len(surveyed.rows) == 2:
+        raise InputError(
+            f"Cannot tell the normal class. Pass --normal with one of {labels}.{loss_text}"
+        )
     return []
 
 
-def _drop(found: Survey, form: Format, labels: Labelling, normal: list[str]) -> dict[str, str]:
-    """A format's own features are taken on trust."""
-    own = found.sample[[name for name in found.sample if name not in form.features]]
-    drop = dict.fromkeys(
-        own.select_dtypes(exclude="number") if form.numeric else (), "not a number"
+def _columns_to_drop(
+    surveyed: Survey, file_format: Format, labels: Labelling, normal: list[str]
+) -> dict[str, str]:
+    """Return the reason to drop each column that must not be a feature, by the column's name.
+
+    A feature that the format lists is trusted, unless its numbers look damaged.
+    """
+    unknown_columns = surveyed.sample[
+        [name for name in surveyed.sample if name not in file_format.features]
+    ]
+    reasons = dict.fromkeys(
+        unknown_columns.select_dtypes(exclude="number") if file_format.numeric else (),
+        "not a number",
     )
-    drop |= dict(non_features(own, normal))
-    drop |= {name: "another label" for name in labels.others if name in own}
-    for census in found.files.values():
-        for name, summary in (census.text | census.numbers).items():
-            if summary.regrouped:
-                drop[name] = f"its numbers look damaged, as by a spreadsheet: {summary.regrouped}"
-    return drop
+    reasons |= dict(non_features(unknown_columns, normal))
+    reasons |= {name: "another label" for name in labels.others if name in unknown_columns}
+    for census in surveyed.files.values():
+        for name, summary in census.summaries.items():
+            if summary.damaged_number:
+                reasons[name] = (
+                    f"its numbers look damaged, as by a spreadsheet: {summary.damaged_number}"
+                )
+    return reasons
 
 
-def _datasets(
-    found: Survey,
+def _propose_datasets(
+    surveyed: Survey,
     sources: Sequence[Source],
     read_settings: ReadSettings,
     features: list[str],
-    fewest: int,
+    fewest_rows: int,
 ) -> dict[str, Attack]:
-    form, sample = read_settings.format, found.sample[features]
+    """Group the attack labels into datasets, and return each by its name, whether usable or not.
+
+    Raise an `InputError` if none is usable, or if more than `MAX_DATASETS` are.
+    """
+    file_format = read_settings.format
+    sample = surveyed.sample[features]
     attacks = {
-        label_key(label): label for label in sorted(found.rows) if label not in read_settings.normal
+        label_key(label): label
+        for label in sorted(surveyed.rows)
+        if label not in read_settings.normal
     }
-    groups: dict[str, list[str]] = {}
-    if (
-        form.optional_labels and read_settings.label != LABEL
-    ):  # the format's categories, with the labels that only test files have
-        groups = {
-            n: own for n, own in form.datasets.items() if set(map(label_key, own)) & {*attacks}
+    labels_by_dataset: dict[str, list[str]] = {}
+    if file_format.optional_labels and read_settings.label != LABEL:
+        # The format's datasets are taken whole, with the labels that only test files have.
+        labels_by_dataset = {
+            name: labels
+            for name, labels in file_format.datasets.items()
+            if set(map(label_key, labels)) & {*attacks}
         }
-    grouped = {label_key(label) for labels in groups.values() for label in labels}
+    assigned_keys = {label_key(label) for labels in labels_by_dataset.values() for label in labels}
     for key, label in attacks.items():
-        if key not in grouped:  # Backdoors goes with Backdoor
+        if key not in assigned_keys:  # A plural such as Backdoors joins its singular.
             singular = attacks.get(key.removesuffix("s") if len(key) > 5 else key, label)
-            groups.setdefault(singular, []).append(label)
+            labels_by_dataset.setdefault(singular, []).append(label)
 
     datasets, hashes = {}, None
-    for name, labels in groups.items():
-        own = [attacks[key] for key in map(label_key, labels) if key in attacks]
-        distinct = len(sample[sample.index.isin(own)].drop_duplicates())
-        if distinct < fewest and max(found.rows[label] for label in own) > SAMPLE_ROWS:
-            hashes = hashes or distinct_rows(sources, read_settings, fewest)
-            distinct = len(set().union(*(hashes[label_key(label)] for label in own)))
-        objection = f", {distinct} distinct; cross-validation needs {fewest}" * (distinct < fewest)
-        if read_settings.normal and label_key(name).endswith(f" {form.normal_suffix or chr(0)}"):
+    for name, labels in labels_by_dataset.items():
+        present_labels = [attacks[key] for key in map(label_key, labels) if key in attacks]
+        n_distinct = len(sample[sample.index.isin(present_labels)].drop_duplicates())
+        if (
+            n_distinct < fewest_rows
+            and max(surveyed.rows[label] for label in present_labels) > SAMPLE_ROWS
+        ):
+            hashes = hashes or distinct_row_hashes(sources, read_settings, fewest_rows)
+            n_distinct = len(set().union(*(hashes[label_key(label)] for label in present_labels)))
+        objection = ""
+        if n_distinct < fewest_rows:
+            objection = f", {n_distinct} distinct; cross-validation needs {fewest_rows}"
+        if read_settings.normal and label_key(name).endswith(
+            f" {file_format.normal_suffix or chr(0)}"
+        ):
             objection = "; they count as normal"
-        datasets[name] = Attack(labels, sum(found.rows[label] for label in own), objection)
+        datasets[name] = Attack(
+            labels, sum(surveyed.rows[label] for label in present_labels), objection
+        )
 
     usable = [name for name, attack in datasets.items() if not attack.objection]
-    if len(usable) > MOST_DATASETS:
+    if len(usable) > MAX_DATASETS:
         raise InputError(
             f"{len(usable)} classes are too many for a dataset each. Is --label right?"
         )
     if not usable:
         cause = "Is --label right?"
-        if any(attack.rows >= fewest for attack in datasets.values()):
-            cause = f"The features have too few distinct values: they are only {quoted_list(features, 6)}."
+        if any(attack.rows >= fewest_rows for attack in datasets.values()):
+            names = quoted_list(features, 6)
+            cause = f"The features have too few distinct values: they are only {names}."
         raise InputError(
-            f"No attack label has the {fewest} distinct rows that cross-validation needs. {cause}"
+            f"No attack label has the {fewest_rows} distinct rows that cross-validation needs."
+            f" {cause}"
         )
     return datasets

@@ -1,4 +1,4 @@
-"""The groups and times of rows, from the columns that their layout names."""
+"""Read each row's group and time, which show the rows that depend on each other."""
 
 from collections.abc import Mapping
 
@@ -13,26 +13,37 @@ from featpop.io.times import EARLIEST, seconds
 
 
 def groups_in(rows: Mapping[str, pa.Array], layout: ColumnLayout) -> list[GroupHashes]:
-    """The groups, and the hashes of their first columns alone. Nothing if there are no groups."""
-    columns = [rows[name] for name in layout.groups]
-    return [group_hashes(columns), group_hashes(columns[:1])] if columns else []
+    """Return two arrays: a hash of each row's group, and a hash of its first host.
 
-
-def date_orders(layout: ColumnLayout, form: Format) -> list[bool]:
-    """Whether the day comes first, for each way in which the dates may be meant.
-
-    Only a file as a whole shows whether 01/02 is in January. CICFlowMeter's has the day first.
+    The first host is the cell in the first of the groups' columns. If the layout has no groups,
+    return an empty list.
     """
-    return [] if not layout.time else [True] if form.workday_clock else [True, False]
+    if not layout.groups:
+        return []
+    columns = [rows[name] for name in layout.groups]
+    return [group_hashes(columns), group_hashes(columns[:1])]
+
+
+def day_first_options(layout: ColumnLayout, file_format: Format) -> list[bool]:
+    """Return, for each possible reading of the file's dates, whether the day comes first.
+
+    Usually both readings are possible, because only a file as a whole shows whether 01/02 is in
+    January. CICFlowMeter's clock always has the day first. A file without times has no reading.
+    """
+    if not layout.time:
+        return []
+    return [True] if file_format.workday_clock else [True, False]
 
 
 def times_in(
-    rows: Mapping[str, pa.Array], layout: ColumnLayout, form: Format, decimal: str | None
+    rows: Mapping[str, pa.Array], layout: ColumnLayout, file_format: Format, decimal: str | None
 ) -> list[Times]:
-    """An array for each of `date_orders`."""
-    found = []
-    for day_first in date_orders(layout, form):
-        times = seconds(rows[str(layout.time)], decimal, day_first, form.workday_clock)
-        # In a format's own column, small numbers are codes that someone put in place of the times.
-        found.append(np.where((times < EARLIEST) & (layout.time in form.time), np.nan, times))
-    return found
+    """Return the rows' times in seconds since 1970, once for each of `day_first_options`."""
+    readings = []
+    for day_first in day_first_options(layout, file_format):
+        times = seconds(rows[str(layout.time)], decimal, day_first, file_format.workday_clock)
+        if layout.time in file_format.time:
+            # In a format's own column, small numbers are codes that have replaced the real times.
+            times = np.where(times < EARLIEST, np.nan, times)
+        readings.append(times)
+    return readings

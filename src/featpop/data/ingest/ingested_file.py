@@ -1,4 +1,4 @@
-"""An ingested file, or a piece of one: its kept rows in Parquet, and its facts in the footer."""
+"""Describe and read an ingested file: the kept rows of a raw file or of a piece, as Parquet."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -16,94 +16,136 @@ from featpop.data.ingest.preparation import Preparation
 from featpop.data.ingest.summary import Summary
 from featpop.io.names import find_column
 
-GROUP, HOST, TIMES = " group", " host", (" time", " time, month first")
-"""Columns of a part. No file's column starts with a space."""
+# Ingest adds these columns. Their names start with a space, which no column of a raw file does.
+GROUP_COLUMN = " group"
+HOST_COLUMN = " host"
+TIME_COLUMNS = (" time", " time, month first")
 
 
 @dataclass(frozen=True)
 class IngestedFile:
+    """What ingest found out about a raw file or a piece. It is saved in the Parquet footer."""
+
     file: str
+    """The path of the raw file."""
     bytes: int
+    """The size of the whole raw file."""
     sha256: str
+    """The digest of the whole raw file. If it has several pieces, only the last one gives it."""
     label: str
+    """The name of the label column."""
     port: str | None
+    """The name of the port column."""
     features: list[str]
-    """In the file's own order."""
+    """The names of the features, in the order of the raw file's columns."""
     numbers: dict[str, Summary]
-    """The features that are numbers in this file. A few of them are still stored as text."""
+    """The summary of each feature that is numeric in this file. A few are still stored as text."""
     meanings: dict[str, str]
+    """The format's description of each feature that it knows."""
     traits: list[str]
+    """The features that are machine traits."""
     groups: list[str]
+    """The columns of the raw file that gave the rows their groups."""
     time: str | None
-    """The columns that gave its rows their groups and times."""
+    """The column of the raw file that gave the rows their times."""
     decimal: str | None
+    """The decimal mark, or None if the first rows of the file did not show it."""
     left_out: list[str]
+    """The columns that the format or the read settings exclude from the features."""
     outcomes: dict[str, int]
-    """Records by what became of them: `kept`, or why they were dropped."""
+    """The number of records by outcome, which is `kept` or the reason why they were dropped."""
     labels: dict[str, dict[str, int]]
-    """The same for each label."""
+    """The number of each label's rows by outcome."""
     header: list[str] = field(default_factory=list)
-    """As the file writes it."""
+    """The column names as the raw file writes them."""
     incidents: dict[str, Any] = field(default_factory=dict)
-    """Those that match none of its rows, as `featpop.data.ingest.labelling` records them."""
+    """The result of `labelling.match_report`. It is empty unless incidents labelled the file."""
     piece: int = 0
-    """The number of its `Piece`. Only the one that hashes the file has `sha256`."""
+    """The number of the piece, counted from 0."""
 
     def save(self, writer: pq.ParquetWriter) -> None:
+        """Add this description to the footer of a Parquet file that is being written."""
         writer.add_key_value_metadata({"featpop": json.dumps(asdict(self))})
 
     @classmethod
     def load(cls, path: Path) -> "IngestedFile":
-        return cls.of(json.loads(pq.read_metadata(path).metadata[b"featpop"]))
+        """Read the description from the footer of an ingested file."""
+        return cls.from_dict(json.loads(pq.read_metadata(path).metadata[b"featpop"]))
 
     @classmethod
-    def of(cls, facts: dict[str, Any]) -> "IngestedFile":
-        facts["numbers"] = {name: Summary(**own) for name, own in facts["numbers"].items()}
-        return cls(**facts)
+    def from_dict(cls, fields: dict[str, Any]) -> "IngestedFile":
+        """Rebuild a description from what `dataclasses.asdict` made of it."""
+        summaries = {name: Summary(**counts) for name, counts in fields["numbers"].items()}
+        return replace(cls(**fields), numbers=summaries)
 
     def column(self, feature: str) -> str:
-        """This file's spelling of a feature."""
+        """Return this file's spelling of a feature's name."""
         return str(find_column(feature, self.features))
 
 
-def by_file(parts: Mapping[Path, IngestedFile]) -> list[dict[Path, IngestedFile]]:
-    """The pieces of each raw file."""
-    files: list[dict[Path, IngestedFile]] = []
-    for path, part in parts.items():
-        if not part.piece:
-            files.append({})
-        files[-1][path] = part
-    return files
+def pieces_by_raw_file(files: Mapping[Path, IngestedFile]) -> list[dict[Path, IngestedFile]]:
+    """Group ingested files by their raw file, whose pieces must follow each other in order."""
+    raw_files: list[dict[Path, IngestedFile]] = []
+    for path, ingested in files.items():
+        if ingested.piece == 0:
+            raw_files.append({})
+        raw_files[-1][path] = ingested
+    return raw_files
 
 
-def joined(pieces: Mapping[Path, IngestedFile]) -> IngestedFile:
-    """A whole file's facts. Of the reasons to drop a record, it has only those that occur."""
-    whole, *others = deepcopy(list(pieces.values()))
-    for part in others:
-        _add(whole.outcomes, part.outcomes)
-        for label, outcomes in part.labels.items():
-            _add(whole.labels.setdefault(label, {}), outcomes)
-        for name, summary in whole.numbers.items():
-            summary.merge(part.numbers[name])
-    outcomes = {name: rows for name, rows in whole.outcomes.items() if rows or name == "kept"}
-    return replace(whole, outcomes=outcomes, sha256=[whole, *others][-1].sha256)
+def merge_pieces(pieces: Mapping[Path, IngestedFile]) -> IngestedFile:
+    """Return the description of a whole raw file, from those of its pieces.
+
+    Its `outcomes` list `kept`, and only those reasons to drop a record that occur.
+    """
+    descriptions = deepcopy(list(pieces.values()))
+    merged = descriptions[0]
+    for piece in descriptions[1:]:
+        _add_counts(merged.outcomes, piece.outcomes)
+        for label, outcomes in piece.labels.items():
+            _add_counts(merged.labels.setdefault(label, {}), outcomes)
+        for name, summary in merged.numbers.items():
+            summary.merge(piece.numbers[name])
+    outcomes = {outcome: n for outcome, n in merged.outcomes.items() if n or outcome == "kept"}
+    return replace(merged, outcomes=outcomes, sha256=descriptions[-1].sha256)
 
 
-def _add(total: dict[str, int], counts: dict[str, int]) -> None:
-    total |= {key: total.get(key, 0) + count for key, count in counts.items()}
+def _add_counts(totals: dict[str, int], counts: Mapping[str, int]) -> None:
+    for key, count in counts.items():
+        totals[key] = totals.get(key, 0) + count
+
+
+def rows_in_range(rows: RowIndices, start: int, stop: int) -> RowIndices:
+    """Return those of the ascending row indices that are in a range, counted from its start.
+
+    >>> rows_in_range(np.array([2, 10, 13, 20]), 10, 20).tolist()
+    [0, 3]
+    """
+    first, last = rows.searchsorted((start, stop))
+    return rows[first:last] - start
 
 
 def prepared_batches(
     path: Path, preparation: Preparation, rows: RowIndices | None = None
 ) -> Iterator[NDArray[np.float64]]:
-    """An ingested file's exact values: all, or those of these rows, whose numbers ascend."""
-    part, file, end = IngestedFile.load(path), pq.ParquetFile(path), 0
-    columns = {name: part.column(name) for name in preparation.names}
-    for group in range(file.num_row_groups):
-        start, end = end, end + file.metadata.row_group(group).num_rows
-        own = None if rows is None else rows[slice(*rows.searchsorted((start, end)))] - start
-        if own is None or len(own):
-            table = file.read_row_group(group, list(columns.values()), use_threads=False)
-            table = (table if own is None else table.take(own)).combine_chunks()
-            cells = {name: table[column].chunk(0) for name, column in columns.items()}
-            yield preparation.transform(cells, part.decimal)
+    """Yield the exact feature values of an ingested file, as one matrix for each row group.
+
+    `rows` selects some rows by their ascending positions in this file. By default all are read.
+    """
+    ingested = IngestedFile.load(path)
+    parquet_file = pq.ParquetFile(path)
+    column_of_feature = {name: ingested.column(name) for name in preparation.names}
+    columns = list(column_of_feature.values())
+    stop = 0
+    for row_group in range(parquet_file.num_row_groups):
+        start = stop
+        stop = start + parquet_file.metadata.row_group(row_group).num_rows
+        wanted_rows = None if rows is None else rows_in_range(rows, start, stop)
+        if wanted_rows is not None and not len(wanted_rows):
+            continue
+        table = parquet_file.read_row_group(row_group, columns, use_threads=False)
+        if wanted_rows is not None:
+            table = table.take(wanted_rows)
+        table = table.combine_chunks()
+        cells = {name: table[column].chunk(0) for name, column in column_of_feature.items()}
+        yield preparation.transform(cells, ingested.decimal)

@@ -1,4 +1,4 @@
-"""What a column holds, counted batch by batch: enough to tell numbers from text."""
+"""Summarise the cells of a column batch by batch, to tell numbers from text."""
 
 import math
 from collections import Counter
@@ -11,84 +11,103 @@ from numpy.typing import NDArray
 
 from featpop.io.cells import LIST, REGROUPED, numbers, texts
 
-CODES = 20
-"""With no more distinct numbers than this, a column that has words too is one of categories."""
-WORDS = 20
-"""How many of a numeric column's words are remembered."""
+MAX_CODES = 20
+"""A column with no more distinct numbers than this may hold codes rather than measurements."""
+MAX_COMMON_WORDS = 20
+"""How many of a column's words are remembered."""
 
 
 @dataclass
 class Summary:
-    cells: int = 0
-    figures: int = 0
-    """Cells that hold a number."""
-    words: int = 0
-    """Cells that hold neither a number nor a sign for none."""
-    lists: int = 0
-    """Words that are lists of numbers."""
-    regrouped: str | None = None
-    """A word that looks like a number which a spreadsheet has damaged."""
+    """Counts of what a column's cells hold: numbers, words, or nothing."""
+
+    n_cells: int = 0
+    n_numbers: int = 0
+    """The number of cells that hold a number."""
+    n_words: int = 0
+    """The number of cells that hold neither a number nor a sign for a missing value."""
+    n_lists: int = 0
+    """The number of those words that are lists of numbers, such as `80,443,22`."""
+    damaged_number: str | None = None
+    """A word that looks like a number damaged by a spreadsheet, if most words of a batch did."""
     low: float = math.inf
+    """The smallest number."""
     high: float = -math.inf
+    """The largest number."""
     distinct: list[float] = field(default_factory=list)
-    """Some of the distinct numbers: all, if there are at most `CODES`."""
+    """Up to `MAX_CODES + 1` distinct numbers, which is enough to tell whether there are more."""
     common_words: dict[str, int] = field(default_factory=dict)
+    """The commonest words, each with its number of cells."""
 
     @classmethod
-    def of(cls, cells: pa.Array, decimal: str | None = ".") -> "Summary":
-        values, rows = numbers(cells, decimal)
+    def from_cells(cls, cells: pa.Array, decimal: str | None = ".") -> "Summary":
+        """Summarise cells that have not been read as numbers yet."""
+        values, word_rows = numbers(cells, decimal)
         summary = cls()
-        summary.add(values, texts(cells.take(rows)))
+        summary.add(values, texts(cells.take(word_rows)))
         return summary
 
     def add(self, values: NDArray[np.float64], words: pa.Array | None = None) -> None:
-        """`values` is NaN for each cell without a number, such as these `words`."""
-        missing = np.isnan(values)
-        figures = values[~missing] if missing.any() else values
-        more = Summary(len(values), len(figures))
-        if len(figures):
-            more.low, more.high = float(figures.min()), float(figures.max())
-            if len(self.distinct) <= CODES:
-                few = figures[:1] if more.low == more.high else pc.unique(pa.array(figures))
-                more.distinct = np.asarray(few)[: CODES + 1].tolist()
-        if words is not None and len(words):
-            more.words = len(words)
-            more.lists = pc.match_substring_regex(words, LIST).true_count
-            damaged = words.filter(pc.match_substring_regex(words, REGROUPED))
-            more.regrouped = damaged[0].as_py() if 2 * len(damaged) > len(words) else None
-            counts = words.value_counts().sort("descending", by="counts")[:WORDS].to_pylist()
-            more.common_words = {own["values"]: own["counts"] for own in counts}
-        self.merge(more)
+        """Count another batch of cells.
 
-    def merge(self, other: "Summary") -> "Summary":
-        self.cells += other.cells
-        self.figures += other.figures
-        self.words += other.words
-        self.lists += other.lists
-        self.regrouped = self.regrouped or other.regrouped
-        self.low, self.high = min(self.low, other.low), max(self.high, other.high)
-        self.distinct = sorted({*self.distinct, *other.distinct})[: CODES + 1]
-        if other.common_words:
-            words = Counter(self.common_words) + Counter(other.common_words)
-            self.common_words = dict(words.most_common(WORDS))
-        return self
+        `values` has each cell's number, or NaN if it has none. `words` lists the words among them.
+        """
+        is_missing = np.isnan(values)
+        present = values[~is_missing] if is_missing.any() else values
+        batch = Summary(n_cells=len(values), n_numbers=len(present))
+        if len(present):
+            batch.low, batch.high = float(present.min()), float(present.max())
+            if len(self.distinct) <= MAX_CODES:
+                is_constant = batch.low == batch.high
+                distinct = present[:1] if is_constant else pc.unique(pa.array(present))
+                batch.distinct = np.asarray(distinct)[: MAX_CODES + 1].tolist()
+        if words is not None and len(words):
+            batch.n_words = len(words)
+            batch.n_lists = pc.match_substring_regex(words, LIST).true_count
+            damaged = words.filter(pc.match_substring_regex(words, REGROUPED))
+            if 2 * len(damaged) > len(words):
+                batch.damaged_number = damaged[0].as_py()
+            commonest = words.value_counts().sort("descending", by="counts")[:MAX_COMMON_WORDS]
+            batch.common_words = {word["values"]: word["counts"] for word in commonest.to_pylist()}
+        self.merge(batch)
+
+    def merge(self, addition: "Summary") -> None:
+        """Add the counts of another summary to this one."""
+        self.n_cells += addition.n_cells
+        self.n_numbers += addition.n_numbers
+        self.n_words += addition.n_words
+        self.n_lists += addition.n_lists
+        self.damaged_number = self.damaged_number or addition.damaged_number
+        self.low = min(self.low, addition.low)
+        self.high = max(self.high, addition.high)
+        self.distinct = sorted({*self.distinct, *addition.distinct})[: MAX_CODES + 1]
+        if addition.common_words:
+            word_counts = Counter(self.common_words) + Counter(addition.common_words)
+            self.common_words = dict(word_counts.most_common(MAX_COMMON_WORDS))
 
     @property
     def is_text(self) -> bool:
-        """Whether it holds categories. Else it is numeric, and its words are missing cells.
+        """Whether the column holds categories. If not, any words in it count as missing numbers.
 
-        >>> Summary.of(pa.array([*map(str, range(90)), *["timeout"] * 10])).is_text
+        >>> Summary.from_cells(pa.array([*map(str, range(90)), *["timeout"] * 10])).is_text
         False
-        >>> Summary.of(pa.array([*"123" * 30, *["other"] * 10])).is_text
+        >>> Summary.from_cells(pa.array([*"123" * 30, *["other"] * 10])).is_text
         True
         """
-        if self.words and self.low == self.high:  # one number and some words: categories
+        has_one_number = self.low == self.high
+        if self.n_words and has_one_number:
             return True
-        stray = max(self.figures // 20, self.figures > 2)
-        is_measurement = self.figures >= self.words and len(self.distinct) > CODES
-        return self.lists > stray or (self.words > stray and not is_measurement)
+        # One stray word is tolerated for every 20 numbers, and at least one from 3 numbers on.
+        tolerated_words = max(self.n_numbers // 20, 1) if self.n_numbers > 2 else 0
+        if self.n_lists > tolerated_words:
+            return True
+        is_measurement = self.n_numbers >= self.n_words and len(self.distinct) > MAX_CODES
+        return self.n_words > tolerated_words and not is_measurement
 
     @property
     def is_flag(self) -> bool:
-        """One number or nothing, such as 1 or blank. The median would make that a constant."""
-        return self.low == self.high and self.figures < self.cells
+        """Whether some cells hold one and the same number and the rest hold none, as in 1 or blank.
+
+        Such a column is treated as categorical, since filling in its median would make it constant.
+        """
+        return self.low == self.high and self.n_numbers < self.n_cells

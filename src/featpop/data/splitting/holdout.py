@@ -1,80 +1,182 @@
-"""Holding rows out of training once, to set a threshold or to test on.
+"""Hold some rows out of training once, as a calibration set or as test rows.
 
-Whole groups and periods are held out where possible, since rows within one are too much alike.
+Whole groups or periods are held out where possible, since the rows within one are too much alike.
 """
 
 import numpy as np
 
 from featpop.arrays import Mask, RowIndices, Times
-from featpop.data.splitting.groups import PAUSE, UNKNOWN, GroupHashes, are_known
+from featpop.data.splitting.groups import PAUSE_SECONDS, UNKNOWN, GroupHashes, are_known
 from featpop.data.splitting.samples import Sample
 
-GAP = 0.2
-"""The share of a test period, from its start, that is left out between training and test."""
-FEWEST_TO_SPARE, PERIOD = 6, 600
-"""It takes this many groups, or periods of up to this many seconds, to hold some of them out."""
+GAP_SHARE = 0.2
+"""The share at the start of a test period that is left unused, to separate it from training."""
+MIN_UNITS = 6
+"""A calibration set is made of whole groups or periods only if there are at least this many."""
+MAX_PERIOD_SECONDS = 600
+"""The greatest length of the periods from which a calibration set is made."""
 MANY_GROUPS = 10
-"""If fewer groups than this hold most rows, hold out periods first: training needs each group."""
+"""If fewer groups than this hold most rows, training needs each, so periods are held out first."""
 
 
 def halves(
-    rows: RowIndices, groups: GroupHashes, times: Times, enough: int, rng: np.random.Generator
+    rows: RowIndices, groups: GroupHashes, times: Times, min_rows: int, rng: np.random.Generator
 ) -> tuple[RowIndices, RowIndices, str]:
-    """Of these rows: those to learn from and to test on, in random order, and the kind of split.
+    """Divide rows into training rows and test rows, by the strictest split that they allow.
 
-    The test rows are later and of other groups, or else one of the two, or else any: the first of
-    these that leaves `enough` rows on both sides. `groups` and `times` cover all rows.
+    The kinds of split are tried in the order below, and the first that gives `min_rows` training
+    rows and `min_rows` test rows is used. Some kinds leave rows unused.
+
+    1. `both`: the test rows are later than the training rows, and also of other groups.
+    2. `time`: the earlier half of the rows trains. The later half tests, after a gap.
+    3. `groups`: a random half of the groups trains, and the other half tests.
+    4. `rows`: a random half of the rows trains. This is the last resort, whatever `min_rows` is.
+
+    Parameters
+    ----------
+    rows : ndarray of int
+        The row indices to divide.
+    groups : ndarray of uint64
+        The group of every row, or 0 where it is unknown. `rows` indexes this array.
+    times : ndarray of float
+        The time of every row in seconds, or NaN where it is unknown. `rows` indexes this array.
+    min_rows : int
+        The least number of training rows, and of test rows.
+    rng : numpy.random.Generator
+        The source of the random choices.
+
+    Returns
+    -------
+    training_rows : ndarray of int
+        The row indices to train on, in random order.
+    test_rows : ndarray of int
+        The row indices to test on, in random order.
+    kind : {"both", "time", "groups", "rows"}
+        The kind of split that was used.
+
+    Examples
+    --------
+    With times but no groups, the later rows test. Row 5 falls into the gap.
+
+    >>> rows, no_groups, times = np.arange(10), np.zeros(10, np.uint64), np.arange(10.0)
+    >>> train, test, kind = halves(rows, no_groups, times, 3, np.random.default_rng(0))
+    >>> sorted(train.tolist()), sorted(test.tolist()), kind
+    ([0, 1, 2, 3, 4], [6, 7, 8, 9], 'time')
     """
     rows = rng.permutation(rows)
-    times, groups = times[rows], groups[rows]
-    at_random, ways = np.arange(len(rows)) < len(rows) // 2, {}
+    masks_by_kind = _possible_halves(groups[rows], times[rows], rng)
+    for kind, (trains, tests) in masks_by_kind.items():
+        if min(trains.sum(), tests.sum()) >= min_rows:
+            return rows[trains], rows[tests], kind
+    in_first_half = np.arange(len(rows)) < len(rows) // 2
+    return rows[in_first_half], rows[~in_first_half], "rows"
+
+
+def _possible_halves(
+    groups: GroupHashes, times: Times, rng: np.random.Generator
+) -> dict[str, tuple[Mask, Mask]]:
+    """Return the training and test masks of each possible kind of split, the strictest first."""
+    masks_by_kind = {}
     if are_known(times):
-        middle, after_gap = np.nanquantile(times, [0.5, 0.5 + GAP / 2])
-        ways["time"] = times <= middle, times > after_gap
+        middle, end_of_gap = np.nanquantile(times, [0.5, 0.5 + GAP_SHARE / 2])
+        masks_by_kind["time"] = (times <= middle, times > end_of_gap)
     if are_known(groups):
-        distinct = rng.permutation(np.unique(groups))
-        learns = np.isin(groups, distinct[: len(distinct) // 2])
-        both = {"both": (ways["time"][0] & learns, ways["time"][1] & ~learns)} if ways else {}
-        ways = both | ways | {"groups": (learns, ~learns)}
-    for kind, (learns, tests) in ways.items():
-        if min(learns.sum(), tests.sum()) >= enough:
-            return rows[learns], rows[tests], kind
-    return rows[at_random], rows[~at_random], "rows"
+        shuffled_groups = rng.permutation(np.unique(groups))
+        in_training_group = np.isin(groups, shuffled_groups[: len(shuffled_groups) // 2])
+        masks_by_kind["groups"] = (in_training_group, ~in_training_group)
+        if "time" in masks_by_kind:
+            is_early, is_late = masks_by_kind["time"]
+            both = (is_early & in_training_group, is_late & ~in_training_group)
+            masks_by_kind = {"both": both} | masks_by_kind
+    return masks_by_kind
 
 
 def calibration_units(
-    groups: GroupHashes, times: Times, enough: float, rng: np.random.Generator
+    groups: GroupHashes, times: Times, min_rows: float, rng: np.random.Generator
 ) -> tuple[Mask, str] | None:
-    """A mask that holds out a third of the groups or periods, and a phrase that says which.
+    """Choose about a third of the groups, or of the periods of time, as the calibration set.
 
-    Periods come first where a few groups hold most rows. None if there are too few of either, or
-    if they have not `enough` rows.
+    Groups are tried first, unless a few groups hold most rows. Either kind of unit can be used only
+    if most rows have one, and if there are at least `MIN_UNITS` of them.
+
+    Parameters
+    ----------
+    groups : ndarray of uint64
+        The group of each normal row, or 0 where it is unknown.
+    times : ndarray of float
+        The time of each normal row in seconds, or NaN where it is unknown.
+    min_rows : float
+        The least number of rows that the calibration set must have.
+    rng : numpy.random.Generator
+        The source of the random choice.
+
+    Returns
+    -------
+    tuple of (ndarray of bool, str), or None
+        The mask of the calibration set, and the phrase `"of groups "` or `"of periods "` for the
+        sentence that describes a threshold. None if neither groups nor periods give `min_rows`.
+
+    Examples
+    --------
+    Twelve groups have five rows each, and four whole groups are held out.
+
+    >>> groups, no_times = np.repeat(np.arange(1, 13, dtype=np.uint64), 5), np.full(60, np.nan)
+    >>> held_out, phrase = calibration_units(groups, no_times, 10, np.random.default_rng(0))
+    >>> int(held_out.sum()), len(set(groups[held_out])), phrase
+    (20, 4, 'of groups ')
     """
-    known = times[~np.isnan(times)]
-    period = np.clip(np.ptp(known) / (2 * FEWEST_TO_SPARE), PAUSE, PERIOD) if len(known) else PERIOD
-    ways = [
-        (groups, "of groups "),
-        (np.nan_to_num(times // period + 1).astype(np.uint64), "of periods "),
-    ]
-    shares = np.unique(groups, return_counts=True)[1] / len(groups)
-    for units, words in ways if MANY_GROUPS * (shares @ shares) < 1 else ways[::-1]:
-        distinct, sizes = np.unique(units[units != UNKNOWN], return_counts=True)
-        if len(distinct) >= FEWEST_TO_SPARE and are_known(units):
-            # A unit with most of the rows has to train. Small ones are added as needed.
-            order = rng.permutation(np.flatnonzero(2 * sizes < sizes.sum()))
-            rows = np.cumsum(sizes[order])
-            wanted = (np.arange(len(order)) < len(distinct) // 3) | (rows <= sizes.sum() / 4)
-            spare = np.isin(units, distinct[order[wanted & (rows <= 0.6 * sizes.sum())]])
-            if spare.sum() >= enough:
-                return spare, words
+    options = [(groups, "of groups "), (_period_numbers(times), "of periods ")]
+    if not _has_many_groups(groups):
+        options.reverse()
+    for units, phrase in options:
+        held_out = _third_of_units(units, rng)
+        if held_out is not None and held_out.sum() >= min_rows:
+            return held_out, phrase
     return None
 
 
-def distinct_third(sample: Sample, false_alarms: float, rng: np.random.Generator) -> Mask:
-    """A third of the distinct normal rows, with all their duplicates.
+def _period_numbers(times: Times) -> GroupHashes:
+    """Cut time into periods of equal length, and return each row's period or `UNKNOWN`."""
+    known_times = times[~np.isnan(times)]
+    period_seconds: float = MAX_PERIOD_SECONDS
+    if len(known_times):
+        ideal_seconds = np.ptp(known_times) / (2 * MIN_UNITS)
+        period_seconds = np.clip(ideal_seconds, PAUSE_SECONDS, MAX_PERIOD_SECONDS)
+    return np.nan_to_num(times // period_seconds + 1).astype(np.uint64)
 
-    A row with more copies than the allowed false alarms is picked last, so it stays in training.
+
+def _has_many_groups(groups: GroupHashes) -> bool:
+    """Return True if the rows are spread more widely than over `MANY_GROUPS` equal groups."""
+    shares = np.unique(groups, return_counts=True)[1] / len(groups)
+    chance_of_same_group = shares @ shares
+    return bool(MANY_GROUPS * chance_of_same_group < 1)
+
+
+def _third_of_units(units: GroupHashes, rng: np.random.Generator) -> Mask | None:
+    """Return a mask of the rows of a random third of the units, or None if too few are known."""
+    distinct_units, sizes = np.unique(units[units != UNKNOWN], return_counts=True)
+    if len(distinct_units) < MIN_UNITS or not are_known(units):
+        return None
+    total_rows = sizes.sum()
+    # A unit with half of the rows or more has to stay in training.
+    order = rng.permutation(np.flatnonzero(2 * sizes < total_rows))
+    cumulative_rows = np.cumsum(sizes[order])
+    in_first_third = np.arange(len(order)) < len(distinct_units) // 3
+    # If those units are small, more are added as long as a quarter of the rows is not exceeded.
+    is_wanted = in_first_third | (cumulative_rows <= total_rows / 4)
+    leaves_enough_to_train = cumulative_rows <= 0.6 * total_rows
+    return np.isin(units, distinct_units[order[is_wanted & leaves_enough_to_train]])
+
+
+def distinct_third(sample: Sample, false_alarms: float, rng: np.random.Generator) -> Mask:
+    """Return a mask of a random third of the distinct normal rows, with all their duplicates.
+
+    A row whose copies alone would exceed the false-alarm rate `false_alarms` is chosen last, so
+    that it stays in training.
     """
-    distinct, copies = np.unique(sample.hashes[~sample.attack], return_counts=True)
-    order = np.argsort(rng.random(len(distinct)) + (copies > max(1, false_alarms * copies.sum())))
-    return np.isin(sample.hashes, distinct[order[: max(1, len(distinct) // 3)]])
+    hashes, copies = np.unique(sample.hashes[~sample.attack], return_counts=True)
+    is_frequent = copies > max(1, false_alarms * copies.sum())
+    # The random keys are below 1, so adding the mask sorts the frequent rows last.
+    order = np.argsort(rng.random(len(hashes)) + is_frequent)
+    n_chosen = max(1, len(hashes) // 3)
+    return np.isin(sample.hashes, hashes[order[:n_chosen]])

@@ -1,25 +1,31 @@
-"""Join the ingested files into one store."""
+"""Join the ingested files into one store, whose files `featpop.data.store.store` describes."""
 
 import json
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from featpop.data.ingest.ingested_file import GROUP, HOST, TIMES, IngestedFile, by_file, joined
+from featpop.arrays import Times
+from featpop.data.ingest.ingested_file import (
+    GROUP_COLUMN,
+    HOST_COLUMN,
+    TIME_COLUMNS,
+    IngestedFile,
+    merge_pieces,
+    pieces_by_raw_file,
+)
 from featpop.data.ingest.layout import ReadSettings
+from featpop.data.splitting.groups import GroupHashes
 from featpop.data.store.columns import settle_columns
 from featpop.data.store.matrix import Columns, write_slab
-from featpop.io.names import label_key
+from featpop.data.store.strata import StrataBuilder
 from featpop.io.times import likeliest
 from featpop.progress import progress
 
@@ -31,10 +37,15 @@ def assemble(
     read_settings: ReadSettings,
     keep_constant: bool = False,
 ) -> pd.DataFrame:
-    """Every step from ingested files to a store, in one go. Returns what `join` does."""
+    """Make the new folder `store` from the ingested training files and test files.
+
+    This runs `settle_columns`, `write_slab` and `join` in one process. Return the table that `join`
+    returns, which counts each raw file's records by outcome.
+    """
     columns = settle_columns(paths, test_paths, read_settings, keep_constant)
     store.mkdir()
-    write_slab([*paths, *test_paths], columns, slab := store / "matrix")
+    slab = store / "matrix"
+    write_slab([*paths, *test_paths], columns, slab)
     return join(paths, test_paths, columns, [slab], store, read_settings)
 
 
@@ -46,117 +57,89 @@ def join(
     store: Path,
     read_settings: ReadSettings,
 ) -> pd.DataFrame:
-    """Write the store of the matrix in these slabs, and return each file's records by outcome."""
-    parts, strata = {path: IngestedFile.load(path) for path in (*paths, *test_paths)}, _Strata()
+    """Write the folder `store` for a matrix whose slabs have been written.
+
+    The slabs must hold the rows of the ingested files `paths` and then those of `test_paths`. They
+    stay where they are, and the store refers to them.
+
+    Return a table with a row for each raw file and outcome, such as `kept` or `no label`. Its
+    columns are file, outcome and rows.
+    """
+    ingested_files = {path: IngestedFile.load(path) for path in (*paths, *test_paths)}
     store.mkdir(exist_ok=True)
     columns.save(store / "columns.json")
-    stratum = np.concatenate(
-        [
-            strata.number(part.file, path in test_paths, labels, ports)
-            for path, part in progress("store", parts.items(), unit=" files")
-            for labels, ports in _labels_and_ports(path, part)
-        ]
-    )
-    np.save(store / "stratum.npy", stratum)
-    hashes = [np.load(slab / "hashes.npy", mmap_mode="r") for slab in slabs]
-    sizes = [own.shape[1] for own in hashes]
-    np.save(store / "hashes.npy", np.hstack(hashes))
-    del hashes
-    _save_groups_and_times(parts, store)
-    table = strata.table(stratum)
-    suffix = f" {read_settings.format.normal_suffix}" if read_settings.format.normal_suffix else ()
-    counts_as_normal = [
-        label for label in table["label"].unique() if label_key(label).endswith(suffix)
-    ]
-    table["also_normal"] = table["label"].isin(counts_as_normal)
-    table.to_parquet(store / "strata.parquet")
-    missing = pd.concat(pd.read_parquet(slab / "missing.parquet") for slab in slabs)
-    missing["label"] = missing["label"].map(strata.spelling)
-    missing.groupby(["feature", "label"], as_index=False).sum().to_parquet(
-        store / "missing.parquet"
-    )
-    files = list(map(joined, by_file(parts)))
-    facts = {
-        "parts": list(map(asdict, files)),
-        "ingested_rows": [part.outcomes["kept"] for part in parts.values()],
-        "slabs": [(os.path.relpath(slab, store), n) for slab, n in zip(slabs, sizes, strict=True)],
+
+    strata = StrataBuilder()
+    for path, ingested in progress("store", ingested_files.items(), unit=" files"):
+        strata.add_file(path, ingested, is_test_file=path in test_paths)
+    strata.save(store, read_settings.format.normal_suffix)
+    slab_sizes = _save_hashes(slabs, store)
+    _save_groups_and_times(ingested_files, store)
+    _save_missing_counts(slabs, strata, store)
+
+    raw_files = [merge_pieces(pieces) for pieces in pieces_by_raw_file(ingested_files)]
+    slab_folders = [os.path.relpath(slab, store) for slab in slabs]
+    description = {
+        "files": [asdict(raw_file) for raw_file in raw_files],
+        "ingested_rows": [ingested.outcomes["kept"] for ingested in ingested_files.values()],
+        "slabs": list(zip(slab_folders, slab_sizes, strict=True)),
     }
-    (store / "store.json").write_text(json.dumps(facts), "utf-8")
-    outcomes = [(part.file, *own) for part in files for own in part.outcomes.items()]
-    return pd.DataFrame(outcomes, columns=["file", "outcome", "rows"])
+    (store / "store.json").write_text(json.dumps(description), "utf-8")
+    return _outcome_table(raw_files)
 
 
-def _labels_and_ports(path: Path, part: IngestedFile) -> Iterator[tuple[pa.Array, pa.Array]]:
-    names = list({part.label, part.port or part.label})
-    for rows in pq.ParquetFile(path).iter_batches(1 << 19, columns=names, use_threads=False):
-        yield rows[part.label], rows[part.port] if part.port else pa.nulls(len(rows))
+def _save_hashes(slabs: Sequence[Path], store: Path) -> list[int]:
+    """Join the slabs' hashes into one file, and return the number of rows of each slab."""
+    slab_hashes = [np.load(slab / "hashes.npy", mmap_mode="r") for slab in slabs]
+    np.save(store / "hashes.npy", np.hstack(slab_hashes))
+    return [hashes.shape[1] for hashes in slab_hashes]
 
 
-def _save_groups_and_times(parts: Mapping[Path, IngestedFile], store: Path) -> None:
-    def column(pieces: Iterable[Path], name: str) -> NDArray[Any]:
-        return np.concatenate([pq.read_table(own, columns=[name])[0].to_numpy() for own in pieces])
-
-    def groups(pieces: Mapping[Path, IngestedFile], name: str = GROUP) -> NDArray[Any]:
-        if not (whole := joined(pieces)).groups:
-            return np.zeros(whole.outcomes["kept"], np.uint64)
-        return column(pieces, name)
-
-    def times(pieces: Mapping[Path, IngestedFile]) -> NDArray[Any]:
-        if not (whole := joined(pieces)).time:
-            return np.full(whole.outcomes["kept"], np.nan)
-        stored = pq.read_schema(next(iter(pieces))).names
-        return likeliest([column(pieces, name) for name in TIMES if name in stored])
-
-    files = by_file(parts)
-    if any(part.groups for part in parts.values()):
-        np.save(store / "groups.npy", np.concatenate([groups(own) for own in files]))
-        np.save(store / "hosts.npy", np.concatenate([groups(own, HOST) for own in files]))
-    if any(part.time for part in parts.values()):
-        np.save(store / "times.npy", np.concatenate([times(own) for own in files]))
+def _save_groups_and_times(ingested_files: Mapping[Path, IngestedFile], store: Path) -> None:
+    """Save each row's group, first host and time, but none that every file lacks."""
+    raw_files = pieces_by_raw_file(ingested_files)
+    if any(ingested.groups for ingested in ingested_files.values()):
+        for name, column in (("groups.npy", GROUP_COLUMN), ("hosts.npy", HOST_COLUMN)):
+            np.save(store / name, np.concatenate([_hashes(pieces, column) for pieces in raw_files]))
+    if any(ingested.time for ingested in ingested_files.values()):
+        np.save(store / "times.npy", np.concatenate([_times(pieces) for pieces in raw_files]))
 
 
-@cache
-def _port_name(cell: str) -> str:
-    """
-    >>> _port_name("80.0"), _port_name("0x0050"), _port_name("http")
-    ('80', '80', 'http')
-    """
-    if re.fullmatch(r"0x[0-9a-fA-F]+", cell):
-        return str(int(cell, 16))
-    return cell.removesuffix(".0").removesuffix(",0")
+def _hashes(pieces: Mapping[Path, IngestedFile], column: str) -> GroupHashes:
+    """Read one raw file's hashes of groups or of hosts. They are 0 if the file has no groups."""
+    raw_file = merge_pieces(pieces)
+    if not raw_file.groups:
+        return np.zeros(raw_file.outcomes["kept"], np.uint64)
+    return _read_column(pieces, column)
 
 
-class _Strata:
-    """Numbers the combinations of file, label and port in the order in which they appear."""
+def _times(pieces: Mapping[Path, IngestedFile]) -> Times:
+    """Read one raw file's times, with day and month in the order that is likelier for the file."""
+    raw_file = merge_pieces(pieces)
+    if not raw_file.time:
+        return np.full(raw_file.outcomes["kept"], np.nan)
+    first_path = next(iter(pieces))
+    stored_columns = pq.read_schema(first_path).names
+    readings = [_read_column(pieces, name) for name in TIME_COLUMNS if name in stored_columns]
+    return likeliest(readings)
 
-    def __init__(self) -> None:
-        self._numbers: dict[tuple[str, bool, str, str], int] = {}
-        self._spellings: dict[str, str] = {}
 
-    def spelling(self, label: str) -> str:
-        """The first that was seen of this label."""
-        return self._spellings.setdefault(label_key(label), label)
+def _read_column(paths: Iterable[Path], name: str) -> NDArray[Any]:
+    return np.concatenate([pq.read_table(path, columns=[name])[0].to_numpy() for path in paths])
 
-    def number(self, file: str, test: bool, labels: pa.Array, ports: pa.Array) -> NDArray[np.int32]:
-        label, port = (
-            column.cast(pa.string()).fill_null("").dictionary_encode() for column in (labels, ports)
-        )
-        label_names = list(map(self.spelling, label.dictionary.to_pylist()))
-        port_names = list(map(_port_name, port.dictionary.to_pylist()))
-        width = len(port_names)
-        codes, pairs = pd.factorize(
-            np.asarray(label.indices, np.int64) * width + np.asarray(port.indices)
-        )
-        numbers = [
-            self._numbers.setdefault(
-                (file, test, label_names[pair // width], port_names[pair % width]),
-                len(self._numbers),
-            )
-            for pair in pairs.tolist()
-        ]
-        return np.array(numbers, np.int32)[codes]
 
-    def table(self, stratum: NDArray[np.int32]) -> pd.DataFrame:
-        table = pd.DataFrame(list(self._numbers), columns=["file", "test", "label", "port"])
-        table = table.astype({"file": "category", "label": "category", "port": "category"})
-        return table.assign(rows=np.bincount(stratum))
+def _save_missing_counts(slabs: Sequence[Path], strata: StrataBuilder, store: Path) -> None:
+    """Add up the slabs' counts of missing cells, with each label spelt as in the strata."""
+    counts = pd.concat(pd.read_parquet(slab / "missing.parquet") for slab in slabs)
+    counts["label"] = counts["label"].map(strata.first_spelling)
+    totals = counts.groupby(["feature", "label"], as_index=False).sum()
+    totals.to_parquet(store / "missing.parquet")
+
+
+def _outcome_table(raw_files: Sequence[IngestedFile]) -> pd.DataFrame:
+    records = [
+        (raw_file.file, outcome, n_rows)
+        for raw_file in raw_files
+        for outcome, n_rows in raw_file.outcomes.items()
+    ]
+    return pd.DataFrame(records, columns=["file", "outcome", "rows"])

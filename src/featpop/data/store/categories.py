@@ -1,7 +1,12 @@
-"""A table of rows for the studies that count verdicts by kind of attack.
+"""Draw and split a table of rows, for the studies that count verdicts by category of attack.
 
-Its index is the row's number in the store. Its columns are label, category, attack, held_out (from
-`test_files`), weight (the rows that it stands for), and once it is split also part.
+The table's index holds row indices of the store, and its columns are:
+
+- `label` and `category`: the row's label, and the kind of attack or `normal`.
+- `attack`: whether the category is an attack.
+- `held_out`: whether the row is from a test file.
+- `weight`: how many rows of the store the row stands for.
+- `part`: what the row is used for, such as `train` or `test`. Splitting the table adds this column.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,38 +22,52 @@ from featpop.seeds import seeded_generator
 
 
 def categorised_rows(store: Store, category: pd.Series, max_rows: int, seed: int) -> pd.DataFrame:
-    """Up to `max_rows` of each category from `files`, and as many from `test_files`.
+    """Draw up to `max_rows` rows of each category from the training files, and from the test files.
 
-    `category` names that of each stratum, and is null for those to leave out.
+    `category` names the category of each stratum, and is null for the strata to leave out. Return
+    the table that this module describes, in the order of the store.
     """
     tables = []
     for (name, held_out), strata in store.strata.groupby([category, "test"]):
-        every = store.rows(store.strata.index.isin(strata.index))
-        rows = draw_at_most(every, max_rows, seeded_generator(seed, "chosen", name, held_out))
-        facts = {"label": store.labels(rows), "category": name, "attack": name != NORMAL}
-        facts |= {"held_out": held_out, "weight": len(every) / len(rows)}
-        tables.append(pd.DataFrame(facts, rows))
+        all_rows = store.rows(store.strata.index.isin(strata.index))
+        rng = seeded_generator(seed, "chosen", name, held_out)
+        drawn_rows = draw_at_most(all_rows, max_rows, rng)
+        columns = {
+            "label": store.labels(drawn_rows),
+            "category": name,
+            "attack": name != NORMAL,
+            "held_out": held_out,
+            "weight": len(all_rows) / len(drawn_rows),
+        }
+        tables.append(pd.DataFrame(columns, index=drawn_rows))
     return pd.concat(tables).sort_index().rename_axis("row")
 
 
 def in_random_parts(
     rows: pd.DataFrame, shares: Mapping[str, int], rng: np.random.Generator
 ) -> pd.DataFrame:
-    """Add the column `part` at random in these shares, stratified by class, category and label."""
-    parts = np.repeat(list(shares), list(shares.values()))
-    kinds = rows.groupby(["attack", "category", "label"]).ngroup().to_numpy()
-    return rows.assign(part=parts[stratified_folds(kinds, len(parts), rng)])
+    """Return the table with a random column `part`, stratified by class, category and label.
+
+    `shares` gives the column's values and their proportions, as in `{"train": 7, "test": 3}`.
+    """
+    name_of_fold = np.repeat(list(shares), list(shares.values()))
+    kind_of_row = rows.groupby(["attack", "category", "label"]).ngroup().to_numpy()
+    fold_of_row = stratified_folds(kind_of_row, len(name_of_fold), rng)
+    return rows.assign(part=name_of_fold[fold_of_row])
 
 
 def in_parts_by_file(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with a column `part` that is `test` for test files, or else `train`."""
     return rows.assign(part=np.where(rows["held_out"], "test", "train"))
 
 
 def split_of(rows: pd.DataFrame) -> Split:
-    """The parts `train` and `test`."""
-    part = pd.Index(["train", "test"]).get_indexer(rows["part"])
-    return Split(subset_numbers(rows.index.to_numpy(), part), (0,), 1)
+    """Return the split that the column `part` describes. Only `train` and `test` rows are used."""
+    # Any other value gets the position -1, which is `NO_SUBSET`.
+    subset_of_row = pd.Index(["train", "test"]).get_indexer(rows["part"])
+    return Split(subset_numbers(rows.index.to_numpy(), subset_of_row), train=(0,), test=1)
 
 
 def sample_of(store: Store, rows: pd.DataFrame, exact: Sequence[Path] = ()) -> Sample:
+    """Read the table's rows from the store. `exact` has the same meaning as in `Store.sample`."""
     return store.sample(rows.index.to_numpy(), rows["attack"].to_numpy(), exact)

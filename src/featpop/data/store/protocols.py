@@ -1,8 +1,7 @@
-"""The splits of a whole store: each protocol's cross-validation, and that by test files."""
+"""Make the splits of a whole store: each protocol's cross-validation, and that by test files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import tee
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from featpop.arrays import Times
 from featpop.data import group_repeats
 from featpop.data.splitting.duplicates import duplicate_groups
 from featpop.data.splitting.groups import UNKNOWN, are_known
-from featpop.data.splitting.holdout import GAP
+from featpop.data.splitting.holdout import GAP_SHARE
 from featpop.data.splitting.splits import (
     NO_SUBSET,
     Split,
@@ -25,11 +24,17 @@ from featpop.data.store.datasets import Dataset, Datasets
 from featpop.data.store.store import Store
 from featpop.seeds import seeded_generator
 
-Labels = NDArray[np.int16]
+LabelCodes = NDArray[np.int16]
+"""A number for the label of each row of the training files."""
 
-USUAL, FEW_ROWS = 0.9, 20
-"""In folds of groups, a group is thinned to this quantile of its label's sizes, but not below so
-many rows. Else the figure is one for the busiest hosts, and even random labels score above 0.5."""
+GROUP_SIZE_QUANTILE = 0.9
+"""In folds of groups, a large group is thinned to this quantile of its label's group sizes.
+
+Otherwise the result would describe only the busiest hosts, and even random labels would score
+above 0.5.
+"""
+MIN_THINNED_ROWS = 20
+"""No group is thinned to fewer rows than this, on average."""
 
 
 def protocol_splits(
@@ -41,117 +46,226 @@ def protocol_splits(
     batch: int = 0,
     batches: int = 1,
 ) -> Splits:
-    """Folds of random `rows`; and under `nested` also of unseen `groups`, and of later `time`.
+    """Make the cross-validation splits of one protocol. The rows of test files are in none.
 
-    Rows from `test_files` are in none. A split is only for the datasets that it can test.
-    The repeats are shared out among `batches` jobs, the last of which also has groups and time.
+    Both protocols have folds of random rows, stratified by label. Under `nested`, identical rows
+    share a fold. That protocol also has folds of unseen groups and of later traffic, for the
+    datasets whose attack rows mostly have groups or times.
+
+    Parameters
+    ----------
+    datasets : Datasets
+        The datasets, which also give the store.
+    protocol : {"paper", "nested"}
+        The protocol to make the splits for.
+    folds : int
+        The number of folds in each cross-validation.
+    repeats : int
+        How often the folds of random rows are repeated. The folds of groups are repeated a third as
+        often, and those of time are made once.
+    seed : int
+        The seed of the run.
+    batch : int, default=0
+        The number of this job, from 0 to `batches - 1`.
+    batches : int, default=1
+        The number of jobs that share the repeats. The last job also makes the folds of groups and
+        of time. Together the jobs make the same splits as a single job does.
+
+    Returns
+    -------
+    Splits
+        The splits, with the tags `protocol`, `split`, `repeat` and `fold`. The tag `split` is
+        `rows`, `groups` or `time`. A split of the last two kinds names the datasets that it can
+        test, and is omitted if it can test none.
+
+    Examples
+    --------
+    >>> from featpop.data.store.example import example_store
+    >>> with example_store() as store:
+    ...     datasets = Datasets(store, {"scan": ["scan"]}, ["benign"])
+    ...     splits = protocol_splits(datasets, "paper", folds=2, repeats=1, seed=0)
+    >>> splits[1].tags
+    {'protocol': 'paper', 'split': 'rows', 'repeat': 0, 'fold': 1}
+    >>> splits.sizes(np.arange(10))
+    [(5, 5), (5, 5)]
     """
-    store, size = datasets.store, datasets.store.training_rows
-    codes = store.strata["label"].cat.remove_unused_categories().factorize()[0].astype(np.int16)
-    labels = codes[store.stratum[:size]]
-
-    def whole(parts: SubsetNumbers) -> SubsetNumbers:
-        return np.append(parts, np.full(len(store) - size, NO_SUBSET, np.int8))
-
-    def rngs(purpose: str, repeats: range) -> Iterator[np.random.Generator]:
-        return (seeded_generator(seed, purpose, protocol, repeat) for repeat in repeats)
-
-    # Under `nested`, identical rows share a fold, and count towards their rarest label.
-    unit, of_units = (
-        duplicate_groups(store.hashes[:size], labels)
-        if protocol == "nested"
-        else (slice(None), labels)
-    )
-    splits, own = Splits(), range(repeats)[batch_slice(repeats, batch, batches)]
-    for repeat, fold in zip(own, repeated_folds(of_units, folds, rngs("folds", own)), strict=True):
-        splits += each_fold(
-            whole(fold[unit]), range(folds), protocol=protocol, split="rows", repeat=repeat
-        )
-    if protocol != "nested" or batch < batches - 1:
-        return splits
-
-    if grouped := _with(datasets, store.groups):
-        by_group = _group_folds(
-            store, grouped, labels, folds, rngs("groups", range(group_repeats(repeats)))
-        )
-        for repeat, parts in enumerate(by_group):
-            facts = {"protocol": protocol, "split": "groups", "repeat": repeat}
-            of_repeat = each_fold(whole(parts), range(folds), **facts)
-            splits += _usable([replace(s, train=(*s.train, folds)) for s in of_repeat], grouped)
-    if timed := _with(datasets, store.times):
-        is_normal = datasets.normal_strata[store.stratum[:size]]
-        parts = whole(_periods(store.times[:size], np.where(is_normal, -1, labels), folds))
-        facts = {"protocol": protocol, "split": "time", "repeat": 0}
-        forward = (
-            Split(parts, tuple(range(2 * at + 1)), 2 * at + 2, facts | {"fold": at})
-            for at in range(folds)
-        )
-        splits += _usable(list(forward), timed)
+    store = datasets.store
+    labels = _label_codes(store)
+    repeats_of_batch = range(repeats)[batch_slice(repeats, batch, batches)]
+    splits = _row_splits(store, labels, protocol, folds, repeats_of_batch, seed)
+    if protocol == "nested" and batch >= batches - 1:
+        splits += _group_splits(datasets, labels, protocol, folds, group_repeats(repeats), seed)
+        splits += _time_splits(datasets, labels, protocol, folds)
     return splits
 
 
 def by_test_files(store: Store) -> Split:
-    """`data.files` train, and `data.test_files` test."""
-    return Split((np.arange(len(store)) >= store.training_rows).astype(np.int8), (0,), 1)
+    """Return the split in which `data.files` train and `data.test_files` test."""
+    is_test_row = np.arange(len(store)) >= store.training_rows
+    return Split(is_test_row.astype(np.int8), train=(0,), test=1)
 
 
-def _with(datasets: Datasets, units: NDArray[np.generic]) -> list[Dataset]:
-    """The datasets for most of whose attack rows these groups or times are known."""
-    return [d for d in datasets.within().values() if are_known(units[d.attack_rows])]
+def _label_codes(store: Store) -> LabelCodes:
+    code_of_stratum, _ = store.strata["label"].cat.remove_unused_categories().factorize()
+    return code_of_stratum.astype(np.int16)[store.stratum[: store.training_rows]]
 
 
-def _group_folds(
-    store: Store,
-    datasets: list[Dataset],
-    labels: Labels,
-    folds: int,
-    rngs: Iterator[np.random.Generator],
-) -> Iterator[SubsetNumbers]:
-    """Whole groups share a fold. The only group of an attack always trains, as the part `folds`."""
+def _pad_to_store(subsets: SubsetNumbers, store: Store) -> SubsetNumbers:
+    """Extend the subsets of the training files' rows with `NO_SUBSET` for the test files' rows."""
+    return np.append(subsets, np.full(len(store) - len(subsets), NO_SUBSET, np.int8))
+
+
+def _row_splits(
+    store: Store, labels: LabelCodes, protocol: str, folds: int, repeats: range, seed: int
+) -> Splits:
+    """Return the folds of random rows for the repeats with these numbers."""
+    rngs = [seeded_generator(seed, "folds", protocol, repeat) for repeat in repeats]
+    if protocol == "nested":
+        # Identical rows share a fold, and count towards the rarest of their labels.
+        set_of_row, set_labels = duplicate_groups(store.hashes[: len(labels)], labels)
+        set_folds = repeated_folds(set_labels, folds, rngs)
+        row_folds: Iterator[SubsetNumbers] = (fold_of_set[set_of_row] for fold_of_set in set_folds)
+    else:
+        row_folds = repeated_folds(labels, folds, rngs)
+    splits = Splits()
+    for repeat, fold_of_row in zip(repeats, row_folds, strict=True):
+        subsets = _pad_to_store(fold_of_row, store)
+        splits += each_fold(subsets, range(folds), protocol=protocol, split="rows", repeat=repeat)
+    return splits
+
+
+def _group_splits(
+    datasets: Datasets, labels: LabelCodes, protocol: str, folds: int, repeats: int, seed: int
+) -> Splits:
+    """Return the folds in which all rows of a group share a fold, and large groups are thinned."""
+    store = datasets.store
+    grouped_datasets = _datasets_with_known(store.groups, datasets)
+    if not grouped_datasets:
+        return Splits()
+    # A row without a group forms one with its duplicates.
     groups = store.groups[: len(labels)]
-    unit, of_units = duplicate_groups(
+    group_of_row, group_labels = duplicate_groups(
         np.where(groups == UNKNOWN, store.hashes[: len(labels)], groups), labels
     )
-    units = (np.unique(unit[dataset.attack_rows]) for dataset in datasets)
-    single = [only[0] for only in units if len(only) == 1]
-    rngs, thinning = tee(rngs)
-    share = np.ones(len(unit), np.float32)
-    for rows in (labels == label for label in np.flatnonzero(np.bincount(labels))):
-        sizes = np.bincount(unit[rows])
-        share[rows] = max(FEW_ROWS, np.quantile(sizes[sizes > 0], USUAL)) / sizes[unit[rows]]
-    for fold, rng in zip(repeated_folds(of_units, folds, rngs), thinning, strict=True):
-        fold[single] = folds
-        yield np.where(rng.random(len(unit), np.float32) < share, fold[unit], np.int8(NO_SUBSET))
+    chance_to_keep = _chance_to_keep(group_of_row, labels)
+    # If an attack has only one group, that group gets an extra subset which trains in every fold.
+    only_groups = _only_groups(grouped_datasets, group_of_row)
+    always_training = folds
+
+    rngs = [seeded_generator(seed, "groups", protocol, repeat) for repeat in range(repeats)]
+    splits = Splits()
+    for repeat, fold_of_group in enumerate(repeated_folds(group_labels, folds, rngs)):
+        fold_of_group[only_groups] = always_training
+        is_kept = rngs[repeat].random(len(labels), np.float32) < chance_to_keep
+        subsets = np.where(is_kept, fold_of_group[group_of_row], np.int8(NO_SUBSET))
+        subsets = _pad_to_store(subsets, store)
+        fold_splits = Splits(
+            replace(split, train=(*split.train, always_training))
+            for split in each_fold(
+                subsets, range(folds), protocol=protocol, split="groups", repeat=repeat
+            )
+        )
+        splits += _restrict_to_testable(fold_splits, grouped_datasets)
+    return splits
 
 
-def _periods(times: Times, labels: NDArray[np.integer], folds: int) -> SubsetNumbers:
-    """Part 0 is the earlier half. Then come `folds` periods, each as a gap and the rest of it.
-
-    All labels share the periods of the normal rows, which have the label -1. A label that does not
-    go on before and after the middle of those, such as an attack of one hour, gets its own.
-    """
-
-    def cuts(of_rows: Times) -> Times:
-        ends = np.quantile(of_rows, np.linspace(0.5, 1, folds + 1))
-        return np.column_stack([ends[:-1], ends[:-1] + GAP * np.diff(ends)]).ravel()
-
-    known, parts = ~np.isnan(times), np.zeros(len(times), np.int8)  # without a time, a row trains
-    is_normal = known & (labels < 0)
-    shared = cuts(times[is_normal if is_normal.any() else known])
-    for label in np.unique(labels[known]):
-        rows = np.flatnonzero(known & (labels == label))
-        is_spread = 0.2 <= np.mean(times[rows] <= shared[0]) <= 0.9
-        parts[rows] = np.searchsorted(shared if is_spread else cuts(times[rows]), times[rows])
-    return parts
-
-
-def _usable(splits: list[Split], datasets: list[Dataset]) -> Splits:
-    """Each split, for the datasets that have rows of both classes on both of its sides."""
-    names: list[list[str]] = [[] for _ in splits]
+def _only_groups(datasets: Sequence[Dataset], group_of_row: NDArray[np.int32]) -> list[int]:
+    """Return the group of each attack whose rows are all in one group."""
+    only_groups = []
     for dataset in datasets:
-        sizes = [Splits(splits).sizes(rows) for rows in (dataset.attack_rows, dataset.normal_rows)]
-        for at in np.flatnonzero(np.min(sizes, axis=(0, 2)) > 0):
-            names[at].append(dataset.name)
+        attack_groups = np.unique(group_of_row[dataset.attack_rows])
+        if len(attack_groups) == 1:
+            only_groups.append(attack_groups[0])
+    return only_groups
+
+
+def _chance_to_keep(group_of_row: NDArray[np.int32], labels: LabelCodes) -> NDArray[np.float32]:
+    """Return each row's chance to remain when large groups are thinned. It may be above 1."""
+    chances = np.ones(len(labels), np.float32)
+    for label in np.flatnonzero(np.bincount(labels)):
+        has_label = labels == label
+        groups = group_of_row[has_label]
+        sizes = np.bincount(groups)
+        thinned_size = max(MIN_THINNED_ROWS, np.quantile(sizes[sizes > 0], GROUP_SIZE_QUANTILE))
+        chances[has_label] = thinned_size / sizes[groups]
+    return chances
+
+
+def _time_splits(datasets: Datasets, labels: LabelCodes, protocol: str, folds: int) -> Splits:
+    """Return the folds that each test one period, and train on all rows before that period."""
+    store = datasets.store
+    timed_datasets = _datasets_with_known(store.times, datasets)
+    if not timed_datasets:
+        return Splits()
+    is_normal = datasets.normal_strata[store.stratum[: len(labels)]]
+    subsets = _time_subsets(store.times[: len(labels)], np.where(is_normal, -1, labels), folds)
+    subsets = _pad_to_store(subsets, store)
+    splits = Splits()
+    for fold in range(folds):
+        gap = 2 * fold + 1
+        tags = {"protocol": protocol, "split": "time", "repeat": 0, "fold": fold}
+        splits.append(Split(subsets, train=tuple(range(gap)), test=gap + 1, tags=tags))
+    return _restrict_to_testable(splits, timed_datasets)
+
+
+def _time_subsets(times: Times, labels: NDArray[np.integer], folds: int) -> SubsetNumbers:
+    """Return each row's subset by its time. Normal rows must have the label -1.
+
+    Subset 0 is the earlier half of the rows. The later half is cut into `folds` periods, and period
+    i consists of a gap, which is subset 2i + 1, and of its test rows, which are subset 2i + 2.
+
+    All labels share the periods of the normal rows. A label that does not go on both before and
+    after the middle of the normal rows, such as an attack of one hour, gets periods of its own.
+    """
+    has_time = ~np.isnan(times)
+    is_timed_normal = has_time & (labels < 0)
+    reference_rows = is_timed_normal if is_timed_normal.any() else has_time
+    shared_cuts = _time_cuts(times[reference_rows], folds)
+    subsets = np.zeros(len(times), np.int8)  # A row without a time stays in subset 0, and trains.
+    for label in np.unique(labels[has_time]):
+        rows = np.flatnonzero(has_time & (labels == label))
+        label_times = times[rows]
+        early_share = np.mean(label_times <= shared_cuts[0])
+        cuts = shared_cuts if 0.2 <= early_share <= 0.9 else _time_cuts(label_times, folds)
+        subsets[rows] = np.searchsorted(cuts, label_times)
+    return subsets
+
+
+def _time_cuts(times: Times, folds: int) -> Times:
+    """Cut the later half of the rows into periods, and return when each gap starts and ends.
+
+    >>> _time_cuts(np.arange(101.0), folds=2).tolist()
+    [50.0, 55.0, 75.0, 80.0]
+    """
+    period_bounds = np.quantile(times, np.linspace(0.5, 1, folds + 1))
+    gap_starts = period_bounds[:-1]
+    gap_ends = gap_starts + GAP_SHARE * np.diff(period_bounds)
+    return np.column_stack([gap_starts, gap_ends]).ravel()
+
+
+def _datasets_with_known(groups_or_times: NDArray[np.generic], datasets: Datasets) -> list[Dataset]:
+    """Return the datasets for most of whose attack rows these groups or times are known."""
+    return [
+        dataset
+        for dataset in datasets.within().values()
+        if are_known(groups_or_times[dataset.attack_rows])
+    ]
+
+
+def _restrict_to_testable(splits: Splits, datasets: Sequence[Dataset]) -> Splits:
+    """Restrict each split to the datasets that have both classes in its training and test rows.
+
+    A split that is left without any dataset is omitted.
+    """
+    testable_names: list[list[str]] = [[] for _ in splits]
+    for dataset in datasets:
+        attack_sizes = splits.sizes(dataset.attack_rows)
+        normal_sizes = splits.sizes(dataset.normal_rows)
+        for i, names in enumerate(testable_names):
+            if min(*attack_sizes[i], *normal_sizes[i]) > 0:
+                names.append(dataset.name)
     return Splits(
-        replace(s, datasets=tuple(own)) for s, own in zip(splits, names, strict=True) if own
+        replace(split, datasets=tuple(names))
+        for split, names in zip(splits, testable_names, strict=True)
+        if names
     )
