@@ -1,4 +1,7 @@
-"""Rows that are not independent. benchmarks/dependence.py runs the real checks on more seeds."""
+"""Splits, the screen and thresholds respect the groups and episodes that rows belong to.
+
+benchmarks/dependence.py runs the checks on real flows with more seeds.
+"""
 
 import runpy
 
@@ -24,20 +27,21 @@ START = 1_700_000_000
 
 
 def traffic():
-    """Ten hours of 100 normal hosts. `spread` is 12 hosts in 6 episodes, and `burst` one in one.
+    """Make ten hours of traffic from 100 normal hosts, with two attacks.
 
-    Both attacks have a low `ttl`, and most of their rows a high `rate`. `habit` goes with the host.
+    `spread` comes from 12 hosts in 6 episodes, and `burst` from one host in one episode. Both have
+    a low `ttl`, and most of their rows a high `rate`. `habit` depends only on the host.
     """
     rng = np.random.default_rng(0)
     kind = np.repeat(["ok", "spread", "burst"], [2000, 240, 100])
     host = np.r_[np.arange(2000) % 100, 100 + np.arange(240) % 12, [112] * 100]
-    spread = 3000 + 6000 * (np.arange(240) // 40) + rng.uniform(0, 50, 240)
-    at = np.r_[rng.uniform(0, 36_000, 2000), spread, 5000 + np.arange(100)]
+    spread_seconds = 3000 + 6000 * (np.arange(240) // 40) + rng.uniform(0, 50, 240)
+    seconds = np.r_[rng.uniform(0, 36_000, 2000), spread_seconds, 5000 + np.arange(100)]
     is_attack = kind != "ok"
     table = {
         "src_ip": [f"192.0.2.{n}" for n in host],
         "dst_ip": "198.51.100.1",
-        "at": START + at.round(),
+        "at": START + seconds.round(),
         "ttl": np.where(is_attack, 64, 128),
         "rate": rng.normal(6 * (is_attack & (rng.random(len(kind)) < 0.7))),
         "habit": rng.normal(size=113)[host],
@@ -49,13 +53,14 @@ def traffic():
 
 @pytest.fixture(scope="module")
 def datasets(tmp_path_factory):
+    """The two attacks of `traffic`, in a store with groups and times."""
     folder = tmp_path_factory.mktemp("traffic")
     traffic().to_csv(folder / "a.csv", index=False)
     return Datasets(store_of(folder, [folder / "a.csv"], **READ_SETTINGS), ATTACKS, ["ok"])
 
 
-def sides(datasets, kind):
-    """The training and the test rows of each nested split of this kind."""
+def train_and_test_tables(datasets, kind):
+    """Return the training rows and the test rows of each nested split of this kind, as tables."""
     table = traffic()
     splits = protocol_splits(datasets, "nested", folds=3, repeats=1, seed=0).where(split=kind)
     assert len(splits) == 3
@@ -64,14 +69,16 @@ def sides(datasets, kind):
 
 
 def test_hosts_and_episodes_are_counted(datasets):
-    *_, behind = define(datasets.store, ATTACKS, ["ok"], folds=3)
-    counts = behind[["dataset", "groups", "episodes"]].values.tolist()
+    """The counts equal those that `traffic` plants."""
+    *_, group_table = define(datasets.store, ATTACKS, ["ok"], folds=3)
+    counts = group_table[["dataset", "groups", "episodes"]].values.tolist()
     assert counts == [["spread", 12, 6], ["burst", 1, 1]]
 
 
 def test_no_group_is_on_both_sides(datasets):
+    """Each host is tested once, apart from the only host of `burst`, which always trains."""
     tested = []
-    for train, test in sides(datasets, "groups"):
+    for train, test in train_and_test_tables(datasets, "groups"):
         assert set(train["src_ip"]).isdisjoint(test["src_ip"])
         assert (set(train["kind"]), set(test["kind"])) == ({"ok", *ATTACKS}, {"ok", "spread"})
         tested += set(test["src_ip"])
@@ -79,14 +86,13 @@ def test_no_group_is_on_both_sides(datasets):
 
 
 def test_only_later_rows_are_tested_after_a_gap(datasets):
+    """This holds for each label, so the short `burst` is tested on periods of its own."""
     table = traffic()
-    for train, test in sides(datasets, "time"):
+    for train, test in train_and_test_tables(datasets, "time"):
         for kind, times in test.groupby("kind")["at"]:
             assert train["at"][train["kind"] == kind].max() < times.min()
-        last, first = (
-            train.query("kind == 'ok'")["at"].max(),
-            test.query("kind == 'ok'")["at"].min(),
-        )
+        last = train.query("kind == 'ok'")["at"].max()
+        first = test.query("kind == 'ok'")["at"].min()
         # A third of the later five hours is 6,000 seconds, and the gap a fifth of that.
         assert first - last == pytest.approx(1200, rel=0.2)
         assert table["at"].between(last, first, "neither").sum() > 30
@@ -94,24 +100,31 @@ def test_only_later_rows_are_tested_after_a_gap(datasets):
 
 
 def test_jobs_that_share_the_splits_make_the_same_ones(datasets, tmp_path):
+    """Two batches, saved and loaded again, equal the splits of a single job."""
     folders = [tmp_path / str(batch) for batch in range(2)]
     for batch, folder in enumerate(folders):
         protocol_splits(datasets, "nested", 3, 3, 0, batch, batches=2).save(folder)
     shared, whole = Splits.load(*folders), protocol_splits(datasets, "nested", 3, 3, 0)
     assert {split.tags["split"] for split in shared} == {"rows", "groups", "time"}
-    for one, other in zip(shared, whole, strict=True):
-        assert (one.tags, one.train, one.test) == (other.tags, other.train, other.test)
-        assert (one.subsets == other.subsets).all()
+    for split, expected in zip(shared, whole, strict=True):
+        assert (split.tags, split.train, split.test) == (
+            expected.tags,
+            expected.train,
+            expected.test,
+        )
+        assert (split.subsets == expected.subsets).all()
 
 
 def test_the_papers_protocol_has_only_random_rows(datasets):
+    """It makes no folds of groups or time, although the store has both."""
     splits = protocol_splits(datasets, "paper", folds=3, repeats=2, seed=0)
     assert [split.tags["split"] for split in splits] == ["rows"] * 6
 
 
 def test_the_screen_tests_at_each_level_that_has_enough(datasets):
-    parts = [datasets.store.folder.parent / "0.parquet"]
-    pools = draw_pools(datasets, [exact_rows(datasets, parts, 0, 5000)], 0, 5000)
+    """`habit` fools a test of rows. Only `spread` has enough groups and episodes to reject it."""
+    ingested_paths = [datasets.store.folder.parent / "0.parquet"]
+    pools = draw_pools(datasets, [exact_rows(datasets, ingested_paths, 0, 5000)], 0, 5000)
     spread, burst = (screen(pool).set_index("feature") for pool in pools)
     assert (set(spread["levels"]), set(burst["levels"])) == ({"rows, groups, episodes"}, {"rows"})
     assert spread["p_rows"]["habit"] < 0.05
@@ -121,48 +134,52 @@ def test_the_screen_tests_at_each_level_that_has_enough(datasets):
 
 @pytest.mark.parametrize("count", [1, 3, 25, 100, 1000])
 def test_the_error_rate_holds_for_any_number_of_datasets(count):
+    """The datasets share a level of 5%, and get enough shuffles to reach their share."""
     assert count * level(1, count) == pytest.approx(0.05)
-    assert 1 / (1 + shuffles(count)) / 0.95 < level(1, count)  # so a feature can still pass
+    assert 1 / (1 + shuffles(count)) / 0.95 < level(1, count)  # A feature can still pass.
 
 
 def test_the_threshold_is_set_on_groups_that_did_not_train(datasets):
+    """The calibration set is a third of the 100 normal hosts, with all their rows."""
     table = traffic()
     sample = datasets.store.sample(np.arange(len(table)), (table["kind"] != "ok").to_numpy())
-    spare, _ = calibration_rows(sample, datasets.store.times, 0.01, np.random.default_rng(0))
-    assert set(table["src_ip"][spare]).isdisjoint(table["src_ip"][~spare])
-    assert table[spare].groupby("kind")["src_ip"].nunique().to_dict() == {"ok": 33}
+    calibrates, _ = calibration_rows(sample, datasets.store.times, 0.01, np.random.default_rng(0))
+    assert set(table["src_ip"][calibrates]).isdisjoint(table["src_ip"][~calibrates])
+    assert table[calibrates].groupby("kind")["src_ip"].nunique().to_dict() == {"ok": 33}
     detector = training(datasets, ReadSettings(**READ_SETTINGS)).detector(["rate", "noise"])
     assert detector.threshold.basis.endswith("660 normal rows of groups kept out of training")
 
 
-def listed(table, labels, **dependence):
+def selected_features(table, labels, **dependence):
+    """Return the features that the selector chooses, given any groups or times."""
     selector = FeaturePopularity("ok", random_state=0).fit(table, labels, **dependence)
     return set(selector.feature_names_in_[selector.support_])
 
 
 def test_the_selector_takes_groups_and_times_in_their_usual_forms():
-    """Sixty hosts take turns, ten minutes each. A third attack, and only `rate` tells them."""
+    """Sixty hosts take turns every ten minutes. A third of them attack, which only `rate` shows."""
     rng, host = np.random.default_rng(0), np.arange(1800) // 30
     labels = np.where(host % 3 == 1, "attack", "ok")
     table = pd.DataFrame(rng.normal(size=(60, 4))[host], columns=list("abcd"))
     table["rate"] = rng.normal(1.5 * (labels == "attack"))
-    assert listed(table, labels) > {"rate"}
+    assert selected_features(table, labels) > {"rate"}
 
     names = pd.Series(host).map("192.0.2.{}".format)
     for groups in (host, list(names), pd.DataFrame({"from": names, "to": "198.51.100.1"})):
-        assert listed(table, labels, groups=groups) == {"rate"}
+        assert selected_features(table, labels, groups=groups) == {"rate"}
     seconds = START + 600 * host + np.arange(1800) % 30
     stamps = pd.to_datetime(seconds, unit="s")
     for time in (seconds, stamps, stamps.tz_localize("CET"), stamps.strftime("%d/%m/%Y %H:%M:%S")):
-        assert listed(table, labels, time=time) == {"rate"}
+        assert selected_features(table, labels, time=time) == {"rate"}
     with pytest.raises(ValueError, match="inconsistent numbers of samples"):
-        listed(table, labels, groups=host[1:])
+        selected_features(table, labels, groups=host[1:])
 
 
 def test_an_exclusive_or_among_independent_rows():
+    """Two features are selected that tell the label only together."""
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 10))).add_prefix("x")
     labels = np.where((table["x2"] > 0) ^ (table["x7"] > 0), "attack", "ok")
-    assert listed(table, labels) == {"x2", "x7"}
+    assert selected_features(table, labels) == {"x2", "x7"}
 
 
 @pytest.fixture(scope="module")
@@ -177,12 +194,13 @@ def westermo(shared):
 
 @pytest.fixture(params=[("zeek", None), ("zeek", 120), ("westermo", 60)], ids=str)
 def labelled(request):
-    """Real normal flows, with random labels by pair of hosts or by a period of so many seconds."""
+    """A function from a seed to real normal flows, labelled at random by host pair or period."""
     source, period = request.param
     return lambda seed: CHECKS["labelled"](request.getfixturevalue(source), period, seed)
 
 
 def test_random_labels_give_a_list_only_if_rows_count_as_independent(labelled):
+    """Nothing is selected with groups and times, whereas without them the selector is fooled."""
     draws = {seed: labelled(seed) for seed in range(3)}
     for seed, flows in draws.items():
         assert CHECKS["lists"](flows, seed, ("shortlist",)) == [set()]
@@ -192,18 +210,21 @@ def test_random_labels_give_a_list_only_if_rows_count_as_independent(labelled):
 
 
 def test_planted_features_are_found(labelled):
-    flows, plants = CHECKS["planted"](labelled(0), 0)
-    for found in CHECKS["lists"](flows, 0):
-        assert plants <= found
-        assert len(found) <= 4
+    """Allowing for dependence does not hide features that really tell the label."""
+    flows, planted_features = CHECKS["planted"](labelled(0), 0)
+    for selected in CHECKS["lists"](flows, 0):
+        assert planted_features <= selected
+        assert len(selected) <= 4
 
 
 def test_the_exclusive_or_is_found(labelled):
-    (found,) = CHECKS["lists"](CHECKS["exclusive_or"](labelled(0), 0), 0, ("shortlist",))
-    assert {"one", "other"} <= found
+    """The shortlist has both features of a planted pair, even among dependent rows."""
+    (selected,) = CHECKS["lists"](CHECKS["exclusive_or"](labelled(0), 0), 0, ("shortlist",))
+    assert {"one", "other"} <= selected
 
 
 def test_random_labels_by_host_are_learnt_only_in_folds_of_rows(zeek):
+    """Folds of rows reward recognising a host. Folds of groups score about as well as guessing."""
     flows = CHECKS["labelled"](zeek, None, 0)
     assert CHECKS["auc"](flows, "rows", 0) > 0.7
     assert CHECKS["auc"](flows, "groups", 0) == pytest.approx(0.5, abs=0.1)
@@ -211,6 +232,7 @@ def test_random_labels_by_host_are_learnt_only_in_folds_of_rows(zeek):
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
+    """A finished run of the studies `popularity` and `sampling` on `traffic`."""
     data = READ_SETTINGS | {"files": "a.csv", "normal": "ok"}
     project = Project(tmp_path_factory.mktemp("study"), TINY | {"data": data, "datasets": ATTACKS})
     project.config["popularity"] |= {"rankers": ["chi2"], "classifiers": ["lightgbm"]}
@@ -223,7 +245,8 @@ def study(tmp_path_factory):
 
 @pytest.mark.workflow
 def test_the_first_screen_says_what_it_rests_on(study):
-    said = " ".join((study.results / "summary.txt").read_text().split())
+    """The summary counts each attack's hosts and episodes, and warns where there is only one."""
+    summary = " ".join((study.results / "summary.txt").read_text().split())
     for words in (
         "in the hardest test that each allows.",
         "spread comes from 12 pairs of hosts in 6 episodes",
@@ -234,11 +257,12 @@ def test_the_first_screen_says_what_it_rests_on(study):
         "on unseen hosts",
         "ttl describes a machine",
     ):
-        assert words in said
+        assert words in summary
 
 
 @pytest.mark.workflow
 def test_the_table_counts_hosts_and_episodes_beside_each_splits_recall(study):
+    """The recall on unseen hosts is blank for the attack that has only one host."""
     table = pd.read_csv(study.results / "popularity/tables/detection.csv", dtype=str).fillna("")
     columns = ["Dataset", "Pairs of hosts", "Episodes", "Caught on unseen hosts"]
     assert table[columns].values.tolist() == [
@@ -249,6 +273,7 @@ def test_the_table_counts_hosts_and_episodes_beside_each_splits_recall(study):
 
 @pytest.mark.workflow
 def test_each_attack_is_tested_on_the_splits_that_it_allows(study):
+    """`burst` has no folds of groups, so later traffic is its strictest test."""
     allowed = {"spread": {"rows", "groups", "time"}, "burst": {"rows", "time"}}
     nested = study.read("popularity/evaluation").query("protocol == 'nested'")
     for scores in (nested, study.read("sampling/evaluation")):
@@ -259,6 +284,7 @@ def test_each_attack_is_tested_on_the_splits_that_it_allows(study):
 
 @pytest.mark.workflow
 def test_what_is_caught_without_traits(study):
+    """Without `ttl`, only the 70% of the attack's rows that have a high `rate` are caught."""
     recall = study.read("popularity/traits").query("dataset == 'spread' and split == 'rows'")
     assert recall.groupby("traits")["recall_1pct"].mean().to_dict() == pytest.approx(
         {True: 1, False: 0.7}, abs=0.1

@@ -29,13 +29,14 @@ OPTIONS = {"label": "kind", "groups": ["host"], "time": ["when"], "drop": ["note
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
+    """Make blocks and chunks so small that a table of 600 rows has many."""
     monkeypatch.setattr(text, "BLOCK_BYTES", 700)
     monkeypatch.setattr(matrix, "CHUNK_BYTES", 500)
 
 
 @pytest.fixture
 def flows():
-    """Much of what is special in this table shows in only one stretch of it."""
+    """A table whose special cases each show in only one range of its rows."""
     table = connections({"ok": 400, "flood": 120, "scan": 80})
     row = table.index.to_series()
     table["kind"] = table["kind"].mask(row.between(200, 330)).mask(row == 590, "FLOOD")
@@ -43,31 +44,52 @@ def flows():
     table.loc[500, "note"] = "café"
     table["host"] = "10.0.0." + (row % 9).astype(str)
     # Only the last rows show that the month comes first.
-    table["when"] = [f"01/{1 + at // 45:02}/2024 10:00:{at % 60:02}" for at in row]
+    table["when"] = [f"01/{1 + i // 45:02}/2024 10:00:{i % 60:02}" for i in row]
     return table
 
 
-def in_pieces(folder, file, pieces, form=NUMERIC):
+def store_in_pieces(folder, file, n_pieces, file_format=NUMERIC):
+    """Ingest a file in this many pieces, and return the store and the ingested files."""
     size = file.stat().st_size
-    return in_slabs(folder, [(file, Piece(at, pieces, size)) for at in range(pieces)], 2, form)
+    return store_in_slabs(
+        folder,
+        [(file, Piece(number, n_pieces, size)) for number in range(n_pieces)],
+        2,
+        file_format,
+    )
 
 
-def in_slabs(folder, pieces, per_slab, form):
+def store_in_slabs(folder, pieces, pieces_per_slab, file_format):
+    """Ingest each (file, piece) as the workflow does. Return the store and the ingested files."""
     folder.mkdir()
-    read_settings = ReadSettings(format=form, **OPTIONS)
-    parts = [folder / f"{at}.parquet" for at in range(len(pieces))]
-    for part, (file, piece) in zip(parts, pieces, strict=True):
-        ingest(file, part, read_settings, piece=piece)
-    columns = settle_columns(parts, [], read_settings)
-    starts = range(0, len(parts), per_slab)
-    slabs = {folder / f"slab {at}": parts[at : at + per_slab] for at in starts}
-    for slab, own in slabs.items():
-        matrix.write_slab(own, columns, slab)
-    join(parts, [], columns, list(slabs), folder / "store", read_settings)
-    return Store(folder / "store"), parts
+    read_settings = ReadSettings(format=file_format, **OPTIONS)
+    ingested_paths = [folder / f"{i}.parquet" for i in range(len(pieces))]
+    for ingested_path, (file, piece) in zip(ingested_paths, pieces, strict=True):
+        ingest(file, ingested_path, read_settings, piece=piece)
+    columns = settle_columns(ingested_paths, [], read_settings)
+    starts = range(0, len(ingested_paths), pieces_per_slab)
+    slabs = {
+        folder / f"slab {start}": ingested_paths[start : start + pieces_per_slab]
+        for start in starts
+    }
+    for slab, paths in slabs.items():
+        matrix.write_slab(paths, columns, slab)
+    join(ingested_paths, [], columns, list(slabs), folder / "store", read_settings)
+    return Store(folder / "store"), ingested_paths
 
 
-def assert_same(store, whole):
+def flood_pool(store, ingested_paths, batches):
+    """Return the arrays of the pool of `flood`, whose exact values are read in so many batches."""
+    datasets = Datasets(store, {"flood": ["flood"]}, ["ok"])
+    exact = [
+        exact_rows(datasets, ingested_paths, 0, 20, batch, batches) for batch in range(batches)
+    ]
+    (pool,) = draw_pools(datasets, exact, 0, 20)
+    return vars(pool.sample)
+
+
+def assert_same_store(store, whole):
+    """Assert that two stores agree in their rows, and in what they report about the first file."""
     pd.testing.assert_frame_equal(frame_of(store), frame_of(whole))
     pd.testing.assert_frame_equal(store.strata, whole.strata)
     assert categories_of(store) == categories_of(whole)
@@ -83,47 +105,50 @@ def assert_same(store, whole):
     [(3, {}), (4, {"encoding": "utf-16"}), (12, {"encoding": "cp1252", "lineterminator": "\r\n"})],
 )
 def test_pieces_give_the_store_of_the_whole_file(flows, tmp_path, pieces, saved_as):
-    flows.to_csv(file := tmp_path / "flows.csv", index=False, **saved_as)
-    store, parts = in_pieces(tmp_path / "pieces", file, pieces)
-    whole, one = in_pieces(tmp_path / "whole", file, 1)
-    assert_same(store, whole)
+    """This holds in several encodings, and for the exact values of the pools too."""
+    file = tmp_path / "flows.csv"
+    flows.to_csv(file, index=False, **saved_as)
+    store, piece_paths = store_in_pieces(tmp_path / "pieces", file, pieces)
+    whole, whole_paths = store_in_pieces(tmp_path / "whole", file, 1)
+    assert_same_store(store, whole)
     assert list(store.files[0].outcomes) == ["kept", "no label", "not finite"]
-    assert max(len(pd.read_parquet(part)) for part in parts) < 0.7 * len(store)
+    assert max(len(pd.read_parquet(path)) for path in piece_paths) < 0.7 * len(store)
 
-    few = np.array([0, 3, 240, len(store) - 1])
-    np.testing.assert_array_equal(store.take(few), whole.take(few))
-    found = []
-    for own, files, batches in ((store, parts, 3), (whole, one, 1)):
-        datasets = Datasets(own, {"flood": ["flood"]}, ["ok"])
-        exact = [exact_rows(datasets, files, 0, 20, at, batches) for at in range(batches)]
-        found += [vars(pool.sample) for pool in draw_pools(datasets, exact, 0, 20)]
-    np.testing.assert_equal(*found)
+    few_rows = np.array([0, 3, 240, len(store) - 1])
+    np.testing.assert_array_equal(store.take(few_rows), whole.take(few_rows))
+    np.testing.assert_equal(
+        flood_pool(store, piece_paths, batches=3), flood_pool(whole, whole_paths, batches=1)
+    )
 
 
 def test_a_file_that_is_no_table_despite_its_name_stays_whole(flows, tmp_path):
-    flows.to_json(file := tmp_path / "a.csv", orient="records", lines=True)
-    store, _ = in_pieces(tmp_path / "pieces", file, 4)
-    assert_same(store, in_pieces(tmp_path / "whole", file, 1)[0])
+    """JSON lines in a file called `.csv` give the same store with any number of pieces."""
+    file = tmp_path / "a.csv"
+    flows.to_json(file, orient="records", lines=True)
+    store, _ = store_in_pieces(tmp_path / "pieces", file, 4)
+    assert_same_store(store, store_in_pieces(tmp_path / "whole", file, 1)[0])
 
 
 def test_a_format_that_may_have_text_stays_whole(flows, tmp_path):
     """Alone, the first rows would pass for numbers, and 0x0303 would become 771."""
     flows["version"] = np.where(flows.index < 250, "0x0303", "unknown")
-    flows.to_csv(file := tmp_path / "flows.csv", index=False)
-    store, _ = in_pieces(tmp_path / "pieces", file, 4, "table")
+    file = tmp_path / "flows.csv"
+    flows.to_csv(file, index=False)
+    store, _ = store_in_pieces(tmp_path / "pieces", file, 4, "table")
     assert categories_of(store) == {"version": ["0x0303", "unknown"]}
-    assert_same(store, in_pieces(tmp_path / "whole", file, 1, "table")[0])
+    assert_same_store(store, store_in_pieces(tmp_path / "whole", file, 1, "table")[0])
 
 
 def test_missing_cells_are_counted_over_all_slabs(flows, tmp_path):
-    files = [(tmp_path / f"{at}.csv", WHOLE) for at in range(3)]
-    for at, (file, _) in enumerate(files):
-        flows[at::3].assign(kind=["ok", "OK", "scan"][at]).to_csv(file, index=False)
-    store, _ = in_slabs(tmp_path / "slabs", files, 1, "table")
-    absent = flows.index[flows["rate"].isna()] % 3
+    """Two spellings of a label are counted together. A deleted slab gives a clear error."""
+    files = [(tmp_path / f"{i}.csv", WHOLE) for i in range(3)]
+    for i, (file, _) in enumerate(files):
+        flows[i::3].assign(kind=["ok", "OK", "scan"][i]).to_csv(file, index=False)
+    store, _ = store_in_slabs(tmp_path / "slabs", files, 1, "table")
+    file_of_missing_cell = flows.index[flows["rate"].isna()] % 3
     assert pd.read_parquet(store.folder / "missing.parquet").values.tolist() == [
-        ["rate", "ok", (absent < 2).sum()],
-        ["rate", "scan", (absent == 2).sum()],
+        ["rate", "ok", (file_of_missing_cell < 2).sum()],
+        ["rate", "scan", (file_of_missing_cell == 2).sum()],
     ]
     (tmp_path / "slabs/slab 1/values.f32").unlink()
     with pytest.raises(InputError, match=r"is missing\. Delete its folder and"):
@@ -131,32 +156,45 @@ def test_missing_cells_are_counted_over_all_slabs(flows, tmp_path):
 
 
 def test_the_limit_on_labels_is_that_of_a_file(flows, tmp_path, monkeypatch):
+    """No piece exceeds the limit, but the whole file does."""
     monkeypatch.setattr(limits, "LABELS", 5)
-    flows.assign(kind=flows.index // 100).to_csv(file := tmp_path / "flows.csv", index=False)
+    file = tmp_path / "flows.csv"
+    flows.assign(kind=flows.index // 100).to_csv(file, index=False)
     with pytest.raises(InputError, match="limit of 5 labels"):
-        in_pieces(tmp_path / "pieces", file, 5)
+        store_in_pieces(tmp_path / "pieces", file, 5)
 
 
 def test_an_error_names_the_line_in_the_file(flows, tmp_path):
+    """Lines are counted from the start of the file, and not from that of the piece."""
     lines = flows.drop(columns="note").to_csv(index=False).splitlines()
     lines[500] += ",1"
-    (file := tmp_path / "flows.csv").write_text("\n".join(lines))
+    file = tmp_path / "flows.csv"
+    file.write_text("\n".join(lines))
     with pytest.raises(InputError, match=r"flows\.csv, line 501: 8 fields.*need quotes"):
-        in_pieces(tmp_path / "pieces", file, 5)
+        store_in_pieces(tmp_path / "pieces", file, 5)
 
 
 def test_only_a_whole_file_without_a_kept_row_is_refused(flows, tmp_path):
-    flows.assign(kind=None).to_csv(file := tmp_path / "flows.csv", index=False)
+    """The error counts the dropped rows of all pieces together."""
+    file = tmp_path / "flows.csv"
+    flows.assign(kind=None).to_csv(file, index=False)
     with pytest.raises(InputError, match=r"every row was dropped \(no label: 600\)"):
-        in_pieces(tmp_path / "pieces", file, 5)
+        store_in_pieces(tmp_path / "pieces", file, 5)
 
 
 def test_which_files_are_cut_and_which_share_a_slab(monkeypatch):
+    """Only large, uncompressed tables of a numeric format are cut, and none with incidents."""
     sizes = {"a.csv": 100, "b.csv": 250, "c.CSV": 900, "d.csv.gz": 900, "e.csv": 90_000}
     monkeypatch.setattr(inputs, "raw_mb", sizes.get)
     data = Data(files=["a.csv"])
     files = {name: inputs.Input(name, data) for name in sizes}
-    assert [len(own.pieces()) for own in files.values()] == [1, 1, 4, 1, inputs.MOST_PIECES]
+    assert [len(raw_input.pieces()) for raw_input in files.values()] == [
+        1,
+        1,
+        4,
+        1,
+        inputs.MOST_PIECES,
+    ]
     assert len(inputs.Input("e.csv", Data(files=["a.csv"], format="netflow")).pieces()) == 1
     assert len(inputs.Input("e.csv", data, incidents="incidents.csv").pieces()) == 1
     assert inputs.slabs(files) == [["a.csv", "b.csv"], ["c.CSV"], ["d.csv.gz"], ["e.csv"]]
@@ -164,13 +202,15 @@ def test_which_files_are_cut_and_which_share_a_slab(monkeypatch):
 
 @pytest.mark.workflow
 def test_the_workflow_cuts_a_large_file(tmp_path):
+    """A file of 420 MB is ingested by three jobs, and its rows keep their order."""
     table = connections({"ok": 700, "flood": 140}).fillna(0)
-    with (file := tmp_path / "large.csv").open("w") as large:
+    file = tmp_path / "large.csv"
+    with file.open("w") as large:
         header, *lines = table.to_csv(index=False).splitlines()
         print(f"{header},payload", file=large)
         large.writelines(f"{line},{'x' * 500_000}\n" for line in lines)
-    (tmp_path / "form.yaml").write_text("extends: table\nnumeric: true\n")
-    data = {"format": "form.yaml", "label": "kind", "normal": "ok", "drop": ["payload", "flag"]}
+    (tmp_path / "format.yaml").write_text("extends: table\nnumeric: true\n")
+    data = {"format": "format.yaml", "label": "kind", "normal": "ok", "drop": ["payload", "flag"]}
     config = {"name": "large", "data": data | {"files": "large.csv"}, "datasets": {"x": ["flood"]}}
     project = Project(tmp_path, config)
     project.run("results/large/parts/pools/x.npz")

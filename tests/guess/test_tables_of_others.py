@@ -15,17 +15,17 @@ ATTACK = (KINDS != "normal").astype(int)
 ROWS = np.arange(len(KINDS))
 
 
-def counts(high=100, seed=0):
+def random_counts(high=100, seed=0):
     return np.random.default_rng(seed).integers(0, high, len(KINDS))
 
 
 @pytest.fixture
 def study(tmp_path):
-    """The section `data` that `featpop init` writes for these columns, and its store."""
+    """A function that runs `featpop init` on some columns, and returns `data` and the store."""
 
     def read(columns, index=None, **options):
         file = tmp_path / "a.csv"
-        table = pd.DataFrame({"dur": counts(seed=1) / 8, "label": KINDS} | columns, index)
+        table = pd.DataFrame({"dur": random_counts(seed=1) / 8, "label": KINDS} | columns, index)
         table.to_csv(file, index=index is not None, **options)
         data = loaded(tmp_path, config_text([str(file)])).data
         return data, store_of(tmp_path / "study", [file], **data.read_settings())
@@ -34,30 +34,36 @@ def study(tmp_path):
 
 
 def test_counts_per_address_or_port_are_measurements(study):
+    """A column stays a feature if its name only mentions an address, a port or a date."""
     names = ["TnBPSrcIP", "TnP_Per_Dport", "AR_P_Proto_P_Sport", "N_IN_Conn_P_DstIP"]  # Bot-IoT
     names += ["unique_dst_ips", "same_src_port", "has_ip", "bad_checksum", "days_since_date"]
-    columns = dict.fromkeys([*names, "dport"], counts()) | {"free_bytes": 2e9 + counts(10**8)}
+    columns = dict.fromkeys([*names, "dport"], random_counts()) | {
+        "free_bytes": 2e9 + random_counts(10**8)
+    }
     data, store = study(columns)
     assert set(store.features) == {"dur", "free_bytes", *names}
     assert data.port == "dport"
 
 
 def test_no_port_time_or_counter_of_tshark_or_ipfix_is_a_feature(study):
+    """Durations and flags with similar names remain features."""
     names = ["tcp.dstport", "udp.dstport", "udp.port", "sourceTransportPort", "Des_port", "tcp.ack"]
     names += ["frame.time_relative", "flowStartMilliseconds", "src2dst_first_seen_ms", "PID"]
     names += ["frame.number", "tcp.stream", "tcp.options.timestamp.tsval", "unique_id"]
-    kept = dict.fromkeys(["frame.time_delta", "tcp.flags.ack", "response_time"], counts())
-    _, store = study(dict.fromkeys(names, counts()) | kept | {"Time": ROWS / 7})
+    kept = dict.fromkeys(["frame.time_delta", "tcp.flags.ack", "response_time"], random_counts())
+    _, store = study(dict.fromkeys(names, random_counts()) | kept | {"Time": ROWS / 7})
     assert set(store.features) == {"dur", *kept}
 
 
-@pytest.mark.parametrize("none", ["0", "-"])
-def test_addresses_in_a_few_rows_are_no_feature(study, none):
-    _, store = study({"arp.dst.proto_ipv4": np.where(ROWS % 40, none, "192.168.0.1")})
+@pytest.mark.parametrize("placeholder", ["0", "-"])
+def test_addresses_in_a_few_rows_are_no_feature(study, placeholder):
+    """A column of addresses is dropped even if most of its cells hold a placeholder."""
+    _, store = study({"arp.dst.proto_ipv4": np.where(ROWS % 40, placeholder, "192.168.0.1")})
     assert store.features == ["dur"]
 
 
 def test_a_few_words_beside_one_number_are_categories(study):
+    """The words are not taken for missing numbers, which would make the column constant."""
     _, store = study({"method": np.select([ROWS < 4, ROWS > 296], ["GET", "POST"], "0")})
     assert categories_of(store) == {"method": ["0", "GET", "POST"]}
 
@@ -65,7 +71,8 @@ def test_a_few_words_beside_one_number_are_categories(study):
 @pytest.mark.parametrize("name", ["y", "mpls.label", "ipv6_flow_label"])
 @pytest.mark.parametrize("label", [KINDS, ATTACK])
 def test_an_unrelated_flag_named_like_a_label_is_no_rival(study, name, label):
-    data, _ = study({name: counts(2), "label": label})
+    """A random 0/1 column does not compete with the real label column."""
+    data, _ = study({name: random_counts(2), "label": label})
     assert data.label == "label"
 
 
@@ -75,17 +82,26 @@ def test_a_label_that_mostly_agrees_is_a_rival(study):
 
 
 def test_numbered_kinds_keep_their_normal_rows(study):
+    """The rows that the 0/1 label calls normal get the label `normal` in place of a number."""
     data, store = study({"label": ATTACK, "attack_type": pd.factorize(KINDS)[0]})
     assert (data.label, data.normal) == ("attack_type", ["normal"])
     assert set(store.strata["label"]) == {"normal", "1", "2", "3"}
 
 
-def test_rs_row_names_may_be_words(study):
+def test_row_names_written_by_r_may_be_words(study):
+    """R writes no heading above its row names, and they do not become a feature."""
     names = [f"flow{row}" for row in ROWS]
     _, store = study({}, names, sep="\t", index_label=False, quoting=csv.QUOTE_NONNUMERIC)
     assert (store.features, len(store)) == (["dur"], len(KINDS))
 
 
 def test_columns_may_be_named_by_numbers_in_any_order(study):
-    _, store = study({"dur": np.where(ROWS % 5, counts(), None), "443": counts(), "80": counts()})
+    """A header with names such as `443` is not mistaken for a row of values."""
+    _, store = study(
+        {
+            "dur": np.where(ROWS % 5, random_counts(), None),
+            "443": random_counts(),
+            "80": random_counts(),
+        }
+    )
     assert set(store.features) == {"dur", "443", "80"}
