@@ -1,1 +1,1 @@
-"""From fitted models to metrics and their statistics."""
+"""Train and test models, and compute the metrics and statistics that compare them."""

@@ -1,7 +1,7 @@
-"""Train, then test: the one loop that every study's experiments run in."""
+"""Cross-validation: the one loop of training and testing that all studies' experiments use."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,29 +15,93 @@ from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset
 from featpop.progress import progress
 
-if TYPE_CHECKING:
-    from featpop.evaluation.scoring import Counts
+if TYPE_CHECKING:  # Importing `scoring` loads Numba, so it waits until a function needs it.
+    from featpop.evaluation.scoring import Counts, StorePass
 
 T = TypeVar("T")
 Tags = Mapping[str, Any]
+"""Some columns of one row of results, by name."""
 Fit = Callable[[Sample, int], Any]
-"""Takes training rows and a seed, and returns a `Scorer`. `Learner.fit` is one."""
+"""A function from training rows and a seed to a model that scores rows, such as `Learner.fit`."""
+Training = Callable[[str, Split], tuple[Sample, int]]
+"""A function from a dataset's name and a split to the training rows and the seed."""
+
+_ModelKey = tuple[Fit, frozenset[str]]
+"""A candidate's `fit` and features. Candidates with the same key share one model."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """One of the models that are compared."""
+    """One classifier and list of features, which a cross-validation compares with others.
+
+    Parameters
+    ----------
+    tags : dict
+        The columns that identify the candidate in the results, such as `{"classifier": "knn"}`.
+    fit : callable
+        A function that takes the training rows as a `Sample` and a seed, and returns a model.
+        `Learner.fit` is such a function.
+    features : collection of str, optional
+        The names of the features to train and test on. By default, all features.
+
+    Examples
+    --------
+    >>> from featpop.learners.catalog import LEARNERS
+    >>> candidate = Candidate({"list": "short"}, LEARNERS["lightgbm"].fit, ["bytes", "duration"])
+    >>> candidate.features
+    ['bytes', 'duration']
+    """
 
     tags: Tags
-    """The columns that tell its results from the others'."""
     fit: Fit
     features: Collection[str] | None = None
-    """With None, all."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One candidate, trained and tested on one split of one dataset."""
+    """One candidate, trained on one split of one dataset and ready to be measured.
+
+    `cross_validate` creates the trials, and passes each to its argument `measure`. A trial on a
+    `Sample` has `model` and `test`. A trial on a `Dataset` has `counts` instead, because its test
+    rows may be too many to hold in memory.
+
+    Attributes
+    ----------
+    split : Split
+        The split that gave the training and test rows.
+    model : object or None
+        What the candidate's `fit` returned, or None for a `Dataset`.
+    n_features : int
+        The number of features that the model was trained on.
+    n_train : int
+        The number of training rows.
+    n_train_attack : int
+        The number of attack rows among the training rows.
+    train_seconds : float
+        The CPU time that training took.
+    test : Sample or None
+        The test rows with only the candidate's features, or None for a `Dataset`.
+    counts : Counts or None
+        The test rows counted by their scores, or None for a `Sample`.
+    tags : dict
+        The name of the dataset under `dataset`, and the tags of the split and of the candidate.
+
+    Examples
+    --------
+    >>> from featpop.data.splitting.splits import each_fold
+    >>> from featpop.learners.catalog import LEARNERS
+    >>> is_odd = np.arange(40) % 2 == 1
+    >>> sample = Sample.of(is_odd[:, None].astype(float), is_odd)
+    >>> splits = each_fold(np.arange(40, dtype=np.int8) // 20, folds=[0, 1])
+    >>> tree = Candidate({}, LEARNERS["decision_tree"].fit)
+    >>> def count_flagged(trial):
+    ...     return {"flagged": np.sum(trial.model(trial.test.values) > 0.5)}
+    >>> training = all_training_rows(sample, seed=0)
+    >>> cross_validate({"odd": sample}, splits, [tree], training, measure=count_flagged)
+      dataset  fold  flagged
+    0     odd     0       10
+    1     odd     1       10
+    """
 
     split: Split
     model: Any
@@ -46,19 +110,17 @@ class Trial:
     n_train_attack: int
     train_seconds: float
     test: Sample | None = None
-    """The test rows, unless they are too many to hold, as those of a `Dataset` may be."""
     counts: "Counts | None" = None
-    """For a `Dataset`: the test rows counted by score, in place of the scores."""
     tags: Tags = field(default_factory=dict)
 
     @cached_property
     def timed_scores(self) -> tuple[Scores, float]:
-        """The test rows' scores, and the CPU seconds that they took."""
+        """The test rows' scores, and the CPU seconds that scoring took. This needs `test`."""
         assert self.test
         return timed_call(self.model, self.test.values)
 
-    def ranking(self) -> dict[str, float]:
-        """AUC, AUPRC, and recall at fixed rates of false alarms."""
+    def ranking_metrics(self) -> dict[str, float]:
+        """Return the AUC, the AUPRC, and the recall at fixed false-alarm rates, by name."""
         from featpop.evaluation.scoring import curve_on
 
         if self.counts:
@@ -71,114 +133,189 @@ def cross_validate(
     datasets: Mapping[str, Sample | Dataset],
     splits: Iterable[Split],
     candidates: Sequence[Candidate] | Callable[[Split], Sequence[Candidate]],
-    training: Callable[[str, Split], tuple[Sample, int]],
-    measure: Callable[[Trial], Tags | pd.DataFrame] = Trial.ranking,
+    training: Training,
+    measure: Callable[[Trial], Tags | pd.DataFrame] = Trial.ranking_metrics,
     peers: Mapping[str, np.ndarray] | None = None,
 ) -> pd.DataFrame:
     """Train every candidate on every split of every dataset, and test it on that split's test rows.
 
     Parameters
     ----------
-    datasets : by name, rows in memory or in the store. The store is read once for many models.
-    splits : see `featpop.data.splitting.splits`.
-    candidates : the models to compare, or a function that gives each split's. Equal ones are fitted
-        once.
-    training : gives the training rows and the seed, for a dataset's name and a split. If it gives
-        several datasets the very same sample, they share their models.
-    measure : turns a trial into a row of results, or into several.
-    peers : by dataset, a class from 0 to 3 for each stratum, such as "on the attack's port".
-        Metrics can then use the rows of some classes alone.
+    datasets : dict of str to Sample or Dataset
+        The rows to test on, by the dataset's name. A `Sample` holds its rows in memory. A `Dataset`
+        leaves them in the store, which is then read once for many models. All `Dataset`s must
+        belong to the same store.
+    splits : iterable of Split
+        The divisions into training and test rows; see `featpop.data.splitting.splits`. A split that
+        names its datasets is used only for those.
+    candidates : list of Candidate, or callable
+        The candidates to compare, or a function that returns them for a split. Candidates that have
+        the same `fit` and features share one model.
+    training : callable
+        A function that takes a dataset's name and a split, and returns the training rows as a
+        `Sample` and the seed. If it returns the very same `Sample` object for successive datasets
+        of a split, those datasets share their models. `all_training_rows` makes such a function.
+    measure : callable, default=Trial.ranking_metrics
+        A function that takes a `Trial`. It returns one row of results as a dict, or several rows as
+        a data frame, and must do the same for every trial.
+    peers : dict of str to ndarray, optional
+        For each `Dataset`, the peer class of each stratum of the store: a number from 0 to 3 that
+        stands for something like "on the attack's port". `measure` can then compute metrics on the
+        rows of some classes alone, with `Tally.curve`.
 
     Returns
     -------
-    The rows of `measure`, with the column `dataset` and the facts of the split and the candidate.
+    pandas.DataFrame
+        The rows that `measure` returned, ordered by split, then dataset, then candidate. They also
+        have the column `dataset`, and a column for each tag of the split and of the candidate.
 
     Examples
     --------
+    The one feature of these 40 rows gives their class away. The first 20 rows are fold 0.
+
     >>> from featpop.data.splitting.splits import each_fold
     >>> from featpop.learners.catalog import LEARNERS
-    >>> rows = Sample.of(np.arange(40.0)[:, None] % 2, np.arange(40) % 2 == 1)
+    >>> is_odd = np.arange(40) % 2 == 1
+    >>> sample = Sample.of(is_odd[:, None].astype(float), is_odd)
     >>> splits = each_fold(np.arange(40, dtype=np.int8) // 20, folds=[0, 1])
     >>> tree = Candidate({"model": "tree"}, LEARNERS["decision_tree"].fit)
-    >>> found = cross_validate({"odd": rows}, splits, [tree], all_training_rows(rows, seed=0))
-    >>> found[["dataset", "fold", "model", "auc"]].values.tolist()
-    [['odd', 0, 'tree', 1.0], ['odd', 1, 'tree', 1.0]]
+    >>> results = cross_validate({"odd": sample}, splits, [tree], all_training_rows(sample, seed=0))
+    >>> results[["dataset", "fold", "model", "auc"]]
+      dataset  fold model  auc
+    0     odd     0  tree  1.0
+    1     odd     1  tree  1.0
     """
+    store_pass = _store_pass_for(datasets.values())
     results: list[Any] = []
-    waiting: list[Trial] = []
-    store_pass = None
-    for stored in [data for data in datasets.values() if isinstance(data, Dataset)][:1]:
-        from featpop.evaluation.scoring import StorePass  # which loads Numba
+    unmeasured: list[Trial] = []
 
-        store_pass = StorePass(stored.store)
-
-    def finish_waiting() -> None:
+    def measure_pending_trials() -> None:
         if store_pass:
             store_pass.run()
-        for trial in waiting:
-            found: Any = measure(trial)
-            is_table = isinstance(found, pd.DataFrame)
-            results.append(found.assign(**trial.tags) if is_table else {**trial.tags, **found})
-        waiting.clear()
+        results.extend(_with_tags(measure(trial), trial.tags) for trial in unmeasured)
+        unmeasured.clear()
 
     for split in progress("splits", list(splits)):
-        compared = candidates(split) if callable(candidates) else candidates
-        previous, fitted = None, dict[Any, Trial]()
-        for name, data in filter(lambda item: split.is_for(item[0]), datasets.items()):
-            train, seed = training(name, split)
-            fitted, previous = fitted if train is previous else {}, train
-            test = data[split.tests(data.rows)] if isinstance(data, Sample) else None
-            trials: dict[Any, Trial] = {}
-            for candidate in compared:
-                features = train.features if candidate.features is None else candidate.features
-                if (key := (candidate.fit, frozenset(features))) not in fitted:
-                    rows = train.only(features)
-                    model, seconds = timed(candidate.fit, rows, seed)
-                    sizes = len(rows.features), len(rows.attack), int(rows.attack.sum())
-                    fitted[key] = Trial(split, model, *sizes, seconds)
-                if key not in trials and store_pass and isinstance(data, Dataset):
-                    groups = peers[name] if peers else None
-                    counts = store_pass.add(data, split, fitted[key].model, features, groups)
-                    trials[key] = replace(fitted[key], model=None, counts=counts)
-                elif key not in trials:
-                    trials[key] = replace(fitted[key], test=test and test.only(features))
-                facts = {"dataset": name, **split.tags, **candidate.tags}
-                waiting.append(replace(trials[key], tags=facts))
+        split_candidates = candidates(split) if callable(candidates) else candidates
+        unmeasured.extend(_trials(split, datasets, split_candidates, training, store_pass, peers))
+        # Trials on the store wait for as long as memory allows, so that one pass serves many.
         if not store_pass or store_pass.is_full:
-            finish_waiting()
-    finish_waiting()
-    is_tables = results and isinstance(results[0], pd.DataFrame)
-    return pd.concat(results, ignore_index=True) if is_tables else pd.DataFrame(results)
+            measure_pending_trials()
+    measure_pending_trials()
+    if results and isinstance(results[0], pd.DataFrame):
+        return pd.concat(results, ignore_index=True)
+    return pd.DataFrame(results)
 
 
-def all_training_rows(sample: Sample, seed: int) -> Callable[[str, Split], tuple[Sample, int]]:
-    """A `training` for `cross_validate` that undersamples nothing."""
-    return lambda _, split: (sample[split.trains(sample.rows)], seed)
+def _store_pass_for(datasets: Iterable[Sample | Dataset]) -> "StorePass | None":
+    """Return a pass over the store of the first `Dataset`, or None if all rows are in memory."""
+    for dataset in datasets:
+        if isinstance(dataset, Dataset):
+            from featpop.evaluation.scoring import StorePass
+
+            return StorePass(dataset.store)
+    return None
+
+
+def _trials(
+    split: Split,
+    datasets: Mapping[str, Sample | Dataset],
+    candidates: Sequence[Candidate],
+    training: Training,
+    store_pass: "StorePass | None",
+    peers: Mapping[str, np.ndarray] | None,
+) -> Iterator[Trial]:
+    """Train the models of one split, and yield a trial for each dataset and candidate.
+
+    The counts of a trial on a `Dataset` are complete only after `store_pass` has run.
+    """
+    previous_train = None
+    trained: dict[_ModelKey, Trial] = {}  # These trials have a model, but no test rows yet.
+    for name, dataset in datasets.items():
+        if not split.is_for(name):
+            continue
+        train, seed = training(name, split)
+        if train is not previous_train:
+            trained = {}
+        previous_train = train
+        test = dataset[split.tests(dataset.rows)] if isinstance(dataset, Sample) else None
+        trials: dict[_ModelKey, Trial] = {}
+        for candidate in candidates:
+            features = train.features if candidate.features is None else candidate.features
+            key = (candidate.fit, frozenset(features))
+            if key not in trained:
+                trained[key] = _train(candidate.fit, train.only(features), split, seed)
+            if key not in trials:
+                if test is not None:
+                    trials[key] = replace(trained[key], test=test.only(features))
+                else:
+                    assert store_pass
+                    assert isinstance(dataset, Dataset)
+                    peer_classes = peers[name] if peers else None
+                    model = trained[key].model
+                    counts = store_pass.add(dataset, split, model, features, peer_classes)
+                    trials[key] = replace(trained[key], model=None, counts=counts)
+            yield replace(trials[key], tags={"dataset": name, **split.tags, **candidate.tags})
+
+
+def _train(fit: Fit, train: Sample, split: Split, seed: int) -> Trial:
+    """Fit a model to the training rows, and return it in a trial that has no test rows yet."""
+    model, seconds = timed(fit, train, seed)
+    return Trial(
+        split=split,
+        model=model,
+        n_features=len(train.features),
+        n_train=len(train.attack),
+        n_train_attack=int(train.attack.sum()),
+        train_seconds=seconds,
+    )
+
+
+def _with_tags(result: Tags | pd.DataFrame, tags: Tags) -> Tags | pd.DataFrame:
+    """Add a trial's tags to the row, or the table of rows, that `measure` has returned."""
+    if isinstance(result, pd.DataFrame):
+        return result.assign(**tags)
+    return {**tags, **result}
+
+
+def all_training_rows(sample: Sample, seed: int) -> Training:
+    """Return a `training` for `cross_validate` that takes all of a split's training rows."""
+    return lambda _name, split: (sample[split.trains(sample.rows)], seed)
 
 
 def out_of_fold_scores(sample: Sample, splits: Iterable[Split], fit: Fit, seed: int) -> Scores:
-    """Each tested row's score, or scores, by the model of the split that tests it."""
-    rows, scores = [], []
+    """Score each row with the model of the split that tests it, and return the scores.
 
-    def keep(trial: Trial) -> Tags:
+    They are in the order of the sample, without the rows that no split tests. No row may be tested
+    twice. If the model gives several numbers for a row, the result has a column for each.
+    """
+    rows_by_split = []
+    scores_by_split = []
+
+    def collect_scores(trial: Trial) -> Tags:
         assert trial.test
-        rows.append(trial.test.rows)
-        scores.append(trial.model(trial.test.values))
+        rows_by_split.append(trial.test.rows)
+        scores_by_split.append(trial.model(trial.test.values))
         return {}
 
-    cross_validate(
-        {"": sample}, splits, [Candidate({}, fit)], all_training_rows(sample, seed), keep
-    )
-    places = pd.Index(np.concatenate(rows)).get_indexer(sample.rows)
-    return np.concatenate(scores)[places[places >= 0]]
+    training = all_training_rows(sample, seed)
+    cross_validate({"": sample}, splits, [Candidate({}, fit)], training, collect_scores)
+    positions = pd.Index(np.concatenate(rows_by_split)).get_indexer(sample.rows)
+    is_tested = positions >= 0
+    return np.concatenate(scores_by_split)[positions[is_tested]]
 
 
 def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
-    """The result, and the CPU seconds that it took."""
+    """Call `work` with the arguments, and return its result and the CPU seconds that it took."""
     start = time.process_time()
-    return work(*arguments), time.process_time() - start
+    result = work(*arguments)
+    return result, time.process_time() - start
 
 
 def timed_call(model: Callable[[Any], T], values: Any) -> tuple[T, float]:
-    model(values[:1])  # compiling is no part of the time
+    """Apply a model to rows, and return its result and the CPU seconds that it took.
+
+    The model is first applied to one row, so that the time does not include any compiling.
+    """
+    model(values[:1])
     return timed(model, values)

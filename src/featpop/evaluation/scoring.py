@@ -1,76 +1,130 @@
-"""Score test rows by the compiled kernel. A store's normal rows are read once for many models."""
+"""Score test rows, by the compiled kernel wherever a model allows it.
+
+A store may hold millions of normal rows, so `StorePass` reads them once for many models.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.arrays import FeatureValues, RowIndices, Scores
+from featpop.arrays import FeatureValues, Mask, RowIndices, Scores
 from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset
 from featpop.data.store.store import Store
-from featpop.evaluation.tally import Curve, Tally, curve_of
+from featpop.evaluation.tally import NOT_COUNTED, Curve, PeerClasses, Tally, curve_of
 from featpop.learners.model import DEFAULT_THRESHOLD, Model
 from featpop.progress import progress
 from featpop.trees import kernel
 from featpop.trees.forest import DistinctScorer, Forest
 
-GROUPS = 4
-"""A tally counts rows apart by their peer class: on the attack's port, in its file, both or not."""
+N_PEER_CLASSES = 4
+"""A row may be on the attack's port, in the attack's file, both, or neither."""
 TALLY_BYTES = 200 << 20
-"""Tallies grow with an attack's rows. Once those that wait are this large, the store is read."""
+"""The memory that waiting tallies may take before the store is read. They grow with attack rows."""
 GATHERED_BYTES = 64 << 20
-"""Of test rows in memory at a time, for all splits together."""
+"""The approximate size of the test rows that are in memory at a time, for all splits together."""
 
 
 class ColumnScorer:
-    """Scores a float32 array of features x rows. `columns` picks the model's features from it."""
+    """Scores a float32 array of features x rows with a model.
+
+    It uses the kernel's fast path if the model's trees allow that, and otherwise calls the model.
+
+    Parameters
+    ----------
+    model : callable
+        A `Model`, or any function that scores an array of rows x features.
+    columns : ndarray of int
+        For each of the model's features, its index among the features of the array.
+
+    Attributes
+    ----------
+    score_distinct : DistinctScorer
+        Scores the array, without repeating the score of each row that was merged with another.
+    needed_columns : ndarray of int
+        The features of the array that scoring needs. The others may hold anything.
+    """
 
     def __init__(self, model: Any, columns: RowIndices) -> None:
-        def by_library(values: FeatureValues) -> tuple[Scores, NDArray[np.uint32]]:
+        def score_by_model(values: FeatureValues) -> tuple[Scores, NDArray[np.uint32]]:
             scores = model(values[columns].T) if values.shape[1] else np.empty(0)
             return scores, np.arange(len(scores), dtype=np.uint32)
 
+        self.score_distinct: DistinctScorer = score_by_model
+        self.needed_columns = columns
         forest = model.forest if isinstance(model, Model) else None
-        compiled = forest and forest.compiled(columns, model.fill)
-        self.distinct: DistinctScorer = compiled or by_library
-        self.reads = columns[np.unique(forest.feature)] if forest and compiled else columns
+        if forest and (score_by_kernel := forest.compiled(columns, model.fill)):
+            self.score_distinct = score_by_kernel
+            self.needed_columns = columns[np.unique(forest.feature)]
 
     def __call__(self, values: FeatureValues) -> Scores:
-        scores, which = self.distinct(values)
-        return scores[which]
+        """Return the score of each row of a float32 array of features x rows."""
+        scores, score_indices = self.score_distinct(values)
+        return scores[score_indices]
 
 
 def curve_on(model: Any, test: Sample) -> Curve:
     """Score test rows that are in memory, and return their curve."""
     scorer = ColumnScorer(model, np.arange(len(test.features)))
-    return curve_of(scorer(np.ascontiguousarray(test.values.T, np.float32)), test.attack)
+    scores = scorer(np.ascontiguousarray(test.values.T, np.float32))
+    return curve_of(scores, test.attack)
 
 
 @dataclass(frozen=True)
 class Counts:
+    """The outcome of testing one model on rows in the store."""
+
     tally: Tally
+    """The test rows, counted by their scores."""
     fitted: bool
-    """False if the model gives every row the same score."""
+    """False if the model has learned nothing, and so gives every row the same score."""
+
+
+class _WaitingTally(NamedTuple):
+    """A tally that still lacks its normal rows."""
+
+    tally: Tally
+    classes_key: bytes
+    """The peer class of each stratum, or `NOT_COUNTED` for a stratum that is not normal.
+
+    The int8 array is held as bytes, so that it can be a key under which tallies share their work.
+    """
+
+
+class _AttackRows(NamedTuple):
+    """The attack rows of a dataset that a split tests."""
+
+    dataset: Dataset
+    split: Split
+    rows: RowIndices
+    values: FeatureValues
+    """The rows' values, as features x rows."""
 
 
 class StorePass:
-    """Models that wait to be scored on their test folds' normal rows."""
+    """Scores many models on their splits' normal test rows, in one pass over the store.
+
+    `add` each model, and then `run` the pass. The object can then take further models. All models
+    of one split must be added before those of the next.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._attack: tuple[Any, Any, Any] = (None, None, None)
-        self._waiting: dict[Split, dict[ColumnScorer, list[tuple[bytes, Tally]]]] = {}
-        self._scorers: dict[int, tuple[Any, ColumnScorer]] = {}  # of one split, by the model's id
-        self._bytes = 0
+        self._last_attack_rows: _AttackRows | None = None
+        self._waiting: dict[Split, dict[ColumnScorer, list[_WaitingTally]]] = {}
+        self._waiting_bytes = 0
+        # This holds the current split's scorers. Keeping each model stops its id from being reused.
+        self._scorer_by_model_id: dict[int, tuple[Any, ColumnScorer]] = {}
 
     @property
     def is_full(self) -> bool:
-        return self._bytes > TALLY_BYTES
+        """Whether the waiting tallies take so much memory that the pass should run now."""
+        return self._waiting_bytes > TALLY_BYTES
 
     def add(
         self,
@@ -78,74 +132,133 @@ class StorePass:
         split: Split,
         model: Any,
         features: Collection[str],
-        groups: NDArray[np.int8] | None,
+        peer_classes: PeerClasses | None,
     ) -> Counts:
-        """Score the attack rows now. The tally is complete after `run`."""
+        """Score a model on a split's attack test rows, and queue it for the normal test rows.
+
+        `features` names the model's features. `peer_classes` gives the class of each stratum, and
+        None puts all strata in class 0. The counts that are returned are complete only after `run`.
+        """
         store = self._store
-        if self._attack[0] != (dataset, split):
-            rows = dataset.attack_rows[split.tests(dataset.attack_rows)]
-            self._attack = (dataset, split), np.ascontiguousarray(store.take(rows).T), rows
-        _, values, rows = self._attack
-        groups = np.zeros(len(store.strata), np.int8) if groups is None else groups
+        if peer_classes is None:
+            peer_classes = np.zeros(len(store.strata), np.int8)
         if split not in self._waiting:
-            self._waiting[split], self._scorers = defaultdict(list), {}
-        if id(model) not in self._scorers:  # datasets that share a model share its scores
-            self._scorers[id(model)] = model, ColumnScorer(model, store.columns(features))
-        _, scorer = self._scorers[id(model)]
-        cut = (
-            model.threshold.value
-            if hasattr(model, "threshold")
-            else getattr(model, "alarm_threshold", DEFAULT_THRESHOLD)
+            self._waiting[split] = defaultdict(list)
+            self._scorer_by_model_id = {}
+        attack = self._attack_rows(dataset, split)
+        scorer = self._scorer(model, features)
+        tally = Tally(
+            attack_scores=scorer(attack.values),
+            attack_classes=peer_classes[store.stratum[attack.rows]],
+            n_classes=N_PEER_CLASSES,
+            threshold=_threshold_of(model),
         )
-        tally = Tally(scorer(values), groups[store.stratum[rows]], GROUPS, cut)
-        counted = np.where(dataset.normal, groups, np.int8(-1)).tobytes()
-        self._waiting[split][scorer].append((counted, tally))
-        self._bytes += tally.nbytes
-        return Counts(tally, getattr(model, "has_learned", True))
+        normal_classes = np.where(dataset.normal, peer_classes, np.int8(NOT_COUNTED))
+        self._waiting[split][scorer].append(_WaitingTally(tally, normal_classes.tobytes()))
+        self._waiting_bytes += tally.nbytes
+        return Counts(tally, fitted=getattr(model, "has_learned", True))
+
+    def _attack_rows(self, dataset: Dataset, split: Split) -> _AttackRows:
+        """Return the split's attack test rows, reading them only once for successive models."""
+        last = self._last_attack_rows
+        if last is not None and last.dataset is dataset and last.split is split:
+            return last
+        rows = dataset.attack_rows[split.tests(dataset.attack_rows)]
+        values = np.ascontiguousarray(self._store.take(rows).T)
+        self._last_attack_rows = _AttackRows(dataset, split, rows, values)
+        return self._last_attack_rows
+
+    def _scorer(self, model: Any, features: Collection[str]) -> ColumnScorer:
+        """Return the model's one scorer, so that datasets which share a model share its scores."""
+        if id(model) not in self._scorer_by_model_id:
+            scorer = ColumnScorer(model, self._store.columns(features))
+            self._scorer_by_model_id[id(model)] = model, scorer
+        _, scorer = self._scorer_by_model_id[id(model)]
+        return scorer
 
     def run(self) -> None:
-        store, waiting = self._store, self._waiting
-        keys = {key for own in waiting.values() for tallies in own.values() for key, _ in tallies}
-        groups = {key: np.frombuffer(key, np.int8) for key in keys}
-        needed = np.any([of_strata >= 0 for of_strata in groups.values()], axis=0)
-        reads = [np.unique(np.concatenate([one.reads for one in own])) for own in waiting.values()]
+        """Read the store, and complete each waiting tally with its normal test rows."""
+        if not self._waiting:
+            return
+        stratum_classes: dict[bytes, PeerClasses] = {}
+        columns_by_split = []
+        for tallies_by_scorer in self._waiting.values():
+            needed_columns = [scorer.needed_columns for scorer in tallies_by_scorer]
+            columns_by_split.append(np.unique(np.concatenate(needed_columns)))
+            for tallies in tallies_by_scorer.values():
+                stratum_classes |= {key: np.frombuffer(key, np.int8) for _, key in tallies}
+        needed_strata = np.any([classes >= 0 for classes in stratum_classes.values()], axis=0)
 
-        def count(span: slice) -> None:
-            wanted = needed.take(strata := store.stratum[span].astype(np.intp))
-            tested = [np.flatnonzero(split.tests(span) & wanted) for split in waiting]
-            gathered = _columns(store, span, tested, reads)
-            for scorers, rows, values in zip(waiting.values(), tested, gathered, strict=True):
-                tested_strata = strata.take(rows)
-                of_rows = {key: own.take(tested_strata) for key, own in groups.items()}
-                for scorer, tallies in scorers.items():
-                    scores, which = scorer.distinct(values)
-                    for key, tally in tallies:
-                        tally.add(scores, of_rows[key], which)
-
-        tested_share = sum(1 / (len(split.train) + 1) for split in waiting)
-        with progress("scoring", total=len(store), unit=" rows", unit_scale=True) as bar:
-            for span in store.spans(GATHERED_BYTES / max(tested_share, 1)) if waiting else ():
-                count(span)
+        # A split tests one subset and trains on the others, so it gathers about this share of rows.
+        gathered_share = sum(1 / (len(split.train) + 1) for split in self._waiting)
+        spans = self._store.spans(GATHERED_BYTES / max(gathered_share, 1))
+        with progress("scoring", total=len(self._store), unit=" rows", unit_scale=True) as bar:
+            for span in spans:
+                self._count_span(span, needed_strata, stratum_classes, columns_by_split)
                 bar.update(span.stop - span.start)
-        self._waiting, self._bytes = {}, 0
+        self._waiting = {}
+        self._waiting_bytes = 0
+
+    def _count_span(
+        self,
+        span: slice,
+        needed_strata: Mask,
+        stratum_classes: Mapping[bytes, PeerClasses],
+        columns_by_split: list[RowIndices],
+    ) -> None:
+        """Score the normal test rows in one slice of the store, and add them to the tallies.
+
+        `needed_strata` marks the strata that any tally counts, and `stratum_classes` maps each
+        tally's `classes_key` to its array. `columns_by_split` lists the features that each waiting
+        split's models need.
+        """
+        strata = self._store.stratum[span].astype(np.intp)
+        is_needed = needed_strata.take(strata)
+        rows_by_split = [np.flatnonzero(split.tests(span) & is_needed) for split in self._waiting]
+        values_by_split = _gather(self._store, span, rows_by_split, columns_by_split)
+        for tallies_by_scorer, rows, values in zip(
+            self._waiting.values(), rows_by_split, values_by_split, strict=True
+        ):
+            row_strata = strata.take(rows)
+            row_classes = {
+                key: classes.take(row_strata) for key, classes in stratum_classes.items()
+            }
+            for scorer, tallies in tallies_by_scorer.items():
+                scores, score_indices = scorer.score_distinct(values)
+                for tally, classes_key in tallies:
+                    tally.add(scores, row_classes[classes_key], score_indices)
 
 
-def _columns(
-    store: Store, span: slice, rows: list[RowIndices], features: list[RowIndices]
+def _threshold_of(model: Any) -> float:
+    """Return the score above which a `Detector`, a `Model` or any other scorer flags a row."""
+    if hasattr(model, "threshold"):
+        return model.threshold.value
+    return getattr(model, "alarm_threshold", DEFAULT_THRESHOLD)
+
+
+def _gather(
+    store: Store, span: slice, rows_by_split: list[RowIndices], columns_by_split: list[RowIndices]
 ) -> list[FeatureValues]:
-    """Each set of this span's rows as features x rows. Features not asked for stay unset."""
-    found = [np.empty((len(store.features), len(own)), np.float32) for own in rows]
-    done = [0] * len(rows)
-    for start, chunk in store.matrix.chunks(span):
-        for at, own in enumerate(rows):
-            done[at] = kernel.gather(
-                chunk, start - span.start, own, features[at], found[at], done[at]
+    """Read a slice of the store once, and return each split's rows as an array of features x rows.
+
+    The row indices count from the start of the slice. Each array has room for all features of the
+    store, but only the split's own columns are filled.
+    """
+    arrays = [np.empty((len(store.features), len(rows)), np.float32) for rows in rows_by_split]
+    n_copied = [0] * len(rows_by_split)
+    for chunk_start, chunk in store.matrix.chunks(span):
+        for i, rows in enumerate(rows_by_split):
+            n_copied[i] = kernel.gather(
+                chunk, chunk_start - span.start, rows, columns_by_split[i], arrays[i], n_copied[i]
             )
-    return found
+    return arrays
 
 
 def compile_kernel() -> bytes:
-    """Fill Numba's cache, so that the jobs that follow load the kernel instead of compiling it."""
+    """Fill Numba's cache, so that later jobs load the kernel instead of compiling it.
+
+    Return the content of the empty file that marks this stage as done.
+    """
     values = np.zeros((2, 2), np.float32)
     kernel.gather(values, 0, np.arange(2), np.arange(2), values, 0)
     Forest.constant().likeliest(values)

@@ -1,4 +1,4 @@
-"""What scikit-learn asks of a classifier of two classes."""
+"""The base class that gives featpop's public classifiers scikit-learn's checks of their input."""
 
 from typing import Any
 
@@ -10,19 +10,26 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 
 class BinaryClassifier(ClassifierMixin, BaseEstimator):
-    """Checks its input, and tells the second of the sorted classes from the first."""
+    """A scikit-learn classifier that accepts exactly two classes."""
 
-    def _training(self, X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    def _validate_training_rows(
+        self, X: Any, y: Any
+    ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Check the input of `fit`, and set `classes_` to the two labels in sorted order.
+
+        Return X as an array, and a mask of the rows that have the second label.
+        """
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_, class_indices = np.unique(y, return_inverse=True)
         if len(self.classes_) > 2:
             raise ValueError("Only binary classification is supported.")
         if len(self.classes_) < 2:
-            raise ValueError("y has one class, and needs two.")
-        return X, codes == 1
+            raise ValueError("y has only one class, but the classifier needs two.")
+        return X, class_indices == 1
 
-    def _new(self, X: Any) -> NDArray[np.float64]:
+    def _validate_new_rows(self, X: Any) -> NDArray[np.float64]:
+        """Check that the classifier is fitted and that X has its features. Return X as an array."""
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False)
 

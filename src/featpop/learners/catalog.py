@@ -1,4 +1,8 @@
-"""Every classifier, in one table. A learner's library is imported only when it is first fitted."""
+"""The `Learner` class, and the table of all built-in classifiers.
+
+The Snakefile imports this module, so it must stay light: NumPy and each learner's library are
+imported only when a learner is first used.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -15,61 +19,115 @@ if TYPE_CHECKING:
     from featpop.data.splitting.samples import Sample
     from featpop.learners.model import Model
 
-MEDIAN_ROWS = 1_000_000
-"""With more training rows, evenly spaced ones give the medians."""
-SMALL = 100
-"""Below this many training rows, the boosters' least leaf sizes shrink in proportion."""
+MAX_MEDIAN_ROWS = 1_000_000
+"""The most training rows from which to compute medians. Of more, evenly spaced rows are taken."""
+SMALL_SAMPLE_ROWS = 100
+"""Below this many training rows, the boosters' minimum leaf sizes shrink in proportion."""
 
 Params = Mapping[str, Any]
+"""Keyword arguments for a classifier's constructor."""
 
 
 @dataclass(frozen=True, eq=False)
 class Learner:
-    """A scikit-learn classifier, and how to set it up.
+    """A classifier's class, together with the parameters that featpop gives it.
+
+    A learner never changes. `fit` builds a new estimator each time, and returns it in a `Model`.
+
+    Parameters
+    ----------
+    estimator : str or callable
+        A class with scikit-learn's interface, a function that returns an instance of one, or the
+        import path of either. If it takes `random_state`, it is given the seed.
+    params : dict, optional
+        The keyword arguments for `estimator`.
+    published : dict, optional
+        The parameters that the feature popularity paper sets. `as_published` applies them.
+    quick : dict, optional
+        The parameters that make the model small enough to fit thousands of times, for uses that
+        need only its feature importances. `as_quick` applies them.
+    by_rows : callable, optional
+        A function from the number of training rows to further parameters. `params` overrides them.
+    threads : str, optional
+        The name of the parameter for the number of threads, which is always set to 1.
+    synonyms : dict, optional
+        Maps a parameter's alias to the name used here, such as `depth` to `max_depth`.
+    encoded : bool, default=False
+        Whether the classifier needs standardised numbers and one-hot categories.
+    trees : str, optional
+        The name of the function in `featpop.trees.converters` that turns the fitted estimator into
+        a `Forest`, for fast scoring. Without it, the estimator itself scores all rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featpop.data.splitting.samples import Sample
+    >>> sample = Sample.of(np.array([[1.0], [2.0], [8.0], [9.0]]), np.arange(4) >= 2)
+    >>> learner = Learner("sklearn.tree.DecisionTreeClassifier", {"max_depth": 3})
+    >>> model = learner.fit(sample, seed=0)
+    >>> model(np.array([[0.0], [10.0]])).tolist()
+    [0.0, 1.0]
+
+    `LEARNERS` holds the built-in learners:
 
     >>> LEARNERS["random_forest"].as_published().params
     {'n_estimators': 5, 'max_depth': 6}
     """
 
     estimator: str | Callable[..., Any]
-    """Its class or a function that returns it, or their import path. `random_state` is seeded."""
     params: Params = field(default_factory=dict)
     published: Params = field(default_factory=dict)
-    """What the feature popularity paper sets on top of `params`."""
     quick: Params = field(default_factory=dict)
-    """What makes it small enough to fit thousands of times, where only importances are wanted."""
     by_rows: Callable[[int], Params] | None = None
-    """Parameters that depend on the number of training rows."""
     threads: str | None = None
-    """The parameter for its number of threads, which is set to 1."""
     synonyms: Mapping[str, str] = field(default_factory=dict)
-    """Maps a parameter's alias to the name used here, such as `depth` to `max_depth`."""
     encoded: bool = False
-    """Whether it needs numbers on one scale, and categories one-hot."""
     trees: str | None = None
-    """The function in `featpop.trees.converters` that reads its trees, for fast scoring."""
 
     def with_params(self, **params: Any) -> "Learner":
+        """Return a copy in which these parameters are added to `params`, or replace those there."""
         return replace(self, params={**self.params, **params})
 
     def as_published(self) -> "Learner":
+        """Return a copy with the parameters of the feature popularity paper."""
         return self.with_params(**self.published)
 
     def as_quick(self) -> "Learner":
+        """Return a copy with the parameters that make it quick to fit."""
         return self.with_params(**self.quick)
 
     def imported(self) -> "Learner":
-        """Import its library now, so that this does not count as time spent on training."""
+        """Import the library now, so that this does not count as training time, and return self."""
         self.build()
         return self
 
     def params_for(self, rows: int) -> dict[str, Any]:
-        return {**(self.by_rows(rows) if self.by_rows else {}), **self.params}
+        """Return the parameters for this number of training rows, apart from seed and threads."""
+        size_params = self.by_rows(rows) if self.by_rows else {}
+        return {**size_params, **self.params}
 
     def build(self) -> Callable[..., Any]:
-        return _imported(self.estimator) if isinstance(self.estimator, str) else self.estimator
+        """Return the class or function that constructs the estimator, importing it if necessary."""
+        return _import(self.estimator) if isinstance(self.estimator, str) else self.estimator
 
     def fit(self, sample: "Sample", seed: int) -> "Model":
+        """Train a new model to tell a sample's attack rows from its other rows.
+
+        The values are converted to float32, and each missing cell gets its column's median.
+
+        Parameters
+        ----------
+        sample : Sample
+            The training rows.
+        seed : int
+            The estimator's `random_state`, unless the learner's parameters already set one.
+
+        Returns
+        -------
+        Model
+            The trained model. It scores every row 0.5 if there was nothing to learn: if the sample
+            has no rows or features, only one class, or only identical rows.
+        """
         import numpy as np
 
         from featpop.data.splitting.samples import fill_missing, medians
@@ -77,69 +135,112 @@ class Learner:
 
         values = np.ascontiguousarray(sample.values, np.float32)
         if not values.size:
-            return Model(None, np.zeros(values.shape[1], np.float32))
-        fill = medians(values[:: math.ceil(len(values) / MEDIAN_ROWS)])
+            return Model(estimator=None, fill=np.zeros(values.shape[1], np.float32))
+        row_step = math.ceil(len(values) / MAX_MEDIAN_ROWS)
+        fill = medians(values[::row_step])
         values = fill_missing(values, fill)
-        if (values == values[0]).all() or sample.attack.all() or not sample.attack.any():
-            return Model(None, fill)
-        build = self.build()
-        params = self.params_for(len(values))
-        if _takes_seed(build):
-            params.setdefault("random_state", seed)
-        estimator = build(**params | ({self.threads: 1} if self.threads else {}))
-        if not isinstance(self.estimator, str) and hasattr(estimator, "set_params"):
-            # A user's own may be a pipeline, or have been built already.
-            given = estimator.get_params().items()
-            estimator.set_params(
-                **{k: seed for k, v in given if k.endswith("random_state") and v is None}
-            )
+        has_one_class = sample.attack.all() or not sample.attack.any()
+        if has_one_class or (values == values[0]).all():
+            return Model(estimator=None, fill=fill)
+
+        estimator = self._new_estimator(len(values), seed)
         if self.encoded:
             from featpop.learners.estimators import standardised
 
             estimator = standardised(sample.text, estimator)
         with _without_checks() if self.trees == "scikit_learn" else nullcontext():
             estimator.fit(values, sample.attack.astype(np.int8))
-        return Model(estimator, fill, self.trees)
+        return Model(estimator, fill, converter=self.trees)
+
+    def _new_estimator(self, n_rows: int, seed: int) -> Any:
+        """Construct an unfitted, seeded estimator for this number of training rows."""
+        constructor = self.build()
+        params = self.params_for(n_rows)
+        if _takes_seed(constructor):
+            params.setdefault("random_state", seed)
+        if self.threads:
+            params[self.threads] = 1
+        estimator = constructor(**params)
+        if not isinstance(self.estimator, str) and hasattr(estimator, "set_params"):
+            _seed_unset_random_states(estimator, seed)
+        return estimator
+
+
+_import = cache(resolve_name)
+
+
+@lru_cache(maxsize=32)
+def _takes_seed(constructor: Callable[..., Any]) -> bool:
+    return "random_state" in signature(constructor).parameters
+
+
+def _seed_unset_random_states(estimator: Any, seed: int) -> None:
+    """Seed each `random_state` of a user's estimator that is None, including nested ones.
+
+    The constructor cannot do this if the estimator is a pipeline, or was already constructed.
+    """
+    seeds = {
+        name: seed
+        for name, value in estimator.get_params().items()
+        if name.endswith("random_state") and value is None
+    }
+    estimator.set_params(**seeds)
 
 
 def _without_checks() -> AbstractContextManager[Any]:
-    """Skip scikit-learn's checks of built-in parameters, which take longer than a small tree."""
+    """Return a context that skips scikit-learn's checks, which take longer than a small tree.
+
+    It is meant only for featpop's own parameters, and not for a user's.
+    """
     from sklearn import config_context
 
     return config_context(skip_parameter_validation=True, assume_finite=True)
 
 
-_imported = cache(resolve_name)
-
-
-@lru_cache(maxsize=32)
-def _takes_seed(build: Callable[..., Any]) -> bool:
-    return "random_state" in signature(build).parameters
-
-
 def learner_of(name: str) -> Learner:
-    """The learner that a config's `Component` stands for."""
-    method = Component.of(name)
-    if not method.is_user_defined:
-        learner = LEARNERS[method.source]
-        given = {learner.synonyms.get(key, key): value for key, value in method.params.items()}
-        if not given:
-            return learner
-        # The user's parameters always hold. Some make trees that the compiled scorer would misread.
-        layers: Any = {
-            key: {**getattr(learner, key), **given} for key in ("params", "published", "quick")
-        }
-        return replace(learner, trees=None, **layers)
-    own = method.imported()
-    if hasattr(own, "fit") and not isinstance(own, type):
+    """Return the learner for a config's `Component`, or for the plain name of a built-in."""
+    component = Component.of(name)
+    if not component.is_user_defined:
+        return _with_user_params(LEARNERS[component.source], component.params)
+    source = component.imported()
+    is_instance = hasattr(source, "fit") and not isinstance(source, type)
+    if is_instance:
         from sklearn.base import clone
 
-        return Learner(lambda: clone(own, safe=False))
-    return Learner(own, method.params)
+        return Learner(lambda: clone(source, safe=False))
+    return Learner(source, component.params)
 
 
-_OWN = "featpop.learners.estimators"
+def _with_user_params(learner: Learner, params: Params) -> Learner:
+    """Return a built-in learner in which the user's parameters override all of featpop's."""
+    if not params:
+        return learner
+    user_params = {learner.synonyms.get(key, key): value for key, value in params.items()}
+    return replace(
+        learner,
+        params={**learner.params, **user_params},
+        published={**learner.published, **user_params},
+        quick={**learner.quick, **user_params},
+        trees=None,  # Some parameters make trees that the converter would misread.
+    )
+
+
+def _lightgbm_params(rows: int) -> Params:
+    """Return those parameters of LightGBM that depend on the number of training rows."""
+    # Left to itself, LightGBM picks a layout by timing both, so results may vary from run to run.
+    # The row-wise layout takes more memory.
+    layout = "force_row_wise" if rows < 100_000 else "force_col_wise"
+    return {
+        layout: True,
+        "min_child_samples": max(1, round(20 * min(1, rows / SMALL_SAMPLE_ROWS))),
+        "min_data_in_bin": 1 if rows < SMALL_SAMPLE_ROWS else 3,
+    }
+
+
+_ESTIMATORS = "featpop.learners.estimators"
+
 PAPER_CLASSIFIERS = ("decision_tree", "random_forest", "catboost", "lightgbm", "xgboost")
+"""The classifiers of the feature popularity paper."""
 
 LEARNERS = {
     "decision_tree": Learner(
@@ -168,22 +269,21 @@ LEARNERS = {
     "lightgbm": Learner(
         "featpop.learners.native_lightgbm.LightGBM",
         {"verbose": -1, "deterministic": True},
-        quick={"n_estimators": 25, "num_leaves": 8, "max_bin": 31, "learning_rate": 0.3}
-        | {"importance_type": "gain"},
-        by_rows=lambda rows: {
-            # Unless told, LightGBM picks one by timing both, and results may vary.
-            # Row-wise takes more memory.
-            "force_row_wise" if rows < 100_000 else "force_col_wise": True,
-            "min_child_samples": max(1, round(20 * min(1, rows / SMALL))),
-            "min_data_in_bin": 1 if rows < SMALL else 3,
+        quick={
+            "n_estimators": 25,
+            "num_leaves": 8,
+            "max_bin": 31,
+            "learning_rate": 0.3,
+            "importance_type": "gain",
         },
+        by_rows=_lightgbm_params,
         threads="n_jobs",
         trees="lightgbm",
     ),
     "xgboost": Learner(
         "featpop.learners.native_xgboost.XGBoost",
         published={"n_estimators": 4, "max_depth": 5},
-        by_rows=lambda rows: {"min_child_weight": min(1.0, rows / SMALL)},
+        by_rows=lambda rows: {"min_child_weight": min(1.0, rows / SMALL_SAMPLE_ROWS)},
         threads="n_jobs",
         trees="xgboost",
     ),
@@ -192,11 +292,11 @@ LEARNERS = {
     "logistic_regression": Learner(
         "sklearn.linear_model.LogisticRegression",
         {"max_iter": 1000},
-        # The tolerance is on a mean over rows, in which a few attacks count for next to nothing.
+        # The tolerance applies to a mean over all rows, to which a few attack rows add very little.
         by_rows=lambda rows: {"tol": 1e-4 * min(1, 10_000 / rows)},
         encoded=True,
     ),
-    # On raw values and category codes, as in the CCAID paper.
+    # It learns from raw values and category codes, as in the CCAID paper.
     "knn": Learner(
         "sklearn.neighbors.KNeighborsClassifier",
         by_rows=lambda rows: {"n_neighbors": min(5, rows)},
@@ -212,13 +312,15 @@ LEARNERS = {
     "logitboost": Learner("featpop.learners.logitboost.LogitBoost", trees="logitboost"),
     "lda": Learner(
         "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
-        {"solver": "lsqr", "shrinkage": 1e-6},  # the default fails if no feature varies in a class
+        # The default solver fails if no feature varies within a class.
+        {"solver": "lsqr", "shrinkage": 1e-6},
         encoded=True,
     ),
     "linear_svm": Learner("sklearn.svm.LinearSVC", encoded=True),
     "svm": Learner("sklearn.svm.SVC", encoded=True),
-    "decision_table": Learner(f"{_OWN}.DecisionTable"),
-    "adaboost_forest": Learner(f"{_OWN}.adaboost_forest"),
-    "svr": Learner(f"{_OWN}.ClassifyingSVR", encoded=True),
-    "multinomial_nb": Learner(f"{_OWN}.multinomial_nb", encoded=True),
+    "decision_table": Learner(f"{_ESTIMATORS}.DecisionTable"),
+    "adaboost_forest": Learner(f"{_ESTIMATORS}.adaboost_forest"),
+    "svr": Learner(f"{_ESTIMATORS}.ClassifyingSVR", encoded=True),
+    "multinomial_nb": Learner(f"{_ESTIMATORS}.multinomial_nb", encoded=True),
 }
+"""The built-in classifiers, by the names that a config uses."""

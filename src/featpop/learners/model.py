@@ -1,4 +1,4 @@
-"""A fitted learner."""
+"""The trained model that `Learner.fit` returns."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,45 +13,85 @@ if TYPE_CHECKING:  # Importing the trees loads Numba, which most jobs never need
     from featpop.trees.forest import Forest
 
 DEFAULT_THRESHOLD = 0.5
-"""A model's own verdict is an attack where its score is above this."""
+"""The score above which a model flags a row, unless another threshold has been set."""
 
 
 @dataclass(eq=False)
 class Model:
+    """A trained classifier, together with what it needs to score rows that have missing cells.
+
+    Call a model to score rows. A higher score looks more like an attack.
+
+    Parameters
+    ----------
+    estimator : estimator or None
+        The fitted estimator. It is None if there was nothing to learn from, since some libraries
+        refuse such rows. Every score is then 0.5.
+    fill : ndarray of shape (n_features,)
+        The value that replaces a missing cell of each feature: its median in the training rows.
+    converter : str, optional
+        The name of the function in `featpop.trees.converters` that reads the estimator's trees.
+    alarm_threshold : float, default=0.5
+        The score above which an evaluation counts a row as flagged.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> tree = DecisionTreeClassifier().fit([[1], [2], [9]], [0, 0, 1])
+    >>> model = Model(tree, fill=np.array([2.0]))
+    >>> model(np.array([[0.0], [10.0], [np.nan]])).tolist()
+    [0.0, 1.0, 0.0]
+    """
+
     estimator: Any
-    """None if there was nothing to learn from, which some libraries refuse. Scores are then 0.5."""
     fill: FeatureValues
-    """What stands in for a missing cell: the training rows' medians."""
-    trees: str | None = None
-    """As in `Learner`."""
+    converter: str | None = None
     alarm_threshold: float = DEFAULT_THRESHOLD
-    """A score above it is an alarm."""
 
     def __call__(self, values: FeatureValues) -> Scores:
-        """The library's own scores."""
+        """Score rows with the estimator's own library.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n_rows, n_features)
+            The rows to score. A missing cell is NaN.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Each row's probability of being an attack, if the estimator has `predict_proba`.
+            Otherwise the score is its `decision_function` mapped to the range from 0 to 1, or
+            failing that the result of its `predict`.
+        """
         if self.estimator is None:
             return np.full(len(values), 0.5)
         values = fill_missing(values.astype(np.float32, copy=False), self.fill)
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(values)[:, 1], np.float64)
-        if not hasattr(self.estimator, "decision_function"):
-            return np.asarray(self.estimator.predict(values), np.float64)
-        # Unlike the sigmoid, this leaves far rows in their order.
-        return 0.5 + np.arctan(self.estimator.decision_function(values), dtype=np.float64) / np.pi
+        if hasattr(self.estimator, "decision_function"):
+            # A sigmoid would round large margins to the same score, and so lose their order.
+            margins = self.estimator.decision_function(values)
+            return 0.5 + np.arctan(margins, dtype=np.float64) / np.pi
+        return np.asarray(self.estimator.predict(values), np.float64)
 
     @cached_property
     def forest(self) -> "Forest | None":
-        """Its trees, if it is made of trees."""
-        from featpop.trees import converters as trees  # which loads Numba
+        """The estimator's trees as a `Forest`, or None if the model has no converter."""
+        from featpop.trees import converters
 
-        return getattr(trees, self.trees)(self.estimator) if self.trees else None
+        if not self.converter:
+            return None
+        return getattr(converters, self.converter)(self.estimator)
 
     @property
     def has_learned(self) -> bool:
-        """False if it gives every row the same score, as a tree without a split does."""
-        return self.estimator is not None and (not self.forest or bool(self.forest.children.any()))
+        """False if there is no estimator, or if no tree has a split. All scores are then equal."""
+        if self.estimator is None:
+            return False
+        return self.forest is None or bool(self.forest.children.any())
 
     def importances(self) -> Scores:
+        """Return the estimator's `feature_importances_`, or zeros if there is no estimator."""
         if self.estimator is None:
             return np.zeros(len(self.fill))
         return np.asarray(self.estimator.feature_importances_, np.float64)

@@ -1,4 +1,4 @@
-"""LightGBM through its own interface: the models of `LGBMClassifier`, at less cost."""
+"""LightGBM through its native interface, which fits the models of `LGBMClassifier` at less cost."""
 
 import re
 from typing import Any, Self
@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 
 class LightGBM:
-    """`params` are LightGBM's, by their main names or those of `LGBMClassifier`."""
+    """A LightGBM classifier for the labels 0 and 1.
+
+    Further parameters are passed to LightGBM, under their main names or those of `LGBMClassifier`.
+    """
 
     def __init__(
         self,
@@ -18,28 +21,37 @@ class LightGBM:
         random_state: int = 0,
         **params: Any,
     ) -> None:
-        self.n_estimators, self.importance_type = n_estimators, importance_type
+        self.n_estimators = n_estimators
+        self.importance_type = importance_type
         self.params: dict[str, Any] = {"objective": "binary", "seed": random_state} | params
 
     @staticmethod
     def parameters() -> set[str]:
-        """The library ignores any other without a word. A model's text lists its main names."""
+        """Return the names of the parameters that a user may set.
+
+        Callers check names against these, because LightGBM silently ignores an unknown one.
+        """
+        # The text of any fitted model lists the main names.
         booster = LightGBM(1, verbose=-1).fit(np.eye(2), np.arange(2)).booster_
-        main = re.findall(r"^\[(\w+):", booster.model_to_string(), re.MULTILINE)
-        without_effect = {"class_weight", "early_stopping_round"}  # no rows are held out to stop on
-        return {*main, *lightgbm.LGBMClassifier().get_params()} - without_effect
+        main_names = re.findall(r"^\[(\w+):", booster.model_to_string(), re.MULTILINE)
+        # Only `LGBMClassifier` applies class weights, and no rows are held out to stop early on.
+        without_effect = {"class_weight", "early_stopping_round"}
+        return {*main_names, *lightgbm.LGBMClassifier().get_params()} - without_effect
 
     def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
+        """Train the model. `y` is 1 for an attack row and 0 otherwise."""
         self.booster_ = lightgbm.Booster(self.params, lightgbm.Dataset(X, y, params=self.params))
-        # On few rows, `lightgbm.train` spends a good part of its time around this loop.
+        # On few rows, `lightgbm.train` would spend much of its time on the work around this loop.
         for _ in range(self.params.get("num_iterations", self.n_estimators)):
             self.booster_.update()
         return self
 
     def predict_proba(self, X: NDArray[Any]) -> NDArray[np.float64]:
-        share = np.asarray(self.booster_.predict(X, num_threads=self.params.get("n_jobs", 0)))
-        return np.column_stack([1 - share, share])
+        """Return each row's probabilities of being normal and of being an attack, as rows x 2."""
+        scores = np.asarray(self.booster_.predict(X, num_threads=self.params.get("n_jobs", 0)))
+        return np.column_stack([1 - scores, scores])
 
     @property
     def feature_importances_(self) -> NDArray[Any]:
+        """The importance of each feature, of the kind that `importance_type` names."""
         return self.booster_.feature_importance(self.importance_type)

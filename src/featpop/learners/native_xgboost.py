@@ -1,4 +1,4 @@
-"""XGBoost through its own interface: the models of `XGBClassifier`, at less cost."""
+"""XGBoost through its native interface, which fits the models of `XGBClassifier` at less cost."""
 
 from typing import Any, Self
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class XGBoost:
-    """`params` are XGBoost's."""
+    """An XGBoost classifier for the labels 0 and 1. Further parameters are passed to XGBoost."""
 
     def __init__(
         self,
@@ -17,29 +17,36 @@ class XGBoost:
         random_state: int = 0,
         **params: Any,
     ) -> None:
-        self.n_estimators, self.importance_type = n_estimators, importance_type
+        self.n_estimators = n_estimators
+        self.importance_type = importance_type
         self.params = {"objective": "binary:logistic", "seed": random_state} | params
 
     @staticmethod
     def parameters() -> set[str]:
-        """The library only warns of any other."""
+        """Return the names of the parameters that a user may set.
+
+        Callers check names against these, because XGBoost only warns of an unknown one.
+        """
         return {"eta", "alpha", "lambda", *xgboost.XGBClassifier().get_params()}
 
     def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
+        """Train the model. `y` is 1 for an attack row and 0 otherwise."""
         rows = xgboost.DMatrix(X, y, nthread=self.params.get("n_jobs"))
         self.booster_ = xgboost.Booster(self.params, [rows])
-        for at in range(self.n_estimators):  # `xgboost.train` would end by copying the model
-            self.booster_.update(rows, at)
+        # This loop replaces `xgboost.train`, which would end by copying the model.
+        for iteration in range(self.n_estimators):
+            self.booster_.update(rows, iteration)
         return self
 
     def predict_proba(self, X: NDArray[Any]) -> NDArray[np.float32]:
-        share = self.booster_.inplace_predict(X)
-        return np.column_stack([1 - share, share])
+        """Return each row's probabilities of being normal and of being an attack, as rows x 2."""
+        scores = self.booster_.inplace_predict(X)
+        return np.column_stack([1 - scores, scores])
 
     @property
     def feature_importances_(self) -> NDArray[np.float32]:
-        used = self.booster_.get_score(importance_type=self.importance_type)
-        scores = np.array(
-            [used.get(f"f{at}", 0) for at in range(self.booster_.num_features())], "f4"
-        )
-        return scores / (scores.sum() or 1)
+        """Each feature's share of the total importance, which is 0 if no split uses the feature."""
+        by_name = self.booster_.get_score(importance_type=self.importance_type)
+        names = [f"f{i}" for i in range(self.booster_.num_features())]
+        importances = np.array([by_name.get(name, 0) for name in names], np.float32)
+        return importances / (importances.sum() or 1)
