@@ -1,4 +1,4 @@
-"""What users import."""
+"""Test the public API, which users import from `featpop`."""
 
 import json
 import shutil
@@ -19,6 +19,7 @@ FORMAT_1 = ROOT / "tests/format_1"
 
 @pytest.mark.workflow
 def test_the_notebook_runs(tmp_path):
+    """The manual's notebook runs as a script, and its results are plausible."""
     cells = json.loads((ROOT / "docs/featpop.ipynb").read_bytes())["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     checks = """
@@ -31,6 +32,7 @@ assert len(X) == results.table("data/cleaning", outcome="kept")["rows"].sum()
 
 @pytest.mark.workflow
 def test_a_failed_run_raises_its_cause(tmp_path, monkeypatch):
+    """Both a bad config and a failed job raise an `InputError` with the cause."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text("x,y\n1,2\n")
     with pytest.raises(InputError, match="unknown key 'dat'"):
@@ -39,7 +41,8 @@ def test_a_failed_run_raises_its_cause(tmp_path, monkeypatch):
         featpop.run({"name": "a", "data": {"files": ["a.csv"]}}, cores=1)
 
 
-def test_results_of_format_1_open_whole(tmp_path):
+def test_results_of_format_1_can_still_be_read(tmp_path):
+    """`Results` reads and filters old tables, and explains a wrong name, version or folder."""
     results = featpop.Results(FORMAT_1 / "results")
     assert len(results.names) == 8
     for name in results.names:
@@ -59,28 +62,30 @@ def test_results_of_format_1_open_whole(tmp_path):
             featpop.Results(tmp_path / folder)
 
 
-def test_read_gives_a_messy_file_its_values(tmp_path):
-    flows = connections({"normal": 200, "flood": 60}).assign(big=lambda f: 3e9 + f["bytes"])
-    messy = flows.assign(src_ip=[f"10.0.0.{at % 9}" for at in range(260)])
+def test_read_recovers_the_values_of_a_messy_file(tmp_path):
+    """`read` copes with UTF-16, decimal commas and large numbers, and leaves out addresses."""
+    flows = connections({"normal": 200, "flood": 60})
+    flows["big"] = 3e9 + flows["bytes"]
+    messy = flows.assign(src_ip=[f"10.0.0.{i % 9}" for i in range(260)])
     messy.to_csv(tmp_path / "a.csv", sep=";", decimal=",", index=False, encoding="utf-16")
     X, y = featpop.read(tmp_path / "a.csv")
-    assert (y.tolist(), y.attrs["normal"]) == (flows["kind"].tolist(), ["normal"])
+    assert y.tolist() == flows["kind"].tolist()
+    assert y.attrs["normal"] == ["normal"]
     expected = flows.drop(columns="kind").astype({"flag": "category", "bytes": float})
     pd.testing.assert_frame_equal(X, expected, check_like=True)
 
 
 @pytest.mark.parametrize("study", ["popularity", "ccaid", "uiad"])
 def test_a_frame_gets_the_verdicts_of_its_file(study):
+    """`predict` on a pandas or polars frame agrees with `featpop detect` on the same rows."""
     expected, _ = detected(FORMAT_1 / f"{study}.npz", FORMAT_1 / "rows.csv")
-    detector, frame = (
-        featpop.load_detector(FORMAT_1 / f"{study}.npz"),
-        pd.read_csv(FORMAT_1 / "rows.csv"),
-    )
-    for given in (frame.set_axis(frame.index + 7), pl.from_pandas(frame)):
-        found = detector.predict(given)
-        np.testing.assert_allclose(found["score"], expected["score"], rtol=1e-8)
+    detector = featpop.load_detector(FORMAT_1 / f"{study}.npz")
+    frame = pd.read_csv(FORMAT_1 / "rows.csv")
+    for rows in (frame.set_axis(frame.index + 7), pl.from_pandas(frame)):
+        verdicts = detector.predict(rows)
+        np.testing.assert_allclose(verdicts["score"], expected["score"], rtol=1e-8)
         for column in ("verdict", "attack_type", "note"):
-            assert found[column].tolist() == expected[column].tolist()
+            assert verdicts[column].tolist() == expected[column].tolist()
     assert detector.predict(frame[:0]).empty
     with pytest.raises(InputError, match="The frame lacks"):
         detector.predict(frame.drop(columns=detector.features[0]))
@@ -90,6 +95,7 @@ def test_a_frame_gets_the_verdicts_of_its_file(study):
 
 @pytest.fixture(scope="module")
 def flows():
+    """Return X and y, where the features a to d shift less and less in attacks, and e and f not."""
     rng = np.random.default_rng(0)
     y = rng.choice(["normal", "dos", "scan"], 900)
     shifts = np.outer(y != "normal", [2, 1.5, 1, 0.8, 0, 0])
@@ -97,10 +103,14 @@ def flows():
 
 
 def chosen(X, y, **params):
-    return "".join(featpop.FeaturePopularity("normal", **params).fit(X, y).get_feature_names_out())
+    """Return the one-letter names of the features that the selector picks, as one string."""
+    selector = featpop.FeaturePopularity("normal", **params).fit(X, y)
+    return "".join(selector.get_feature_names_out())
 
 
 def test_every_parameter_of_the_selector_has_an_effect(flows):
+    """The rankers, `top_n`, `fst_a` and `shortlist_size` each change the selection."""
+
     def only_d(X, y):
         return np.abs(np.corrcoef(X.T, y)[-1, :-1]) * (np.arange(6) == 3)
 
@@ -113,6 +123,7 @@ def test_every_parameter_of_the_selector_has_an_effect(flows):
 
 
 def test_the_selector_refuses_what_would_have_no_effect(flows):
+    """A misspelt parameter is an error, and so are two rankers with the same name."""
     for rankers, message in (
         ([{"name": "lightgbm", "params": {"num_leavs": 3}}], "did you mean 'num_leaves'"),
         (["lightgbm", {"name": "lightgbm", "params": {"num_leaves": 3}}], "two are called"),
@@ -122,25 +133,29 @@ def test_the_selector_refuses_what_would_have_no_effect(flows):
 
 
 def test_the_manuals_pipeline_takes_a_selected_text_column(flows):
-    X, y = flows[0].assign(state=np.where(flows[1] == "normal", "FIN", "INT")), flows[1]
+    """The last example in `own-methods.md` still fits when a text feature is selected."""
+    X, y = flows
+    X = X.assign(state=np.where(y == "normal", "FIN", "INT"))
     page = (ROOT / "docs/own-methods.md").read_text()
-    names = vars(compose) | vars(ensemble) | vars(pipeline) | vars(preprocessing)
-    names["featpop"] = featpop
-    exec(page.rpartition("```python")[2].partition("```")[0].replace("Benign", "normal"), names)
-    model = names["model"].fit(X, y)
+    last_example = page.rpartition("```python")[2].partition("```")[0]
+    namespace = vars(compose) | vars(ensemble) | vars(pipeline) | vars(preprocessing)
+    namespace["featpop"] = featpop
+    exec(last_example.replace("Benign", "normal"), namespace)
+    model = namespace["model"].fit(X, y)
     assert "state" in model[0].get_feature_names_out()
     assert ((model.predict(X) == "normal") == (y == "normal")).all()
 
 
 def test_the_selector_takes_polars_and_never_selects_a_datetime(flows):
+    """Dates stay out even if they give the label away, whereas a duration is a feature."""
     X, y = flows
     start = pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(np.arange(900), "s")
     X = X.assign(day=start, a=pd.to_timedelta(X["a"], "s"))
     X["leak"] = pd.to_datetime(np.where(y == "normal", "2024-01-01", "2024-02-01"))
     X["date"] = X["leak"].dt.date
     X["proto"] = np.where(X["b"] > 1, "tcp", "udp")
-    for given, labels in ((X, y), (pl.from_pandas(X), pl.Series(y))):
-        selector = featpop.FeaturePopularity("normal").fit(given, labels)
+    for frame, labels in ((X, y), (pl.from_pandas(X), pl.Series(y))):
+        selector = featpop.FeaturePopularity("normal").fit(frame, labels)
         names = list(selector.get_feature_names_out())
         assert set("abcd") <= set(names) <= {*"abcd", "proto"}
-        assert selector.transform(given).shape == (900, len(names))
+        assert selector.transform(frame).shape == (900, len(names))

@@ -1,3 +1,5 @@
+"""Test how a config is read, completed and refused."""
+
 import json
 
 import pytest
@@ -9,6 +11,7 @@ from featpop.selection.chance.thresholds import default_ds_a, default_fst_a
 
 
 def test_name_and_data_give_the_papers_settings(tmp_path):
+    """The smallest config gets the paper's attacks, folds, repeats and thresholds."""
     config = loaded(tmp_path, SMALLEST)
     assert list(config.datasets) == ["bf", "sql", "xss"]
     assert (config.evaluation.folds, config.evaluation.repeats) == (5, 10)
@@ -16,24 +19,25 @@ def test_name_and_data_give_the_papers_settings(tmp_path):
 
 
 def test_thresholds_follow_the_number_of_voters():
+    """The default `fst_a` depends on the number of rankers, and `ds_a` on that of attacks."""
     assert [default_fst_a(n) for n in (1, 2, 4)] == [[1], [2], [3, 4]]
     assert [default_ds_a(n) for n in (1, 2, 3, 14)] == [[1], [2], [2, 3], [2, 6, 10, 14]]
 
 
 def test_overrides_merge_key_by_key(tmp_path):
+    """An override of one key in `evaluation` leaves the file's other keys there in force."""
     config = loaded(tmp_path, SMALLEST + "evaluation: {folds: 3}", evaluation={"repeats": "2"})
     assert (config.evaluation.folds, config.evaluation.repeats) == (3, 2)
 
 
 def test_labels_stay_as_typed(tmp_path):
+    """Values that YAML 1.1 would read as numbers or truth values remain text."""
     config = loaded(
         tmp_path, "name: 2018\ndata: {files: a.csv, normal: no}\ndatasets: {1: [007, 9:1]}"
     )
-    assert (config.name, config.data.normal, config.datasets) == (
-        "2018",
-        ["no"],
-        {"1": ["007", "9:1"]},
-    )
+    assert config.name == "2018"
+    assert config.data.normal == ["no"]
+    assert config.datasets == {"1": ["007", "9:1"]}
 
 
 @pytest.mark.parametrize(
@@ -65,13 +69,12 @@ def test_a_name_cannot_leave_the_results_folder(tmp_path):
 
 
 def test_each_file_is_found_once(tmp_path, monkeypatch):
+    """A file that several patterns match is listed once, and a pattern must match some file."""
     monkeypatch.chdir(tmp_path)
     for name in ("b[1].csv", "a.csv"):
         (tmp_path / name).touch()
-    assert find_files("files", ["b[1].csv", "*.csv", str(tmp_path / "a.csv")]) == [
-        "a.csv",
-        "b[1].csv",
-    ]
+    patterns = ["b[1].csv", "*.csv", str(tmp_path / "a.csv")]
+    assert find_files("files", patterns) == ["a.csv", "b[1].csv"]
     with pytest.raises(InputError, match=r"files: no file matches '\*\.tsv'"):
         find_files("files", ["*.csv", "*.tsv"])
 
@@ -82,7 +85,9 @@ def test_shipped_configs_are_valid(path):
 
 
 def test_the_manual_names_every_key(tmp_path):
+    """Every key in the config's schema appears in `configuration.md`."""
     schema = json.loads(run([FEATPOP, "schema"], tmp_path))
-    keys = {key for section in (schema, *schema["$defs"].values()) for key in section["properties"]}
+    models = [schema, *schema["$defs"].values()]
+    keys = {key for model in models for key in model["properties"]}
     manual = (ROOT / "docs/configuration.md").read_text()
     assert [key for key in keys if f"`{key}`" not in manual] == []

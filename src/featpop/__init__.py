@@ -21,17 +21,23 @@ __all__ = [
     "run",
 ]
 
-_MODULES = {
+_MODULE_BY_NAME = {
     "FeaturePopularity": "selection.selector",
     "LogitBoost": "learners.logitboost",
     "NormalProfile": "learners.normal_profile",
     "Results": "report.results",
-    **dict.fromkeys(["load_detector", "read", "run"], "api"),
+    "load_detector": "api",
+    "read": "api",
+    "run": "api",
 }
+"""The module within `featpop` that defines each public name."""
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, since every job imports this package and few need scikit-learn.
+    """Import a public name on first use.
+
+    Every job imports this package, and few of them need scikit-learn, which is slow to import.
+    """
     if name in __all__:
-        return getattr(import_module(f"featpop.{_MODULES[name]}"), name)
+        return getattr(import_module(f"featpop.{_MODULE_BY_NAME[name]}"), name)
     raise AttributeError(f"module 'featpop' has no attribute {name!r}")

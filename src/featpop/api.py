@@ -1,4 +1,4 @@
-"""featpop from Python: run a config, read files as the workflow does, and use a detector."""
+"""Use featpop from Python: run a config, read files as the workflow does, and apply a detector."""
 
 import json
 import subprocess
@@ -18,44 +18,70 @@ from featpop.errors import InputError, quoted_list
 from featpop.report.results import Results
 
 if TYPE_CHECKING:
+    from featpop.data.ingest.layout import ReadSettings
     from featpop.detection.detector import Detector
+
+_ERROR_PREFIX = "error: "
+"""The start of each line in which the `featpop` command reports an error."""
 
 
 def run(config: str | Path | Mapping[str, Any], *options: str, cores: int | None = None) -> Results:
-    """Run a config as `featpop run` does, and open its results. Finished jobs do not run again.
+    """Run a config as `featpop run` does, and open its results.
+
+    Jobs that have already finished do not run again. Progress is printed to standard error.
 
     Parameters
     ----------
-    config : a YAML file, or its content as a dict.
-    options : further ones for Snakemake, such as "--profile", "profiles/slurm".
-    cores : with None, all.
+    config : str, Path or dict
+        The path of a YAML config, or the content of such a file as a dict.
+    *options : str
+        Further command-line options for Snakemake, such as `"--profile", "profiles/slurm"`.
+    cores : int, optional
+        The number of cores to use. By default, a local run uses all of them.
+
+    Returns
+    -------
+    Results
+        The results in `results/<name>/` under the working directory.
+
+    Raises
+    ------
+    InputError
+        If the config is not valid, or if the run fails. The message gives the cause.
 
     Examples
     --------
     >>> results = run({"name": "web", "data": {"files": ["flows/*.csv"]}})  # doctest: +SKIP
     >>> results.table("popularity/shortlist")  # doctest: +SKIP
+
+    The config is checked before any job starts:
+
+    >>> run({"name": "web", "sead": 1})  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    featpop.errors.InputError: ... unknown key 'sead'; did you mean 'seed'?
     """
     with TemporaryDirectory() as folder:
         if isinstance(config, Mapping):
-            text = json.dumps(config, default=_as_json, ensure_ascii=False)
-            (config := Path(folder, "config")).write_text(text, "utf-8")
-        path = Path(here_or_packaged(str(config))).absolute()
-        name = configuration.load([path]).name
-        command = [sys.executable, "-P", "-c", "from featpop.cli import main; main()", "run"]
-        command += [str(path), *options, *["--cores", str(cores)] * bool(cores)]
-        pipes: Any = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, **pipes) as snakemake:
-            said = []
-            for line in snakemake.stderr or ():  # a notebook shows only what Python prints
-                print(line, end="", file=sys.stderr)
-                said.append(line)
-    if snakemake.returncode:
-        errors = [line.removeprefix("error: ") for line in said if line.startswith("error: ")]
-        raise InputError("".join(errors or said[-10:]).strip())
+            config = _write_config(config, Path(folder))
+        config_path = Path(here_or_packaged(str(config))).absolute()
+        name = configuration.load([config_path]).name
+        arguments = ["run", str(config_path), *options]
+        if cores:
+            arguments += ["--cores", str(cores)]
+        _run_command(arguments)
     return Results(Path("results", name).absolute())
 
 
+def _write_config(config: Mapping[str, Any], folder: Path) -> Path:
+    """Write a config into the folder as JSON, which is valid YAML, and return the file's path."""
+    text = json.dumps(config, default=_as_json, ensure_ascii=False)
+    path = folder / "config"
+    path.write_text(text, "utf-8")
+    return path
+
+
 def _as_json(value: Any) -> Any:
+    """Convert a path, a NumPy value or an array to a plain value. Refuse any other object."""
     if isinstance(value, Path):
         return str(value)
     if hasattr(value, "tolist"):
@@ -65,6 +91,24 @@ def _as_json(value: Any) -> Any:
     )
 
 
+def _run_command(arguments: Sequence[str]) -> None:
+    """Run the `featpop` command in a new process, and raise an `InputError` if it fails."""
+    command = [sys.executable, "-P", "-c", "from featpop.cli import main; main()", *arguments]
+    lines = []
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        # Each line is printed again, because a notebook shows only what Python itself prints.
+        for line in process.stderr or ():
+            print(line, end="", file=sys.stderr)
+            lines.append(line)
+    if process.returncode:
+        errors = [
+            line.removeprefix(_ERROR_PREFIX) for line in lines if line.startswith(_ERROR_PREFIX)
+        ]
+        raise InputError("".join(errors or lines[-10:]).strip())
+
+
 def read(
     *files: str | Path,
     label: str | None = None,
@@ -72,113 +116,199 @@ def read(
     format: str | None = None,
     **dialect: str,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """The features and labels that the workflow would use, with the config of `featpop init`.
+    """Read files into the features and labels that the workflow would use.
 
-    Addresses, times and other labels are left out. Text is categorical, and a missing number NaN.
+    Whatever you do not specify is guessed as `featpop init` guesses it. Warnings about those
+    guesses are printed to standard error.
 
     Parameters
     ----------
-    files : paths or glob patterns.
-    label, normal, format, dialect : as the options of `featpop init`, where a guess would be wrong.
-        `dialect` is `encoding`, `delimiter` and `decimal`.
+    *files : str or Path
+        The paths or glob patterns of the files.
+    label : str, optional
+        The name of the label column.
+    normal : str or list of str, optional
+        The label, or the labels, of normal traffic.
+    format : str, optional
+        The name of a built-in format, or the path of a YAML file that describes a format.
+    **dialect : str
+        How the text is written. The keywords are `encoding`, `delimiter` and `decimal`, and they
+        take the same values as the options of `featpop init`.
 
     Returns
     -------
-    X, y : a row for each that cleaning keeps. `y.attrs["normal"]` lists the normal labels.
+    X : pandas.DataFrame
+        The features of each row that cleaning keeps. Addresses, times and further label columns are
+        left out. Text columns are categorical, and a missing number is NaN.
+    y : pandas.Series
+        The label of each row. `y.attrs["normal"]` lists the normal labels, which you can pass to
+        `FeaturePopularity` as `normal`.
 
     Examples
     --------
-    >>> X, y = read("flows.csv")  # doctest: +SKIP
-    >>> FeaturePopularity(normal=y.attrs["normal"]).fit(X, y)  # doctest: +SKIP
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "flows.csv")
+    ...     flows = {"bytes": [60, 75, 900, 950], "label": ["normal", "normal", "dos", "dos"]}
+    ...     pd.DataFrame(flows).to_csv(path, index=False)
+    ...     X, y = read(path)
+    >>> X["bytes"].tolist()
+    [60.0, 75.0, 900.0, 950.0]
+    >>> y.attrs["normal"]
+    ['normal']
     """
-    from featpop.data.ingest.stage import ingest
-    from featpop.data.store.assemble import assemble
-    from featpop.data.store.store import Store
     from featpop.guess.formats import common_format
     from featpop.guess.study import guess_study
     from featpop.io.formats import load_format
     from featpop.io.source import Dialect
     from featpop.yamlfile import validated
 
-    paths = list(map(Path, configuration.find_files("read", list(map(str, files)))))
-    written = validated(Dialect, dialect, "")
-    form = load_format(format or common_format(paths, written))
-    normal = [normal] if isinstance(normal, str) else normal
-    guess = guess_study(paths, form, written, label, normal, fewest_rows=1)
+    patterns = [str(file) for file in files]
+    paths = [Path(path) for path in configuration.find_files("read", patterns)]
+    user_dialect = validated(Dialect, dialect, "")
+    file_format = load_format(format or common_format(paths, user_dialect))
+    normal_labels = [normal] if isinstance(normal, str) else normal
+    guess = guess_study(paths, file_format, user_dialect, label, normal_labels, fewest_rows=1)
     for warning in guess.warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    with TemporaryDirectory() as folder:
-        parts = [Path(folder, f"{at}.parquet") for at in range(len(paths))]
-        for path, part in zip(paths, parts, strict=True):
-            ingest(path, part, guess.read_settings)
-        assemble(parts, [], Path(folder, "store"), guess.read_settings)
-        rows = np.arange(len(store := Store(Path(folder, "store"))))
-        values, labels = store.sample(rows, rows < 0, exact=parts).values, store.labels(rows)
-    columns = {
-        own.name: column + own.offset
-        if own.categories is None
-        else pd.Categorical.from_codes(column.astype(int), own.categories)
-        for own, column in zip(store.coding.features, values.T, strict=True)
-    }
+    X, labels = _read_through_store(paths, guess.read_settings)
     y = pd.Series(labels, name=guess.read_settings.label, dtype=str)
     y.attrs["normal"] = guess.read_settings.normal
-    return pd.DataFrame(columns), y
+    return X, y
+
+
+def _read_through_store(
+    paths: Sequence[Path], read_settings: "ReadSettings"
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Ingest the files into a temporary store, and return its rows' exact values and labels."""
+    from featpop.data.ingest.stage import ingest
+    from featpop.data.store.assemble import assemble
+    from featpop.data.store.store import Store
+
+    with TemporaryDirectory() as folder:
+        ingested_files = [Path(folder, f"{i}.parquet") for i in range(len(paths))]
+        for path, ingested_file in zip(paths, ingested_files, strict=True):
+            ingest(path, ingested_file, read_settings)
+        store_folder = Path(folder, "store")
+        assemble(ingested_files, [], store_folder, read_settings)
+        store = Store(store_folder)
+        rows = np.arange(len(store))
+        no_attacks = np.zeros(len(rows), bool)  # A sample needs this mask, but it is not read here.
+        values = store.sample(rows, no_attacks, exact=ingested_files).values
+        labels = store.labels(rows)
+
+    columns = {}
+    for feature, column in zip(store.coding.features, values.T, strict=True):
+        if feature.categories is None:
+            columns[feature.name] = column + feature.offset
+        else:
+            codes = column.astype(int)
+            columns[feature.name] = pd.Categorical.from_codes(codes, feature.categories)
+    return pd.DataFrame(columns), labels
 
 
 @dataclass(frozen=True)
 class SavedDetector:
-    """What `load_detector` returns."""
+    """A detector that a study has saved, ready to judge the rows of a data frame.
+
+    Get one from `load_detector`.
+
+    Attributes
+    ----------
+    features : list of str
+        The names of the columns that the detector needs.
+    threshold : float
+        The score above which the detector flags a row as an attack.
+
+    Examples
+    --------
+    This example runs in a checkout of featpop, whose tests include a detector and some rows.
+
+    >>> detector = load_detector("tests/format_3/popularity.npz")
+    >>> verdicts = detector.predict(pd.read_csv("tests/format_3/rows.csv"))
+    >>> flagged = verdicts[verdicts["verdict"] == "attack"]
+    >>> bool(flagged["score"].min() > detector.threshold)
+    True
+    """
 
     _detector: "Detector"
 
     @property
     def features(self) -> list[str]:
-        """The columns that it needs."""
+        """The names of the columns that the detector needs."""
         return self._detector.preparation.names
 
     @property
     def threshold(self) -> float:
-        """A score above it is an attack."""
+        """The score above which the detector flags a row as an attack."""
         return self._detector.threshold.value
 
     def predict(self, frame: Any, filtered: bool = False) -> pd.DataFrame:
-        """The verdicts of `featpop detect`.
+        """Return the verdict that `featpop detect` would give on each row.
 
         Parameters
         ----------
-        frame : a pandas or polars frame, with the columns as a file or `read` names them.
-        filtered : as the option of `featpop detect`.
+        frame : pandas.DataFrame or polars.DataFrame
+            The rows to judge. The columns may be named as in a raw file, or as `read` names them.
+        filtered : bool, default=False
+            Set this if the frame holds only rows that pass the study's `data.where`. The frame may
+            then lack the columns that `data.where` tests.
 
         Returns
         -------
-        For each row its score, verdict (`attack`, `normal` or `unscored`), attack_type and note.
+        pandas.DataFrame
+            One row for each row of `frame`, with the same index. The columns are `score`, `verdict`
+            (`attack`, `normal` or `unscored`), `attack_type` and `note`.
         """
         from featpop.commands.verdicts import verdicts_of
         from featpop.detection.input_rows import read_rows
         from featpop.io.tabular.records import in_memory
 
-        frame, own = frame.to_pandas() if hasattr(frame, "to_pandas") else frame, self._detector
+        if hasattr(frame, "to_pandas"):
+            frame = frame.to_pandas()
         if not isinstance(frame, pd.DataFrame):
             raise InputError(
                 f"predict takes a frame with the columns {quoted_list(self.features)}."
             )
-        batches = read_rows(in_memory(frame), own.read_settings, own.preparation, filtered=filtered)
-        found = [verdicts_of(rows, *own.judge(rows.values[rows.usable])) for rows in batches]
-        empty = pd.DataFrame(columns=["score", "verdict", "attack_type", "note"])
-        return pd.concat([table.to_pandas() for table in found] or [empty]).set_axis(frame.index)
+        detector = self._detector
+        batches = read_rows(
+            in_memory(frame), detector.read_settings, detector.preparation, filtered=filtered
+        )
+        tables = []
+        for batch in batches:
+            scores, attack_types = detector.judge(batch.values[batch.usable])
+            tables.append(verdicts_of(batch, scores, attack_types).to_pandas())
+        if not tables:
+            tables = [pd.DataFrame(columns=["score", "verdict", "attack_type", "note"])]
+        return pd.concat(tables).set_axis(frame.index)
 
 
 def load_detector(path: str | Path) -> SavedDetector:
-    """Open a study's detector. No code in the file is run.
+    """Open a detector that a study has saved.
+
+    Opening a detector never runs code from its file.
 
     Parameters
     ----------
-    path : such as `results/demo/popularity/detector.npz`.
+    path : str or Path
+        The detector's file, such as `results/demo/popularity/detector.npz`.
+
+    Returns
+    -------
+    SavedDetector
+        The detector, whose method `predict` judges the rows of a data frame.
+
+    Raises
+    ------
+    InputError
+        If the file is not a detector, is damaged, or is in a newer format than this release reads.
 
     Examples
     --------
-    >>> detector = load_detector("results/web/popularity/detector.npz")  # doctest: +SKIP
-    >>> detector.predict(pd.read_csv("new.csv"))["verdict"].value_counts()  # doctest: +SKIP
+    This example runs in a checkout of featpop, whose tests include a detector and some rows.
+
+    >>> detector = load_detector("tests/format_3/popularity.npz")
+    >>> detector.predict(pd.read_csv("tests/format_3/rows.csv")).columns.tolist()
+    ['score', 'verdict', 'attack_type', 'note']
     """
     from featpop.detection.file_format import load
 

@@ -1,9 +1,11 @@
-"""The config: the one source of its defaults, its validation and its JSON schema."""
+"""The config's Pydantic models: the one source of its defaults, validation and JSON schema.
+
+The docstrings of the models and their fields become the descriptions in `featpop schema`.
+"""
 
 import glob
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
 from unicodedata import normalize
@@ -22,7 +24,7 @@ from featpop.errors import InputError
 from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import label_key
 from featpop.io.source import Dialect
-from featpop.settings import LIST, Names, Section, ValuesByColumn, one_of, zone
+from featpop.settings import LIST, NOT_EMPTY, Names, Section, ValuesByColumn, check_timezone, one_of
 from featpop.studies.algorithm_selection.settings import AlgorithmSelection
 from featpop.studies.ccaid.settings import Ccaid, check_categories
 from featpop.studies.popularity.settings import Popularity
@@ -32,157 +34,234 @@ from featpop.studies.uiad.settings import Uiad
 from featpop.yamlfile import read_yaml
 
 STUDIES = ("popularity", "sampling", "ccaid", "uiad", "algorithm_selection", "transfer")
-ON_DATASETS = {"popularity", "sampling", "ccaid"}
-"""To the other studies, every label that is not normal is an attack."""
+
+_STUDIES_THAT_NEED_DATASETS = {"popularity", "sampling", "ccaid"}
+"""The other studies take every label that is not normal for an attack."""
+
+_STUDIES_WITH_OPTIONAL_NORMAL = {"popularity", "sampling"}
+"""These studies can set each attack against all other rows if there are no normal labels."""
+
+_COMPONENT_KIND_BY_KEY = {"rankers": "ranker", "baselines": "ranker", "classifiers": "classifier"}
+"""The keys under which a study may list components, and the kind of component that each holds."""
+
+_KEYS_OUTSIDE_READ_SETTINGS = {
+    "source",
+    "mirror",
+    "files",
+    "test_files",
+    "size",
+    "truth",
+    "incidents",
+    "timezone",
+    "datasets",
+}
 
 
 class Data(Dialect):
+    """Which files to read, and how to read and label their rows."""
+
     format: str = "cic-ids2018"
-    """A built-in format, or the path of a YAML file that describes one."""
+    """The name of a built-in format, or the path of a YAML file that describes a format."""
     source: Annotated[str, one_of(("demo", "official"))] | None = None
-    """Instead of `files`: synthetic flows, or the official CSE-CIC-IDS2018 files."""
+    """Replaces `files`: `demo` makes synthetic flows, and `official` downloads CSE-CIC-IDS2018."""
     mirror: str | None = None
-    """Where to download the official files from, instead of their own address."""
+    """An address from which to download the official files, instead of their usual one."""
     files: Names = []
-    """Paths or glob patterns, from the working directory."""
+    """The paths or glob patterns of the input. Relative ones start at the working directory."""
     test_files: Names = []
-    """Held-out traffic, which reaches no selection or training."""
+    """The files of held-out traffic, which reaches no selection or training."""
     label: str | None = None
-    """The label column. Unset: the format's."""
+    """The label column. By default, the format names it."""
     normal: Names | None = None
-    """The labels of normal traffic. Unset: the format's. Empty: each dataset against the rest."""
+    """The labels of normal traffic. By default, the format names them.
+
+    With an empty list, each attack is set against all other rows.
+    """
     normal_where: ValuesByColumn = {}
-    """Rows with one of these values take the first normal label. Unset: the format's."""
+    """Rows with one of these values get the first normal label. The format gives the default."""
     background_where: ValuesByColumn = {}
-    """Rows with one of these values are neither normal nor attacks. Unset: the format's."""
+    """Rows with one of these values are neither normal nor attacks. The format gives a default."""
     port: str | None = None
-    """The column that tells a row's service, for the audit. Unset: the format's, if it has one."""
+    """The column that tells a row's service, for the audit. By default, the format may name one."""
     groups: Names | None = None
-    """Rows that share these columns' values are not independent. Unset: the format's addresses."""
+    """The columns whose values make a group of rows that are not independent.
+
+    By default, these are the format's address columns.
+    """
     time: Annotated[Names, Field(max_length=2)] | None = None
-    """The column of each row's time, or those of its start and end. Unset: the format's."""
+    """The column of each row's time, or the two of its start and end. The format has a default."""
     drop: Names = []
-    """Columns to leave out, besides the format's."""
+    """The columns to leave out, in addition to those that the format leaves out."""
     keep: Names = []
-    """Columns that the format leaves out, to be features all the same."""
+    """The columns to use as features although the format leaves them out."""
     where: ValuesByColumn = {}
     """Keep only the rows that have one of these values in each of these columns."""
     size: str | None = None
-    """The feature that tells how many bytes were sent, for UIAD. Unset: the format's, if any."""
+    """The feature that holds the number of bytes sent, for UIAD. The format may give a default."""
     sender: str | None = None
-    """The column that tells who sent them. Unset: the format's, if it has one."""
+    """The column that tells who sent a row's bytes, for UIAD. The format may give a default."""
     truth: str | None = None
-    """For `pcap`: the list of attacks that labels the packets."""
+    """The file that lists the attacks in a capture. It labels the packets of the format `pcap`."""
     incidents: str | None = None
-    """In place of a label column: a CSV file of start, end, label and source, destination, port."""
-    timezone: Annotated[str, AfterValidator(zone)] | None = None
-    """Of the times that name no zone, for `incidents`. For `truth`, unset: America/New_York."""
+    """A CSV file of incidents, which labels the rows in place of a label column.
+
+    Its columns are start, end and label, and optionally source, destination and port.
+    """
+    timezone: Annotated[str, AfterValidator(check_timezone)] | None = None
+    """The time zone of the times that name none, for `incidents` and `truth`.
+
+    For `truth`, the default is America/New_York.
+    """
 
     @cached_property
     def file_format(self) -> Format:
+        """The format that the key `format` names."""
         return load_format(self.format)
 
     @field_validator("format")
     @classmethod
-    def _known_format(cls, name: str) -> str:
+    def _check_format_loads(cls, name: str) -> str:
         load_format(name)
         return name
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if bool(self.files) == bool(self.source):
-            raise ValueError("give either `files` or `source`")
-        if self.source and self.format != "cic-ids2018":
-            raise ValueError(f"source {self.source!r} has the format cic-ids2018")
-        form = self.file_format
-        if self.truth and (self.incidents or form.container != "capture"):
-            raise ValueError("`truth` is for the format pcap, in place of `incidents`")
-        if form.container == "capture" and not (self.truth or self.incidents):
-            raise ValueError("the format pcap needs `truth` or `incidents`, a list of attacks")
+    def _check_and_complete(self) -> Self:
+        """Refuse keys that contradict each other, and fill in `label` and `normal`."""
+        self._check_source()
+        self._check_truth()
         if self.incidents:
-            if self.label not in (None, "incident") or self.normal_where:
-                raise ValueError(
-                    "`incidents` give the labels; leave out `label` and `normal_where`"
-                )
-            self.label = "incident"
-            self.normal = self.normal and list(dict.fromkeys(["normal", *self.normal]))
-            self.normal = ["normal"] if self.normal is None else self.normal
-        self.label = self.label or next(iter(form.label), None)
-        if self.normal is None and form.normal:
-            self.normal = list(form.normal)
+            self._label_by_incidents()
+        self._default_to_format_labels()
+        if self.normal_where and not self.normal:
+            raise ValueError(
+                "`normal_where` gives its rows the first normal label, but `normal` is empty;"
+                " add a label to `normal`"
+            )
+        return self
+
+    def _check_source(self) -> None:
+        if bool(self.files) == bool(self.source):
+            raise ValueError("give either `files` or `source`, but not both")
+        if self.source and self.format != "cic-ids2018":
+            raise ValueError(
+                f"the source {self.source!r} always has the format cic-ids2018; leave out `format`"
+            )
+
+    def _check_truth(self) -> None:
+        """Check that a capture has exactly one list of attacks, and that no table has `truth`."""
+        is_capture = self.file_format.container == "capture"
+        if self.truth and (self.incidents or not is_capture):
+            raise ValueError(
+                "`truth` works only with the format pcap, and cannot be combined with `incidents`"
+            )
+        if is_capture and not (self.truth or self.incidents):
+            raise ValueError(
+                "the format pcap needs a list of attacks to label its packets;"
+                " give `truth` or `incidents`"
+            )
+
+    def _label_by_incidents(self) -> None:
+        """Use the label column that incidents add, in which all other rows are `normal`."""
+        if self.label not in (None, "incident") or self.normal_where:
+            raise ValueError("`incidents` give the labels; leave out `label` and `normal_where`")
+        self.label = "incident"
+        if self.normal is None:
+            self.normal = ["normal"]
+        elif self.normal:  # An empty list stays empty, to set each attack against all other rows.
+            self.normal = list(dict.fromkeys(["normal", *self.normal]))
+
+    def _default_to_format_labels(self) -> None:
+        """Take `label` and `normal` from the format where they are unset. Both must be known."""
+        self.label = self.label or next(iter(self.file_format.label), None)
+        if self.normal is None and self.file_format.normal:
+            self.normal = list(self.file_format.normal)
         for key in ("label", "normal"):
             if getattr(self, key) is None:
                 raise ValueError(
-                    f"format {self.format!r} needs `{key}` or `incidents`; `featpop init` helps"
+                    f"the format {self.format!r} needs `{key}` or `incidents`;"
+                    " `featpop init` can write a config for your files"
                 )
-        if self.normal_where and not self.normal:
-            raise ValueError("`normal_where` needs a label under `normal` to give its rows")
-        return self
 
-    def without_identifiers(self) -> None:
-        """A model that sees a packet's addresses learns the attacker, and not the attack."""
+    def drop_identifiers(self) -> None:
+        """Add the format's identifiers to `drop`, and group by IP address unless `groups` is set.
+
+        A model that sees a packet's addresses learns the attacker, and not the attack.
+        """
         self.drop = list(dict.fromkeys([*self.drop, *self.file_format.identifiers]))
         if self.groups is None and "ip_source" in self.file_format.identifiers:
             self.groups = ["ip_source", "ip_destination"]
 
     def read_settings(self) -> dict[str, Any]:
-        """The keys of a `ReadSettings`. A user's format goes along whole, since its file may change."""
-        others = {
-            "source",
-            "mirror",
-            "files",
-            "test_files",
-            "size",
-            "truth",
-            "incidents",
-            "timezone",
-            "datasets",
-        }
-        form = self.format if self.format in BUILT_IN else self.file_format.model_dump()
-        return self.model_dump(exclude=others) | {"format": form}
+        """Return the keys and values from which a job builds its `ReadSettings`.
+
+        A built-in format is given by its name. A user's format is given in full, because its file
+        may change.
+        """
+        file_format = self.format if self.format in BUILT_IN else self.file_format.model_dump()
+        return self.model_dump(exclude=_KEYS_OUTSIDE_READ_SETTINGS) | {"format": file_format}
 
 
 class Network(Data):
-    datasets: dict[str, Annotated[Names, Field(min_length=1)]] = {}
-    """Each attack's labels. Unset: each label that is not normal is an attack."""
+    """The files and attacks of one of the networks that the study `transfer` compares."""
+
+    datasets: dict[str, Annotated[Names, NOT_EMPTY]] = {}
+    """The labels of each attack, by its name. By default, each label but normal is an attack."""
 
     @model_validator(mode="after")
-    def _one_capture(self) -> Self:
+    def _check_network(self) -> Self:
+        """Refuse what the study `transfer` cannot use, and drop the format's identifiers."""
         if self.source or self.test_files:
-            raise ValueError("a network takes `files` alone, and no `source` or `test_files`")
+            raise ValueError("a network takes only `files`; leave out `source` and `test_files`")
         if not self.normal:
             raise ValueError("a network needs the labels of its normal traffic under `normal`")
-        _check_labels(self.datasets, self.normal)
-        self.without_identifiers()
+        _check_no_attack_is_normal(self.datasets, self.normal)
+        self.drop_identifiers()
         return self
 
 
 class Evaluation(Section):
+    """The settings of the cross-validation."""
+
     folds: int = Field(default=5, ge=2, le=100)
+    """The number of folds."""
     repeats: int = Field(default=10, ge=1, le=100)
+    """How often to cross-validate on random rows, each time with new folds."""
     repeats_per_job: PositiveInt | None = None
-    """The repeats in one evaluation job. Unset: all, but fewer for slow ones of `popularity`."""
+    """The number of repeats in one evaluation job.
+
+    By default a job takes all repeats, or fewer for the slow classifiers of `popularity`.
+    """
     max_rows: int = Field(default=5000, ge=10)
     """The most rows of each class in a 1:1 undersample."""
 
-    def batches(self, unless_set: int | None = None) -> list[list[int]]:
-        """The repeats of each job: `repeats_per_job`, or else so many, or else all."""
-        repeats, size = range(self.repeats), self.repeats_per_job or unless_set or self.repeats
-        return [list(repeats[first : first + size]) for first in repeats[::size]]
+    def batches(self, default_size: int | None = None) -> list[list[int]]:
+        """Divide the repeats among jobs, and return the numbers of each job's repeats.
+
+        A job gets `repeats_per_job` repeats. If the config does not set that key, a job gets
+        `default_size` repeats, or all of them if that is None too.
+
+        >>> Evaluation(repeats=5).batches(2)
+        [[0, 1], [2, 3], [4]]
+        """
+        repeats = range(self.repeats)
+        batch_size = self.repeats_per_job or default_size or self.repeats
+        return [list(repeats[first : first + batch_size]) for first in repeats[::batch_size]]
 
 
 class Config(Section):
+    """The config of one run: its data, its studies, and each study's settings."""
+
     name: str
-    """Results go to results/<name>/."""
+    """The name of the run. Its results go to results/<name>/."""
     seed: NonNegativeInt = 0
-    studies: Annotated[list[Annotated[str, one_of(STUDIES)]], LIST, Field(min_length=1)] = [
-        "popularity"
-    ]
+    """The seed from which every random draw derives."""
+    studies: Annotated[list[Annotated[str, one_of(STUDIES)]], LIST, NOT_EMPTY] = ["popularity"]
+    """The studies to run."""
     data: Data | None = None
     networks: dict[str, Network] = {}
-    """For the study `transfer`, in place of `data`: two or more captures, by their names."""
-    datasets: dict[str, Annotated[Names, Field(min_length=1)]] = {}
-    """Each dataset's attack labels. Unset: the format's."""
+    """Two or more networks, by their names. The study `transfer` takes them in place of `data`."""
+    datasets: dict[str, Annotated[Names, NOT_EMPTY]] = {}
+    """The labels of each attack, by its name. By default, the format names the attacks."""
     evaluation: Evaluation = Evaluation()
     popularity: Popularity = Popularity()
     sampling: Sampling = Sampling()
@@ -191,100 +270,153 @@ class Config(Section):
     algorithm_selection: AlgorithmSelection = AlgorithmSelection()
     transfer: Transfer = Transfer()
 
+    def components(self) -> Iterator[tuple[str, Component]]:
+        """Yield the kind, `ranker` or `classifier`, and each component of the studies that run."""
+        for study in self.studies:
+            settings = getattr(self, study)
+            for key, kind in _COMPONENT_KIND_BY_KEY.items():
+                for name in getattr(settings, key, ()):
+                    yield kind, Component.of(name)
+
     @field_validator("name")
     @classmethod
-    def _folder_name(cls, name: str) -> str:
+    def _check_folder_name(cls, name: str) -> str:
+        """Return the name in Unicode's composed form, if it is safe as the name of a folder."""
         name = normalize("NFC", name)
-        if not name[:1].isalnum() or not all(c.isalnum() or c in " ._+-" for c in name):
-            raise ValueError("use letters, digits, spaces and . _ + -, from a letter or digit on")
+        is_safe = all(character.isalnum() or character in " ._+-" for character in name)
+        if not (name[:1].isalnum() and is_safe):
+            raise ValueError(
+                "use letters, digits, spaces and . _ + - only, and start with a letter or digit"
+            )
         return name
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        given = self.model_fields_set
-        if self.networks or ("transfer" in self.studies):
-            return self._across_networks()
+    def _check_and_complete(self) -> Self:
+        """Check that the studies suit the data, and fill in the defaults that depend on both."""
+        if self.networks or "transfer" in self.studies:
+            self._check_transfer()
+            self.studies = ["transfer"]
+            return self
         if not self.data:
-            raise ValueError("give `data`, or `networks`; `featpop init` writes either")
-        if "studies" not in given and (idle := [name for name in STUDIES[1:] if name in given]):
             raise ValueError(
-                f"{idle[0]} has settings, but would not run. Add `studies: [{idle[0]}]`"
+                "the config names no input; give `data`, or `networks`."
+                " `featpop init` can write either for your files"
             )
-        if "uiad" not in self.studies:
-            self.data.without_identifiers()
-        elif self.data.file_format.identifiers and len(self.studies) > 1:
-            raise ValueError(
-                "on packets, uiad needs a config of its own: it alone takes addresses as features"
-            )
-        if not self.data.incidents:
-            self.datasets = self.datasets or dict(self.data.file_format.datasets)
-        if not self.datasets and ON_DATASETS & set(self.studies):
-            raise ValueError(
-                f"format {self.data.format!r} needs `datasets`; `featpop init` writes them"
-            )
-        _check_labels(self.datasets, normal := self.data.normal or [])
-        if not normal and (needy := sorted(set(self.studies) - {"popularity", "sampling"})):
-            raise ValueError(f"{needy[0]} needs the labels of normal traffic under data.normal")
-        if "algorithm_selection" in self.studies and not self.data.test_files:
-            raise ValueError("algorithm_selection needs data.test_files, which are its target")
-        if "ccaid" in self.studies:
-            check_categories(self.datasets)
+        self._check_no_settings_are_idle()
+        self._drop_identifiers_unless_uiad(self.data)
+        self._complete_datasets(self.data)
+        self._check_needs_of_studies(self.data)
         if "popularity" in self.studies:
             self.popularity = self.popularity.resolved(len(self.datasets))
         return self
 
-    def components(self) -> Iterator[tuple[str, Component]]:
-        """Each ranker and classifier of the studies that run, after its kind."""
-        kinds = {"rankers": "ranker", "baselines": "ranker", "classifiers": "classifier"}
-        for study, (key, kind) in product(self.studies, kinds.items()):
-            yield from (
-                (kind, Component.of(name)) for name in getattr(getattr(self, study), key, ())
-            )
-
-    def _across_networks(self) -> Self:
-        others = self.model_fields_set & {"studies"} and set(self.studies) - {"transfer"}
-        if self.data or self.datasets or others:
+    def _check_transfer(self) -> None:
+        """Check that the study `transfer` is the only one, and that it has enough networks."""
+        names_other_studies = "studies" in self.model_fields_set and self.studies != ["transfer"]
+        if self.data or self.datasets or names_other_studies:
             raise ValueError(
                 "the study transfer runs alone, on `networks`: leave out other studies, and move"
                 " `data` and `datasets` into each network"
             )
         if len(self.networks) < 2:
             raise ValueError("the study transfer needs two or more `networks`")
-        self.studies = ["transfer"]
-        return self
+
+    def _check_no_settings_are_idle(self) -> None:
+        """Refuse settings for a study that does not run because the user has left out `studies`."""
+        if "studies" in self.model_fields_set:
+            return
+        for study in STUDIES:
+            if study in self.model_fields_set and study not in self.studies:
+                raise ValueError(
+                    f"{study} has settings, but would not run. Add `studies: [{study}]`"
+                )
+
+    def _drop_identifiers_unless_uiad(self, data: Data) -> None:
+        """Drop the format's identifiers, except for `uiad`, which must then be the only study."""
+        if "uiad" not in self.studies:
+            data.drop_identifiers()
+        elif data.file_format.identifiers and len(self.studies) > 1:
+            raise ValueError(
+                "on packets, uiad needs a config of its own, because it takes addresses as"
+                " features and the other studies must not"
+            )
+
+    def _complete_datasets(self, data: Data) -> None:
+        """Take the attacks from the format if the config names none, and check their labels."""
+        if not data.incidents:
+            self.datasets = self.datasets or dict(data.file_format.datasets)
+        if not self.datasets and _STUDIES_THAT_NEED_DATASETS & set(self.studies):
+            raise ValueError(
+                f"the format {data.format!r} needs `datasets`, which lists the labels of each"
+                " attack; `featpop init` can write that list for your files"
+            )
+        _check_no_attack_is_normal(self.datasets, data.normal or [])
+
+    def _check_needs_of_studies(self, data: Data) -> None:
+        """Check that each study has the normal labels, test files or categories that it needs."""
+        need_normal = sorted(set(self.studies) - _STUDIES_WITH_OPTIONAL_NORMAL)
+        if need_normal and not data.normal:
+            raise ValueError(
+                f"{need_normal[0]} needs the labels of normal traffic under data.normal"
+            )
+        if "algorithm_selection" in self.studies and not data.test_files:
+            raise ValueError(
+                "algorithm_selection needs data.test_files, the traffic for which it recommends"
+                " a classifier"
+            )
+        if "ccaid" in self.studies:
+            check_categories(self.datasets)
 
 
-def _check_labels(datasets: Mapping[str, Sequence[str]], normal: Sequence[str]) -> None:
+def _check_no_attack_is_normal(
+    datasets: Mapping[str, Sequence[str]], normal: Sequence[str]
+) -> None:
+    normal_keys = {label_key(label) for label in normal}
     for name, labels in datasets.items():
-        if both := [label for label in labels if label_key(label) in map(label_key, normal)]:
-            raise ValueError(f"datasets.{name}: {both[0]!r} is also under data.normal")
+        for label in labels:
+            if label_key(label) in normal_keys:
+                raise ValueError(
+                    f"datasets.{name}: {label!r} is also under data.normal;"
+                    " remove it from one of the two"
+                )
 
 
 def load(paths: Sequence[str | Path], overrides: Mapping[str, Any] = {}) -> Config:
+    """Read and validate a config. Later files override earlier ones, and `overrides` all files."""
     return read_yaml(Config, paths, overrides)
 
 
 def find_files(key: str, patterns: Sequence[str]) -> list[str]:
-    """Expand patterns. Each file comes once, and in an order that the patterns' does not change."""
-    found: dict[Path, str] = {}
+    """Return the files that match these paths or glob patterns.
+
+    Each file is listed once. They are sorted by their resolved paths, so the order of the patterns
+    does not matter. A pattern that matches no file is an error, whose message starts with `key`.
+    """
+    spelling_by_file: dict[Path, str] = {}
     for pattern in patterns:
-        path = Path(pattern).expanduser()
-        matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))
-        files = [match for match in matches if match.is_file()]
-        if not files:
-            cure = (
-                f"It is a folder; try {path / '*.csv'}"
-                if path.is_dir()
-                else f"Relative paths start at {Path.cwd()}"
-            )
-            raise InputError(f"{key}: no file matches {pattern!r}. {cure}")
-        for file in files:
-            found.setdefault(file.resolve(), str(file))
-    return [found[path] for path in sorted(found)]
+        for file in _matching_files(key, pattern):
+            spelling_by_file.setdefault(file.resolve(), str(file))
+    return [spelling_by_file[file] for file in sorted(spelling_by_file)]
+
+
+def _matching_files(key: str, pattern: str) -> list[Path]:
+    """Return the files that match one pattern, or raise an `InputError` if there are none."""
+    path = Path(pattern).expanduser()
+    # An existing path is taken literally, because its name may contain characters such as `[`.
+    matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))
+    files = [match for match in matches if match.is_file()]
+    if files:
+        return files
+    if path.is_dir():
+        hint = f"It is a folder; try {path / '*.csv'}"
+    else:
+        hint = f"Relative paths start at {Path.cwd()}"
+    raise InputError(f"{key}: no file matches {pattern!r}. {hint}")
 
 
 def find_file(key: str, pattern: str) -> str:
+    """Return the one file that matches a path or glob pattern. Errors start with `key`."""
     files = find_files(key, [pattern])
     if len(files) > 1:
-        raise InputError(f"{key} takes one file, and {pattern!r} matches {len(files)}.")
+        raise InputError(f"{key} takes one file, but {pattern!r} matches {len(files)} files.")
     return files[0]

@@ -1,4 +1,4 @@
-"""Errors that the user can cure, and the wording that they share."""
+"""Errors that the user can fix, and the wording that their messages share."""
 
 import gc
 import sys
@@ -8,24 +8,35 @@ from typing import NoReturn
 
 
 class InputError(ValueError):
-    """Bad input or settings. The message names the place and the cure, and needs no traceback."""
+    """Bad input or settings. The message names the place and the fix, and needs no traceback."""
 
 
 def exit_process(message: str | None = None) -> NoReturn:
-    """End the process, with an error if there is a message."""
-    gc.freeze()  # else the last collection takes a third of a second among the libraries' objects
+    """End the process. If there is a message, print it as an error and exit with status 1."""
+    # Without this, the last garbage collection spends a third of a second on libraries' objects.
+    gc.freeze()
     sys.exit(message and f"error: {message}")
 
 
 def quoted_list(items: Iterable[object], most: int = 20) -> str:
-    """Quote the first few items and count the rest."""
+    """Quote the first `most` items, each cut to 60 characters, and count the rest.
+
+    >>> quoted_list(["a", "b", "c", "d"], most=2)
+    "'a', 'b' and 2 more"
+    """
     quoted = [repr(str(item)[:60]) for item in items]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """Suggest the choice that was probably meant, or else list them."""
-    valid = list(choices)
-    close = get_close_matches(word.lower(), valid, n=1, cutoff=0.5)
-    return f"did you mean {close[0]!r}?" if close else f"choose from {quoted_list(valid)}"
+    """Return a hint that suggests the choice closest to the word, or lists the choices if none is.
+
+    >>> did_you_mean("sead", ["name", "seed"])
+    "did you mean 'seed'?"
+    >>> did_you_mean("xyz", ["name", "seed"])
+    "choose from 'name', 'seed'"
+    """
+    choices = list(choices)
+    matches = get_close_matches(word.lower(), choices, n=1, cutoff=0.5)
+    return f"did you mean {matches[0]!r}?" if matches else f"choose from {quoted_list(choices)}"

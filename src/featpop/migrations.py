@@ -1,4 +1,4 @@
-"""Bring the tidy results of an earlier release up to today's columns, as they are read."""
+"""Bring the tidy results of an earlier release up to the current columns, as they are read."""
 
 import pandas as pd
 
@@ -10,11 +10,11 @@ _TABLES_WITH_SPLITS = {
     "sampling/anova",
     "sampling/tukey",
 }
-"""These gained the column `split` in release 0.3.0. Until then, every test was on random rows."""
+"""The tables that lack the column `split` before release 0.3.0, when all tests used random rows."""
 
 
 def migrated(name: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Return a stored table with any column that it lacks because an earlier release wrote it."""
+    """Return a stored table, adding any column that earlier releases did not write in it."""
     if name in _TABLES_WITH_SPLITS and "split" not in table:
         return table.assign(split="rows")
     return table

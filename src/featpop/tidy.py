@@ -1,4 +1,4 @@
-"""Reading the tables that jobs wrote."""
+"""Read and filter the tables that jobs have written."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,19 +8,29 @@ import pandas as pd
 
 
 def read_all(paths: Iterable[Path], filters: Iterable[Sequence[Any]] = ()) -> pd.DataFrame:
-    """The rows of these Parquet files that pass every filter, such as ("rank", "<=", 20)."""
+    """Read Parquet files into one table, keeping only the rows that pass every filter.
+
+    A filter is a column, an operator and a value, such as `("rank", "<=", 20)`. The files' index is
+    kept if it has a name. Otherwise the rows are numbered from 0.
+    """
     conditions = [tuple(condition) for condition in filters] or None
     tables = [pd.read_parquet(path, filters=conditions) for path in paths]
-    return pd.concat(
-        [table for table in tables if len(table)] or tables, ignore_index=not tables[0].index.name
-    )
+    # An empty table could change the columns' types, so it counts only if all tables are empty.
+    tables_with_rows = [table for table in tables if len(table)]
+    return pd.concat(tables_with_rows or tables, ignore_index=not tables[0].index.name)
 
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
-    """The rows with these values. A list stands for any of its values, and None for null."""
+    """Return the rows in which each column that is named by a keyword has that keyword's value.
+
+    A list, tuple or set matches any of its items, and None matches a null.
+    """
     for column, value in values.items():
         if isinstance(value, list | tuple | set):
-            table = table[table[column].isin(value)]
+            matches = table[column].isin(value)
+        elif value is None:
+            matches = table[column].isna()
         else:
-            table = table[table[column].isna() if value is None else table[column] == value]
+            matches = table[column] == value
+        table = table[matches]
     return table

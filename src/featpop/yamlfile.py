@@ -10,63 +10,88 @@ from pydantic import BaseModel, ValidationError
 
 from featpop.errors import InputError
 
-_NULL = ("", "~", "null", "Null", "NULL")
-_QUOTE_IT = '. Quote the value, as in "no", so that YAML reads it as text'
-M = TypeVar("M", bound=BaseModel)
+_NULL_SPELLINGS = ("", "~", "null", "Null", "NULL")
+_QUOTING_HINT = '. Quote the value, as in "no", so that YAML reads it as text'
+ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-class _Loader(yaml.BaseLoader):
-    """Leaves scalars as text for the models to convert: in YAML 1.1, `no` is False and 9:1 is 541.
+class _TextLoader(yaml.BaseLoader):
+    """A YAML loader that leaves scalars as text, for the Pydantic models to convert.
 
-    PyYAML alone would also let a repeated key replace the first without a word.
+    YAML 1.1 would read the label `no` as False, and the ratio 9:1 as 541.
     """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for at, (key, _) in enumerate(node.value):
-            if key.value in keys[:at]:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"{key.value!r} is set twice", key.start_mark
-                )
-        empty = {
-            key.value for key, v in node.value if not getattr(v, "style", 1) and v.value in _NULL
+        """Build a dict in which a null value is None and the merge key `<<` is expanded."""
+        _refuse_repeated_keys(node)
+        null_keys = {key.value for key, value in node.value if _is_null(value)}
+        mapping = super().construct_mapping(node, deep)
+        inherited = mapping.pop("<<", {})
+        return inherited | {
+            key: None if key in null_keys else value for key, value in mapping.items()
         }
-        found = super().construct_mapping(node, deep)
-        return found.pop("<<", {}) | {k: None if k in empty else v for k, v in found.items()}
 
 
-def read_yaml(model: type[M], paths: Sequence[str | Path], overrides: Mapping[str, Any] = {}) -> M:
-    """Each file goes over the one before it, key by key, and the overrides over all."""
-    given: dict[str, Any] = {}
-    for layer in (*map(read_mapping, paths), overrides):
-        given = _merged(given, layer)
-    return validated(model, given, f"{paths[-1]}: ")
-
-
-def validated(model: type[M], given: Mapping[str, Any], place: str) -> M:
-    """An error is one line: the place, and then each key with its problem."""
-    try:
-        return model.model_validate(given)
-    except ValidationError as error:
-        problems = (
-            (
-                ".".join(str(step) for step in problem["loc"] if isinstance(step, str)),
-                problem["msg"] + (_QUOTE_IT if _was_parsed(problem) else ""),
+def _refuse_repeated_keys(node: yaml.MappingNode) -> None:
+    """Raise an error at a repeated key, which PyYAML would silently let replace the first."""
+    earlier_keys = []
+    for key, _ in node.value:
+        if key.value in earlier_keys:
+            raise yaml.MarkedYAMLError(
+                problem=f"{key.value!r} is set twice", problem_mark=key.start_mark
             )
-            for problem in error.errors()
-        )
-        text = "; ".join(f"{key}: {why}" if key else why for key, why in problems)
-        raise InputError(place + text.replace("Value error, ", "")) from None
+        earlier_keys.append(key.value)
 
 
-def _was_parsed(problem: Mapping[str, Any]) -> bool:
+def _is_null(node: yaml.Node) -> bool:
+    """Return whether a node is an unquoted scalar that is empty or spells null."""
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NULL_SPELLINGS
+
+
+def read_yaml(
+    model: type[ModelT], paths: Sequence[str | Path], overrides: Mapping[str, Any] = {}
+) -> ModelT:
+    """Merge YAML files key by key, and validate the result as an instance of `model`.
+
+    A later file takes precedence over an earlier one, and `overrides` over all files. An error in
+    the values is reported under the path of the last file.
+    """
+    values: dict[str, Any] = {}
+    for path in paths:
+        values = _merge(values, read_mapping(path))
+    return validated(model, _merge(values, overrides), f"{paths[-1]}: ")
+
+
+def validated(model: type[ModelT], values: Mapping[str, Any], place: str) -> ModelT:
+    """Return the values as an instance of `model`, or raise an `InputError` of one line.
+
+    That line starts with the text `place`, and then gives each faulty key with its problem.
+    """
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = "; ".join(_describe_problem(problem) for problem in error.errors())
+        raise InputError(place + problems.replace("Value error, ", "")) from None
+
+
+def _describe_problem(problem: Mapping[str, Any]) -> str:
+    """Return one of Pydantic's errors as `dotted.key: message`, without positions in lists."""
+    key = ".".join(str(step) for step in problem["loc"] if isinstance(step, str))
+    message = problem["msg"]
+    if _needs_quotes(problem):
+        message += _QUOTING_HINT
+    return f"{key}: {message}" if key else message
+
+
+def _needs_quotes(problem: Mapping[str, Any]) -> bool:
     """Return whether a value that should be text has arrived as a truth value, null or date."""
     return problem["type"] == "string_type" and isinstance(problem["input"], bool | date | None)
 
 
 def read_mapping(path: str | Path) -> dict[str, Any]:
+    """Read a YAML file of keys and values. Scalars stay text, but a key's null value is None."""
     try:
-        content = yaml.load(Path(path).read_bytes(), _Loader)
+        content = yaml.load(Path(path).read_bytes(), _TextLoader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
@@ -79,7 +104,8 @@ def read_mapping(path: str | Path) -> dict[str, Any]:
     return content
 
 
-def _merged(base: Any, over: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(over, Mapping)):
-        return over
-    return base | {key: _merged(base.get(key), value) for key, value in over.items()}
+def _merge(base: Any, override: Any) -> Any:
+    """Merge two nested mappings key by key. If either is not a mapping, return `override`."""
+    if not (isinstance(base, dict) and isinstance(override, Mapping)):
+        return override
+    return base | {key: _merge(base.get(key), value) for key, value in override.items()}
