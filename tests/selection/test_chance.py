@@ -1,4 +1,4 @@
-"""Selection against known truths. benchmarks/chance.py runs the same checks on more seeds."""
+"""Test selection against known truths. benchmarks/chance.py runs some checks on more seeds."""
 
 import runpy
 
@@ -15,71 +15,80 @@ from featpop.selection.pools import Pool
 from featpop.selection.rankers.bins import binned
 from featpop.selection.voting import borda, similarity
 
-CHECKS = runpy.run_path(str(ROOT / "benchmarks/chance.py"))
+BENCHMARK = runpy.run_path(str(ROOT / "benchmarks/chance.py"))
+"""The functions and constants of the benchmark, by name."""
 
 
 @pytest.fixture(scope="module")
 def flows(shared):
-    return CHECKS["web_flows"](shared / "ids2018/sample.csv")
+    """Return the features and labels of the normal flows and web attacks of CSE-CIC-IDS2018."""
+    return BENCHMARK["web_flows"](shared / "ids2018/sample.csv")
 
 
 @pytest.mark.parametrize("copies", [1, 5])
 @pytest.mark.parametrize("method", ["calibrated", "shortlist"])
 def test_shuffled_labels_give_no_list(flows, method, copies):
-    lists = [CHECKS["selected"](CHECKS["shuffled"](flows, s, copies), method, s) for s in range(3)]
-    assert lists == [set()] * 3
+    """This holds even if every row occurs several times with the same label."""
+    for seed in range(3):
+        shuffled_flows = BENCHMARK["shuffled"](flows, seed, copies)
+        assert BENCHMARK["selected"](shuffled_flows, method, seed) == set()
 
 
 def test_shuffled_labels_do_give_the_papers_method_a_list(flows):
-    assert len(CHECKS["selected"](CHECKS["shuffled"](flows, 0), "paper", 0)) > 10
+    """The paper's vote has no screen, so it lists features that mean nothing."""
+    shuffled_flows = BENCHMARK["shuffled"](flows, 0)
+    assert len(BENCHMARK["selected"](shuffled_flows, "paper", 0)) > 10
 
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("method", ["calibrated", "shortlist"])
 def test_planted_features_are_found(flows, method, seed):
-    found = CHECKS["selected"](CHECKS["planted"](flows, seed), method, seed)
-    assert found >= CHECKS["PLANTED"]
-    assert len(found) <= 5
+    """All four planted features are selected, and at most one other."""
+    selected = BENCHMARK["selected"](BENCHMARK["planted"](flows, seed), method, seed)
+    assert selected >= BENCHMARK["PLANTED"]
+    assert len(selected) <= 5
 
 
 def test_the_screen_holds_its_level_on_repeated_rows():
-    """Some rows are far more common than others, whatever their label."""
-    wrong = 0
+    """The label is random, and some rows are far more common than others in both classes."""
+    n_false_passes = 0
     for seed in range(100):
         rng = np.random.default_rng(seed)
-        kinds = rng.normal(size=(2000, 8))
-        weights = np.exp(2 * kinds[:, 0])
-        pool = sample_of(rng.choice(kinds, 3000, p=weights / weights.sum()), np.arange(3000) < 150)
-        wrong += screen(Pool("x", pool, seed, 5000))["p"].min() <= 0.05
-    assert wrong <= 10
+        distinct_rows = rng.normal(size=(2000, 8))
+        weights = np.exp(2 * distinct_rows[:, 0])
+        values = rng.choice(distinct_rows, 3000, p=weights / weights.sum())
+        pool = Pool("x", sample_of(values, np.arange(3000) < 150), seed, 5000)
+        if screen(pool)["p"].min() <= 0.05:
+            n_false_passes += 1
+    assert n_false_passes <= 10
 
 
 def test_the_screens_gain_is_mutual_information_of_the_bins():
+    """The gain equals scikit-learn's, and a perfect feature gets the lowest possible p-value."""
     values = np.random.default_rng(0).normal(size=(200, 70))
-    pool = sample_of(values, values[:, 69] > np.median(values[:, 69]))
-    found = screen(Pool("x", pool, 0, 5000))
-    nats = mutual_info_classif(binned(pool).values, pool.attack, discrete_features=True)
-    assert list(found["gain"]) == pytest.approx(nats / np.log(2))
-    assert found["p_rows"][69] == pytest.approx(1 / 500)
-    assert found["p"][69] == pytest.approx(1 / 500 / 0.95)  # pairs have the rest of the error rate
+    sample = sample_of(values, values[:, 69] > np.median(values[:, 69]))
+    screened = screen(Pool("x", sample, 0, 5000))
+    nats = mutual_info_classif(binned(sample).values, sample.attack, discrete_features=True)
+    assert list(screened["gain"]) == pytest.approx(nats / np.log(2))
+    assert screened["p_rows"][69] == pytest.approx(1 / 500)
+    # Single features have 95% of the error rate, and pairs have the rest.
+    assert screened["p"][69] == pytest.approx(1 / 500 / 0.95)
 
 
 def test_bins_keep_rare_flags_and_equal_values():
-    rows = np.arange(160)
-    bins = binned(
-        sample_of(
-            np.column_stack([rows, rows == 7, np.maximum(rows, 120), rows % 40]),
-            rows < 80,
-            text=[3],
-        )
-    )
-    assert np.bincount(bins.values[:, 0].astype(int)).tolist() == [10] * 16
-    assert np.bincount(bins.values[:, 1].astype(int)).tolist() == [159, 1]
-    assert (bins.values[:, 2] == bins.values[0, 2]).sum() == 121
-    assert np.bincount(bins.values[:, 3].astype(int)).tolist() == [4] * 15 + [100]
+    """Each of four kinds of column is cut into the bins that one would count by hand."""
+    numbers = np.arange(160)
+    values = np.column_stack([numbers, numbers == 7, np.maximum(numbers, 120), numbers % 40])
+    sample = binned(sample_of(values, numbers < 80, text=[3]))
+    all_distinct, rare_flag, mostly_equal, categories = sample.values.T.astype(int)
+    assert np.bincount(all_distinct).tolist() == [10] * 16
+    assert np.bincount(rare_flag).tolist() == [159, 1]
+    assert (mostly_equal == mostly_equal[0]).sum() == 121
+    assert np.bincount(categories).tolist() == [4] * 15 + [100]
 
 
 def test_a_large_attack_does_not_drown_a_small_one():
+    """A list of two holds the only feature of a small attack, though a large attack has three."""
     rng = np.random.default_rng(0)
     labels = np.repeat(["normal", "large", "small"], [3000, 3000, 100])
     table = pd.DataFrame(rng.normal(size=(6100, 4)), columns=list("abcd"))
@@ -90,23 +99,24 @@ def test_a_large_attack_does_not_drown_a_small_one():
 
 
 def test_families_by_hand():
+    """Each letter is a feature. The dataset with an empty list forms a family of its own."""
     lists = {"a": "pqr", "b": "xy", "c": "pqs", "d": "xyz", "e": "", "f": "pqs"}
     agreement = pd.DataFrame(
         [
             ("calibrated", 4, dataset, feature, 0.002)
-            for dataset, own in lists.items()
-            for feature in own
+            for dataset, features in lists.items()
+            for feature in features
         ],
         columns=["method", "fst_a", "dataset", "feature", "p"],
     )
-    members, found = families(
-        square(similarity(agreement, ["calibrated"], [4], lists), lists), agreement
-    )
+    jaccard = square(similarity(agreement, ["calibrated"], [4], lists), lists)
+    members, family_lists = families(jaccard, agreement)
     assert members.groupby("family")["dataset"].sum().tolist() == ["acf", "bd", "e"]
-    assert found.groupby("family")["feature"].sum().to_dict() == {1: "pqs", 2: "xy"}
+    assert family_lists.groupby("family")["feature"].sum().to_dict() == {1: "pqs", 2: "xy"}
 
 
 def test_borda_by_hand():
+    """Two rankings of three features give 3 points for a first place, and none for no rank."""
     rankings = pd.DataFrame(
         {"method": "paper", "feature": list("abcabc"), "rank": [1, 2, 3, np.nan, 1, 2]}
     )
@@ -114,6 +124,7 @@ def test_borda_by_hand():
 
 
 def test_a_perfect_feature_of_eight_attack_rows_is_found():
+    """The undersample has only 16 rows, so it is cut into two bins instead of 16."""
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 30))).add_prefix("x")
     table.loc[:7, "x3"] += 20
     selector = FeaturePopularity(False, rankers=["chi2"]).fit(table, table.index < 8)
@@ -121,6 +132,7 @@ def test_a_perfect_feature_of_eight_attack_rows_is_found():
 
 
 def test_a_flag_too_rare_for_a_leaf_of_lightgbm_is_kept():
+    """The flag marks 18 rows and a leaf needs 20, so no model of the elimination can use it."""
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (500, 20))).add_prefix("x")
     table["flag"] = table.index < 18
     selector = FeaturePopularity(False, rankers=["chi2"]).fit(table, table.index < 60)

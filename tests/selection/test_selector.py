@@ -1,3 +1,5 @@
+"""Test `FeaturePopularity` as a scikit-learn selector."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from featpop import FeaturePopularity
 
 @pytest.fixture
 def flows():
+    """Return features and labels in which `débit` marks both attacks, and `a[0]` only `dos`."""
     rng = np.random.default_rng(0)
     labels = rng.choice(["Benign", "dos", "scan"], 600)
     table = pd.DataFrame(rng.normal(size=(600, 4)), columns=["x,y", "débit", "a[0]", "noise"])
@@ -26,6 +29,7 @@ def test_scikit_learns_checks(estimator, check):
 
 
 def test_votes_scores_and_names(flows):
+    """Only the feature that both attacks share is selected, and the attributes show why."""
     selector = FeaturePopularity(normal="Benign").fit(*flows)
     assert list(selector.get_feature_names_out()) == ["débit"]
     assert list(selector.votes_.loc["débit"] >= 4) == [True, True]
@@ -34,7 +38,8 @@ def test_votes_scores_and_names(flows):
     assert list(selector.p_values_.index) == list(flows[0].columns)
 
 
-def test_in_a_pipeline(flows):
+def test_the_selector_works_in_a_pipeline(flows):
+    """Cross-validation clones the selector and fits it anew on each fold."""
     pipeline = make_pipeline(
         FeaturePopularity("Benign", rankers=["chi2"], ds_a=1), LogisticRegression()
     )
@@ -42,16 +47,18 @@ def test_in_a_pipeline(flows):
 
 
 def test_text_missing_cells_and_column_order(flows):
+    """Text, missing and infinite cells are accepted, and reversing the columns changes no score."""
     table, labels = flows
     table["proto"] = np.where((labels == "Benign") ^ (table.index % 6 == 0), "udp", None)
     table.loc[::9, "débit"] = np.nan
     table.loc[::11, "noise"] = np.inf
-    one, other = (
-        FeaturePopularity("Benign", rankers=["chi2", "xgboost"]).fit(t, labels)
-        for t in (table, table.iloc[:, ::-1])
+    rankers = ["chi2", "xgboost"]
+    selector = FeaturePopularity("Benign", rankers=rankers).fit(table, labels)
+    reversed_selector = FeaturePopularity("Benign", rankers=rankers).fit(
+        table.iloc[:, ::-1], labels
     )
-    assert list(one.set_output(transform="pandas").transform(table)) == ["débit", "proto"]
-    assert one.scores_.equals(other.scores_[::-1])
+    assert list(selector.set_output(transform="pandas").transform(table)) == ["débit", "proto"]
+    assert selector.scores_.equals(reversed_selector.scores_[::-1])
 
 
 @pytest.mark.parametrize(
@@ -62,6 +69,6 @@ def test_text_missing_cells_and_column_order(flows):
         ({"fst_a": 8}, "1 to 7"),
     ],
 )
-def test_refusals(flows, settings, message):
+def test_a_wrong_parameter_is_refused(flows, settings, message):
     with pytest.raises(ValueError, match=message):
         FeaturePopularity(**settings).fit(*flows)

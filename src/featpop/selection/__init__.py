@@ -1,4 +1,8 @@
-"""From labelled rows to lists of features."""
+"""Make lists of features from labelled rows.
+
+This module names the methods, the built-in rankers and the lists. The Snakefile imports it, so it
+must import no large library.
+"""
 
 from collections.abc import Sequence
 from itertools import product
@@ -6,6 +10,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 VOTES = ("paper", "calibrated")
+"""The methods that make their lists by a vote among rankers and then among datasets."""
 METHODS = (*VOTES, "shortlist")
 
 RANKERS = {
@@ -17,36 +22,50 @@ RANKERS = {
     "catboost": "model",
     "lightgbm": "model",
 }
-"""A filter is the function of that name in `filters`; a model is the learner of that name."""
+"""The paper's seven rankers, each with its kind.
+
+A filter is the function of that name in `rankers.filters`. A model is the learner of that name.
+"""
 
 BASELINES = ("anova_f", "mutual_info", "lasso", "rfe", "mrmr", "shap", "boruta")
-"""Each is the function of that name in `classic`."""
+"""The built-in baselines. Each is the function of that name in `rankers.classic`."""
 EVERY_RANKER = (*RANKERS, *BASELINES)
 
 
 class ListName(NamedTuple):
-    """A list of features: its method and, for a vote, how many rankers and datasets agree.
-
-    A baseline's method is its ranker's name, and a given list's is the name that the user gave it.
-    """
+    """The values that identify one list of features in a table of results."""
 
     method: str
+    """One of `METHODS`, the name of a baseline, or the name that the user gave their own list."""
     fst_a: int | None = None
+    """The number of rankers that must agree on a feature, or None if the method is no vote."""
     ds_a: int | None = None
+    """The number of datasets that must agree on a feature, or None if the method is no vote."""
 
     @classmethod
-    def of(cls, method: str, *levels: Any) -> "ListName":
-        """From a table's row, where a level that does not apply is null."""
-        return cls(
-            method,
-            *(int(n) if isinstance(n, Integral) else None for n in levels),
-        )
+    def of(cls, method: str, fst_a: Any = None, ds_a: Any = None) -> "ListName":
+        """Build a name from the cells of a table's row, reading a null cell as None."""
+        return cls(method, _int_or_none(fst_a), _int_or_none(ds_a))
 
     @classmethod
     def loosest(cls, method: str, fst_a: Sequence[int], ds_a: Sequence[int]) -> "ListName":
+        """Return the name of the method's list that needs the fewest rankers and datasets to agree.
+
+        A method that is no vote has only one list, so `fst_a` and `ds_a` are then ignored.
+        """
         return cls(method, min(fst_a), min(ds_a)) if method in VOTES else cls(method)
 
 
 def every_list(methods: Sequence[str], fst_a: Sequence[int], ds_a: Sequence[int]) -> list[ListName]:
-    voted = product((method for method in methods if method in VOTES), fst_a, ds_a)
-    return [ListName(*name) for name in voted] + [ListName(m) for m in methods if m not in VOTES]
+    """Return the names of all lists that these methods make, with those of the votes first.
+
+    A vote makes a list for each combination of `fst_a` and `ds_a`. Any other method makes one.
+    """
+    votes = [method for method in methods if method in VOTES]
+    voted_lists = [ListName(*combination) for combination in product(votes, fst_a, ds_a)]
+    single_lists = [ListName(method) for method in methods if method not in VOTES]
+    return voted_lists + single_lists
+
+
+def _int_or_none(cell: Any) -> int | None:
+    return int(cell) if isinstance(cell, Integral) else None

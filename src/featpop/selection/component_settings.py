@@ -1,6 +1,7 @@
-"""A config's lists of rankers and classifiers.
+"""Read and check the lists of rankers and classifiers in a config.
 
-They are not in `featpop.settings`, which ingest imports, or editing a learner would rerun ingest.
+These types are kept out of `featpop.settings`, because ingest imports that module. They import the
+learners, so any edit of a learner would then rerun ingest.
 """
 
 import json
@@ -18,12 +19,18 @@ from featpop.settings import LIST, Section
 
 
 def plain_name(name: str) -> str:
+    """Return the name if it is safe to use in a file's path, and raise a ValueError if not."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_+-]{0,59}", name):
-        raise ValueError(f"{name!r}: a name has up to 60 letters, digits and _ + -, a letter first")
+        raise ValueError(
+            f"{name!r} cannot be a name; a name has up to 60 letters, digits and the signs _ + -,"
+            " and starts with a letter"
+        )
     return name
 
 
 class Definition(Section):
+    """A ranker or classifier that has parameters, or that is the user's own."""
+
     name: Annotated[str, AfterValidator(plain_name)]
     function: str | None = None
     """The import path of a function, as in my_rankers.spread."""
@@ -32,46 +39,73 @@ class Definition(Section):
     params: dict[str, Any] = {}
 
 
-def _method(given: Definition) -> Component:
-    if given.function and given.class_:
-        raise ValueError(f"{given.name} has both `function` and `class`")
-    return Component(given.name, given.function or given.class_, given.params)
+def _expand_bare_name(entry: Any) -> Any:
+    """Turn an entry that is only a name into the keys of a `Definition`."""
+    if not isinstance(entry, str):
+        return entry
+    if "." in entry:
+        raise ValueError(
+            f"{entry!r} looks like an import path; give your own ranker or classifier a name,"
+            f" as in {{name: mine, function: {entry}}}"
+        )
+    return {"name": entry}
 
 
-def _as_written(name: str) -> Any:
-    method = Component.of(name)
-    written = {"class": method.source} if method.source != method else {}
-    written |= {"params": json.loads(json.dumps(method.params))} if method.params else {}
-    return {"name": str(method), **written} if written else str(method)
+def _to_component(definition: Definition) -> Component:
+    if definition.function and definition.class_:
+        raise ValueError(f"{definition.name} has both `function` and `class`; remove one of them")
+    return Component(definition.name, definition.function or definition.class_, definition.params)
 
 
-def _definition(given: Any) -> Any:
-    if isinstance(given, str) and "." in given:
-        raise ValueError(f"give your own a name, as in {{name: mine, function: {given}}}")
-    return {"name": given} if isinstance(given, str) else given
+def _to_config_entry(name: str) -> Any:
+    """Return a component as a config would write it: as its name alone, or else as a dict."""
+    component = Component.of(name)
+    details = {}
+    if component.source != component:
+        details["class"] = component.source
+    if component.params:
+        # JSON turns the keys of nested mappings into text, which is how a config gives them.
+        details["params"] = json.loads(json.dumps(component.params))
+    return {"name": str(component), **details} if details else str(component)
 
 
-def check_known(methods: list[str], choices: Collection[str]) -> list[str]:
-    for at, method in enumerate(map(Component.of, methods)):
-        if not method.is_user_defined and method.source not in choices:
+def check_known(components: list[str], choices: Collection[str]) -> list[str]:
+    """Check a list of rankers or classifiers, and return it unchanged.
+
+    Raise a ValueError if an entry is neither the user's own nor one of the built-in `choices`, or
+    if two entries have the same name, ignoring case.
+    """
+    seen_names = set()
+    for component in map(Component.of, components):
+        if not component.is_user_defined and component.source not in choices:
             raise ValueError(
-                f"unknown value {method.source!r}; {did_you_mean(method.source, choices)}"
+                f"unknown value {component.source!r}; {did_you_mean(component.source, choices)}"
             )
-        if method.lower() in map(str.lower, methods[:at]):
-            raise ValueError(f"two are called {str(method)!r}; give each a `name` of its own")
-    return methods
+        if component.lower() in seen_names:
+            raise ValueError(f"two are called {str(component)!r}; give each a different `name`")
+        seen_names.add(component.lower())
+    return components
 
 
+def _check_classifiers(classifiers: list[str]) -> list[str]:
+    return check_known(classifiers, LEARNERS)
+
+
+def _check_rankers(rankers: list[str]) -> list[str]:
+    return check_known(rankers, EVERY_RANKER)
+
+
+# Pydantic reads an entry as a `Definition`, but the field then holds a `Component`, which is a str.
 if TYPE_CHECKING:
     Entry = str
 else:
     Entry = Annotated[
         Definition,
-        BeforeValidator(_definition, json_schema_input_type=str | Definition),
-        AfterValidator(_method),
-        PlainSerializer(_as_written),
+        BeforeValidator(_expand_bare_name, json_schema_input_type=str | Definition),
+        AfterValidator(_to_component),
+        PlainSerializer(_to_config_entry),
     ]
 Components = Annotated[list[Entry], LIST]
-"""Each is written as a name or a `Definition`, and becomes a `Component`."""
-Classifiers = Annotated[Components, AfterValidator(lambda given: check_known(given, LEARNERS))]
-Rankers = Annotated[Components, AfterValidator(lambda given: check_known(given, EVERY_RANKER))]
+"""A list whose entries are written as names or as `Definition`s, and become `Component`s."""
+Classifiers = Annotated[Components, AfterValidator(_check_classifiers)]
+Rankers = Annotated[Components, AfterValidator(_check_rankers)]

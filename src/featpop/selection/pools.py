@@ -1,4 +1,4 @@
-"""The rows that selection works on: a pool for each dataset, and the scopes within it."""
+"""Draw the rows on which features are selected: a pool for each dataset, and scopes within it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,43 +15,86 @@ from featpop.data.store.datasets import Datasets
 from featpop.seeds import seeded_generator
 
 POOL_FACTOR = 4
-"""A pool holds up to this many times `max_rows` of each class."""
+"""A pool holds up to this many times `max_rows` rows of each class."""
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Which of a pool's rows a selection sees. Each scope gets lists of its own.
+    """The rows of a pool that one selection sees. Each scope gets lists of its own.
 
-    - `all`: every row. These are the lists that users are shown.
-    - `draw`: every row, undersampled anew.
-    - `shuffled`: an undersample whose labels are shuffled.
-    - `fold`: the training rows of a fold of random rows. `groups` and `time` are for other splits.
+    Attributes
+    ----------
+    kind : str
+        Which rows the selection sees:
+
+        - `all`: the whole pool. The lists from this scope are those that users are shown.
+        - `draw`: the whole pool, from which the selection takes new undersamples.
+        - `shuffled`: an undersample whose labels are shuffled.
+        - `fold`, `groups` or `time`: the training rows of a split that tests on random rows, on
+          unseen groups or on later traffic.
+    name : str
+        A unique name, which stands for the scope in tables and seeds its random draws.
+    split : Split or None
+        The split whose training rows the selection sees. It is None for the first three kinds.
+
+    Examples
+    --------
+    >>> [scope.name for scope in scopes(draws=2)]
+    ['all', 'draw 0', 'draw 1', 'shuffled 0', 'shuffled 1']
+    >>> split = Split(np.array([0, 1], np.int8), train=(0,), test=1, tags={"repeat": 0, "fold": 1})
+    >>> Scope.of(split).name
+    'fold 0 1'
     """
 
     kind: str
     name: str
-    """Unique. It stands for the scope in tables, and seeds its random draws."""
     split: Split | None = None
 
     @classmethod
     def of(cls, split: Split) -> "Scope":
-        kind = split.tags.get("split", "rows").replace("rows", "fold")
-        return cls(kind, " ".join(map(str, ["fold", *split.purpose])), split)
+        """Return the scope that sees the training rows of a split."""
+        tests_on = split.tags.get("split", "rows")
+        kind = "fold" if tests_on == "rows" else tests_on
+        name = " ".join(["fold", *map(str, split.purpose)])
+        return cls(kind, name, split)
 
 
 ALL = Scope("all", "all")
 
 
 def scopes(draws: int = 0, splits: Splits | None = None) -> list[Scope]:
-    drawn = [Scope(kind, f"{kind} {at}") for kind in ("draw", "shuffled") for at in range(draws)]
-    return [ALL, *drawn, *map(Scope.of, splits or ())]
+    """Return the scope `all`, `draws` draws, as many shuffled draws, and a scope for each split."""
+    plain_draws = [Scope("draw", f"draw {i}") for i in range(draws)]
+    shuffled_draws = [Scope("shuffled", f"shuffled {i}") for i in range(draws)]
+    folds = [Scope.of(split) for split in splits or ()]
+    return [ALL, *plain_draws, *shuffled_draws, *folds]
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """A random share of a dataset, large enough to draw every ranker's samples from.
+    """The random sample of one dataset on which features are selected.
 
-    It holds exact values, since float32 merges distinct ones. Every ranker gets the same samples.
+    A pool is large enough to draw all the undersamples of a selection from. These do not depend on
+    the ranker, so every ranker sees the same rows.
+
+    Attributes
+    ----------
+    dataset : str
+        The name of the dataset.
+    sample : Sample
+        The attack rows and the normal rows. Their values are exact, because float32 would merge
+        distinct values.
+    seed : int
+        The seed of the run, from which all draws within the pool derive.
+    max_rows : int
+        The largest number of rows of each class in an undersample.
+
+    Examples
+    --------
+    >>> sample = Sample.of(np.arange(100.0)[:, None], attack=np.arange(100) < 30)
+    >>> pool = Pool("scan", sample, seed=0, max_rows=20)
+    >>> len(pool.visible(ALL).rows), len(pool.distinct(ALL).rows)
+    (100, 40)
     """
 
     dataset: str
@@ -63,60 +106,92 @@ class Pool:
     def draw(
         cls,
         dataset: str,
-        attack: RowIndices,
-        normal: RowIndices,
-        take: Callable[[RowIndices], Sample],
+        attack_rows: RowIndices,
+        normal_rows: RowIndices,
+        read_rows: Callable[[RowIndices], Sample],
         seed: int,
         max_rows: int,
         times: Times | None = None,
     ) -> "Pool":
-        """`take` reads the rows that are drawn, and `times` has every row's."""
-        rows = pool_rows(dataset, attack, normal, seed, max_rows)
-        sample = replace(take(rows), attack=np.isin(rows, attack))
+        """Draw a pool from the rows of a dataset.
+
+        Parameters
+        ----------
+        dataset : str
+            The name of the dataset.
+        attack_rows, normal_rows : array of int
+            The row indices of all the dataset's rows of each class.
+        read_rows : callable
+            Takes the sorted indices of the drawn rows, and returns those rows as a `Sample`. The
+            labels of that sample are replaced.
+        seed : int
+            The seed of the run.
+        max_rows : int
+            The largest number of rows of each class in an undersample. The pool gets up to
+            `POOL_FACTOR` times as many.
+        times : array of float, optional
+            The time of every row, drawn or not, by its row index. The times give the episodes.
+
+        Returns
+        -------
+        Pool
+            The new pool.
+        """
+        rows = _draw_pool_rows(dataset, attack_rows, normal_rows, seed, max_rows)
+        sample = replace(read_rows(rows), attack=np.isin(rows, attack_rows))
         if times is not None:
-            sample = replace(
-                sample, episodes=episode_numbers(times[rows], sample.attack, times[attack])
-            )
+            episodes = episode_numbers(times[rows], sample.attack, times[attack_rows])
+            sample = replace(sample, episodes=episodes)
         return cls(dataset, sample, seed, max_rows)
 
     def rng(self, purpose: str, scope: Scope) -> np.random.Generator:
+        """Return a new generator that depends only on the seed, purpose, dataset and scope."""
         return seeded_generator(self.seed, purpose, self.dataset, scope.name)
 
     def visible(self, scope: Scope) -> Sample:
+        """Return the rows that a selection in this scope may see, as `Scope` describes them."""
         if scope.kind == "shuffled":
             rng = self.rng("shuffle", scope)
             return self.sample.balanced(rng, self.max_rows).shuffled(rng)
-        return self.sample[scope.split.trains(self.sample.rows)] if scope.split else self.sample
+        if scope.split:
+            return self.sample[scope.split.trains(self.sample.rows)]
+        return self.sample
 
     def distinct(self, scope: Scope, balanced: bool = True) -> Sample:
+        """Return a random choice of the scope's rows in which none occurs twice with one label.
+
+        It has at most `max_rows` rows of each class, and equally many if `balanced` is true.
+        """
         return self.visible(scope).distinct(self.rng("distinct", scope), self.max_rows, balanced)
 
     def save(self, path: Path) -> None:
-        facts: Any = {"dataset": self.dataset, "seed": str(self.seed), "max_rows": self.max_rows}
-        np.savez(path, **facts, **vars(self.sample))
+        """Write the pool to an `.npz` file."""
+        # The seed is saved as text, because it may be too large for NumPy's integers.
+        scalars: Any = {"dataset": self.dataset, "seed": str(self.seed), "max_rows": self.max_rows}
+        np.savez(path, **scalars, **vars(self.sample))
 
     @classmethod
     def load(cls, path: Path) -> "Pool":
+        """Read a pool that `save` wrote."""
         with np.load(path) as file:
             arrays = dict(file)
-        dataset, seed, max_rows = (
-            arrays.pop(key).item() for key in ("dataset", "seed", "max_rows")
-        )
-        return cls(dataset, Sample(**arrays), int(seed), max_rows)
+        dataset = arrays.pop("dataset").item()
+        seed = int(arrays.pop("seed").item())
+        max_rows = arrays.pop("max_rows").item()
+        return cls(dataset, Sample(**arrays), seed, max_rows)
 
 
 def pooled(pools: Sequence[Pool], scope: Scope, purpose: str) -> Sample:
-    """A 1:1 undersample of each pool, joined. Together they are no larger than one may be."""
-    rows = max(1, pools[0].max_rows // len(pools))
-    return Sample.joined([p.visible(scope).balanced(p.rng(purpose, scope), rows) for p in pools])
+    """Draw a 1:1 undersample from each pool, and join them into one sample.
 
-
-def pool_rows(
-    dataset: str, attack: RowIndices, normal: RowIndices, seed: int, max_rows: int
-) -> RowIndices:
-    rng = seeded_generator(seed, "pool", dataset)
-    drawn = [draw_at_most(rows, POOL_FACTOR * max_rows, rng) for rows in (attack, normal)]
-    return np.sort(np.concatenate(drawn))
+    The pools share `max_rows` equally, so the result is no larger than one undersample may be.
+    `purpose` seeds the draws.
+    """
+    rows_per_pool = max(1, pools[0].max_rows // len(pools))
+    undersamples = [
+        pool.visible(scope).balanced(pool.rng(purpose, scope), rows_per_pool) for pool in pools
+    ]
+    return Sample.joined(undersamples)
 
 
 def exact_rows(
@@ -127,27 +202,38 @@ def exact_rows(
     batch: int = 0,
     batches: int = 1,
 ) -> Sample:
-    """The rows of all pools, from the ingested files; or one of `batches` jobs' share of them."""
-    drawn = [pool_rows(*side, seed, max_rows) for side in _sides(datasets)]
-    wanted = np.unique(np.concatenate(drawn))
-    wanted = wanted[batch_slice(len(wanted), batch, batches)]
-    return datasets.store.sample(wanted, wanted < 0, exact=parts)
+    """Read the exact values of the rows that any pool will hold, from the ingested files.
+
+    The rows are cut into `batches` contiguous slices, and this job reads slice `batch`. No row of
+    the result is marked as an attack, because the label of a row depends on the dataset.
+    """
+    rows_of_pools = [
+        _draw_pool_rows(name, dataset.attack_rows, dataset.normal_rows, seed, max_rows)
+        for name, dataset in datasets.within().items()
+    ]
+    rows = np.unique(np.concatenate(rows_of_pools))
+    rows = rows[batch_slice(len(rows), batch, batches)]
+    return datasets.store.sample(rows, np.zeros(len(rows), bool), exact=parts)
 
 
 def draw_pools(datasets: Datasets, exact: Sequence[Sample], seed: int, max_rows: int) -> list[Pool]:
-    """Every dataset's pool, from what `exact_rows` has read."""
-    read = Sample.joined(exact)
+    """Return the pool of each dataset. `exact` holds the results of `exact_rows`, in order."""
+    exact_sample = Sample.joined(exact)
+    times = datasets.store.times
+
+    def read_rows(rows: RowIndices) -> Sample:
+        return exact_sample[np.searchsorted(exact_sample.rows, rows)]
+
     return [
-        Pool.draw(
-            *side,
-            lambda rows: read[np.searchsorted(read.rows, rows)],
-            seed,
-            max_rows,
-            datasets.store.times,
-        )
-        for side in _sides(datasets)
+        Pool.draw(name, dataset.attack_rows, dataset.normal_rows, read_rows, seed, max_rows, times)
+        for name, dataset in datasets.within().items()
     ]
 
 
-def _sides(datasets: Datasets) -> list[tuple[str, RowIndices, RowIndices]]:
-    return [(name, d.attack_rows, d.normal_rows) for name, d in datasets.within().items()]
+def _draw_pool_rows(
+    dataset: str, attack_rows: RowIndices, normal_rows: RowIndices, seed: int, max_rows: int
+) -> RowIndices:
+    """Return the sorted row indices of a dataset's pool. Equal arguments give equal rows."""
+    rng = seeded_generator(seed, "pool", dataset)
+    drawn = [draw_at_most(rows, POOL_FACTOR * max_rows, rng) for rows in (attack_rows, normal_rows)]
+    return np.sort(np.concatenate(drawn))

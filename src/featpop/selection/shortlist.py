@@ -1,4 +1,4 @@
-"""The few features worth keeping: screen against chance, then eliminate backwards."""
+"""Make the shortlist: take the features that pass the screen, and eliminate the weakest."""
 
 from collections.abc import Collection, Sequence
 
@@ -15,16 +15,22 @@ from featpop.selection.chance.thresholds import level
 from featpop.selection.pools import Pool, scopes
 
 LEARNER = LEARNERS["lightgbm"].as_quick()
-EARLY, LATE = (LEARNER, 0.7), (LEARNER.with_params(n_estimators=40, max_bin=255), 0.3)
-"""A round's learner, and the part of its score that a feature brings from the rounds before.
+"""The small LightGBM that scores the features in the early rounds of the elimination."""
+LATE_LEARNER = LEARNER.with_params(n_estimators=40, max_bin=255)
+"""The finer model of the late rounds, which can tell near-duplicate features apart.
 
-Late rounds, among at most twice the list's size, use finer models, to tell
-near-duplicate features apart.
+A round is late if at most twice as many features remain as the list may hold.
 """
-ROWS, RATIO = 1000, 4
-"""Of each class in a round: at most so many rows, and so many times those of the other class."""
-SURVIVING = 0.6
-"""The part of the features beyond the list's size that a round leaves."""
+EARLY_CARRY_OVER = 0.7
+"""The fraction of its score from earlier rounds that a feature keeps in an early round."""
+LATE_CARRY_OVER = 0.3
+"""The fraction of its score from earlier rounds that a feature keeps in a late round."""
+MAX_ROUND_ROWS = 1000
+"""The largest number of rows of each class on which a round fits a model."""
+MAX_CLASS_RATIO = 4
+"""In a round, one class has at most this many times the rows of the other."""
+SURVIVING_FRACTION = 0.6
+"""The fraction of the surplus features, those beyond the list's size, that survive a round."""
 
 
 def shortlist(
@@ -37,24 +43,64 @@ def shortlist(
     batch: int = 0,
     batches: int = 1,
 ) -> pd.DataFrame:
-    """Each scope's candidates, the last to be eliminated first, and which of them are listed.
+    """Find, in each scope, the few features that together detect all attacks best.
 
-    The scopes are shared out among `batches` jobs, of which this is number `batch`.
+    A feature is eligible if it passes the screen for at least `ds_a` datasets. `eliminate` then
+    cuts the eligible features down, using the datasets for which any of them passed.
+
+    Parameters
+    ----------
+    pools : list of Pool
+        The pool of each dataset.
+    screened : DataFrame
+        The results of `screen` for all these pools and scopes.
+    ds_a : int
+        The number of datasets for which a feature must pass the screen.
+    size : int
+        The largest number of features on the list.
+    draws : int, default=0
+        The number of draws that get a list of their own. As many shuffled draws get one too.
+    splits : Splits, optional
+        The splits whose training rows get a list of their own.
+    batch, batches : int, default=0 and 1
+        The scopes are dealt out in turn to `batches` jobs, of which this is number `batch`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each scope and eligible feature, with the columns scope, feature, position and
+        listed. Position 1 is the most useful feature, and the last position is the first to be
+        eliminated. `listed` is true for the features on the shortlist.
+
+    Examples
+    --------
+    >>> from featpop.selection.chance.screen import screen
+    >>> attack = np.arange(200) < 100
+    >>> values = np.random.default_rng(0).normal(size=(200, 3)) + np.outer(attack, [1, 3, 0])
+    >>> sample = Sample.of(values, attack, ["bytes", "gap", "noise"])
+    >>> pool = Pool("scan", sample, seed=0, max_rows=100)
+    >>> shortlist([pool], screen(pool), ds_a=1, size=1)
+      scope feature  position  listed
+    0   all     gap         1    True
+    1   all   bytes         2   False
     """
-    rows, passed = [], screened[screened["p"] <= level(ds_a, len(pools))]
+    passed = screened[screened["p"] <= level(ds_a, len(pools))]
+    rows = []
     for scope in progress("shortlist", scopes(draws, splits)[batch::batches]):
-        found = passed[passed["scope"] == scope.name]
-        support = found["feature"].value_counts()
-        candidates = list(support.index[support >= ds_a])
-        supporters = set(found["dataset"][found["feature"].isin(candidates)])
-        samples = [p.distinct(scope, balanced=False) for p in pools if p.dataset in supporters]
+        passed_in_scope = passed[passed["scope"] == scope.name]
+        eligible, datasets = _eligible_features(passed_in_scope, ds_a)
+        samples = [
+            pool.distinct(scope, balanced=False) for pool in pools if pool.dataset in datasets
+        ]
         rng = seeded_generator(pools[0].seed, "eliminate", scope.name)
-        order, kept = eliminate(samples, candidates, size, rng)
-        rows += [(scope.name, feature, at + 1, at < kept) for at, feature in enumerate(order)]
+        best_first, n_listed = eliminate(samples, eligible, size, rng)
+        for position, feature in enumerate(best_first, start=1):
+            rows.append((scope.name, feature, position, position <= n_listed))
     return candidates_table(rows)
 
 
 def candidates_table(rows: Sequence[tuple[str, str, int, bool]] = ()) -> pd.DataFrame:
+    """Return the rows as a table with the columns and types of `shortlist`, even if it is empty."""
     types = {"scope": str, "feature": str, "position": int, "listed": bool}
     return pd.DataFrame(list(rows), columns=list(types)).astype(types)
 
@@ -62,40 +108,63 @@ def candidates_table(rows: Sequence[tuple[str, str, int, bool]] = ()) -> pd.Data
 def eliminate(
     samples: Sequence[Sample], features: Collection[str], size: int, rng: np.random.Generator
 ) -> tuple[list[str], int]:
-    """Order features from the most to the least useful, and say how many to keep.
+    """Return the features from the most to the least useful, and how many of them to keep.
 
-    Each round fits a small booster to a new undersample of each dataset, and drops the features
-    with the lowest score. Scores carry over, so that no one undersample decides.
+    `samples` has the rows of each dataset. Each round fits a small booster to a new undersample of
+    each, and drops the features with the lowest scores, until at most `size` remain. Scores carry
+    over between rounds, so that no single undersample decides.
     """
     if not len(features):
         return [], 0
     samples = [sample.only(features) for sample in samples]
     names = samples[0].features
-    order, scores, left = np.arange(len(names)), np.zeros(len(names)), len(names)
+    scores = np.zeros(len(names))
+    best_first = np.arange(len(names))
+    n_remaining = len(names)
     while True:
-        kept = np.sort(order[:left])
-        learner, memory = LATE if left <= 2 * size else EARLY
-        scores[kept] *= memory
+        remaining = np.sort(best_first[:n_remaining])
+        is_late = n_remaining <= 2 * size
+        learner = LATE_LEARNER if is_late else LEARNER
+        scores[remaining] *= LATE_CARRY_OVER if is_late else EARLY_CARRY_OVER
         for sample in samples:
-            scores[kept] += _shares(learner, _undersample(sample, rng).only(names[kept]))
-        order[:left] = kept[np.argsort(-scores[kept], kind="stable")]
-        # A model uses no column at all if its leaves must be larger than what a rare flag marks.
-        used = int(np.count_nonzero(scores[kept])) or left
-        left = min(used, size + int(SURVIVING * max(0, left - size)))
-        if left <= size:
-            return names[order].tolist(), left
+            undersample = _draw_round_rows(sample, rng).only(names[remaining])
+            scores[remaining] += _importance_shares(learner, undersample)
+        best_first[:n_remaining] = remaining[np.argsort(-scores[remaining], kind="stable")]
+        n_remaining = _count_survivors(scores[remaining], size)
+        if n_remaining <= size:
+            return names[best_first].tolist(), n_remaining
 
 
-def _undersample(sample: Sample, rng: np.random.Generator) -> Sample:
-    sides = np.flatnonzero(sample.attack), np.flatnonzero(~sample.attack)
-    most = min(ROWS, RATIO * min(map(len, sides)))
-    return sample[np.concatenate([draw_at_most(rows, most, rng) for rows in sides])]
+def _eligible_features(passed: pd.DataFrame, ds_a: int) -> tuple[list[str], set[str]]:
+    """Return the eligible features, and the datasets for which any of them passed the screen."""
+    n_datasets = passed["feature"].value_counts()
+    features = list(n_datasets.index[n_datasets >= ds_a])
+    return features, set(passed["dataset"][passed["feature"].isin(features)])
 
 
-def _shares(learner: Learner, sample: Sample) -> Scores:
-    """The square root of each feature's gain, scaled to sum to 1 so that datasets weigh alike.
+def _count_survivors(scores: Scores, size: int) -> int:
+    """Return how many of the features with these scores survive the round."""
+    surplus = max(0, len(scores) - size)
+    n_survivors = size + int(SURVIVING_FRACTION * surplus)
+    # A feature that no model has used is dropped, unless the models have used none at all. That
+    # happens if a leaf must hold more rows than a rare flag marks.
+    n_used = int(np.count_nonzero(scores)) or len(scores)
+    return min(n_used, n_survivors)
 
-    Without the root, one strong feature would leave too little to tell the others apart.
+
+def _draw_round_rows(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Draw the rows for one round, within `MAX_ROUND_ROWS` and `MAX_CLASS_RATIO`."""
+    rows_by_class = np.flatnonzero(sample.attack), np.flatnonzero(~sample.attack)
+    smaller_class_size = min(map(len, rows_by_class))
+    max_rows = min(MAX_ROUND_ROWS, MAX_CLASS_RATIO * smaller_class_size)
+    return sample[np.concatenate([draw_at_most(rows, max_rows, rng) for rows in rows_by_class])]
+
+
+def _importance_shares(learner: Learner, sample: Sample) -> Scores:
+    """Fit a model, and return the square root of each feature's gain as a share of their sum.
+
+    Shares give each dataset the same weight. Without the root, one strong feature would leave too
+    little to tell the others apart.
     """
     roots = np.sqrt(learner.fit(sample, 0).importances())
     return roots / (roots.sum() or 1)

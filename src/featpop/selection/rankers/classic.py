@@ -1,6 +1,8 @@
-"""The selectors that papers compare with, each as a function from rows and labels to scores.
+"""The established selectors that serve as baselines.
 
-`size` is how many features are wanted, for those whose order depends on it or takes long to finish.
+Each takes the values `X` and the labels `y`, and returns a score for each column. A higher score is
+better. Further keyword arguments go to the library that does the work. Where a selector's order
+depends on the number of features that are wanted, or takes long to finish, it takes that as `size`.
 """
 
 import warnings
@@ -22,43 +24,61 @@ from featpop.learners.catalog import LEARNERS
 
 Array = NDArray[Any]
 
+MAX_SHAP_ROWS = 1000
+"""The largest number of rows for which SHAP values are computed."""
+
 
 def anova_f(X: Array, y: Array) -> Array:
-    with warnings.catch_warnings(action="ignore"):  # of constant columns, which get no score
+    """Return the ANOVA F statistic of each column, or NaN for a constant column."""
+    with warnings.catch_warnings(action="ignore"):  # scikit-learn warns of constant columns.
         return f_classif(X, y)[0]
 
 
 def mutual_info(X: Array, y: Array, random_state: int, **params: Any) -> Array:
-    return mutual_info_classif(X, y, random_state=random_state, **params) * (np.ptp(X, axis=0) > 0)
+    """Return scikit-learn's estimate of each column's mutual information, or 0 if constant."""
+    estimates = mutual_info_classif(X, y, random_state=random_state, **params)
+    return np.where(np.ptp(X, axis=0) > 0, estimates, 0)
 
 
 def lasso(X: Array, y: Array, **params: Any) -> Array:
-    """The penalty at which each standardised column first gets a weight, and then that weight."""
-    with warnings.catch_warnings(action="ignore"):  # the weakest penalties seldom converge
-        penalties, weights, _ = lasso_path(
-            StandardScaler().fit_transform(X), y - y.mean(), **params
-        )
-    entry = (weights != 0).argmax(axis=1)
-    first = np.abs(weights[np.arange(len(entry)), entry])
-    return penalties[entry] * (first > 0) * (1 + 0.01 * np.tanh(first))
+    """Score each standardised column by the strongest penalty at which the lasso gives it a weight.
+
+    The size of that first weight breaks ties. A column that never gets a weight scores 0.
+    """
+    with warnings.catch_warnings(action="ignore"):  # The weakest penalties seldom converge.
+        standardised = StandardScaler().fit_transform(X)
+        penalties, weights, _ = lasso_path(standardised, y - y.mean(), **params)
+    entry_steps = (weights != 0).argmax(axis=1)
+    first_weights = np.abs(weights[np.arange(len(entry_steps)), entry_steps])
+    entry_penalties = np.where(first_weights > 0, penalties[entry_steps], 0)
+    return entry_penalties * (1 + 0.01 * np.tanh(first_weights))
 
 
 def rfe(
     X: Array, y: Array, random_state: int, size: int = 8, step: float = 0.1, **params: Any
 ) -> Array:
-    """By the round in which each column goes; among those that stay, by their gain."""
-    learner = _lightgbm(len(y), random_state, importance_type="gain", **params)
+    """Score each column by how long it survives recursive feature elimination with LightGBM.
+
+    The `size` columns that survive to the end score highest, in the order of their gain.
+    """
+    estimator = _lightgbm(len(y), random_state, importance_type="gain", **params)
     if X.shape[1] <= size:
-        return learner.fit(X, y).feature_importances_
-    found = RFE(learner, n_features_to_select=size, step=step).fit(X, y)
-    scores, gains = 1 / found.ranking_, found.estimator_.feature_importances_
-    scores[found.support_] += gains / (gains.sum() or 1)
+        return estimator.fit(X, y).feature_importances_
+    selector = RFE(estimator, n_features_to_select=size, step=step).fit(X, y)
+    scores = 1 / selector.ranking_
+    gains = selector.estimator_.feature_importances_
+    scores[selector.support_] += gains / (gains.sum() or 1)
     return scores
 
 
 def mrmr(X: Array, y: Array, size: int = 30, **params: Any) -> Array:
-    """By the order of choice: the F statistic over the mean correlation with those chosen."""
-    with _extra("mrmr"), warnings.catch_warnings():  # importing it turns all warnings off
+    """Score the `size` columns that mRMR chooses as 1, 1/2, 1/3 and so on, and the rest as 0.
+
+    Each step chooses the column with the highest F statistic divided by its mean correlation with
+    the columns that are already chosen.
+    """
+    # Importing mrmr turns all warnings off, which `catch_warnings` undoes afterwards.
+    with _explaining_missing_library("mrmr"), warnings.catch_warnings():
         from mrmr import mrmr_classif
 
         warnings.simplefilter("ignore")
@@ -70,34 +90,42 @@ def mrmr(X: Array, y: Array, size: int = 30, **params: Any) -> Array:
 
 
 def shap(X: Array, y: Array, random_state: int, **params: Any) -> Array:
-    """The mean absolute SHAP value, by LightGBM's own TreeSHAP on at most 1,000 of the rows."""
-    model = _lightgbm(len(y), random_state, **params).fit(X, y).booster_
-    some = X[np.random.default_rng(random_state).permutation(len(X))[:1000]]
-    return np.abs(model.predict(some, pred_contrib=True, num_threads=1))[:, :-1].mean(axis=0)
+    """Return each column's mean absolute SHAP value, by LightGBM's own TreeSHAP on random rows."""
+    booster = _lightgbm(len(y), random_state, **params).fit(X, y).booster_
+    rows = np.random.default_rng(random_state).permutation(len(X))[:MAX_SHAP_ROWS]
+    contributions = booster.predict(X[rows], pred_contrib=True, num_threads=1)
+    # The last column holds the model's expected value, which belongs to no feature.
+    return np.abs(contributions)[:, :-1].mean(axis=0)
 
 
 def boruta(X: Array, y: Array, random_state: int, **params: Any) -> Array:
-    """The mean importance of each confirmed column, in 20 rounds of 50 trees of depth 5."""
-    with _extra("boruta"):
+    """Return the mean importance of each column that Boruta confirms, and 0 for the rest.
+
+    By default, it runs up to 20 rounds of a random forest with 50 trees of depth 5.
+    """
+    with _explaining_missing_library("boruta"):
         from boruta import BorutaPy
 
     options = {"n_estimators": 50, "max_iter": 20, "random_state": random_state} | params
     with warnings.catch_warnings(action="ignore"):
-        found = BorutaPy(RandomForestClassifier(max_depth=5), **options).fit(X, y)
-        return np.where(found.support_, np.nanmean(found.importance_history_, axis=0), 0)
+        selector = BorutaPy(RandomForestClassifier(max_depth=5), **options).fit(X, y)
+        return np.where(selector.support_, np.nanmean(selector.importance_history_, axis=0), 0)
 
 
-def _lightgbm(rows: int, seed: int, **params: Any) -> LGBMClassifier:
-    """As featpop sets it up, in the form that scikit-learn can clone."""
-    own = LEARNERS["lightgbm"].params_for(rows)
-    return LGBMClassifier(**{**own, "random_state": seed, "n_jobs": 1, **params})
+def _lightgbm(n_rows: int, seed: int, **params: Any) -> LGBMClassifier:
+    """Return LightGBM with featpop's parameters, as an estimator that scikit-learn can clone."""
+    defaults = LEARNERS["lightgbm"].params_for(n_rows)
+    defaults.update(random_state=seed, n_jobs=1)
+    return LGBMClassifier(**(defaults | params))
 
 
 @contextmanager
-def _extra(ranker: str) -> Iterator[None]:
+def _explaining_missing_library(ranker: str) -> Iterator[None]:
+    """Turn a failed import into an InputError that says what to install."""
     try:
         yield
     except ModuleNotFoundError:
         raise InputError(
-            f"{ranker} needs more libraries: pip install 'featpop[baselines]'"
+            f"{ranker} needs a library that is not installed."
+            " Install it with: pip install 'featpop[baselines]'"
         ) from None
