@@ -1,1 +1,1 @@
-"""Writers of tables, figures and the page. They know no study."""
+"""Read a run's results, and write tables, figures and the report. Nothing here knows a study."""

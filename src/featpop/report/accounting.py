@@ -1,6 +1,6 @@
-"""What became of the input's rows, columns and cells, as tables to read."""
+"""Build the tables that tell users what became of the input's rows, columns and cells."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
@@ -10,42 +10,76 @@ from featpop.report.table import Table
 
 
 def accounting_tables(store: Store) -> Iterator[Table]:
-    outcomes = list(dict.fromkeys(outcome for part in store.files for outcome in part.outcomes))
-    yield Table(
-        "records",
-        "What became of each record",
-        ["File", "Records", "Kept", *(f"Dropped: {outcome}" for outcome in outcomes[1:])],
-        [
-            [part.file, sum(part.outcomes.values()), *(part.outcomes.get(o, 0) for o in outcomes)]
-            for part in store.files
-        ],
+    """Yield the tables that account for the input.
+
+    The tables of records and labels are always there. Those of left-out columns, of words among
+    numbers and of missing cells follow only if they have rows.
+    """
+    yield _records_table(store)
+    yield _labels_table(store)
+    for build_table in (_left_out_table, _words_table, _missing_table):
+        table = build_table(store)
+        if table.rows:
+            yield table
+
+
+def _records_table(store: Store) -> Table:
+    """Count each file's records: in total, kept, and dropped for each reason."""
+    # Every file names the outcome "kept" first, so all later outcomes are reasons for dropping.
+    outcomes = list(dict.fromkeys(outcome for file in store.files for outcome in file.outcomes))
+    header = ["File", "Records", "Kept", *(f"Dropped: {outcome}" for outcome in outcomes[1:])]
+    rows = []
+    for ingested in store.files:
+        counts = [ingested.outcomes.get(outcome, 0) for outcome in outcomes]
+        rows.append([ingested.file, sum(counts), *counts])
+    return Table("records", "What became of each record", header, rows)
+
+
+def _labels_table(store: Store) -> Table:
+    """Count the kept rows of each label, with those of the test files apart."""
+    counts = store.strata.pivot_table(
+        "rows", index="label", columns="test", aggfunc="sum", fill_value=0, observed=True
     )
-    by_label = store.strata.pivot_table("rows", "label", "test", "sum", fill_value=0, observed=True)
-    sources = ["Rows in test files" if test else "Rows" for test in by_label.columns]
-    yield Table("labels", "Kept rows by label", ["Label", *sources], list(by_label.itertuples()))
+    headings = ["Rows in test files" if is_test else "Rows" for is_test in counts.columns]
+    return Table("labels", "Kept rows by label", ["Label", *headings], list(counts.itertuples()))
 
-    left_out = dict.fromkeys(name for part in store.files for name in part.left_out)
-    reasons = {"By the format or data.drop": left_out, "Constant": store.constant}
-    rows: list[list[object]]
-    if rows := [[reason, ", ".join(names)] for reason, names in reasons.items() if names]:
-        note = f"That leaves {len(store.features)} features."
-        yield Table("left_out", "Columns that are not features", ["Why", "Columns"], rows, note)
 
-    words: dict[str, Counter[str]] = defaultdict(Counter)
+def _left_out_table(store: Store) -> Table:
+    """List the columns that are not features, with a row for each reason."""
+    dropped = dict.fromkeys(name for ingested in store.files for name in ingested.left_out)
+    columns_by_reason = {"By the format or data.drop": dropped, "Constant": store.constant}
+    rows = [[reason, ", ".join(names)] for reason, names in columns_by_reason.items() if names]
+    note = f"That leaves {len(store.features)} features."
+    return Table("left_out", "Columns that are not features", ["Why", "Columns"], rows, note)
+
+
+def _words_table(store: Store) -> Table:
+    """List the commonest words in each numeric feature, with the number of cells of each."""
+    rows = []
     for feature in store.preparation.features:
-        for part in store.files if feature.categories is None else ():
-            if summary := part.numbers.get(part.column(feature.name)):
-                words[feature.name].update(summary.common_words)
-    if rows := [[name, *word] for name, own in words.items() for word in own.most_common(5)]:
-        note = "Each is a missing cell. A column's five commonest are listed."
-        yield Table("words", "Words among numbers", ["Feature", "Word", "Cells"], rows, note)
+        if feature.categories is None:
+            for word, n_cells in _count_words(store, feature.name).most_common(5):
+                rows.append([feature.name, word, n_cells])
+    note = "Each is a missing cell. A column's five commonest are listed."
+    return Table("words", "Words among numbers", ["Feature", "Word", "Cells"], rows, note)
 
+
+def _count_words(store: Store, feature: str) -> Counter[str]:
+    """Add up, over all files, the counts of the common words in a numeric feature."""
+    words: Counter[str] = Counter()
+    for ingested in store.files:
+        if summary := ingested.numbers.get(ingested.column(feature)):
+            words.update(summary.common_words)
+    return words
+
+
+def _missing_table(store: Store) -> Table:
+    """Count the missing or infinite cells of each feature and label."""
     missing = pd.read_parquet(store.folder / "missing.parquet")
-    if len(missing):
-        yield Table(
-            "missing",
-            "Missing or infinite cells",
-            ["Feature", "Label", "Cells"],
-            list(missing.itertuples(index=False)),
-            "A number takes the median of the training rows; text is a category of its own.",
-        )
+    return Table(
+        "missing",
+        "Missing or infinite cells",
+        ["Feature", "Label", "Cells"],
+        list(missing.itertuples(index=False)),
+        note="A number takes the median of the training rows; text is a category of its own.",
+    )

@@ -7,9 +7,12 @@ a `Deliverables`, from which the rule declares them, and against which the job i
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-TABLE_FORMS = ("csv", "md", "tex")
+TABLE_FORMATS = ("csv", "md", "tex")
+"""The suffixes of the files in which every table is written."""
 TABLE_INDEXES = ("tables/index.md", "tables/all.tex")
+"""The files that gather all tables of a study, by their paths within its folder."""
 METHODS_FILES = ("methods.tex", "methods.txt", "references.bib")
+"""The files that hold a study's methods paragraph and its references."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Deliverables:
     """The names of a job's tables and figures, which are the stems of their files."""
 
     study: str
+    """The name of the study, which is also that of its folder within the results folder."""
     tables: Sequence[str] = ()
     figures: Sequence[str] = ()
     optional_tables: Sequence[str] = ()
@@ -29,8 +33,10 @@ class Deliverables:
     """The tables that this job shows in the report and the index, but that another job writes."""
 
     def table_files(self, names: Iterable[str]) -> list[str]:
-        """Return the paths of these tables in every form, within the results folder."""
-        return [f"{self.study}/tables/{name}.{form}" for name in names for form in TABLE_FORMS]
+        """Return the paths of these tables in every format, within the results folder."""
+        return [
+            f"{self.study}/tables/{name}.{suffix}" for name in names for suffix in TABLE_FORMATS
+        ]
 
     def figure_file(self, name: str) -> str:
         """Return the path of a figure within the results folder."""

@@ -1,4 +1,4 @@
-"""One look for all figures, and their saving."""
+"""Give all figures one style and size, and render them as PDF and for the report's page."""
 
 import io
 import math
@@ -18,12 +18,24 @@ from matplotlib.figure import Figure
 from featpop.report.page import Picture
 from featpop.report.writers import SYNTHETIC
 
-ACCENT, WARM, GREY = "#0a4a80", "#f2b25c", "#858b96"
-"""Dark, light and between, so that they stay apart when printed in grey."""
-COLUMN, PAGE = 3.3, 6.85
-"""Inches across one column of an IEEE or Springer paper, and across both."""
-TALLEST = 8
+# These colours are dark, light and in between, so that they stay distinct when printed in grey.
+ACCENT = "#0a4a80"
+WARM = "#f2b25c"
+GREY = "#858b96"
+
+COLUMN = 3.3
+"""The width of one column of an IEEE or Springer paper, in inches."""
+PAGE = 6.85
+"""The width across both columns of such a paper, in inches."""
+MAX_HEIGHT = 8
+"""The height, in inches, above which a grid of panels spreads across both columns of the paper."""
 MARKERS = "osD^vP*X<>hp"
+"""Matplotlib's codes of the markers, in the order in which lines get them."""
+
+# These estimates decide where titles wrap, and how many entries of a legend stand in a row.
+_TITLE_CHARACTERS_PER_INCH = 15
+_LEGEND_CHARACTERS_PER_INCH = 17
+_LEGEND_HANDLE_CHARACTERS = 6
 
 _STYLE = {
     **sns.axes_style("whitegrid"),
@@ -34,98 +46,119 @@ _STYLE = {
     "ytick.major.size": 0,
     "lines.linewidth": 1,
     "lines.markersize": 3.5,
-    "pdf.fonttype": 42,  # TrueType: publishers refuse the default, Type 3
+    "pdf.fonttype": 42,  # This embeds TrueType fonts. Publishers refuse the default, Type 3.
     "font.sans-serif": ["DejaVu Sans"],
-    "text.parse_math": False,  # a name with two dollar signs is no formula
-    "svg.fonttype": "none",  # the browser has fonts for every script
-    "svg.hashsalt": "featpop",
+    "text.parse_math": False,  # A name with two dollar signs is not a formula.
+    "svg.fonttype": "none",  # Text stays text, because the browser has fonts for every script.
+    "svg.hashsalt": "featpop",  # A fixed salt gives the same file in every run.
 }
 
 
 @dataclass(frozen=True)
 class Drawing:
+    """A Matplotlib figure that is yet to be rendered, with its title and caption."""
+
     name: str
+    """The stem of the figure's file."""
     title: str
     caption: str
     figure: Figure
 
 
 def canvas(height: float, width: float = COLUMN) -> Figure:
+    """Return an empty figure of this size in inches, which lays out its content by itself."""
     return Figure(figsize=(width, height), layout="constrained")
 
 
 def panels(
     titles: Sequence[str], height: float, columns: int = 2, sharey: bool = False
 ) -> tuple[Figure, dict[str, Axes]]:
-    """A panel for each title, each `height` inches high: in one column, unless that is too tall."""
-    columns = 1 if len(titles) == 3 and columns == 2 and height < 2 else columns
-    is_tall = math.ceil(len(titles) / columns) * height > TALLEST
-    rows = math.ceil(len(titles) / (columns * (1 + is_tall)))
-    across, width = math.ceil(len(titles) / rows), PAGE if is_tall else COLUMN
-    figure = canvas(height * rows + 0.3, width)
-    grid = list(figure.subplots(rows, across, sharey=sharey, squeeze=False).flat)
-    for axes in grid[len(titles) :]:
-        axes.remove()
+    """Return a figure with a grid of panels, and the axes of each panel by its title.
+
+    Each panel is `height` inches high, and up to `columns` panels stand side by side. The figure is
+    as wide as one column of a paper. If that would make it too tall, it spans the page and has up
+    to twice as many panels in a row.
+    """
+    n_panels = len(titles)
+    if n_panels == 3 and columns == 2 and height < 2:
+        columns = 1  # Three low panels are stacked, because a grid of four would have a gap.
+    width = COLUMN
+    if math.ceil(n_panels / columns) * height > MAX_HEIGHT:
+        width = PAGE
+        columns *= 2
+    n_rows = math.ceil(n_panels / columns)
+    n_columns = math.ceil(n_panels / n_rows)
+
+    figure = canvas(height * n_rows + 0.3, width)
+    grid = list(figure.subplots(n_rows, n_columns, sharey=sharey, squeeze=False).flat)
+    for unused_axes in grid[n_panels:]:
+        unused_axes.remove()
+    title_width = int(_TITLE_CHARACTERS_PER_INCH * width / n_columns)
     for title, axes in zip(titles, grid, strict=False):
-        lines = (textwrap.fill(line, int(15 * width / across)) for line in title.splitlines())
-        axes.set_title("\n".join(lines))
+        axes.set_title("\n".join(textwrap.fill(line, title_width) for line in title.splitlines()))
     return figure, dict(zip(titles, grid, strict=False))
 
 
 def series(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Seaborn's options that give each of these lines a colour and a marker of its own."""
+    """Return seaborn's options `palette` and `markers`, which give each name its own look."""
     colours = cycle([ACCENT, WARM, GREY, "black", *sns.color_palette("colorblind")[2:]])
-    names = list(dict.fromkeys(names))
+    distinct_names = list(dict.fromkeys(names))
     return {
-        "palette": dict(zip(names, colours, strict=False)),
-        "markers": dict(zip(names, cycle(MARKERS), strict=False)),
+        "palette": dict(zip(distinct_names, colours, strict=False)),
+        "markers": dict(zip(distinct_names, cycle(MARKERS), strict=False)),
     }
 
 
 def legend_above(figure: Figure) -> None:
-    """One legend in place of each panel's."""
-    entries: dict[str, Artist] = {}
+    """Replace the legends of all panels by a single legend above the figure."""
+    handle_by_label: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
+        handle_by_label |= dict(zip(labels, handles, strict=True))
         if legend := axes.get_legend():
             legend.remove()
-    across = max(1, int(17 * figure.get_figwidth() / (6 + max(map(len, entries), default=0))))
+    entry_width = _LEGEND_HANDLE_CHARACTERS + max(map(len, handle_by_label), default=0)
+    line_width = _LEGEND_CHARACTERS_PER_INCH * figure.get_figwidth()
     figure.legend(
-        entries.values(),
-        list(entries),
+        handle_by_label.values(),
+        list(handle_by_label),
         loc="outside upper center",
-        ncols=across,
+        ncols=max(1, int(line_width / entry_width)),
         frameon=False,
         columnspacing=1,
     )
 
 
-def notice(name: str, reason: str) -> Drawing:
+def placeholder(name: str, reason: str) -> Drawing:
     """Return the drawing that takes the place of a figure for which there is nothing to show."""
     figure = canvas(0.8)
     figure.text(0.5, 0.6, textwrap.fill(reason, 60), ha="center", va="center")
     return Drawing(name, "Nothing to show", reason, figure)
 
 
-def rendered(
-    drawings: Iterable[Drawing], synthetic: bool
-) -> tuple[dict[str, bytes], list[Picture]]:
+def render(drawings: Iterable[Drawing], synthetic: bool) -> tuple[dict[str, bytes], list[Picture]]:
     """Return each drawing as a PDF by its name, and as a picture for the page.
 
-    Pass a generator, so that the figures are drawn in featpop's style.
+    Pass a generator, because featpop's style applies only to figures that are drawn while this
+    function runs. If `synthetic` is true, each figure gets a line that says so.
     """
-    files, pictures = {}, []
+    pdfs = {}
+    pictures = []
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for drawing in drawings:
+            figure = drawing.figure
             if synthetic:
-                drawing.figure.supxlabel(SYNTHETIC, color=GREY, size="small")
-            drawing.figure.savefig(
-                pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None}
-            )
-            files[drawing.name] = pdf.getvalue()
-            drawing.figure.set_layout_engine("none")  # laid out once is enough
-            drawing.figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
-            pictures.append(Picture(drawing.name, drawing.title, drawing.caption, svg.getvalue()))
-    return files, pictures
+                figure.supxlabel(SYNTHETIC, color=GREY, size="small")
+            pdfs[drawing.name] = _file_content(figure, "pdf", date_key="CreationDate")
+            figure.set_layout_engine("none")  # The SVG reuses the layout of the PDF.
+            svg = _file_content(figure, "svg", date_key="Date")
+            pictures.append(Picture(drawing.name, drawing.title, drawing.caption, svg))
+    return pdfs, pictures
+
+
+def _file_content(figure: Figure, file_format: str, date_key: str) -> bytes:
+    """Return a figure as a file with no date in its metadata, so that reruns give equal files."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=file_format, metadata={date_key: None})
+    return buffer.getvalue()

@@ -1,4 +1,4 @@
-"""A run's tidy results, from which all its sentences, tables and figures derive."""
+"""Read a run's tidy results, from which all its sentences, tables and figures derive."""
 
 import json
 from copy import copy
@@ -12,38 +12,76 @@ from featpop.migrations import migrated
 from featpop.tidy import where
 
 FORMAT_VERSION = 1
-"""The layout of results/<name>/, as docs/outputs.md gives it."""
+"""The version of the layout of `results/<name>/`, which docs/outputs.md describes."""
 
 
 def is_synthetic(config: dict[str, Any]) -> bool:
+    """Return whether a run with this config uses the synthetic demo data."""
     return bool(config["data"] and config["data"]["source"] == "demo")
 
 
 class Results:
-    """Opens the folder of a run.
+    """The tidy results of a run, as pandas tables.
+
+    A table's name is its folder and the stem of its file, as in `popularity/evaluation`. Each
+    table is read when it is first asked for. docs/outputs.md describes all tables.
 
     Parameters
     ----------
-    folder : such as `results/demo`.
-    study : the study whose tables need no prefix.
-    config : the run's config, with its defaults. With None, that in the folder's `run.json`.
+    folder : str or Path
+        The results folder of a finished run, such as `results/demo`.
+    study : str, optional
+        The study whose tables may be named without their folder.
+    config : dict, optional
+        The run's config, with its defaults filled in. By default it is read from the folder's
+        `run.json`.
+
+    Attributes
+    ----------
+    folder : Path
+        The results folder.
+    study : str
+        The study whose tables may be named without their folder.
+    config : dict
+        The run's config.
+    narrowed : dict
+        The values by which `only` has narrowed every table, by column. It is empty at first.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no finished run, or one from a later release of featpop.
 
     Examples
     --------
-    >>> results = Results("results/demo")  # doctest: +SKIP
-    >>> scores = results.table("popularity/evaluation", classifier="lightgbm")  # doctest: +SKIP
-    >>> scores["auc"].mean()  # doctest: +SKIP
-    0.97
+    A real folder comes from `featpop run`. This one is a stand-in with a single table.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> temporary = TemporaryDirectory()
+    >>> folder = Path(temporary.name)
+    >>> run = {"format_version": 1, "config": {"studies": ["popularity"]}}
+    >>> _ = (folder / "run.json").write_text(json.dumps(run))
+    >>> (folder / "popularity").mkdir()
+    >>> scores = pd.DataFrame({"classifier": ["lightgbm", "xgboost"], "auc": [0.97, 0.95]})
+    >>> scores.to_parquet(folder / "popularity/evaluation.parquet")
+
+    >>> results = Results(folder)
+    >>> results.names
+    ['popularity/evaluation']
+    >>> results.table("popularity/evaluation", classifier="lightgbm")["auc"].tolist()
+    [0.97]
+    >>> temporary.cleanup()
     """
 
     def __init__(
         self, folder: Path | str, study: str = "", config: dict[str, Any] | None = None
     ) -> None:
-        self.folder, self.study = Path(folder), study
-        run = {"config": config} if config else _finished_run(self.folder)
+        self.folder = Path(folder)
+        self.study = study
+        run = {"config": config} if config else _read_run_file(self.folder)
         self.config: dict[str, Any] = run["config"]
-        self._paths = {_table_name(path): path for path in _table_paths(self.folder, run)}
         self.narrowed: dict[str, Any] = {}
+        self._paths = {_table_name(path): path for path in _table_paths(self.folder, run)}
         self._tables: dict[str, pd.DataFrame] = {}
 
     @classmethod
@@ -51,42 +89,91 @@ class Results:
         """Open an unfinished run for one of its jobs, which sees only the files that it declares.
 
         Any other file in the folder may be an outdated result, or the user's own.
+
+        Parameters
+        ----------
+        *paths : Path
+            The job's Parquet files. Any that is not in a folder `data` counts as the study's.
+        study : str
+            The study to which the job belongs.
+        config : dict
+            The run's config, with its defaults filled in.
+
+        Returns
+        -------
+        Results
+            The results, which consist of just these tables.
         """
         results = cls(Path("results", config["name"]), study, config)
-        in_data = {path: path.parent.name == "data" for path in paths}
-        results._paths = {
-            f"{'data' if in_data[path] else study}/{path.stem}": path for path in paths
-        }
+        results._paths = {}
+        for path in paths:
+            prefix = "data" if path.parent.name == "data" else study
+            results._paths[f"{prefix}/{path.stem}"] = path
         return results
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
-        """The rows of a table in docs/outputs.md that have these values.
+        """Return a table, or only its rows with certain values.
 
-        A list stands for any of its values, and None for null.
+        Parameters
+        ----------
+        name : str
+            One of `names`. A table of `study` needs no folder in its name.
+        **values
+            The value that a row must have in each named column. A list stands for any of its
+            values, and None for null.
+
+        Returns
+        -------
+        DataFrame
+            The matching rows.
+
+        Raises
+        ------
+        InputError
+            If the run has no such table, or the table has no such column.
         """
         if name not in self._tables:
             self._tables[name] = self._read(name)
         table = self._tables[name]
-        for key in values.keys() - set(table):
-            raise InputError(f"{name} has no column {key!r}; {did_you_mean(key, table)}")
-        return where(table, **{key: v for key, v in self.narrowed.items() if key in table} | values)
+        for column in values:
+            if column not in table:
+                raise InputError(f"{name} has no column {column!r}; {did_you_mean(column, table)}")
+        narrowed = {column: value for column, value in self.narrowed.items() if column in table}
+        return where(table, **(narrowed | values))
 
     @property
     def names(self) -> list[str]:
-        """Of every table that the run made."""
+        """The names of all tables that the run made."""
         return list(self._paths)
 
     @property
     def summary(self) -> str:
-        """The answer, as the terminal shows it."""
+        """The run's main findings as plain text, as the terminal shows them."""
         return (self.folder / "summary.txt").read_text("utf-8")
 
+    @property
+    def synthetic(self) -> bool:
+        """Whether the run used the synthetic demo data."""
+        return is_synthetic(self.config)
+
     def has(self, name: str) -> bool:
-        """Whether the run made this table, and it has rows."""
+        """Return whether the run made this table, and the table has any rows in this view."""
         return self._full_name(name) in self._paths and not self.table(name).empty
 
     def only(self, **values: object) -> Self:
-        """A view in which every table with these columns keeps just the rows with these values."""
+        """Return a view of the results that has only the rows with certain values.
+
+        Parameters
+        ----------
+        **values
+            The value of each named column, as in `table`. A table that lacks a column is not
+            narrowed by it.
+
+        Returns
+        -------
+        Results
+            The narrowed view. These results themselves are unchanged.
+        """
         view = copy(self)
         view.narrowed = self.narrowed | values
         return view
@@ -97,24 +184,24 @@ class Results:
         view._tables = self._tables | {name: table}
         return view
 
-    @property
-    def synthetic(self) -> bool:
-        return is_synthetic(self.config)
-
     def __repr__(self) -> str:
         return f"Results({str(self.folder)!r})"
 
     def _read(self, name: str) -> pd.DataFrame:
+        """Read a table from its file, and add any column that an earlier release did not write."""
         return migrated(self._full_name(name), pd.read_parquet(self._path(name)))
 
     def _path(self, name: str) -> Path:
-        if self._full_name(name) not in self._paths:
+        """Return a table's file, or raise an InputError if the run has no such table."""
+        full_name = self._full_name(name)
+        if full_name not in self._paths:
             raise InputError(
                 f"{self.folder} has no table {name!r}; {did_you_mean(name, self.names)}"
             )
-        return self._paths[self._full_name(name)]
+        return self._paths[full_name]
 
     def _full_name(self, name: str) -> str:
+        """Return a table's name with its folder, which is that of `study` if none is named."""
         return name if "/" in name else f"{self.study}/{name}"
 
 
@@ -124,17 +211,23 @@ def _table_name(path: Path) -> str:
 
 def _table_paths(folder: Path, run: dict[str, Any]) -> list[Path]:
     """Return the run's tidy results. Releases up to 0.4.0 did not list them in `run.json`."""
-    parts = ("data", *run["config"]["studies"])
-    paths = [path for part in parts for path in sorted((folder / part).glob("*.parquet"))]
+    paths = []
+    for subfolder in ("data", *run["config"]["studies"]):
+        paths += sorted((folder / subfolder).glob("*.parquet"))
     if "files" not in run:
         return paths
     return [path for path in paths if path.relative_to(folder).as_posix() in run["files"]]
 
 
-def _finished_run(folder: Path) -> dict[str, Any]:
-    if not (folder / "run.json").is_file():
-        raise InputError(f"{folder} holds no finished run. Name a folder like results/demo.")
-    run = json.loads((folder / "run.json").read_bytes())
+def _read_run_file(folder: Path) -> dict[str, Any]:
+    """Return the content of `run.json`, which a run writes only when it has finished."""
+    run_file = folder / "run.json"
+    if not run_file.is_file():
+        raise InputError(
+            f"{folder} holds no finished run, because it has no run.json."
+            " Name the results folder of a run, such as results/demo."
+        )
+    run = json.loads(run_file.read_bytes())
     if run["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{folder} is from a later release. Upgrade featpop.")
+        raise InputError(f"{folder} was written by a later release. Upgrade featpop to open it.")
     return run

@@ -10,10 +10,12 @@ from featpop.report.deliverables import Deliverables, caption_file
 from featpop.report.page import Answer, Picture, section
 from featpop.report.results import Results
 from featpop.report.table import Table
-from featpop.report.writers import index_files, marked_as_synthetic, table_forms
+from featpop.report.writers import in_each_format, index_files, marked_as_synthetic
 
 if TYPE_CHECKING:
     from featpop.report.figures import Drawing
+
+_ASCII_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 def publish(
@@ -25,72 +27,129 @@ def publish(
     drawings: "Iterable[Drawing] | None" = None,
     methods: str = "",
 ) -> dict[str, Any]:
-    """Return the study's `section` of the report, and the `files` of its tables and figures.
+    """Turn a study's answer, tables and figures into its section of the report and its files.
 
-    `details` are further tables for the end of the page: a list, or a dict by heading.
-    `methods` is a paragraph for a paper, as `featpop.report.citations` takes it.
+    Nothing is written here. A stage returns this result, and the job's runner writes the files.
+
+    Parameters
+    ----------
+    results : Results
+        The run's results, opened for the study.
+    deliverables : Deliverables
+        The tables and figures that the job has declared. One that is not made gets a placeholder,
+        if `if_empty` gives a reason for it.
+    title : str
+        The title of the study in the report and in the index of its tables.
+    answer : Answer, optional
+        The main findings. Without an answer, the result has no files of tables.
+    details : list of Table, or dict of such lists, optional
+        Further tables for the end of the page. A dict groups them by heading, and a list stands
+        under `title`.
+    drawings : iterable of Drawing, optional
+        The figures. Pass a generator, so that they are drawn in featpop's style.
+    methods : str, optional
+        A paragraph for a paper, with citations as `featpop.report.citations` describes them.
+
+    Returns
+    -------
+    dict
+        Under `section`, the study's share of the report as `featpop.report.page.section` gives
+        it. Under `files`, the bytes of each file by its path within the results folder.
+
+    Examples
+    --------
+    >>> results = Results("results/mine", "ports", config={"studies": [], "data": None})
+    >>> table = Table("busiest", "The busiest ports", ["Port", "Flows"], [["443", 1200]])
+    >>> answer = Answer("Most flows use port 443.", sentences=[], cautions=[], tables=[table])
+    >>> published = publish(results, Deliverables("ports", ["busiest"]), "Ports", answer)
+    >>> published["section"]["text"].strip()
+    'Most flows use port 443.'
+    >>> published["files"]["ports/tables/busiest.csv"].decode().splitlines()
+    ['Port,Flows', '443,1200']
     """
     groups = details if isinstance(details, Mapping) else {title: details}
     files: dict[str, bytes] = {}
     pictures: list[Picture] = []
     if answer:
-        # In the index, the paper's own tables come first.
-        tables = [table for group in reversed([*groups.values()]) for table in group]
-        tables = [*tables, *answer.tables] if len(groups) > 1 else [*answer.tables, *tables]
+        tables = _in_index_order(answer, list(groups.values()))
         files |= table_files(results, deliverables, tables)
-        indexes = index_files(title, tables, results.synthetic, results.study)
-        files |= {f"{results.study}/tables/{name}": text.encode() for name, text in indexes.items()}
+        for name, text in index_files(title, tables, results.synthetic, results.study).items():
+            files[f"{results.study}/tables/{name}"] = text.encode()
     if methods:
         for name, text in methods_files(methods).items():
             files[f"{results.study}/{name}"] = text.encode()
     if drawings is not None:
-        figures, pictures = _figure_files(results, deliverables, drawings)
-        files |= figures
-    parts = section(results.study, title, answer, pictures, groups, methods)
-    return {"section": parts, "files": files}
+        figure_files, pictures = _figure_files(results, deliverables, drawings)
+        files |= figure_files
+    study_section = section(results.study, title, answer, pictures, groups, methods)
+    return {"section": study_section, "files": files}
 
 
 def table_files(
     results: Results, deliverables: Deliverables, tables: Sequence[Table]
 ) -> dict[str, bytes]:
-    """Return the files and the captions of these tables, by their paths in the results folder."""
-    stand_ins = [
+    """Return the files and the captions of these tables, by their paths in the results folder.
+
+    The tables that another job writes are left out. A declared table that was not made gets a
+    placeholder, if `if_empty` gives a reason for it.
+    """
+    placeholders = [
         Table(name, "Nothing to show", ["Reason"], [[reason]], keys=0)
-        for name, reason in _empty(deliverables, deliverables.tables, tables)
+        for name, reason in _not_made(deliverables, deliverables.tables, tables)
     ]
     files = {}
-    for table in (*tables, *stand_ins):
+    for table in (*tables, *placeholders):
         if table.name in deliverables.other_jobs_tables:
             continue
-        table = marked_as_synthetic(table) if results.synthetic else table
+        if results.synthetic:
+            table = marked_as_synthetic(table)
         paths = deliverables.table_files([table.name])
-        for path, text in zip(paths, table_forms(table, results.study), strict=True):
+        for path, text in zip(paths, in_each_format(table, results.study), strict=True):
             files[path] = text.encode()
         files[caption_file(paths[0])] = _caption(table.caption, table.note)
     return files
 
 
+def _in_index_order(answer: Answer, groups: Sequence[Sequence[Table]]) -> list[Table]:
+    """Return all tables of a study in the order in which its index lists them.
+
+    If there are several groups, the last holds the paper's own tables, which the index puts first.
+    Otherwise the tables of the answer come first.
+    """
+    details = [table for group in reversed(groups) for table in group]
+    if len(groups) > 1:
+        return [*details, *answer.tables]
+    return [*answer.tables, *details]
+
+
 def _figure_files(
     results: Results, deliverables: Deliverables, drawings: "Iterable[Drawing]"
 ) -> tuple[dict[str, bytes], list[Picture]]:
-    """Return the files and captions of the figures, and the pictures that the page shows."""
-    from featpop.report.figures import notice, rendered  # This loads Matplotlib.
+    """Return the files and captions of the figures, and the pictures that the page shows.
 
-    pdfs, pictures = rendered(drawings, results.synthetic)
-    notices = (notice(*empty) for empty in _empty(deliverables, deliverables.figures, pictures))
-    notice_pdfs, notice_pictures = rendered(notices, results.synthetic)
+    A placeholder gets a file, but the page does not show it.
+    """
+    from featpop.report.figures import placeholder, render  # This loads Matplotlib.
+
+    pdfs, pictures = render(drawings, results.synthetic)
+    placeholders = (
+        placeholder(name, reason)
+        for name, reason in _not_made(deliverables, deliverables.figures, pictures)
+    )
+    placeholder_pdfs, placeholder_pictures = render(placeholders, results.synthetic)
+    pdfs |= placeholder_pdfs
     files = {}
-    for picture in (*pictures, *notice_pictures):
+    for picture in (*pictures, *placeholder_pictures):
         path = deliverables.figure_file(picture.name)
-        files[path] = (pdfs | notice_pdfs)[picture.name]
+        files[path] = pdfs[picture.name]
         files[caption_file(path)] = _caption(picture.title, picture.caption)
     return files, pictures
 
 
-def _empty(
+def _not_made(
     deliverables: Deliverables, declared: Sequence[str], made: Sequence[Table | Picture]
 ) -> Iterator[tuple[str, str]]:
-    """Yield the name of each declared table or figure that was not made, with the reason."""
+    """Yield the name and reason of each declared item that was not made and is in `if_empty`."""
     made_names = {item.name for item in made}
     for name in declared:
         if name not in made_names and name in deliverables.if_empty:
@@ -103,5 +162,5 @@ def _caption(title: str, note: str) -> bytes:
     The text may hold a user's labels, so it is escaped for both languages.
     """
     text = " ".join(f"{title}. {note}".split())
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+    escaped = _ASCII_PUNCTUATION.sub(r"\\\g<0>", text)
     return f"{{{{ {json.dumps(escaped)} }}}}\n".encode()
