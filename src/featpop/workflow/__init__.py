@@ -1,7 +1,7 @@
-"""What the Snakemake rules and their jobs need: recipes, the job runner, and a run's record."""
+"""The code behind the Snakemake rules: planning jobs, running them, and recording what they did."""
 
 from pathlib import Path
 
-_HERE = Path(__file__).parent
-ROOT = _HERE if (_HERE / "Snakefile").exists() else _HERE.parents[2]
-"""The folder of the Snakefile: within the package once it is installed, else the checkout."""
+_PACKAGE_FOLDER = Path(__file__).parent
+ROOT = _PACKAGE_FOLDER if (_PACKAGE_FOLDER / "Snakefile").exists() else _PACKAGE_FOLDER.parents[2]
+"""The folder of the Snakefile: this package once featpop is installed, and else the checkout."""
