@@ -1,4 +1,4 @@
-"""`featpop flows`: a capture's flows as CSV."""
+"""The command `featpop flows`, which prints a capture's flows as CSV."""
 
 import sys
 from pathlib import Path
@@ -13,15 +13,19 @@ from featpop.phrases import count
 
 
 def print_flows(path: Path, out: BinaryIO) -> None:
+    """Write a capture's flows to `out` as CSV, and a count of its packets to standard error."""
     if container_of(path) != "capture":
-        raise InputError(f"{path} is not a capture in pcap or pcapng.")
-    table, others = flows(path)
+        raise InputError(f"{path} is not a capture. Name a file in the format pcap or pcapng.")
+    table, skipped_by_kind = flows(path)
     out.write(",".join(COLUMNS).encode() + b"\n")
     csv.write_csv(table, out, csv.WriteOptions(include_header=False, quoting_style="none"))
-    used = sum(table["bidirectional_packets"].to_pylist())
-    kinds = ", ".join(f"{packets:,} {kind}" for kind, packets in others.most_common())
+
+    n_in_flows = sum(table["bidirectional_packets"].to_pylist())
+    n_skipped = skipped_by_kind.total()
+    kinds = ", ".join(f"{n_packets:,} {kind}" for kind, n_packets in skipped_by_kind.most_common())
+    kinds_remark = f" ({kinds})" if kinds else ""
     print(
-        f"{count(used + others.total(), 'packet')}: {used:,} in {count(len(table), 'flow')}, and"
-        f" {others.total():,} in none{f' ({kinds})' if kinds else ''}.",
+        f"{count(n_in_flows + n_skipped, 'packet')}: {n_in_flows:,} in {count(len(table), 'flow')},"
+        f" and {n_skipped:,} in none{kinds_remark}.",
         file=sys.stderr,
     )

@@ -1,8 +1,13 @@
-"""`featpop init`: write a config for files that it has never seen."""
+"""The command `featpop init`, which writes a commented config for the user's files.
+
+The guesses come from `featpop.guess`. This module writes them as YAML line by line, since a YAML
+library would not write the comments.
+"""
 
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +17,7 @@ from typing import Any
 import yaml
 
 from featpop.config import Evaluation, find_files
+from featpop.data.ingest.layout import ReadSettings
 from featpop.errors import InputError
 from featpop.guess.formats import common_format
 from featpop.guess.study import Guess, guess_study
@@ -20,8 +26,11 @@ from featpop.io.labels.incidents import Incidents
 from featpop.io.source import Dialect, Source
 from featpop.phrases import count
 
-_SUFFIXES = r"(\.(csv|tsv|txt|data|log|labeled|jsonl?|arff|parquet|xml|xlsx?|ods|binetflow"
-_SUFFIXES += r"|pcap|pcapng|cap|gz|bz2|xz|zst|zip))+$"
+_DATA_SUFFIXES = (
+    r"(\.(csv|tsv|txt|data|log|labeled|jsonl?|arff|parquet|xml|xlsx?|ods|binetflow"
+    r"|pcap|pcapng|cap|gz|bz2|xz|zst|zip))+$"
+)
+"""Matches the suffixes at the end of a data file's name, such as `.csv.gz`."""
 
 FIRST_LOOK = """\
 # A first look. For the whole grid, with the paper's five classifiers, delete from here on.
@@ -32,197 +41,296 @@ popularity:
   protocols: [nested]
   draws: 3
 """
+"""The end of a config for a single study, which makes its first run a short one."""
 
 
 @dataclass(frozen=True)
-class Given:
-    """What the user has said in the options, and so is not guessed."""
+class InitOptions:
+    """What the user has stated on the command line. Whatever is None is guessed or left out."""
 
     format: str | None = None
+    """The name of a built-in format, or the path of a format's YAML file."""
     label: str | None = None
+    """The label column."""
     normal: Sequence[str] | None = None
+    """The labels of the normal rows."""
     dialect: Dialect = field(default_factory=Dialect)
     incidents: str | None = None
+    """The path of a list of incidents, which labels files that have no labels."""
     time: Sequence[str] | None = None
+    """The column of a flow's start, and optionally that of its end."""
     timezone: str | None = None
+    """The zone of those times that name none."""
 
 
-def config_text(
-    patterns: Sequence[str],
-    **options: Any,
-) -> str:
-    """The config, with a comment on each guess. Warnings go to standard error too."""
-    files, test_files = _split(find_files("init", patterns))
-    warnings, data, datasets = _guessed(files, test_files, Given(**options))
-    name = f"name: {_name(files, test_files)}  # results go to results/<name>/"
-    return "\n".join([*warnings, name, "data:", *data, *datasets, FIRST_LOOK])
+def config_text(patterns: Sequence[str], **options: Any) -> str:
+    """Return a config for the files that match the patterns, with a comment on each guess.
+
+    `options` are the fields of `InitOptions`. Any warnings stand at the top of the config, and are
+    printed to standard error too.
+    """
+    files, test_files = _split_off_test_files(find_files("init", patterns))
+    init_options = InitOptions(**options)
+    guess = _guess_and_warn(files, test_files, init_options)
+    lines = [
+        *_warning_lines(guess),
+        _name_line(files + test_files),
+        "data:",
+        *_data_lines(guess, files, test_files, init_options),
+        *_dataset_lines(guess),
+        FIRST_LOOK,
+    ]
+    return "\n".join(lines)
 
 
-def networks_text(
-    patterns: Sequence[str],
-    **options: Any,
-) -> str:
-    """A config for the study `transfer`, in which each pattern is one network."""
+def networks_text(patterns: Sequence[str], **options: Any) -> str:
+    """Return a config for the study `transfer`, in which each pattern's files are one network.
+
+    `options` are the fields of `InitOptions`, and apply to every network.
+    """
     if len(patterns) < 2:
-        raise InputError("--networks needs a file or a quoted pattern for each of two or more.")
-    name = _name(find_files("init", patterns), [], "transfer ")
-    lines = [f"name: {name}  # results go to results/<name>/", "studies: [transfer]"]
-    lines.append("networks:  # each label that is not normal is an attack")
-    taken: list[str] = []
+        raise InputError(
+            "--networks compares two or more networks. Give one file, or one quoted pattern, for"
+            " each of them."
+        )
+    lines = [
+        _name_line(find_files("init", patterns), prefix="transfer "),
+        "studies: [transfer]",
+        "networks:  # each label that is not normal is an attack",
+    ]
+    init_options = InitOptions(**options)
+    name_counts: Counter[str] = Counter()
     for pattern in patterns:
         files = find_files("init", [pattern])
-        warnings, data, _ = _guessed(files, [], Given(**options))
-        taken.append(_stem([Path(file).resolve() for file in files]))
-        number = f" {taken.count(taken[-1])}" * (taken.count(taken[-1]) > 1)
-        lines += [f"  {line}" for line in (f"{_text(taken[-1] + number)}:", *warnings, *data)]
+        guess = _guess_and_warn(files, [], init_options)
+        name = _name_for_files([Path(file).resolve() for file in files])
+        name_counts[name] += 1
+        if name_counts[name] > 1:
+            name = f"{name} {name_counts[name]}"
+        network_lines = [
+            f"{_yaml_text(name)}:",
+            *_warning_lines(guess),
+            *_data_lines(guess, files, [], init_options),
+        ]
+        lines += [f"  {line}" for line in network_lines]
     return "\n".join(lines) + "\n"
 
 
-def _guessed(
-    files: list[str],
-    test_files: list[str],
-    given: Given,
-) -> tuple[list[str], list[str], list[str]]:
-    """The lines of the warnings, of the section `data`, and of `datasets`."""
-    dialect = given.dialect
-    form = load_format(given.format or common_format(files + test_files, dialect))
-    if form.container == "capture":
+def _split_off_test_files(files: list[str]) -> tuple[list[str], list[str]]:
+    """Return the training files and the test files, as their names tell them apart.
+
+    A file with `test` in its name is held out only if another has `train` in its name.
+
+    >>> _split_off_test_files(["KDDTrain+.txt", "KDDTest+.txt"])
+    (['KDDTrain+.txt'], ['KDDTest+.txt'])
+    >>> _split_off_test_files(["monday.csv", "test.csv"])
+    (['monday.csv', 'test.csv'], [])
+    """
+    named_train = [file for file in files if _words_in_name(file) & {"train", "training"}]
+    if not named_train:
+        return files, []
+    test_files = [
+        file
+        for file in files
+        if file not in named_train and _words_in_name(file) & {"test", "testing"}
+    ]
+    return [file for file in files if file not in test_files], test_files
+
+
+def _words_in_name(file: str) -> set[str]:
+    """Return the words of a file's name in lower case. `Te` and `Tr` always start a new word."""
+    spaced_name = re.sub("(?=T[er])", " ", Path(file).name)
+    return set(re.findall("[a-z]+", spaced_name.lower()))
+
+
+def _guess_and_warn(files: list[str], test_files: list[str], options: InitOptions) -> Guess:
+    """Guess what the options leave unsaid, and print warnings to standard error."""
+    file_format = load_format(options.format or common_format(files + test_files, options.dialect))
+    if file_format.container == "capture":
         raise InputError(
-            "The format pcap is for UIAD; config/uiad.yaml shows how. For flows, drop --format."
+            "The format pcap is only for the study UIAD, and config/uiad.yaml shows how to set that"
+            " up. To study a capture's flows, leave out --format."
         )
-    if given.incidents and given.label:
-        raise InputError("--incidents give the labels; leave out --label.")
-    incidents = Incidents(Path(given.incidents), given.timezone) if given.incidents else None
+    if options.incidents and options.label:
+        raise InputError("--incidents supplies the labels, so leave out --label.")
+    incidents = Incidents(Path(options.incidents), options.timezone) if options.incidents else None
+    min_rows_per_attack = 2 * Evaluation().folds
     guess = guess_study(
         list(map(Path, files)),
-        form,
-        dialect,
-        given.label,
-        given.normal,
-        2 * Evaluation().folds,
+        file_format,
+        options.dialect,
+        options.label,
+        options.normal,
+        min_rows_per_attack,
         incidents,
-        given.time,
+        options.time,
     )
     for warning in guess.warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    lines = [f"  format: {_text(form.name)}", "  files:", *(f"    - {_text(f)}" for f in files)]
-    if test_files:
-        lines += ["  test_files:  # held out, by their names"]
-        lines += [f"    - {_text(file)}" for file in test_files]
-    tests = [guess.read_settings.open(Path(file)) for file in test_files]
-    lines += [
-        *_dialect([*guess.sources, *tests], dialect),
-        *_labels(guess, given),
-        *_columns(guess),
-    ]
-    datasets = ["datasets:  # name: attack labels"]
-    for name, (labels, rows, objection) in guess.datasets.items():
-        entry = f"{_text(name)}: {_list(labels)}  # {count(rows, 'row')}"
-        datasets.append(f"  # {entry}{objection}" if objection else f"  {entry}")
-    return [f"# {_comment(warning)}" for warning in guess.warnings], lines, datasets
+    return guess
 
 
-def _dialect(sources: Sequence[Source], given: Dialect) -> Iterator[str]:
-    """What holds for every file. A file in ASCII, or without decimals, fits any guess."""
-    found = [source.dialect().model_dump(exclude_none=True) for source in sources]
-    for key, value in given:
-        guesses = {own[key] for own in found if key in own}
-        if key == "encoding" and not guesses and all(found):
-            guesses = {"utf-8"}
-        if value or len(guesses) == 1:
-            yield f"  {key}: {_text(value or guesses.pop())}{'' if value else '  # a guess'}"
+def _warning_lines(guess: Guess) -> list[str]:
+    """Return each warning as a comment."""
+    return [f"# {_comment_text(warning)}" for warning in guess.warnings]
 
 
-def _labels(guess: Guess, given: Given) -> Iterator[str]:
-    if not given.incidents:
-        yield f"  label: {_text(str(guess.read_settings.label))}"
-        return
-    yield f"  incidents: {_text(given.incidents)}  # a flow that overlaps one gets its label"
-    if given.timezone:
-        yield f"  timezone: {_text(given.timezone)}"
-
-
-def _columns(guess: Guess) -> Iterator[str]:
+def _data_lines(
+    guess: Guess, files: list[str], test_files: list[str], options: InitOptions
+) -> Iterator[str]:
+    """Yield the indented content of the section `data`, which is also that of one network."""
     read_settings = guess.read_settings
-    rows = sum(guess.rows[name] for name in read_settings.normal)
-    why = (
-        f"{rows:,} rows" if rows else "each class against the rest; if one is normal, pass --normal"
-    )
-    yield f"  normal: {_list(read_settings.normal)}  # {why}"
-    for key, why in (
+    yield f"  format: {_yaml_text(read_settings.format.name)}"
+    yield "  files:"
+    for file in files:
+        yield f"    - {_yaml_text(file)}"
+    if test_files:
+        yield "  test_files:  # held out, by their names"
+        for file in test_files:
+            yield f"    - {_yaml_text(file)}"
+    test_sources = [read_settings.open(Path(file)) for file in test_files]
+    yield from _dialect_lines([*guess.sources, *test_sources], options.dialect)
+    yield from _label_lines(guess, options)
+    yield from _normal_lines(guess)
+    yield from _context_lines(read_settings)
+    yield from _excluded_column_lines(guess)
+
+
+def _dialect_lines(sources: Sequence[Source], user_dialect: Dialect) -> Iterator[str]:
+    """Yield each key of the dialect that the user has set, or on which the files agree.
+
+    A file in ASCII fits any encoding, and one without decimals fits any decimal mark.
+    """
+    file_dialects = [source.dialect().model_dump(exclude_none=True) for source in sources]
+    all_are_text = all(file_dialects)
+    for key, user_value in user_dialect:
+        guesses = {dialect[key] for dialect in file_dialects if key in dialect}
+        if key == "encoding" and not guesses and all_are_text:
+            guesses = {"utf-8"}
+        if user_value:
+            yield f"  {key}: {_yaml_text(user_value)}"
+        elif len(guesses) == 1:
+            yield f"  {key}: {_yaml_text(guesses.pop())}  # a guess"
+
+
+def _label_lines(guess: Guess, options: InitOptions) -> Iterator[str]:
+    """Yield the keys that say where the labels come from: a column, or a list of incidents."""
+    if not options.incidents:
+        yield f"  label: {_yaml_text(str(guess.read_settings.label))}"
+        return
+    yield f"  incidents: {_yaml_text(options.incidents)}  # a flow that overlaps one gets its label"
+    if options.timezone:
+        yield f"  timezone: {_yaml_text(options.timezone)}"
+
+
+def _normal_lines(guess: Guess) -> Iterator[str]:
+    """Yield the keys that say which rows are normal, and which are neither normal nor attacks."""
+    read_settings = guess.read_settings
+    n_normal_rows = sum(guess.rows[label] for label in read_settings.normal)
+    if n_normal_rows:
+        comment = f"{n_normal_rows:,} rows"
+    else:
+        comment = "each class against the rest; if one is normal, pass --normal"
+    yield f"  normal: {_yaml_list(read_settings.normal)}  # {comment}"
+    for key, comment in (
         ("normal_where", "these rows are normal, whatever their label"),
         ("background_where", "these are neither normal nor attacks, and are left out"),
     ):
-        for name, values in getattr(read_settings, key).items():
-            yield f"  {key}: {{{_text(name)}: {_list(values)}}}  # {why}"
+        for column, values in getattr(read_settings, key).items():
+            yield f"  {key}: {{{_yaml_text(column)}: {_yaml_list(values)}}}  # {comment}"
+
+
+def _context_lines(read_settings: ReadSettings) -> Iterator[str]:
+    """Yield the keys that name the columns of a row's port, group and time."""
     if read_settings.port:
-        why = "the audit compares attacks with normal rows on their port"
-        yield f"  port: {_text(read_settings.port)}  # {why}"
+        comment = "the audit compares attacks with normal rows on their port"
+        yield f"  port: {_yaml_text(read_settings.port)}  # {comment}"
     if read_settings.groups:
-        yield f"  groups: {_list(read_settings.groups)}  # rows that share these are not independent"
-    if read_settings.time:
-        time = _list(read_settings.time) if read_settings.time[1:] else _text(read_settings.time[0])
-        yield f"  time: {time}  # nor are those of one episode"
+        comment = "rows that share these are not independent"
+        yield f"  groups: {_yaml_list(read_settings.groups)}  # {comment}"
+    if time_columns := read_settings.time:
+        value = _yaml_list(time_columns) if len(time_columns) > 1 else _yaml_text(time_columns[0])
+        yield f"  time: {value}  # nor are those of one episode"
+
+
+def _excluded_column_lines(guess: Guess) -> Iterator[str]:
+    """Yield the key `drop`, and comments on the columns that leak or nearly give away the label."""
     if guess.drop:
         yield "  drop:"
-        yield from (f"    - {_text(name)}  # {_comment(why)}" for name, why in guess.drop.items())
-    header = set(map(read_settings.format.rename, guess.sources[0].header))
-    for name, why in read_settings.format.leaks.items():
-        if name in header:
-            yield f"  # {_text(name)} is left out: {_comment(why)}."
+        for column, reason in guess.drop.items():
+            yield f"    - {_yaml_text(column)}  # {_comment_text(reason)}"
+    file_format = guess.read_settings.format
+    file_columns = set(map(file_format.rename, guess.sources[0].header))
+    for column, reason in file_format.leaks.items():
+        if column in file_columns:
+            yield f"  # {_yaml_text(column)} is left out: {_comment_text(reason)}."
     if guess.giveaways:
+        giveaways = [
+            f"{_yaml_text(column)} ({accuracy:.0%})" for column, accuracy in guess.giveaways.items()
+        ]
         yield "  # Each of these nearly gives the label alone. Drop any that is no measurement:"
-        yield "  #   " + ", ".join(f"{_text(n)} ({own:.0%})" for n, own in guess.giveaways.items())
+        yield "  #   " + ", ".join(giveaways)
 
 
-def _split(files: list[str]) -> tuple[list[str], list[str]]:
-    """Training and test files. Names with `test` are held out only if another has `train`."""
-    words = {
-        file: set(re.findall("[a-z]+", re.sub("(?=T[er])", " ", Path(file).name).lower()))
-        for file in files
-    }
-    trains = [file for file in files if words[file] & {"train", "training"}]
-    tests = [f for f in files if trains and f not in trains and words[f] & {"test", "testing"}]
-    return [file for file in files if file not in tests], tests
+def _dataset_lines(guess: Guess) -> Iterator[str]:
+    """Yield the section `datasets`. An attack that cannot be studied is commented out."""
+    yield "datasets:  # name: attack labels"
+    for name, (labels, n_rows, objection) in guess.datasets.items():
+        entry = f"{_yaml_text(name)}: {_yaml_list(labels)}  # {count(n_rows, 'row')}"
+        yield f"  # {entry}{objection}" if objection else f"  {entry}"
 
 
-def _name(files: list[str], test_files: list[str], prefix: str = "") -> str:
-    """A name that other files would not get, since a run replaces the results of the same name."""
-    paths = [Path(file).resolve() for file in files + test_files]
-    name = re.sub(r"[\W_]+", "-", (prefix + _stem(paths)).lower()).strip("-") or "study"
-    taken = (name, *(f"{name}-{number}" for number in range(2, 1000)))
-    return _text(next(own for own in taken if _inputs_of(own) in (None, set(paths))))
+def _name_line(files: list[str], prefix: str = "") -> str:
+    """Return the config's line `name`, with a name that no run on other files has taken.
+
+    A run replaces the results of the same name, so a name that is taken gets a number.
+    """
+    paths = [Path(file).resolve() for file in files]
+    words = (prefix + _name_for_files(paths)).lower()
+    base_name = re.sub(r"[\W_]+", "-", words).strip("-") or "study"
+    choices = [base_name, *(f"{base_name}-{number}" for number in range(2, 1000))]
+    name = next(choice for choice in choices if _inputs_of_run(choice) in (None, set(paths)))
+    return f"name: {_yaml_text(name)}  # results go to results/<name>/"
 
 
-def _stem(paths: list[Path]) -> str:
-    stems = [re.sub(_SUFFIXES, "", path.name, flags=re.IGNORECASE) for path in paths]
+def _name_for_files(paths: list[Path]) -> str:
+    """Return a name for some files: the one file's, their folder's, or the first and last file's.
+
+    The folder's name is taken if they include all its files that have the first one's suffix.
+    """
+    stems = [re.sub(_DATA_SUFFIXES, "", path.name, flags=re.IGNORECASE) for path in paths]
     if len(paths) == 1:
         return stems[0]
-    if set(paths[0].parent.glob(f"*{paths[0].suffix}")) <= set(paths):
-        return paths[0].parent.name
+    folder = paths[0].parent
+    if set(folder.glob(f"*{paths[0].suffix}")) <= set(paths):
+        return folder.name
     return f"{stems[0][:40]} to {stems[-1][:40]}"
 
 
-def _inputs_of(name: str) -> set[Path] | None:
+def _inputs_of_run(name: str) -> set[Path] | None:
+    """Return the input files of the finished run of this name, or None if there is no such run."""
     with suppress(OSError, ValueError, KeyError):
         run = json.loads(Path("results", name, "run.json").read_bytes())
-        return {Path(own["file"]).resolve() for own in run["inputs"]}
+        return {Path(entry["file"]).resolve() for entry in run["inputs"]}
     return None
 
 
-def _list(items: Sequence[str]) -> str:
-    return f"[{', '.join(map(_text, items))}]"
+def _yaml_list(items: Sequence[str]) -> str:
+    """Return some texts as a YAML list on one line."""
+    return f"[{', '.join(map(_yaml_text, items))}]"
 
 
-def _comment(text: str) -> str:
+def _yaml_text(text: str) -> str:
+    """Return a text as a YAML value, in quotes unless every reader of YAML takes it for text.
+
+    >>> print(_yaml_text("SQL Injection"), _yaml_text("no"), _yaml_text("80"))
+    SQL Injection "no" "80"
+    """
+    if re.fullmatch(r"[A-Za-z/][\w/.+ -]*\w", text) and yaml.safe_load(text) == text:
+        return text
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=10**9).strip()
+
+
+def _comment_text(text: str) -> str:
+    """Replace line breaks and other unprintable characters, which would break a YAML comment."""
     return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _text(text: str) -> str:
-    """Quoted, unless it is a plain word to every reader of YAML."""
-    plain = re.fullmatch(r"[A-Za-z/][\w/.+ -]*\w", text) and yaml.safe_load(text) == text
-    return (
-        text
-        if plain
-        else yaml.safe_dump(text, default_style='"', allow_unicode=True, width=10**9).strip()
-    )
