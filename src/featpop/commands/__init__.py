@@ -1,1 +1,1 @@
-"""A module for each subcommand of `featpop`."""
+"""The subcommands of `featpop`, and the code that prints their output."""

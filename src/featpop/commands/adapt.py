@@ -1,7 +1,8 @@
-"""`featpop adapt`: a detector for the user's own network."""
+"""The command `featpop adapt`, which trains a detector for the user's own network."""
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,13 +11,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from featpop.arrays import FeatureValues
+from featpop.arrays import FeatureValues, Mask, Scores, Times
 from featpop.data.ingest.layout import ReadSettings, positions
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.splitting.duplicates import duplicate_hashes
-from featpop.detection.adaptation import known_attacks
-from featpop.detection.adaptation.training import Traffic, adapted, rows_needed, suspicion
-from featpop.detection.detector import FALSE_ALARMS
+from featpop.data.splitting.groups import GroupHashes
+from featpop.detection.adaptation.known_attacks import known_attacks_path
+from featpop.detection.adaptation.training import Traffic, adapted, rows_needed, suspicion_scores
+from featpop.detection.detector import FALSE_ALARMS, Detector, Threshold
 from featpop.detection.file_format import load, load_known, to_bytes
 from featpop.detection.input_rows import InputBatch, read_rows
 from featpop.errors import InputError
@@ -25,12 +27,14 @@ from featpop.io.source import Dialect
 from featpop.phrases import count, names
 from featpop.seeds import seeded_generator
 
-NORMAL_ROWS, LABELLED_ROWS = 300_000, 8000
-"""At most this many normal rows are drawn at random, and this many rows of each attack label."""
-FEWEST_DISTINCT = 10
-STEADY = 10
+MAX_NORMAL_ROWS = 300_000
+"""At most this many normal rows are drawn at random, unless the false-alarm rate needs more."""
+MAX_ROWS_PER_ATTACK_LABEL = 8000
+MIN_DISTINCT_NORMAL_ROWS = 10
+STEADY_FACTOR = 10
 """With this many times the rows needed, the rate seen is mostly within half of the rate asked."""
-SHOWN = 15
+SUSPICIOUS_LINES = 15
+"""The largest number of lines in the printed table of suspicious normal rows."""
 
 
 def adapt(
@@ -43,130 +47,285 @@ def adapt(
     dialect: Dialect | None = None,
     seed: int = 0,
 ) -> None:
-    """Write the new detector, and print what it rests on."""
-    rate, rng, saved = false_alarms or FALSE_ALARMS, seeded_generator(seed, "adapt"), load(model)
-    known, files = load_known(model), [normal, *filter(None, [attacks])]
-    if output.resolve() in {
-        path.resolve() for path in (model, known_attacks.beside(model), *files)
-    }:
-        raise InputError(f"--output would replace {output}, which is an input. Choose another.")
-    if output.is_dir() or not output.parent.is_dir():
-        raise InputError(f"--output takes a file in a folder that exists, which {output} is not.")
-    read_settings = saved.read_settings.model_copy(update=dict(dialect or Dialect()))
-    preparation = _within(files, read_settings, known.preparation)
-    elsewhere = known.values[:, np.isin(known.preparation.names, preparation.names)]
+    """Train a detector for a new network, save it, and print what it was trained on.
 
-    rows = read_rows(normal, read_settings, preparation, filtered=filtered, only="normal")
-    preparation, local, skipped = _gathered(
-        rows, preparation, max(NORMAL_ROWS, rows_needed(rate)), rng
-    )
-    if len(local["row"]) < rows_needed(rate):
-        raise InputError(
-            f"{normal} has {count(len(local['row']), 'normal row')} that can be used, and"
-            f" {100 * rate:.3g}% false alarms need {rows_needed(rate):,}."
-            + f" Its other {skipped:,} cannot be scored, or have a label other than"
-            f" {names(read_settings.normal)}." * bool(skipped)
-        )
-    labelled = elsewhere[:0]
+    Parameters
+    ----------
+    model : Path
+        A study's detector. Its file of known attacks must lie beside it.
+    normal : Path
+        A file of the network's traffic. If it has labels, only its normal rows are used.
+    output : Path
+        Where the new detector is saved.
+    attacks : Path, optional
+        A file of the network's attacks. If it has labels, only its attack rows are used.
+    false_alarms : float, optional
+        The false-alarm rate for the threshold. The default is `FALSE_ALARMS`.
+    filtered : bool, default=False
+        Whether the files hold only rows that pass the study's `data.where`.
+    dialect : Dialect, optional
+        The files' encoding, delimiter and decimal mark. Whatever is unset is guessed.
+    seed : int, default=0
+        The seed of all random draws.
+    """
+    rate = false_alarms or FALSE_ALARMS
+    rng = seeded_generator(seed, "adapt")
+    study_detector = load(model)
+    study_attacks = load_known(model)
+    files = [normal, attacks] if attacks else [normal]
+    _check_output_path(output, inputs=[model, known_attacks_path(model), *files])
+
+    # The dialect of the study's files says nothing about that of these files.
+    read_settings = study_detector.read_settings.model_copy(update=dict(dialect or Dialect()))
+    study_features = study_attacks.preparation.names
+    preparation = _restrict_to_shared_features(study_attacks.preparation, files, read_settings)
+    known_attacks = study_attacks.values[:, np.isin(study_features, preparation.names)]
+
+    batches = read_rows(normal, read_settings, preparation, filtered=filtered, only="normal")
+    max_normal_rows = max(MAX_NORMAL_ROWS, rows_needed(rate))
+    preparation, normal_rows, n_skipped = _draw_rows(batches, preparation, max_normal_rows, rng)
+    _check_enough_normal_rows(normal, len(normal_rows), n_skipped, rate, read_settings)
+
+    labelled_attacks = known_attacks[:0]
     if attacks:
-        rows = read_rows(attacks, read_settings, preparation, filtered=filtered, only="attack")
-        preparation, found, _ = _gathered(rows, preparation, LABELLED_ROWS, rng)
-        if not len(labelled := found["values"]):
-            raise InputError(f"{attacks} has no attack row that can be used.")
+        batches = read_rows(attacks, read_settings, preparation, filtered=filtered, only="attack")
+        preparation, attack_rows, _ = _draw_rows(
+            batches, preparation, MAX_ROWS_PER_ATTACK_LABEL, rng
+        )
+        if len(attack_rows) == 0:
+            raise InputError(
+                f"{attacks} has no attack row that can be used. Name a file that has some, or leave"
+                " out --attacks."
+            )
+        labelled_attacks = attack_rows.values
 
-    # An empty column is as good as none. Filled in, it would tell the two files apart.
-    filled_in = [~np.isnan(own).all(axis=0) for own in (local["values"], labelled) if len(own)]
-    if not (used := np.all(filled_in, axis=0)).any():
-        raise InputError(f"No feature has a value in each of {names(files)}.")
-    preparation = preparation.only(np.array(preparation.names)[used].tolist())
-    elsewhere, labelled = elsewhere[:, used], labelled[:, used]
-    _refuse_unteachable(local["values"][:, used], labelled, normal, attacks)
+    is_used = _features_with_values([normal_rows.values, labelled_attacks], files)
+    preparation = preparation.only(np.array(preparation.names)[is_used].tolist())
+    known_attacks = known_attacks[:, is_used]
+    labelled_attacks = labelled_attacks[:, is_used]
+    traffic = Traffic(normal_rows.values[:, is_used], normal_rows.groups, normal_rows.times)
+    _check_rows_differ(traffic.values, labelled_attacks, normal, attacks)
 
-    traffic = Traffic(local["values"][:, used], local["groups"], local["times"])
-    detector = adapted(read_settings, preparation, traffic, elsewhere, labelled, rate, rng)
-    with TemporaryDirectory(dir=output.parent) as folder:  # a full disk must not cost an older one
-        (whole := Path(folder, "detector")).write_bytes(to_bytes(detector))
-        whole.replace(output)
+    detector = adapted(
+        read_settings, preparation, traffic, known_attacks, labelled_attacks, rate, rng
+    )
+    _save_atomically(detector, output)
 
+    skipped_remark = ""
+    if n_skipped:
+        skipped_remark = f" ({n_skipped:,} more are labelled as attacks or cannot be scored)"
     print(
-        f"{output} is made from {count(len(traffic.values), 'normal row')} of {normal}"
-        + f" ({skipped:,} more are labelled as attacks or cannot be scored)" * bool(skipped)
-        + f" and {count(len(elsewhere), 'attack row')} of the study, in"
+        f"{output} is made from {count(len(normal_rows), 'normal row')} of {normal}{skipped_remark}"
+        f" and {count(len(known_attacks), 'attack row')} of the study, in"
         f" {count(len(preparation.names), 'feature')}."
     )
-    if lacking := [name for name in known.preparation.names if name not in preparation.names]:
-        print(f"It does without {names(lacking)}, for which a file has no values.")
+    unused_features = [name for name in study_features if name not in preparation.names]
+    if unused_features:
+        print(f"It does without {names(unused_features)}, for which a file has no values.")
     if attacks:
-        caught = np.count_nonzero(detector(labelled) > detector.threshold.value)
-        print(f"It learned from {count(len(labelled), 'row')} of {attacks}, and flags {caught:,}.")
-    print(
-        f"The threshold is {detector.threshold.value:.3g}, {detector.threshold.basis}. That rate"
-        f" needs {rows_needed(rate):,} normal rows. It and the recall are steady from about"
-        f" {STEADY * math.ceil(rows_needed(rate) / 100) * 100:,}."
-    )
-    scores = suspicion(traffic.values, elsewhere, preparation.text, rng)
-    print(
-        f"Attacks among the normal rows blind the detector. These rows of {normal} are the most"
-        " suspicious; remove any that is an attack, and adapt again.\n"
-        + _most_suspicious(local["row"], scores).to_string(index=False, float_format="%.3f")
-    )
-
-
-def _refuse_unteachable(
-    values: FeatureValues, labelled: FeatureValues, normal: Path, attacks: Path | None
-) -> None:
-    hashes = duplicate_hashes(values)
-    if (distinct := len(np.unique(hashes))) < FEWEST_DISTINCT:
-        raise InputError(
-            f"{normal} has {count(distinct, 'distinct normal row')}, so nearly all other traffic"
-            " would raise an alarm."
+        n_flagged = np.count_nonzero(detector(labelled_attacks) > detector.threshold.value)
+        print(
+            f"It learned from {count(len(labelled_attacks), 'row')} of {attacks}, and flags"
+            f" {n_flagged:,}."
         )
-    if 2 * (same := np.isin(duplicate_hashes(labelled), hashes).sum()) > len(labelled):
-        raise InputError(
-            f"{same:,} of the {count(len(labelled), 'row')} of {attacks} are also normal rows of"
-            f" {normal}. Label the attacks in that file or take them out, or leave out --attacks."
+    _print_threshold(detector.threshold, rate)
+    scores = suspicion_scores(traffic.values, known_attacks, preparation.text, rng)
+    _print_suspicious_rows(normal, normal_rows.row_numbers, scores)
+
+
+@dataclass(frozen=True, eq=False)
+class _DrawnRows:
+    """Usable rows of one file. Each array has an entry for each row."""
+
+    values: FeatureValues
+    groups: GroupHashes
+    times: Times
+    attack_labels: NDArray[np.object_]
+    row_numbers: NDArray[np.intp]
+    """The position of each row in the file, counted from 1."""
+    random_keys: NDArray[np.float64]
+    """A random number for each row. The rows with the lowest numbers are a random sample."""
+
+    @classmethod
+    def empty(cls) -> "_DrawnRows":
+        """Return an instance without any row."""
+        no_rows: NDArray[Any] = np.empty(0)
+        return cls(**{field.name: no_rows for field in fields(cls)})
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def followed_by(self, later_rows: "_DrawnRows") -> "_DrawnRows":
+        """Return these rows and the later ones together."""
+        arrays = {
+            name: np.concatenate([array, getattr(later_rows, name)])
+            for name, array in vars(self).items()
+        }
+        return _DrawnRows(**arrays)
+
+    def limited_to(self, rows_per_label: int) -> "_DrawnRows":
+        """Return at most so many rows of each label: those with the lowest random keys."""
+        ranks = pd.Series(self.random_keys).groupby(self.attack_labels).rank().to_numpy()
+        is_kept = ranks <= rows_per_label
+        return _DrawnRows(**{name: array[is_kept] for name, array in vars(self).items()})
+
+
+def _draw_rows(
+    batches: Iterable[InputBatch],
+    preparation: Preparation,
+    rows_per_label: int,
+    rng: np.random.Generator,
+) -> tuple[Preparation, _DrawnRows, int]:
+    """Draw a random sample of a file's usable rows, without holding the whole file in memory.
+
+    All rows without an attack label count as one label. Return the preparation with the file's new
+    categories added, the drawn rows, and the number of rows that were not usable.
+    """
+    drawn = _DrawnRows.empty()
+    n_read = 0
+    n_usable = 0
+    for batch in batches:
+        columns = {name: batch.columns[name].filter(batch.usable) for name in preparation.names}
+        # New categories get new codes, so the values of the earlier batches stay valid.
+        preparation = Preparation(
+            [feature.extended([columns[feature.name]]) for feature in preparation.features]
         )
+        row_numbers = n_read + 1 + np.flatnonzero(batch.usable)
+        new_rows = _DrawnRows(
+            values=preparation.transform(columns).astype(np.float32),
+            groups=batch.groups[batch.usable],
+            times=batch.times[batch.usable],
+            attack_labels=batch.attack_labels[batch.usable],
+            row_numbers=row_numbers,
+            random_keys=rng.random(len(row_numbers)),
+        )
+        drawn = drawn.followed_by(new_rows) if n_read else new_rows
+        if len(drawn) > rows_per_label:
+            drawn = drawn.limited_to(rows_per_label)
+        n_read += len(batch.usable)
+        n_usable += len(new_rows)
+    return preparation, drawn, n_read - n_usable
 
 
-def _within(
-    files: Iterable[Path], read_settings: ReadSettings, preparation: Preparation
+def _restrict_to_shared_features(
+    preparation: Preparation, files: Iterable[Path], read_settings: ReadSettings
 ) -> Preparation:
-    """The features that all files have. If most are missing, all stay, for the reader to refuse."""
-    columns = [positions(read_settings.open(file), read_settings.format) for file in files]
-    present = [
+    """Return the preparation of only those features that all files have a column for.
+
+    If that would leave no more than half of the features, all are kept. Reading the files then
+    fails with an error that names the missing columns.
+    """
+    file_format = read_settings.format
+    columns_by_file = [positions(read_settings.open(file), file_format) for file in files]
+    shared_features = [
         name
         for name in preparation.names
-        if all(find_column(read_settings.format.rename(name), at) for at in columns)
+        if all(find_column(file_format.rename(name), columns) for columns in columns_by_file)
     ]
-    return preparation.only(present) if 2 * len(present) > len(preparation.names) else preparation
+    if 2 * len(shared_features) > len(preparation.names):
+        return preparation.only(shared_features)
+    return preparation
 
 
-def _gathered(
-    batches: Iterable[InputBatch], preparation: Preparation, most: int, rng: np.random.Generator
-) -> tuple[Preparation, dict[str, NDArray[Any]], int]:
-    """The preparation with the file's categories, its usable rows, and the number of the others."""
-    kept: dict[str, NDArray[Any]] = {"row": np.empty(0, int), "values": np.empty(0)}
-    done, usable = 0, 0
-    for rows in batches:
-        columns = {name: rows.columns[name].filter(rows.usable) for name in preparation.names}
-        preparation = Preparation([f.extended([columns[f.name]]) for f in preparation.features])
-        about = {"groups": rows.groups, "times": rows.times, "label": rows.attack_labels}
-        new = {key: own[rows.usable] for key, own in about.items()}
-        new["row"] = done + 1 + np.flatnonzero(rows.usable)
-        new["values"] = preparation.transform(columns).astype(np.float32)
-        new["ticket"] = rng.random(len(new["row"]))
-        joined = {
-            key: np.concatenate([kept[key], own]) if done else own for key, own in new.items()
-        }
-        done, usable, kept = done + len(rows.usable), usable + len(new["row"]), joined
-        if len(kept["row"]) > most:
-            lowest = pd.Series(kept["ticket"]).groupby(kept["label"]).rank().to_numpy() <= most
-            kept = {key: own[lowest] for key, own in kept.items()}
-    return preparation, kept, done - usable
+def _features_with_values(row_sets: Iterable[FeatureValues], files: list[Path]) -> Mask:
+    """Return which features have a value in each set of rows, ignoring any set without rows.
+
+    An empty column must count as absent. If it were filled in, it would tell the files apart.
+    """
+    has_value_by_set = [~np.isnan(rows).all(axis=0) for rows in row_sets if len(rows)]
+    has_values = np.all(has_value_by_set, axis=0)
+    if not has_values.any():
+        raise InputError(
+            f"None of the study's features has a value in each of these files: {names(files)}."
+            " Check that they are in the study's format."
+        )
+    return np.asarray(has_values)
 
 
-def _most_suspicious(rows: NDArray[np.intp], scores: NDArray[np.float64]) -> pd.DataFrame:
-    """Rows that the trees cannot tell apart share a line."""
-    alike = pd.DataFrame({"row": rows, "suspicion": scores}).groupby("suspicion")["row"]
-    table = alike.agg(row="min", alike="size").sort_index(ascending=False).reset_index()
-    return table[["row", "suspicion", "alike"]].head(SHOWN).rename(columns={"alike": "rows alike"})
+def _check_output_path(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output path that is one of the inputs, a folder, or in no existing folder."""
+    if output.resolve() in {path.resolve() for path in inputs}:
+        raise InputError(
+            f"--output would replace {output}, which is an input of this command. Choose another"
+            " path."
+        )
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(
+            f"The detector cannot be saved as {output}. --output must name a file in a folder that"
+            " exists."
+        )
+
+
+def _check_enough_normal_rows(
+    path: Path, n_rows: int, n_skipped: int, rate: float, read_settings: ReadSettings
+) -> None:
+    """Refuse a file that has too few usable normal rows for the false-alarm rate."""
+    if n_rows >= rows_needed(rate):
+        return
+    message = (
+        f"{path} has {count(n_rows, 'normal row')} that can be used, and {100 * rate:.3g}% false"
+        f" alarms need {rows_needed(rate):,}."
+    )
+    if n_skipped:
+        message += (
+            f" Its other rows ({n_skipped:,}) cannot be scored, or have a label other than"
+            f" {names(read_settings.normal)}."
+        )
+    raise InputError(f"{message} Use more normal traffic, or raise --false-alarms.")
+
+
+def _check_rows_differ(
+    normal: FeatureValues,
+    labelled_attacks: FeatureValues,
+    normal_path: Path,
+    attacks_path: Path | None,
+) -> None:
+    """Refuse normal rows that are nearly all alike, and attacks that mostly equal normal rows."""
+    normal_hashes = duplicate_hashes(normal)
+    n_distinct = len(np.unique(normal_hashes))
+    if n_distinct < MIN_DISTINCT_NORMAL_ROWS:
+        raise InputError(
+            f"{normal_path} has only {count(n_distinct, 'distinct normal row')}, so nearly all"
+            " other traffic would raise an alarm. Use a file with more varied normal traffic."
+        )
+    n_shared = np.isin(duplicate_hashes(labelled_attacks), normal_hashes).sum()
+    if 2 * n_shared > len(labelled_attacks):
+        raise InputError(
+            f"{n_shared:,} of the {count(len(labelled_attacks), 'row')} of {attacks_path} are also"
+            f" normal rows of {normal_path}. Label the attacks in that file or take them out, or"
+            " leave out --attacks."
+        )
+
+
+def _save_atomically(detector: Detector, path: Path) -> None:
+    """Save a detector in one step, so that a full disk cannot destroy an older one at that path."""
+    with TemporaryDirectory(dir=path.parent) as folder:
+        temporary_path = Path(folder, "detector")
+        temporary_path.write_bytes(to_bytes(detector))
+        temporary_path.replace(path)
+
+
+def _print_threshold(threshold: Threshold, rate: float) -> None:
+    """Print the threshold, and how many normal rows its false-alarm rate calls for."""
+    min_rows = rows_needed(rate)
+    steady_rows = STEADY_FACTOR * math.ceil(min_rows / 100) * 100
+    print(
+        f"The threshold is {threshold.value:.3g}, {threshold.basis}. That rate needs {min_rows:,}"
+        f" normal rows. It and the recall are steady from about {steady_rows:,}."
+    )
+
+
+def _print_suspicious_rows(path: Path, row_numbers: NDArray[np.intp], scores: Scores) -> None:
+    """Print the normal rows with the highest outlier scores.
+
+    Rows with equal scores, which the trees cannot tell apart, share the line of the first of them.
+    """
+    rows = pd.DataFrame({"row": row_numbers, "suspicion": scores})
+    by_score = rows.groupby("suspicion")["row"].agg(row="min", alike="size")
+    highest = by_score.sort_index(ascending=False).reset_index().head(SUSPICIOUS_LINES)
+    table = highest[["row", "suspicion", "alike"]].rename(columns={"alike": "rows alike"})
+    print(
+        f"Attacks among the normal rows blind the detector. These rows of {path} are the most"
+        " suspicious; remove any that is an attack, and adapt again."
+    )
+    print(table.to_string(index=False, float_format="%.3f"))

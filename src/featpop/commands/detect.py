@@ -1,18 +1,18 @@
-"""`featpop detect`: a verdict for every row of a file or a pipe."""
+"""The command `featpop detect`, which gives a verdict for every row of a file or a pipe."""
 
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.arrays import FeatureValues, Scores
+from featpop.arrays import Scores
 from featpop.commands.printer import Output, Printer
-from featpop.commands.rule import rule_of
+from featpop.commands.rule import require_rule
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.splitting.samples import NORMAL, fill_missing
@@ -24,8 +24,10 @@ from featpop.io.pipe import Pipe, is_pipe
 from featpop.io.source import Dialect
 from featpop.phrases import count, names
 
-DRIFT_ROWS, DRIFT_STEP = 100_000, 17
-"""After this many rows, only one in so many is counted towards drift, and stands for the rest."""
+DRIFT_EXACT_ROWS = 100_000
+"""Until this many rows have been scored, every row is counted towards drift."""
+DRIFT_STEP = 17
+"""After that, only one in this many rows is counted, and it stands for those that are skipped."""
 
 
 def detect(
@@ -38,151 +40,190 @@ def detect(
     dialect: Dialect | None = None,
     output: Output | None = None,
 ) -> None:
-    """Write verdicts or alerts to `out`, and what the user should know to standard error."""
-    saved, output = load(model), output or Output()
-    _check_options(saved, model, output, normal, false_alarms)
-    # How the training files were written says nothing about these.
-    read_settings = saved.read_settings.model_copy(update=dict(dialect or Dialect()))
-    detector, preparation = saved, saved.preparation
+    """Judge the rows of a file or a pipe, and write their verdicts or alerts.
+
+    The totals and any warnings go to standard error.
+
+    Parameters
+    ----------
+    model : Path
+        The detector's file.
+    path : Path
+        The traffic to judge: a file, a named pipe, or `-` for standard input.
+    out : text stream
+        Where the verdicts or alerts are written.
+    normal : Path, optional
+        A file of local normal traffic, on which the threshold is set anew for this call.
+    false_alarms : float, optional
+        The false-alarm rate for that new threshold. The default is `FALSE_ALARMS`.
+    filtered : bool, default=False
+        Whether the files hold only rows that pass the study's `data.where`.
+    dialect : Dialect, optional
+        The files' encoding, delimiter and decimal mark. Whatever is unset is guessed.
+    output : Output, optional
+        What is written. The default is a verdict for each row, as CSV.
+    """
+    saved_detector = load(model)
+    output = output or Output()
+    _check_options(saved_detector, model, output, normal, false_alarms)
+
+    # The dialect of the training files says nothing about that of these files.
+    read_settings = saved_detector.read_settings.model_copy(update=dict(dialect or Dialect()))
+    preparation = saved_detector.preparation
     if output.rule:
-        preparation = preparation.only(rule_of(saved, model).used)
-    read = partial(
+        preparation = preparation.only(require_rule(saved_detector, model).used_features)
+    read_file = partial(
         read_rows, read_settings=read_settings, preparation=preparation, filtered=filtered
     )
-    options: Any = {"keep": output.keep, "with_hosts": output.alerts, "lenient": output.rule}
-    if follows := is_pipe(path):
-        needed = _needed(read_settings, preparation, output)
-        pipe = Pipe(path, read_settings.encoding, on_idle=lambda: printer.finish())
+    read_traffic = partial(
+        read_file, keep=output.keep, with_hosts=output.alerts, lenient=output.rule
+    )
+
+    batches: Iterable[InputBatch]
+    from_pipe = is_pipe(path)
+    if from_pipe:
+        # The printer is made below, before the first batch is read and the pipe can fall idle.
+        pipe = Pipe(path, read_settings.encoding, on_idle=lambda: printer.flush_alerts())
         path = pipe.path
-        sources = pipe.sources(read_settings.format, read_settings, needed, saved.header)
-        batches: Iterable[InputBatch] = (
-            rows for source in sources for rows in read(source, **options)
-        )
+        columns = _needed_columns(read_settings, preparation, output)
+        sources = pipe.sources(read_settings.format, read_settings, columns, saved_detector.header)
+        batches = (batch for source in sources for batch in read_traffic(source))
     else:
-        batches = read(path, **options)
+        batches = read_traffic(path)
+
+    detector = saved_detector
     if normal:
-        detector = _reset(saved, normal, read(normal, only="normal"), false_alarms or FALSE_ALARMS)
-    printer, tally = Printer(out, output, detector, follows), _Tally(saved)
-    for rows in batches:
+        normal_batches = read_file(normal, only="normal")
+        rate = false_alarms or FALSE_ALARMS
+        detector = _with_local_threshold(saved_detector, normal, normal_batches, rate)
+
+    printer = Printer(out, output, detector, from_pipe)
+    totals = _FileTotals(saved_detector)
+    for batch in batches:
         if output.rule:
-            printer.add(*_by_rule(saved, preparation, rows))
+            scores, types = _judge_by_rule(saved_detector, preparation, batch)
+            # The rule fills in no missing value, so the notes on usable rows do not apply.
+            batch = replace(batch, notes=np.where(batch.usable, "", batch.notes))
+            printer.add(batch, scores, types)
         else:
-            scores, types = detector.judge(rows.values[rows.usable])
-            printer.add(rows, scores, types)
-            tally.add(rows, scores)
-    printer.finish()
+            scores, types = detector.judge(batch.values[batch.usable])
+            printer.add(batch, scores, types)
+            totals.add(batch, scores)
+    printer.flush_alerts()
     for line in printer.summary():
-        _say(line)
-    if output.rule:
-        return
-    if normal:
-        _say(
-            f"The saved threshold, {saved.threshold.value:.9g}, would flag"
-            f" {count(tally.flagged, 'row')}. A higher one misses more attacks."
-        )
-    tally.check(path)
-    if missing := tally.empty[~saved.preparation.text].sum():
-        _say(f"{count(missing, 'missing cell')} took the training median.")
-    if far := tally.far():
-        cure = "" if normal else " `featpop adapt` fits a detector to local normal traffic."
-        _say(
-            f"warning: {path} lies far from the training rows in {names(far)}: up to"
-            f" {max(far.values()):.0%} of its rows differ. Expect missed attacks and another rate"
-            f" of false alarms.{cure}"
-        )
+        _print_message(line)
+    if not output.rule:
+        _report_on_file(totals, path, has_local_threshold=normal is not None)
 
 
 def _check_options(
     detector: Detector, model: Path, output: Output, normal: Path | None, false_alarms: float | None
 ) -> None:
+    """Refuse options that do not go together, or that the detector does not support."""
     if false_alarms is not None and not normal:
         raise InputError(
-            "--false-alarms needs --normal, a file of normal traffic to measure it on."
+            "--false-alarms needs --normal, a file of normal traffic on which to measure that rate."
         )
     if output.rule and (normal or output.explain or output.alerts):
-        raise InputError("--rule goes with none of --normal, --explain and --alerts.")
+        raise InputError("--rule cannot be combined with --normal, --explain or --alerts.")
     if output.explain and detector.reference.usual is None:
         raise InputError(
-            f"{model} is from before --explain, and lacks the usual values. Train it again."
+            f"{model} was saved by an older featpop, and lacks the usual values of normal rows that"
+            " --explain needs. Train it again."
         )
 
 
-def _needed(read_settings: ReadSettings, preparation: Preparation, output: Output) -> list[str]:
-    form = read_settings.format
-    places = [
-        *(read_settings.groups or form.addresses),
-        *(read_settings.time or form.time),
-    ] * output.alerts
-    names = [*preparation.names, *read_settings.where, *output.keep, *places]
-    return list({form.rename(name): name for name in names}.values())
+def _needed_columns(
+    read_settings: ReadSettings, preparation: Preparation, output: Output
+) -> list[str]:
+    """Return the names of all columns that must be read, with one spelling of each."""
+    file_format = read_settings.format
+    columns = [*preparation.names, *read_settings.where, *output.keep]
+    if output.alerts:
+        columns += read_settings.groups or file_format.addresses
+        columns += read_settings.time or file_format.time
+    spellings = {file_format.rename(name): name for name in columns}
+    return list(spellings.values())
 
 
-def _by_rule(
-    detector: Detector, read: Preparation, rows: InputBatch
-) -> tuple[InputBatch, Scores, NDArray[np.object_]]:
-    """`read` has only the rule's features. It fills nothing in, so its rows get no notes."""
+def _judge_by_rule(
+    detector: Detector, rule_preparation: Preparation, batch: InputBatch
+) -> tuple[Scores, NDArray[np.object_]]:
+    """Return the rule's scores and types for the usable rows, as `Detector.judge` would.
+
+    The batch holds only the features of `rule_preparation`, which are those that the rule uses.
+    """
     assert detector.rule
-    values = np.zeros((rows.usable.sum(), len(detector.fill)))
-    values[:, np.isin(detector.preparation.names, read.names)] = rows.values[rows.usable]
+    # The rule takes a column for each of the detector's features, and ignores the unused ones.
+    values = np.zeros((batch.usable.sum(), len(detector.fill)))
+    is_used = np.isin(detector.preparation.names, rule_preparation.names)
+    values[:, is_used] = batch.values[batch.usable]
     scores = detector.rule(values)
-    notes = np.where(rows.usable, "", rows.notes)
-    return replace(rows, notes=notes), scores, np.where(scores, "", NORMAL).astype(object)
+    return scores, np.where(scores, "", NORMAL).astype(object)
 
 
-def _say(line: str) -> None:
-    print(line, file=sys.stderr)
-
-
-class _Tally:
-    """What a file's usable rows show as a whole."""
+class _FileTotals:
+    """Running totals over the usable rows of one file."""
 
     def __init__(self, detector: Detector) -> None:
-        self._detector, self._histograms = detector, np.zeros_like(detector.reference.counts[0])
-        self.rows, self.flagged, self.empty = 0, 0, np.zeros(len(detector.fill), int)
+        """Start all totals at zero. Rows are counted as flagged by this detector's threshold."""
+        self.detector = detector
+        self.n_rows = 0
+        self.n_flagged = 0
+        self.empty_cells_by_feature = np.zeros(len(detector.fill), int)
+        self._histograms = np.zeros_like(detector.reference.counts[0])
 
-    def add(self, rows: InputBatch, scores: FeatureValues) -> None:
-        detector = self._detector
-        self.rows += len(scores)
-        self.flagged += int(np.count_nonzero(scores > detector.threshold.value))
-        self.empty += rows.empty[rows.usable].sum(axis=0)
-        step = DRIFT_STEP if self.rows - len(scores) > DRIFT_ROWS else 1
-        some = rows.values[np.flatnonzero(rows.usable)[::step]]
-        self._histograms += step * detector.reference.count(fill_missing(some, detector.fill))
+    def add(self, batch: InputBatch, scores: Scores) -> None:
+        """Count a batch's usable rows, whose scores these are."""
+        detector = self.detector
+        step = DRIFT_STEP if self.n_rows > DRIFT_EXACT_ROWS else 1
+        drift_rows = batch.values[np.flatnonzero(batch.usable)[::step]]
+        self._histograms += step * detector.reference.count(fill_missing(drift_rows, detector.fill))
+        self.n_rows += len(scores)
+        self.n_flagged += int(np.count_nonzero(scores > detector.threshold.value))
+        self.empty_cells_by_feature += batch.is_empty[batch.usable].sum(axis=0)
 
-    def far(self) -> dict[str, float]:
-        """The features that lie far from the training rows, with the share of rows that differ."""
-        return self._detector.far(self._histograms)
+    def drifted_features(self) -> dict[str, float]:
+        """Return the share of rows that differ from training, for each feature that has drifted."""
+        return self.detector.far(self._histograms)
 
-    def check(self, path: Path) -> None:
-        """Refuse a file whose scores are worth nothing."""
-        if not self.rows:
+    def check_scores_are_meaningful(self, path: Path) -> None:
+        """Refuse a file that has no usable row, or an empty column that has thereby drifted."""
+        if not self.n_rows:
             raise InputError(f"{path} has no row that can be scored.")
-        far, features = self.far(), self._detector.preparation.features
-        empty = [
+        drifted = self.drifted_features()
+        features = self.detector.preparation.features
+        empty_features = [
             feature.name
-            for feature, cells in zip(features, self.empty, strict=True)
-            if cells == self.rows and feature.name in far and not feature.is_flag
+            for feature, n_empty in zip(features, self.empty_cells_by_feature, strict=True)
+            if n_empty == self.n_rows and feature.name in drifted and not feature.is_flag
         ]
-        if empty:
+        if empty_features:
             raise InputError(
-                f"{path} has no value in {quoted_list(empty)}, so the verdicts do not hold."
+                f"{path} has no value in {quoted_list(empty_features)}, which the detector needs,"
+                " so the verdicts cannot be trusted. Export the file with those values."
             )
 
 
-def _reset(
-    detector: Detector, path: Path, normal: Iterable[InputBatch], false_alarms: float
+def _with_local_threshold(
+    detector: Detector, path: Path, normal_batches: Iterable[InputBatch], false_alarms: float
 ) -> Detector:
-    tally, parts = _Tally(detector), [np.empty(0)]
-    for rows in normal:
-        parts.append(detector(rows.values[rows.usable]))
-        tally.add(rows, parts[-1])
-    scores = np.concatenate(parts)
+    """Return the detector with a threshold that is set on the normal rows of the file at `path`."""
+    totals = _FileTotals(detector)
+    scores_by_batch = [np.empty(0)]
+    for batch in normal_batches:
+        batch_scores = detector(batch.values[batch.usable])
+        scores_by_batch.append(batch_scores)
+        totals.add(batch, batch_scores)
+    scores = np.concatenate(scores_by_batch)
+
     if (len(scores) + 1) * false_alarms < 1:
         raise InputError(
             f"{path} has {count(len(scores), 'normal row')} that can be scored, and"
             f" {100 * false_alarms:.3g}% false alarms need {np.ceil(1 / false_alarms) - 1:,.0f}."
+            " Use more normal traffic, or raise --false-alarms."
         )
-    tally.check(path)
+    totals.check_scores_are_meaningful(path)
     threshold = Threshold.at(false_alarms, scores, f"normal rows of {path}")
     if threshold.value >= 1:
         raise InputError(
@@ -190,4 +231,36 @@ def _reset(
             " is, so a threshold for fewer false alarms would flag nothing. Raise --false-alarms,"
             " or train on this traffic."
         )
+    # The false alerts were measured with the saved threshold, and do not hold for this one.
     return replace(detector, threshold=threshold, false_alerts="")
+
+
+def _report_on_file(totals: _FileTotals, path: Path, has_local_threshold: bool) -> None:
+    """Print what limits the trust in a file's verdicts, or raise an error if they mean nothing."""
+    saved_detector = totals.detector
+    if has_local_threshold:
+        _print_message(
+            f"The saved threshold, {saved_detector.threshold.value:.9g}, would flag"
+            f" {count(totals.n_flagged, 'row')}. A higher one misses more attacks."
+        )
+    totals.check_scores_are_meaningful(path)
+
+    n_missing_numbers = totals.empty_cells_by_feature[~saved_detector.preparation.text].sum()
+    if n_missing_numbers:
+        _print_message(f"{count(n_missing_numbers, 'missing cell')} took the training median.")
+
+    drifted = totals.drifted_features()
+    if drifted:
+        warning = (
+            f"warning: {path} lies far from the training rows in {names(drifted)}: up to"
+            f" {max(drifted.values()):.0%} of its rows differ. Expect missed attacks and another"
+            " rate of false alarms."
+        )
+        if not has_local_threshold:
+            warning += " `featpop adapt` fits a detector to local normal traffic."
+        _print_message(warning)
+
+
+def _print_message(line: str) -> None:
+    """Print a line to standard error, which keeps it apart from the verdicts."""
+    print(line, file=sys.stderr)

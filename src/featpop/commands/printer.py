@@ -1,4 +1,4 @@
-"""From scored rows to the verdicts or alerts that `featpop detect` prints."""
+"""Turn scored rows into the verdicts or alerts that `featpop detect` prints."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.arrays import Scores
-from featpop.commands.verdicts import VERDICT, Writer, spread, verdicts_of
+from featpop.commands.table_writer import TableWriter
+from featpop.commands.verdicts import VERDICT_COLUMNS, sparse_text_column, verdicts_of
 from featpop.data.splitting.samples import NORMAL
 from featpop.detection.detector import Detector
 from featpop.detection.explanation import explain
@@ -19,56 +20,86 @@ from featpop.phrases import count
 
 @dataclass(frozen=True)
 class Output:
-    """The options that say what is printed."""
+    """The options of `featpop detect` that decide what it prints."""
 
     keep: Sequence[str] = ()
+    """The columns of the input that are printed too."""
     explain: bool = False
+    """Whether each flagged row gets the features that raised its score."""
     json: bool = False
+    """Whether to print JSON lines in place of CSV."""
     alerts: bool = False
+    """Whether to print a line for each alert in place of a line for each row."""
     rule: bool = False
+    """Whether rows are judged by the detector's rule in place of its engine."""
 
 
 class Printer:
-    def __init__(self, out: TextIO, output: Output, detector: Detector, follows: bool) -> None:
-        """`follows` is for a pipe, whose alerts cannot wait for its end."""
-        self._output, self._detector, self._alerts = output, detector, None
-        self._counts = Counter({"attack": 0, NORMAL: 0, "unscored": 0})
-        header = ["row", *VERDICT, *["because"] * output.explain]
+    """Prints the verdicts or alerts for one batch after another, and counts them."""
+
+    def __init__(self, out: TextIO, output: Output, detector: Detector, from_pipe: bool) -> None:
+        """Prepare to print to `out`. Alerts `from_pipe` are printed without waiting for its end."""
+        self._output = output
+        self._detector = detector
+        self._verdict_counts = Counter({"attack": 0, NORMAL: 0, "unscored": 0})
+        self._alert_tracker = None
         if output.alerts:
-            from featpop.detection.alerts import COLUMNS, Alerts  # which loads SciPy
+            # This module loads SciPy, which is slow to import.
+            from featpop.detection.alerts import ALERT_COLUMNS, AlertTracker
 
-            self._alerts, header = Alerts(detector, list(output.keep), follows), list(COLUMNS)
-        kept = [f"log.{name}" if name in header else name for name in output.keep]
-        self._writer = Writer(out, output.json, [*header, *kept])
+            self._alert_tracker = AlertTracker(detector, list(output.keep), from_pipe)
+            header = list(ALERT_COLUMNS)
+        else:
+            header = ["row", *VERDICT_COLUMNS]
+            if output.explain:
+                header.append("because")
+        kept_headings = [f"log.{name}" if name in header else name for name in output.keep]
+        self._writer = TableWriter(out, [*header, *kept_headings], as_json=output.json)
 
-    def add(self, rows: InputBatch, scores: Scores, types: NDArray[np.object_]) -> None:
-        """The scores and types are those of the usable rows."""
-        size, first = len(rows.usable), self._counts.total() + 1
-        flagged = np.flatnonzero(rows.usable)[types != NORMAL]
-        self._counts.update(
-            attack=len(flagged), normal=len(types) - len(flagged), unscored=size - len(types)
+    def add(self, batch: InputBatch, scores: Scores, types: NDArray[np.object_]) -> None:
+        """Print a batch's verdicts, or the alerts that it makes due.
+
+        `scores` and `types` are those of the batch's usable rows, as `Detector.judge` returns them.
+        """
+        n_rows = len(batch.usable)
+        first_row_number = self._verdict_counts.total() + 1
+        flagged_rows = np.flatnonzero(batch.usable)[types != NORMAL]
+        self._verdict_counts.update(
+            attack=len(flagged_rows),
+            normal=len(types) - len(flagged_rows),
+            unscored=n_rows - len(types),
         )
-        if self._alerts:
-            return self._writer.write(self._alerts.add(rows, scores, types).columns)
-        columns = [np.arange(first, first + size), *verdicts_of(rows, scores, types).columns]
+        if self._alert_tracker:
+            self._writer.write(self._alert_tracker.add(batch, scores, types).columns)
+            return
+        row_numbers = np.arange(first_row_number, first_row_number + n_rows)
+        columns = [row_numbers, *verdicts_of(batch, scores, types).columns]
         if self._output.explain:
-            columns.append(spread(explain(self._detector, rows.values[flagged]), flagged, size))
-        self._writer.write([*columns, *rows.kept])
+            explanations = explain(self._detector, batch.values[flagged_rows])
+            columns.append(sparse_text_column(explanations, flagged_rows, n_rows))
+        self._writer.write([*columns, *batch.kept_cells])
 
-    def finish(self) -> None:
-        """Report every burst that has begun: at the end, or when a pipe has fallen silent."""
-        if self._alerts:
-            self._writer.write(self._alerts.due(everything=True).columns)
+    def flush_alerts(self) -> None:
+        """Print every alert that has begun, because the input has ended or has fallen silent."""
+        if self._alert_tracker:
+            self._writer.write(self._alert_tracker.take_due_alerts(include_ongoing=True).columns)
 
     def summary(self) -> Iterator[str]:
-        found = ", ".join(f"{number:,} {verdict}" for verdict, number in self._counts.items())
-        threshold = self._detector.threshold
-        basis = f"The threshold is {threshold.value:.9g}, {threshold.basis}."
-        yield f"{count(self._counts.total(), 'row')}: {found}. " + (
-            "By the rule." if self._output.rule else basis
-        )
-        if self._alerts:
-            record = self._detector.false_alerts or "Its false alerts were not measured."
-            yield f"{count(self._alerts.count, 'alert')}. {record}"
-            if unplaced := self._alerts.unplaced:
-                yield f"warning: {count(unplaced, 'alarm')} without time or address, in no alert."
+        """Yield the lines that give the totals of all rows and alerts so far."""
+        counts = self._verdict_counts
+        totals = ", ".join(f"{n_rows:,} {verdict}" for verdict, n_rows in counts.items())
+        if self._output.rule:
+            basis = "By the rule."
+        else:
+            threshold = self._detector.threshold
+            basis = f"The threshold is {threshold.value:.9g}, {threshold.basis}."
+        yield f"{count(counts.total(), 'row')}: {totals}. {basis}"
+
+        if self._alert_tracker:
+            false_alerts = self._detector.false_alerts or "Its false alerts were not measured."
+            yield f"{count(self._alert_tracker.n_alerts, 'alert')}. {false_alerts}"
+            if n_unplaced := self._alert_tracker.n_unplaced_alarms:
+                yield (
+                    f"warning: {count(n_unplaced, 'flagged row')} had no time or no address, and so"
+                    " could not count towards any alert."
+                )

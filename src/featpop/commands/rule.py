@@ -1,4 +1,4 @@
-"""`featpop rule`: the rule that is saved with a detector, in words or as SQL."""
+"""The command `featpop rule`, which prints a detector's rule in words or as SQL."""
 
 import sys
 from pathlib import Path
@@ -12,37 +12,50 @@ from featpop.errors import InputError
 from featpop.io.source import Dialect
 
 
-def rule_of(detector: Detector, model: Path) -> Rule:
+def require_rule(detector: Detector, model: Path) -> Rule:
+    """Return a detector's rule, or raise an error that says why the file `model` has none."""
     if not detector.rule:
         raise InputError(
-            f"{model} has no rule. The study `popularity` saves one, from release 0.4.0 on."
+            f"{model} has no rule. Only the study `popularity` saves one, from release 0.4.0 on."
         )
     if not detector.rule.clauses:
         raise InputError(
-            f"{model} has no rule: none catches attacks within its rate of false alarms."
+            f"{model} has no rule, because the search found none that catches attacks within the"
+            " detector's false-alarm rate."
         )
     return detector.rule
 
 
 def rule_text(model: Path, sql: bool, columns: Path | None = None) -> str:
-    """With `sql` it is one condition, over the header of `columns` or else of the training file."""
-    rule = rule_of(detector := load(model), model)
-    if sql:
-        read_settings, header = (
-            detector.read_settings.model_copy(update=dict(Dialect())),
-            detector.header,
-        )
-        if columns:
-            source = read_settings.open(columns)
-            read_rows(
-                source, read_settings, detector.preparation.only(rule.used)
-            )  # it must have them
-            header = source.written
-        print(rule.record, file=sys.stderr)
-        return as_sql(rule, read_settings, header) + "\n"
-    scope = [
-        f"Among rows with {n} {' or '.join(own)}:"
-        for n, own in detector.read_settings.where.items()
+    """Return the rule of the detector in the file `model`, in words or as one SQL condition.
+
+    The SQL spells column names as the file `columns` does, or else as the first training file did.
+    With SQL, the sentence on the rule's performance is printed to standard error.
+    """
+    detector = load(model)
+    rule = require_rule(detector, model)
+    if not sql:
+        return _rule_in_words(detector, rule)
+
+    # The dialect of the training files says nothing about that of the file `columns`.
+    read_settings = detector.read_settings.model_copy(update=dict(Dialect()))
+    header = detector.header
+    if columns:
+        source = read_settings.open(columns)
+        # This call reads no row. It only refuses a file that lacks a column which the rule needs.
+        read_rows(source, read_settings, detector.preparation.only(rule.used_features))
+        header = source.written
+    print(rule.record, file=sys.stderr)
+    return as_sql(rule, read_settings, header) + "\n"
+
+
+def _rule_in_words(detector: Detector, rule: Rule) -> str:
+    """Return a text that gives the rule's filter on rows, its clauses and its performance."""
+    lines = [
+        f"Among rows with {column} {' or '.join(allowed_values)}:"
+        for column, allowed_values in detector.read_settings.where.items()
     ]
-    lines = [*scope, "Flag a row", *(f"  {line}" for line in rule.lines())]
-    return "\n".join([*lines, "A missing number meets no condition.", rule.record, ""])
+    lines.append("Flag a row")
+    lines += [f"  {line}" for line in rule.lines()]
+    lines += ["A missing number meets no condition.", rule.record]
+    return "\n".join(lines) + "\n"

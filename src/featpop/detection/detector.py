@@ -1,4 +1,4 @@
-"""A detector: all that it takes to give a new row its verdict."""
+"""The detector, which holds all that is needed to give a new row its verdict, and its threshold."""
 
 import math
 from collections.abc import Sequence
@@ -16,74 +16,194 @@ from featpop.detection.engines import AttackClassifier
 from featpop.detection.rules.rule import Rule
 
 FALSE_ALARMS = 0.01
+"""The false-alarm rate that applies where no other is asked for."""
 
 
 @dataclass(frozen=True)
 class Threshold:
-    """A score above the value is an alarm."""
+    """The score above which a detector flags a row.
+
+    Parameters
+    ----------
+    value : float
+        A row is flagged if its score is strictly greater than this.
+    basis : str
+        A phrase that tells the user how the value was chosen. It completes the sentence
+        "The threshold is 0.5, ...".
+    rate : float, optional
+        The false-alarm rate that the value was set for, if any. It is ignored when two thresholds
+        are compared.
+
+    Examples
+    --------
+    >>> threshold = Threshold.at(0.1, np.arange(99) / 100, "normal rows")
+    >>> threshold.value, threshold.basis
+    (0.89, 'set for 10% false alarms on 99 normal rows')
+    """
 
     value: float
     basis: str
     rate: float | None = field(default=None, compare=False)
-    """Of the false alarms that it was set for, if any."""
 
     @classmethod
-    def at(cls, false_alarms: float, scores: Scores, rows: str) -> "Threshold":
-        """The conformal quantile: a new normal row exceeds it with at most this probability.
+    def at(cls, false_alarms: float, scores: Scores, rows_description: str) -> "Threshold":
+        """Return the threshold for a false-alarm rate, as the conformal quantile of some scores.
 
-        `scores` are of normal rows that the model never saw. With too few, the rate is 1/(n + 1).
+        A new normal row exceeds it with a probability of at most that rate.
+
+        Parameters
+        ----------
+        false_alarms : float
+            The wanted false-alarm rate. With n scores, no rate below 1 / (n + 1) can be
+            guaranteed, so a lower one is raised to that.
+        scores : ndarray of shape (n,)
+            The scores of the calibration set: normal rows that the model never saw.
+        rows_description : str
+            A plural noun phrase for those rows, with which `basis` ends.
+
+        Returns
+        -------
+        Threshold
+            Its value is one of the scores, and its `rate` is the rate that is guaranteed.
         """
         rate = max(false_alarms, 1 / (len(scores) + 1))
-        above = math.floor(rate * (len(scores) + 1) + 1e-9)
-        basis = f"set for {100 * rate:.3g}% false alarms on {len(scores):,} {rows}"
-        return cls(float(np.sort(scores)[-above]), basis, rate)
+        # The small addend keeps a rounding error from taking a whole number down by one.
+        rank_from_top = math.floor(rate * (len(scores) + 1) + 1e-9)
+        basis = f"set for {100 * rate:.3g}% false alarms on {len(scores):,} {rows_description}"
+        return cls(float(np.sort(scores)[-rank_from_top]), basis, rate)
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
+    """A trained model, with its threshold and all that is needed to read new traffic.
+
+    Call a detector to score rows, or use `judge` to get their attack types too.
+    `featpop.detection.file_format` saves and loads it, and relies on the order of its fields.
+
+    Parameters
+    ----------
+    read_settings : ReadSettings
+        How the training files were read. New files are read in the same format.
+    preparation : Preparation
+        The detector's features, and how their cells become values.
+    fill : ndarray of shape (n_features,)
+        The value that replaces a missing cell of each feature.
+    engine : callable
+        The model. It takes a matrix of rows x features without missing cells, and returns a score
+        from 0 to 1 for each row.
+    threshold : Threshold
+        The score above which a row is flagged.
+    reference : Reference
+        The distribution of the training rows, for measuring drift and explaining alarms.
+    classifier : AttackClassifier, optional
+        The model that names the attack type of a flagged row.
+    averages_unseen : bool, default=True
+        Whether a row with a category that training never saw gets the mean score over the
+        training rows' categories. Otherwise the engine gets the code for an unseen category, which
+        trees treat like the last known category.
+    rule : Rule, optional
+        A few readable conditions that can judge rows in place of the engine.
+    header : sequence of str, default=()
+        The column names of the first training file. The rule's SQL uses them, and so does a pipe
+        that has no header.
+    false_alerts : str, default=""
+        A sentence on how many alerts were raised on held-out normal traffic, if that was measured.
+
+    Examples
+    --------
+    >>> from featpop.data.ingest.preparation import Feature
+    >>> training_rows = np.arange(100.0)[:, None]
+    >>> detector = Detector(
+    ...     read_settings=ReadSettings(format="table"),
+    ...     preparation=Preparation([Feature("bytes")]),
+    ...     fill=np.array([50.0]),
+    ...     engine=lambda values: values[:, 0] / 1000,
+    ...     threshold=Threshold(0.5, "a fixed value"),
+    ...     reference=Reference.of(training_rows, ["ok"] * 100, training_rows),
+    ... )
+    >>> scores, types = detector.judge(np.array([[20.0], [np.nan], [900.0]]))
+    >>> scores.tolist(), types.tolist()
+    ([0.02, 0.05, 0.9], ['normal', 'normal', ''])
+    """
+
     read_settings: ReadSettings
     preparation: Preparation
     fill: FeatureValues
-    """What stands in for a missing cell."""
     engine: Scorer
     threshold: Threshold
     reference: Reference
     classifier: AttackClassifier | None = None
     averages_unseen: bool = True
-    """Whether a category that training never saw scores as the mean over the training rows' ones.
-
-    Otherwise the engine gets its code, which trees take for the alphabetically last category.
-    """
     rule: Rule | None = None
     header: Sequence[str] = ()
-    """The first training file's column names, for the rule's SQL and for a pipe without any."""
     false_alerts: str = ""
-    """How many `--alerts` raised on held-out normal traffic, as a sentence."""
 
     def __call__(self, values: FeatureValues) -> Scores:
-        """Each row's score."""
+        """Return the score of each row.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n_rows, n_features)
+            The rows, as `preparation` transforms them. A missing number is NaN.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Scores from 0 to 1. A higher score looks more like an attack.
+        """
         values = fill_missing(values, self.fill)
-        scores, unseen = self.engine(values), self.preparation.unseen(values)
-        if self.averages_unseen and (rows := unseen.any(axis=1)).any():
-            # Put each training decile's code in place of the unseen ones, and average the scores.
-            stand_ins = (
-                np.where(unseen[rows], codes, values[rows]) for codes in self.reference.edges.T
-            )
-            scores[rows] = np.mean([self.engine(known) for known in stand_ins], axis=0)
+        scores = self.engine(values)
+        is_unseen = self.preparation.unseen(values)
+        has_unseen = is_unseen.any(axis=1)
+        if self.averages_unseen and has_unseen.any():
+            # The deciles of a feature's codes hold each category about as often as training did.
+            scores_by_decile = [
+                self.engine(np.where(is_unseen[has_unseen], decile_codes, values[has_unseen]))
+                for decile_codes in self.reference.edges.T
+            ]
+            scores[has_unseen] = np.mean(scores_by_decile, axis=0)
         return scores
 
     def far(self, counts: NDArray[np.int64]) -> dict[str, float]:
-        """The features that have drifted from training, by the counts of `Reference.count`."""
-        return {
-            self.preparation.names[at]: share for at, share in self.reference.far(counts).items()
-        }
+        """Return the features in which some new rows have drifted from the training rows.
+
+        Parameters
+        ----------
+        counts : ndarray of shape (n_features, n_bins)
+            The histograms of the new rows, as `Reference.count` returns them.
+
+        Returns
+        -------
+        dict of str to float
+            By the name of each drifted feature, the share of rows that would have to move to
+            another bin to match training. The largest share comes first.
+        """
+        names = self.preparation.names
+        shares = self.reference.drifted_columns(counts)
+        return {names[column]: share for column, share in shares.items()}
 
     def judge(self, values: FeatureValues) -> tuple[Scores, NDArray[np.object_]]:
-        """Each row's score, and `normal`, the attack's type or, where that is unknown, ""."""
+        """Score some rows, and name the attack type of those that are flagged.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n_rows, n_features)
+            The rows, as `preparation` transforms them. A missing number is NaN.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_rows,)
+            The score of each row.
+        types : ndarray of shape (n_rows,)
+            The text `normal` for a row that is not flagged. For a flagged row it is the attack
+            type, or the empty text if the detector has no `classifier`.
+        """
         scores = self(values)
-        flagged, types = scores > self.threshold.value, np.empty(len(values), object)
-        types.fill(NORMAL)  # np.full would copy the text for each row
-        types[flagged] = (
-            self.classifier(fill_missing(values[flagged], self.fill)) if self.classifier else ""
-        )
+        flagged = scores > self.threshold.value
+        types = np.empty(len(values), object)
+        types.fill(NORMAL)  # `np.full` would copy the text for each row.
+        if self.classifier:
+            types[flagged] = self.classifier(fill_missing(values[flagged], self.fill))
+        else:
+            types[flagged] = ""
         return scores, types

@@ -1,7 +1,7 @@
-"""How far new rows lie from those that a detector was trained on.
+"""Measure drift: how far new rows lie from those that a detector was trained on.
 
-A file with more attacks, or none, has not drifted. So its histograms are set against the mixture
-of the training labels' histograms that fits them best.
+A file that merely has more attacks than training had, or none, has not drifted. Its histograms are
+therefore compared with the mixture of the training labels' histograms that fits them best.
 """
 
 from dataclasses import dataclass
@@ -9,56 +9,85 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-FAR = 0.2
-"""The share of rows that would have to move to another bin, beyond sampling noise."""
+DRIFT_SHARE = 0.2
+"""A feature has drifted if more than this share of rows, plus sampling noise, must change bins."""
 
 DECILES = np.linspace(0, 1, 11)
+USUAL_QUANTILES = np.linspace(0.05, 0.95, 19)
+"""The quantiles of the normal rows that an explanation treats as the usual values."""
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
+    """The distribution of each feature in a detector's training rows."""
+
     edges: NDArray[np.float32]
-    """Features x deciles. A value on an edge has a bin of its own, which suits categories too."""
+    """The edges of the bins, which are the training deciles, as features x deciles.
+
+    A value that lies on an edge has a bin of its own, so the bins suit categories too.
+    """
     counts: NDArray[np.int64]
-    """Labels x features x bins."""
+    """The number of training rows in each bin, as labels x features x bins."""
     usual: NDArray[np.float32] | None = None
-    """Features x the normal rows' quantiles from 5% to 95%. Detectors before format 3 have none."""
+    """The normal rows' `USUAL_QUANTILES`, as features x quantiles. None before format 3."""
 
     @classmethod
     def of(
         cls, values: NDArray[np.floating], labels: ArrayLike, normal: NDArray[np.floating]
     ) -> "Reference":
-        """`normal` are the rows that count as usual."""
+        """Return the reference for these training rows and their labels.
+
+        `normal` holds the rows whose values count as usual.
+        """
         edges = np.quantile(values, DECILES, axis=0, method="lower").T.astype(np.float32)
-        names, label = np.unique(labels, return_inverse=True)
-        counts = np.array([_counts(edges, values[label == at]) for at in range(len(names))])
-        usual = np.quantile(normal, np.linspace(0.05, 0.95, 19), axis=0, method="lower")
-        return cls(edges, counts, usual.T.astype(np.float32))
+        distinct_labels, label_codes = np.unique(labels, return_inverse=True)
+        counts = [
+            _histograms(edges, values[label_codes == code]) for code in range(len(distinct_labels))
+        ]
+        usual = np.quantile(normal, USUAL_QUANTILES, axis=0, method="lower")
+        return cls(edges, np.array(counts), usual.T.astype(np.float32))
 
     def count(self, values: NDArray[np.floating]) -> NDArray[np.int64]:
-        return _counts(self.edges, values)
+        """Return how many of these rows fall into each bin, as features x bins."""
+        return _histograms(self.edges, values)
 
-    def far(self, counts: NDArray[np.int64]) -> dict[int, float]:
-        """The features that lie far off, farthest first, by total variation distance."""
-        from scipy.optimize import nnls  # slow to import, and training has no use for it
+    def drifted_columns(self, counts: NDArray[np.int64]) -> dict[int, float]:
+        """Return the distance of each drifted feature by its column index, the largest first.
 
-        rows, trained = counts[0].sum(), self.counts[:, 0].sum(axis=1)
-        if not rows:
+        `counts` holds the histograms of the new rows, as `count` returns them. The distance is the
+        total variation distance: the share of rows that would have to move to another bin.
+        """
+        from scipy.optimize import nnls  # It is slow to import, and training does not need it.
+
+        n_rows = counts[0].sum()
+        if not n_rows:
             return {}
-        shares = self.counts / trained[:, None, None]
-        weights = nnls(shares.reshape(len(shares), -1).T, counts.ravel() / rows)[0] + 1e-9
-        weights /= weights.sum()
-        expected = np.tensordot(weights, shares, 1)
-        distance = np.abs(counts / rows - expected).sum(axis=1) / 2
-        # A bound on the mean distance between two samples of one distribution.
-        noise = np.sqrt(expected * (1 / rows + (weights**2 / trained).sum())).sum(axis=1) / 2
-        order = np.argsort(-distance, kind="stable").tolist()
-        return {at: distance[at] for at in order if distance[at] > FAR + noise[at]}
+        rows_per_label = self.counts[:, 0].sum(axis=1)
+        label_shares = self.counts / rows_per_label[:, None, None]
+
+        one_column_per_label = label_shares.reshape(len(label_shares), -1).T
+        # The small addend keeps the sum of the weights above zero.
+        label_weights = nnls(one_column_per_label, counts.ravel() / n_rows)[0] + 1e-9
+        label_weights /= label_weights.sum()
+        expected_shares = np.tensordot(label_weights, label_shares, 1)
+        distances = np.abs(counts / n_rows - expected_shares).sum(axis=1) / 2
+
+        # The noise is a bound on the mean distance between two samples of one distribution.
+        variance_factor = 1 / n_rows + (label_weights**2 / rows_per_label).sum()
+        noise = np.sqrt(expected_shares * variance_factor).sum(axis=1) / 2
+        return {
+            column: distances[column]
+            for column in np.argsort(-distances, kind="stable").tolist()
+            if distances[column] > DRIFT_SHARE + noise[column]
+        }
 
 
-def _counts(edges: NDArray[np.float32], values: NDArray[np.floating]) -> NDArray[np.int64]:
-    bins = [
-        np.searchsorted(deciles, column, "left") + np.searchsorted(deciles, column, "right")
-        for deciles, column in zip(edges, values.T.astype(np.float32), strict=True)
-    ]
-    return np.array([np.bincount(rows, minlength=2 * edges.shape[1] + 1) for rows in bins])
+def _histograms(edges: NDArray[np.float32], values: NDArray[np.floating]) -> NDArray[np.int64]:
+    """Return the number of rows in each bin, as features x bins."""
+    n_bins = 2 * edges.shape[1] + 1
+    histograms = []
+    for deciles, column in zip(edges, values.T.astype(np.float32), strict=True):
+        # The two searches differ only for a value on an edge, which thus gets a bin of its own.
+        bins = np.searchsorted(deciles, column, "left") + np.searchsorted(deciles, column, "right")
+        histograms.append(np.bincount(bins, minlength=n_bins))
+    return np.array(histograms)

@@ -1,8 +1,9 @@
-"""Why a detector flagged a row: the features that lift its score above a usual normal row's."""
+"""Explain an alarm by the features that raise a row's score above that of a typical normal row."""
 
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from featpop.arrays import FeatureValues
 from featpop.data.ingest.preparation import Feature
@@ -10,66 +11,98 @@ from featpop.data.splitting.samples import fill_missing
 from featpop.detection.detector import Detector
 from featpop.seeds import seeded_generator
 
-ORDERS = 4
-"""Random orders of the features, each also taken backwards."""
-MOST, SMALLEST = 3, 0.15
-"""The features that are named, and the least share of the strongest's lift that each has."""
+RANDOM_ORDERS = 4
+"""The number of random orders of the features. Each order is also taken backwards."""
+MAX_NAMED_FEATURES = 3
+MIN_RELATIVE_CONTRIBUTION = 0.15
+"""A feature is named only if it contributes more than this share of what the strongest does."""
 
 
 def explain(detector: Detector, values: FeatureValues) -> list[str]:
-    """For each row, such as `bytes 0 (usual 40 to 5200); state REJ (usual SF, S1)`."""
-    features, usual = detector.preparation.features, detector.reference.usual
-    assert usual is not None
-    ranges = [_usual(feature, own) for feature, own in zip(features, usual, strict=True)]
-    lifts, texts = contributions(detector, values), []
-    for row, lift in zip(values, lifts, strict=True):
-        strongest = np.argsort(-lift, kind="stable")[:MOST]
-        texts.append(
-            "; ".join(
-                f"{features[at].name} {_cell(features[at], row[at])} (usual {ranges[at]})"
-                for at in strongest
-                if lift[at] > max(0, SMALLEST * lift[strongest[0]])
-            )
-        )
-    return texts
+    """Return a text for each row that names the features which raise its score most.
+
+    An example is `bytes 0 (usual 40 to 5200); state REJ (usual SF, S1)`. The detector must have
+    usual values, which those before format 3 lack.
+    """
+    assert detector.reference.usual is not None
+    features = detector.preparation.features
+    usual_texts = [
+        _describe_usual_values(feature, quantiles)
+        for feature, quantiles in zip(features, detector.reference.usual, strict=True)
+    ]
+    explanations = []
+    for row, row_contributions in zip(values, contributions(detector, values), strict=True):
+        reasons = []
+        for column in _strongest_columns(row_contributions):
+            feature = features[column]
+            value_text = _describe_value(feature, row[column])
+            reasons.append(f"{feature.name} {value_text} (usual {usual_texts[column]})")
+        explanations.append("; ".join(reasons))
+    return explanations
 
 
 def contributions(detector: Detector, values: FeatureValues) -> FeatureValues:
-    """Rows x features: Shapley values against the usual row, from a few fixed orders.
+    """Return how much each feature adds to each row's score, as rows x features.
 
-    In each order, the usual row takes on this row's values one by one. They add up to the
-    difference between the two scores.
+    These are Shapley values against a typical normal row, estimated from a few fixed orders of the
+    features. In each order the typical row takes on the explained row's values one by one, and each
+    change in the score is credited to the feature that caused it. A row's contributions therefore
+    add up to the difference between its score and the typical row's.
     """
+    values = fill_missing(values, detector.fill)
+    typical_row = _typical_row(detector)
+    rng = seeded_generator(0, "explanation")
+    orders = [rng.permutation(len(typical_row)) for _ in range(RANDOM_ORDERS)]
+    reversed_orders = [order[::-1] for order in orders]
+
+    totals = np.zeros(values.shape)
+    for order in orders + reversed_orders:
+        mixed_rows = np.tile(typical_row, (len(values), 1))
+        scores_before = detector(mixed_rows[:1])
+        for column in order:
+            mixed_rows[:, column] = values[:, column]
+            scores_after = detector(mixed_rows)
+            totals[:, column] += scores_after - scores_before
+            scores_before = scores_after
+    return totals / (2 * RANDOM_ORDERS)
+
+
+def _typical_row(detector: Detector) -> NDArray[np.float64]:
+    """Return a row with each feature's median, or commonest category, among the normal rows."""
     assert detector.reference.usual is not None
-    values, text = fill_missing(values, detector.fill), detector.preparation.text
-    typical = [
-        Counter(own).most_common(1)[0][0] if is_text else np.median(own)
-        for own, is_text in zip(detector.reference.usual, text, strict=True)
+    typical_values = [
+        Counter(quantiles).most_common(1)[0][0] if is_text else np.median(quantiles)
+        for quantiles, is_text in zip(
+            detector.reference.usual, detector.preparation.text, strict=True
+        )
     ]
-    rng, total = seeded_generator(0, "explanation"), np.zeros(values.shape)
-    orders = [rng.permutation(len(text)) for _ in range(ORDERS)]
-    for order in (*orders, *(own[::-1] for own in orders)):
-        mixed = np.tile(np.array(typical, np.float64), (len(values), 1))
-        before = detector(mixed[:1])
-        for at in order:
-            mixed[:, at] = values[:, at]
-            total[:, at] += (after := detector(mixed)) - before
-            before = after
-    return total / (2 * ORDERS)
+    return np.array(typical_values, np.float64)
 
 
-def _cell(feature: Feature, value: float) -> str:
+def _strongest_columns(row_contributions: FeatureValues) -> list[int]:
+    """Return the column indices of the features that are worth naming, the strongest first."""
+    columns = np.argsort(-row_contributions, kind="stable")[:MAX_NAMED_FEATURES]
+    cutoff = max(0, MIN_RELATIVE_CONTRIBUTION * row_contributions[columns[0]])
+    return [column for column in columns if row_contributions[column] > cutoff]
+
+
+def _describe_value(feature: Feature, value: float) -> str:
+    """Return a prepared value as the user knows it: a category's name, or the original number."""
     if feature.categories is not None:
-        known = value < len(feature.categories)
-        return (feature.categories[int(value)] or "missing") if known else "a new value"
+        if value < len(feature.categories):
+            return feature.categories[int(value)] or "missing"
+        return "a new value"
     if np.isnan(value):
         return "missing"
-    value = float(value) + feature.offset
-    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    number = float(value) + feature.offset
+    return f"{number:.0f}" if abs(number) >= 1000 else f"{number:.4g}"
 
 
-def _usual(feature: Feature, quantiles: FeatureValues) -> str:
-    """The middle 90% of the normal training rows, or their commonest categories."""
+def _describe_usual_values(feature: Feature, quantiles: FeatureValues) -> str:
+    """Return the range of the middle 90% of the normal rows, or their commonest categories."""
     if feature.categories is not None:
-        return ", ".join(_cell(feature, code) for code, _ in Counter(quantiles).most_common(3))
-    return " to ".join(dict.fromkeys(_cell(feature, end) for end in quantiles[[0, -1]]))
+        commonest = Counter(quantiles).most_common(3)
+        return ", ".join(_describe_value(feature, code) for code, _ in commonest)
+    low = _describe_value(feature, quantiles[0])
+    high = _describe_value(feature, quantiles[-1])
+    return low if low == high else f"{low} to {high}"

@@ -1,16 +1,19 @@
-"""A new file's rows as a detector takes them. One that it cannot take stays, with a note."""
+"""Read a new file's rows in the form that a detector takes.
 
-from collections.abc import Iterator, Sequence
+No row is dropped. A row that cannot be scored keeps its position, and gets a note that says why.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from featpop.arrays import Times
+from featpop.arrays import Mask, Times
 from featpop.data.ingest.cleaning import Batch, Outcome, cleaned
 from featpop.data.ingest.dependence import groups_in, times_in
 from featpop.data.ingest.layout import ColumnLayout, ReadSettings, positions
@@ -18,36 +21,44 @@ from featpop.data.ingest.preparation import Preparation
 from featpop.data.splitting.groups import GroupHashes
 from featpop.errors import InputError, did_you_mean, quoted_list
 from featpop.io.cells import among, category_names
+from featpop.io.formats import Format
 from featpop.io.names import find_column
 from featpop.io.source import Source
 
-NOTES = {
+NOTE_PREFIXES = {
     Outcome.OUTSIDE_THE_FILTER: "outside data.where: ",
     Outcome.NEGATIVE_VALUE: "negative: ",
     Outcome.NOT_FINITE: "missing or infinite: ",
 }
-"""Each is followed by the column."""
+"""The start of the note for each outcome that one column causes. The column's name follows it."""
 
 
 @dataclass(frozen=True)
 class InputBatch:
-    """A stretch of a file."""
+    """Consecutive rows of a file. Each array has an entry for every row, usable or not."""
 
     values: NDArray[np.float64]
-    empty: NDArray[np.bool_]
-    """Rows x features: the cells without a value."""
+    """The prepared values, as rows x features."""
+    is_empty: NDArray[np.bool_]
+    """Which cells had no value, as rows x features."""
     usable: NDArray[np.bool_]
+    """Which rows can be scored and, if only one class was asked for, belong to that class."""
     notes: NDArray[np.object_]
+    """Why a row cannot be scored, or a caution about its score. It is empty for most rows."""
     columns: dict[str, pa.Array]
-    """The cells that the values come from."""
+    """The cells that the values come from, by the name of their column."""
     attack_labels: NDArray[np.object_]
-    """Empty for a row that the file does not label as an attack."""
+    """Each attack row's label. It is empty for other rows, and wherever labels were not read."""
     groups: GroupHashes
+    """Each row's group, or 0 if that is unknown or was not read."""
     times: Times
-    kept: list[pa.Array]
-    """The cells of the columns to `keep`, as the file has them."""
+    """Each row's time, or NaN if that is unknown or was not read."""
+    kept_cells: list[pa.Array]
+    """The cells of each column that was named in `keep`, as the file has them."""
     hosts: list[pa.Array]
+    """The cells that name a flow's hosts: both group columns if there are two, else the first."""
     time_cells: pa.Array
+    """The cells that the times come from, or None if no times were read."""
 
 
 def read_rows(
@@ -61,136 +72,316 @@ def read_rows(
     with_hosts: bool = False,
     lenient: bool = False,
 ) -> Iterator[InputBatch]:
-    """Check the file's header now, and read its rows as they are consumed.
+    r"""Check a file's header at once, and return an iterator that reads its rows in batches.
 
-    With `filtered`, the file may lack the columns of `read_settings.where`. With `only`, a row that the
-    file labels otherwise is not usable, and rows get their groups and times. They get those
-    `with_hosts` too. If `lenient`, a row is usable whatever numbers it lacks, as it is to SQL.
+    Parameters
+    ----------
+    file : Path or Source
+        The file to read, or a source that is already open.
+    read_settings : ReadSettings
+        The detector's read settings.
+    preparation : Preparation
+        The features to read, and how their cells become values.
+    filtered : bool, default=False
+        Whether the file holds only rows that pass `read_settings.where`. It may then lack the
+        columns of that filter.
+    only : {"normal", "attack"}, optional
+        The class of rows that is wanted. If the file has labels, the rows that it labels as the
+        other class are not usable. Rows also get their groups and times, if the file has those.
+    keep : sequence of str, default=()
+        Further columns whose cells are passed on unchanged.
+    with_hosts : bool, default=False
+        Whether rows must get their hosts, groups and times, as alerts need them.
+    lenient : bool, default=False
+        Whether a row is usable even if its numbers are missing, negative or unreadable, as it would
+        be in SQL.
+
+    Returns
+    -------
+    iterator of InputBatch
+        All rows of the file, in its order.
+
+    Raises
+    ------
+    InputError
+        If the file lacks a column that is needed.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from featpop.data.ingest.preparation import Feature
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "new.csv")
+    ...     _ = path.write_text("bytes,port\n120,80\nmany,80\n40,22\n")
+    ...     [batch] = read_rows(path, ReadSettings(format="table"), Preparation([Feature("bytes")]))
+    >>> batch.values[batch.usable].tolist()
+    [[120.0], [40.0]]
+    >>> batch.notes.tolist()
+    ['', 'not a number: bytes', '']
     """
     source = read_settings.open(file) if isinstance(file, Path) else file
-    at = positions(source, read_settings.format)
+    file_format = read_settings.format
+    if lenient:
+        file_format = file_format.model_copy(update={"numeric": False, "not_negative": []})
+    file_columns = positions(source, file_format)
+
+    # These settings name only the columns that this call needs, so the file may lack all others.
+    where = _applicable_filter(source, read_settings, file_columns, filtered)
+    file_settings = ReadSettings(format=file_format, where=where, groups=[], time=[])
+    if only:
+        file_settings = _with_labels(source, file_settings, read_settings, preparation.names)
+    if only or with_hosts:
+        if _has_columns(read_settings.groups or (), file_format, file_columns):
+            file_settings.groups = read_settings.groups
+        if _has_columns(read_settings.time or (), file_format, file_columns):
+            file_settings.time = read_settings.time
+
+    layout = ColumnLayout.of(source, file_settings, preparation.names)
+    if with_hosts and not (layout.groups and layout.time):
+        raise _missing_hosts_error(source, read_settings)
+    kept_columns = [_find_kept_column(name, source, file_format, file_columns) for name in keep]
+    context = list(dict.fromkeys([*layout.context, *kept_columns, *layout.groups]))
+    layout = replace(layout, context=context)
+
+    converter = _BatchConverter(
+        source=source,
+        layout=layout,
+        file_settings=file_settings,
+        preparation=preparation,
+        only=only,
+        kept_columns=kept_columns,
+        lenient=lenient,
+    )
+    text_features = [
+        feature.name for feature in preparation.features if feature.categories is not None
+    ]
+    batches = cleaned(source, file_format, layout, text_features)
+    return (converter.convert(batch) for batch in batches)
+
+
+def _has_columns(names: Sequence[str], file_format: Format, file_columns: Collection[str]) -> bool:
+    """Return whether a file has all the named columns, in any spelling that the format allows."""
+    return all(find_column(file_format.rename(name), file_columns) for name in names)
+
+
+def _applicable_filter(
+    source: Source, read_settings: ReadSettings, file_columns: Collection[str], filtered: bool
+) -> dict[str, list[str]]:
+    """Return the conditions of `data.where` whose columns the file has.
+
+    A file that lacks any of those columns is refused, unless it is already `filtered`.
+    """
     where = {
-        n: own
-        for n, own in read_settings.where.items()
-        if find_column(read_settings.format.rename(n), at)
+        name: allowed_values
+        for name, allowed_values in read_settings.where.items()
+        if _has_columns([name], read_settings.format, file_columns)
     }
-    if (absent := read_settings.where.keys() - where) and not filtered:
+    absent = read_settings.where.keys() - where
+    if absent and not filtered:
         raise InputError(
             f"{source.path} lacks {quoted_list(sorted(absent))}, by which the detector's training"
             " rows were chosen (data.where). If the file holds only such rows, pass --filtered."
         )
-    form = read_settings.format.model_copy(
-        update={"numeric": False, "not_negative": []} if lenient else {}
-    )
-    own = ReadSettings(format=form, where=where, groups=[], time=[])
-    if only:
-        own = _with_labels(source, own, read_settings, preparation.names)
-    if only or with_hosts:
-        for key in ("groups", "time"):
-            named = getattr(read_settings, key)
-            if all(find_column(read_settings.format.rename(name), at) for name in named or ()):
-                setattr(own, key, named)
-    layout = ColumnLayout.of(source, own, preparation.names)
-    if with_hosts and not (layout.groups and layout.time):
-        wanted = [*(read_settings.groups or form.addresses), *(read_settings.time or form.time)[:1]]
-        raise InputError(
-            f"--alerts needs each flow's addresses and time, and {source.path} lacks them"
-            + (
-                f": {quoted_list(wanted)}."
-                if wanted[1:]
-                else ". Train with data.groups and data.time."
-            )
-        )
-    kept = [find_column(form.rename(name), at) or _no_column(name, source) for name in keep]
-    layout = replace(layout, context=list(dict.fromkeys([*layout.context, *kept, *layout.groups])))
-    text = [feature.name for feature in preparation.features if feature.categories is not None]
-    batches = cleaned(source, form, layout, text)
-    return (
-        _rows(batch, source, layout, own, preparation, only, kept, lenient) for batch in batches
-    )
-
-
-def _no_column(name: str, source: Source) -> NoReturn:
-    header = list(filter(None, source.header))
-    raise InputError(f"--keep: {source.path} has no column {name!r}; {did_you_mean(name, header)}")
+    return where
 
 
 def _with_labels(
-    source: Source, own: ReadSettings, trained: ReadSettings, features: list[str]
+    source: Source,
+    file_settings: ReadSettings,
+    training_settings: ReadSettings,
+    feature_names: list[str],
 ) -> ReadSettings:
-    """The file's labels, found as `featpop init` finds them. It need not have any."""
+    """Return `file_settings` with the file's label column and normal labels, if it has labels.
+
+    The labels are found as `featpop init` finds them, with the training files' label column as a
+    hint.
+    """
     from featpop.io.labels.guessing import NEGATIVE_LABELS, NORMAL_LABELS, labelling
 
-    form, at = own.format, positions(source, own.format)
-    label = find_column(form.rename(trained.label or ""), at.keys() - set(features))
-    found = labelling([source], label and source.header[at[label]], [*features, *form.features])
-    if not found:
-        return own
-    normal = [*found.normal, *trained.normal, *form.normal, *NORMAL_LABELS, *NEGATIVE_LABELS]
-    update = {"label": found.label, "normal": normal, "normal_where": found.normal_where}
-    return own.model_copy(update=update | {"background_where": found.background_where})
-
-
-def _rows(
-    batch: Batch,
-    source: Source,
-    layout: ColumnLayout,
-    read_settings: ReadSettings,
-    preparation: Preparation,
-    only: str | None,
-    keep: Sequence[str],
-    lenient: bool,
-) -> InputBatch:
-    values = preparation.transform(batch.columns)
-    empty, unseen = np.isnan(values), preparation.unseen(values)
-    usable, notes = batch.kept, np.full(len(values), "", object)
-    attack_labels = notes.copy()
-    if lenient and not layout.where:  # only the few columns that are read may be blank
-        usable = usable | (batch.outcomes == Outcome.BLANK)
-    if layout.label:  # keep the class that `only` names, and rows without a label
-        labels, unlabelled = batch.columns[layout.label], batch.outcomes == Outcome.NO_LABEL
-        is_attack = ~among(labels, [*read_settings.normal, ""])
-        usable = (usable & (is_attack == (only == "attack"))) | unlabelled
-        attack_labels[is_attack] = labels.filter(is_attack).to_pylist()
-    for row in np.flatnonzero(~batch.kept).tolist():
-        outcome, cause = Outcome(batch.outcomes[row]), batch.causes[row]
-        if outcome == Outcome.OUTSIDE_THE_FILTER:
-            cause = source.header[layout.at[cause]]
-        notes[row] = NOTES.get(outcome, str(outcome)) + cause * (outcome in NOTES)
-        if fields := batch.cells.fields[row]:
-            notes[row] = f"{fields} fields in place of {len(source.header)}"
-
-    for at, feature in enumerate(preparation.features):
-        if feature.categories is not None:
-            coded = batch.columns[feature.name].dictionary_encode(null_encoding="encode")
-            empty[:, at] = pc.equal(category_names(coded.dictionary), "").take(coded.indices)
-            notes[usable & unseen[:, at]] = f"a value that training never saw: {feature.name}"
-        else:
-            notes[usable & empty[:, at]] = (
-                f"missing, and scored as the training median: {feature.name}"
-            )
-    for feature in reversed(preparation.features):
-        if feature.name in batch.words and not lenient:
-            rows, words = batch.words[feature.name]
-            known = pc.is_in(words, pa.array(feature.missing_words, pa.string()))
-            rows = rows[~np.asarray(known)]
-            usable[rows], notes[rows] = False, f"not a number: {feature.name}"
-    # An empty flag is a value. It was one in training.
-    has_value = ~empty | np.array([own.is_flag for own in preparation.features])
-    nothing = usable & ~has_value.any(axis=1) & (not lenient)
-    usable[nothing], notes[nothing] = False, "every value is missing"
-    groups = groups_in(batch.columns, layout) or [np.zeros(len(values), np.uint64)]
-    # Only periods are made of these times, for which any reading of a date will do.
-    times = times_in(batch.columns, layout, read_settings.format, source.decimal)
-    times_or_none = np.fmax.reduce([*times, np.full(len(values), np.nan)])
-    kept = [batch.cells.columns[layout.at[name]].cast(pa.string()) for name in keep]
-    hosts = [batch.columns[name] for name in layout.groups[: 2 if len(layout.groups) == 2 else 1]]
-    about = (
-        attack_labels,
-        groups[0],
-        times_or_none,
-        kept,
-        hosts,
-        batch.columns.get(layout.time or ""),
+    file_format = file_settings.format
+    column_indices = positions(source, file_format)
+    label_column = find_column(
+        file_format.rename(training_settings.label or ""),
+        column_indices.keys() - set(feature_names),
     )
-    return InputBatch(values, empty, usable, notes, batch.columns, *about)
+    label_heading = label_column and source.header[column_indices[label_column]]
+    file_labels = labelling([source], label_heading, [*feature_names, *file_format.features])
+    if not file_labels:
+        return file_settings
+    normal_labels = [
+        *file_labels.normal,
+        *training_settings.normal,
+        *file_format.normal,
+        *NORMAL_LABELS,
+        *NEGATIVE_LABELS,
+    ]
+    return file_settings.model_copy(
+        update={
+            "label": file_labels.label,
+            "normal": normal_labels,
+            "normal_where": file_labels.normal_where,
+            "background_where": file_labels.background_where,
+        }
+    )
+
+
+def _missing_hosts_error(source: Source, read_settings: ReadSettings) -> InputError:
+    """Return the error for a file that lacks the addresses or times which alerts need."""
+    address_columns = read_settings.groups or read_settings.format.addresses
+    time_columns = read_settings.time or read_settings.format.time
+    needed_columns = [*address_columns, *time_columns[:1]]
+    problem = f"--alerts needs each flow's addresses and time, and {source.path} lacks them."
+    if len(needed_columns) > 1:
+        return InputError(f"{problem} It must have the columns {quoted_list(needed_columns)}.")
+    return InputError(
+        f"{problem} Name their columns in data.groups and data.time, and train the detector again."
+    )
+
+
+def _find_kept_column(
+    name: str, source: Source, file_format: Format, file_columns: Collection[str]
+) -> str:
+    """Return the file's column for a name that `--keep` lists, or raise an error if it has none."""
+    if column := find_column(file_format.rename(name), file_columns):
+        return column
+    headings = list(filter(None, source.header))
+    raise InputError(
+        f"--keep: {source.path} has no column {name!r}; {did_you_mean(name, headings)}"
+    )
+
+
+@dataclass(frozen=True)
+class _BatchConverter:
+    """Makes an `InputBatch` of each cleaned batch of a file. `read_rows` explains the options."""
+
+    source: Source
+    layout: ColumnLayout
+    file_settings: ReadSettings
+    preparation: Preparation
+    only: str | None
+    kept_columns: Sequence[str]
+    lenient: bool
+
+    def convert(self, batch: Batch) -> InputBatch:
+        """Return a cleaned batch with its prepared values, and a note on each doubtful row."""
+        values = self.preparation.transform(batch.columns)
+        is_empty = self._empty_cells(batch, values)
+        usable, attack_labels = self._select_rows(batch)
+
+        # A row has one note, so each of these steps may replace the note of an earlier one.
+        notes = self._notes_on_dropped_rows(batch)
+        self._note_substituted_values(values, is_empty, usable, notes)
+        if not self.lenient:
+            self._reject_words(batch, usable, notes)
+            self._reject_empty_rows(is_empty, usable, notes)
+
+        layout = self.layout
+        host_columns = layout.groups if len(layout.groups) == 2 else layout.groups[:1]
+        return InputBatch(
+            values=values,
+            is_empty=is_empty,
+            usable=usable,
+            notes=notes,
+            columns=batch.columns,
+            attack_labels=attack_labels,
+            groups=self._groups(batch, len(values)),
+            times=self._times(batch, len(values)),
+            kept_cells=[
+                batch.cells.columns[layout.at[name]].cast(pa.string()) for name in self.kept_columns
+            ],
+            hosts=[batch.columns[name] for name in host_columns],
+            time_cells=batch.columns.get(layout.time or ""),
+        )
+
+    def _empty_cells(self, batch: Batch, values: NDArray[np.float64]) -> Mask:
+        """Return which cells have no value, as rows x features."""
+        is_empty = np.isnan(values)
+        for column, feature in enumerate(self.preparation.features):
+            # An empty category gets a code like any other, so only its cell shows that it is empty.
+            if feature.categories is not None:
+                encoded = batch.columns[feature.name].dictionary_encode(null_encoding="encode")
+                is_empty_category = pc.equal(category_names(encoded.dictionary), "")
+                is_empty[:, column] = is_empty_category.take(encoded.indices)
+        return is_empty
+
+    def _select_rows(self, batch: Batch) -> tuple[Mask, NDArray[np.object_]]:
+        """Return which rows pass cleaning and are of the wanted class, and their attack labels."""
+        usable = batch.kept
+        attack_labels = np.full(len(usable), "", object)
+        if self.lenient and not self.layout.where:
+            # Only a few columns are read, so a row that looks blank may have values in the others.
+            usable = usable | (batch.outcomes == Outcome.BLANK)
+        if self.layout.label:
+            labels = batch.columns[self.layout.label]
+            is_attack = ~among(labels, [*self.file_settings.normal, ""])
+            is_wanted_class = is_attack if self.only == "attack" else ~is_attack
+            is_unlabelled = batch.outcomes == Outcome.NO_LABEL
+            usable = (usable & is_wanted_class) | is_unlabelled
+            attack_labels[is_attack] = labels.filter(is_attack).to_pylist()
+        return usable, attack_labels
+
+    def _notes_on_dropped_rows(self, batch: Batch) -> NDArray[np.object_]:
+        """Return for each row why cleaning would drop it, or the empty text if it would not."""
+        header = self.source.header
+        notes = np.full(len(batch.outcomes), "", object)
+        for row in np.flatnonzero(~batch.kept).tolist():
+            outcome = Outcome(batch.outcomes[row])
+            if n_fields := batch.cells.fields[row]:
+                notes[row] = f"{n_fields} fields in place of {len(header)}"
+            elif outcome == Outcome.OUTSIDE_THE_FILTER:
+                notes[row] = NOTE_PREFIXES[outcome] + header[self.layout.at[batch.causes[row]]]
+            elif outcome in NOTE_PREFIXES:
+                notes[row] = NOTE_PREFIXES[outcome] + batch.causes[row]
+            else:
+                notes[row] = str(outcome)
+        return notes
+
+    def _note_substituted_values(
+        self, values: NDArray[np.float64], is_empty: Mask, usable: Mask, notes: NDArray[np.object_]
+    ) -> None:
+        """Write a note for each usable row that has an unseen category or a missing number."""
+        is_unseen = self.preparation.unseen(values)
+        for column, feature in enumerate(self.preparation.features):
+            if feature.categories is not None:
+                note = f"a value that training never saw: {feature.name}"
+                notes[usable & is_unseen[:, column]] = note
+            else:
+                note = f"missing, and scored as the training median: {feature.name}"
+                notes[usable & is_empty[:, column]] = note
+
+    def _reject_words(self, batch: Batch, usable: Mask, notes: NDArray[np.object_]) -> None:
+        """Mark rows as unusable if they have a word in place of a number.
+
+        A word that stood for a missing number in training is allowed.
+        """
+        # In reverse order, the note ends up naming the first such feature of a row.
+        for feature in reversed(self.preparation.features):
+            if feature.name in batch.words:
+                rows, words = batch.words[feature.name]
+                is_allowed = pc.is_in(words, pa.array(feature.missing_words, pa.string()))
+                rejected_rows = rows[~np.asarray(is_allowed)]
+                usable[rejected_rows] = False
+                notes[rejected_rows] = f"not a number: {feature.name}"
+
+    def _reject_empty_rows(self, is_empty: Mask, usable: Mask, notes: NDArray[np.object_]) -> None:
+        """Mark rows as unusable if none of their features has a value."""
+        # An empty cell of a flag counts as a value, as it did in training.
+        is_flag = np.array([feature.is_flag for feature in self.preparation.features])
+        has_value = ~is_empty | is_flag
+        is_rejected = usable & ~has_value.any(axis=1)
+        usable[is_rejected] = False
+        notes[is_rejected] = "every value is missing"
+
+    def _groups(self, batch: Batch, n_rows: int) -> GroupHashes:
+        """Return each row's group, which is 0 if no group columns are read."""
+        hashes = groups_in(batch.columns, self.layout)
+        return hashes[0] if hashes else np.zeros(n_rows, np.uint64)
+
+    def _times(self, batch: Batch, n_rows: int) -> Times:
+        """Return each row's time, which is NaN if it is unknown or no time column is read."""
+        # A date may have its day or its month first. These times only serve to form periods, for
+        # which either reading will do, so the later one is taken.
+        readings = times_in(
+            batch.columns, self.layout, self.file_settings.format, self.source.decimal
+        )
+        return np.fmax.reduce([*readings, np.full(n_rows, np.nan)])

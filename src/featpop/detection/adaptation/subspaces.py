@@ -1,7 +1,10 @@
-"""Randomised trees that set attack rows against one network's normal rows.
+"""Grow randomised trees that separate attack rows from one network's normal rows.
 
-Other networks' attacks are seldom the local ones. They serve to show where, in a few features at a
-time, the local normal rows end. Labelled local attacks get trees of their own, on all features.
+There are two kinds of tree:
+
+- A *novelty tree* sees a few features, and the attacks of other networks. Those are seldom the
+  local attacks, but they serve to show where the local normal rows end.
+- A *labelled tree* sees all features, and attacks that were labelled on the local network.
 """
 
 from collections.abc import Iterator
@@ -18,117 +21,192 @@ from featpop.data.splitting.samples import draw_at_most
 from featpop.seeds import learner_seed
 from featpop.trees.forest import BYTE, Tree
 
-SUBSPACE, KNOWN_ROWS = 3, 300
-"""The features, and the rows of other networks' attacks, that one tree sees."""
-RANDOM_ROWS, MARGIN = 30, 1.0
-"""A tree also sees random points, which reach this far beyond all values on the grid's scale.
-Without them, it would not bound the normal rows on a side where no known attack lies."""
-MOST_ROWS = 8000
-"""The distinct rows of one side that one tree sees."""
-EVEN_CUTS = 64
-"""Of a feature's cuts, these are evenly spaced, so that a split can fall between seen values."""
+FEATURES_PER_NOVELTY_TREE = 3
+KNOWN_ROWS_PER_TREE = 300
+"""The largest number of other networks' attack rows that one novelty tree sees."""
+RANDOM_POINTS_PER_TREE = 30
+"""The number of random points of the grid that a novelty tree sees as further attacks.
 
-F32 = NDArray[np.float32]
+Without them, it would not bound the normal rows in a direction in which no known attack lies.
+"""
+MARGIN = 1.0
+"""How far the grid, and thus the random points, reach beyond all values, on the grid's scale."""
+MAX_ROWS_PER_CLASS = 8000
+"""The largest number of distinct normal rows, and of labelled attack rows, that one tree sees."""
+EVEN_CUTS = 64
+"""How many of a feature's cuts are evenly spaced, so that a split can fall between seen values."""
+
+Float32Array = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """For each feature, the 255 values at which trees may split, which keeps scoring fast."""
+    """The values at which trees may split. Having at most 255 per feature keeps scoring fast.
 
-    cuts: list[F32]
-    places: list[F32]
-    """Where each cut lies on the scale that splits are drawn on: for numbers, a logarithmic one."""
+    Trees are grown on the *positions* of the values, and their splits are then converted to cuts.
+    """
+
+    cuts: list[Float32Array]
+    """Each feature's possible thresholds, in ascending order."""
+    positions: list[Float32Array]
+    """Where each cut lies on the scale on which splits are drawn. For numbers it is logarithmic."""
 
     @classmethod
     def of(cls, values: FeatureValues, text: Mask) -> "Grid":
-        cuts, places = [], []
+        """Return a grid that covers these rows. `text` says which features are categories."""
+        cuts = []
+        positions = []
         for column, is_text in zip(values.T.astype(np.float32), text, strict=True):
-            seen = np.unique(column).astype(float)
-            # arcsinh(x / unit) is linear below the unit and logarithmic above. A small value of the
-            # column serves as the unit, so that seconds and microseconds give the same trees.
-            sizes = np.abs(column[column != 0], dtype=float)
-            unit = np.quantile(sizes, 0.01) if len(sizes) else 1
-            if is_text:  # category codes have no magnitude, and all go on the linear part
-                unit = 1000 * max(1, seen[-1])
-            low, high = np.arcsinh(seen[[0, -1]] / unit)
-            margin = MARGIN / 1000 if is_text else MARGIN
-            even = np.linspace(low - margin if low else 0, high + margin, EVEN_CUTS)
-            shares = np.linspace(0, 1, min(len(seen), BYTE - EVEN_CUTS))
-            own = np.append(np.quantile(seen, shares, method="nearest"), np.sinh(even) * unit)
-            cuts.append(np.unique(own.astype(np.float32)))
-            places.append(np.arcsinh(cuts[-1].astype(float) / unit).astype(np.float32))
-        return cls(cuts, places)
+            column_cuts, column_positions = _cuts_and_positions(column, is_text)
+            cuts.append(column_cuts)
+            positions.append(column_positions)
+        return cls(cuts, positions)
 
-    def placed(self, values: FeatureValues) -> F32:
-        """Each value as the place of the first cut that it does not exceed."""
-        columns = zip(self.cuts, self.places, values.T.astype(np.float32), strict=True)
-        return np.column_stack([at[np.searchsorted(cuts, own)] for cuts, at, own in columns])
+    def to_positions(self, values: FeatureValues) -> Float32Array:
+        """Replace each value by the position of the first cut that it does not exceed."""
+        columns = values.T.astype(np.float32)
+        return np.column_stack(
+            [
+                positions[np.searchsorted(cuts, column)]
+                for cuts, positions, column in zip(self.cuts, self.positions, columns, strict=True)
+            ]
+        )
 
-    def thresholds(self, features: RowIndices, splits: NDArray[np.float64]) -> F32:
-        """The cuts that part the original values as these splits part their places."""
-        cuts, places = self._padded
-        return cuts[features, np.maximum((places[features] <= splits[:, None]).sum(axis=1) - 1, 0)]
+    def thresholds(self, features: RowIndices, splits: NDArray[np.float64]) -> Float32Array:
+        """Return the cuts that divide the original values as these splits divide their positions.
+
+        `features` holds the column index of each split.
+        """
+        n_cuts_below = (self._position_matrix[features] <= splits[:, None]).sum(axis=1)
+        return self._cut_matrix[features, np.maximum(n_cuts_below - 1, 0)]
 
     @cached_property
-    def _padded(self) -> list[F32]:
-        return [
-            np.array([np.pad(own, (0, BYTE - len(own)), constant_values=np.inf) for own in columns])
-            for columns in (self.cuts, self.places)
-        ]
+    def _cut_matrix(self) -> Float32Array:
+        return _padded_matrix(self.cuts)
+
+    @cached_property
+    def _position_matrix(self) -> Float32Array:
+        return _padded_matrix(self.positions)
+
+
+def _cuts_and_positions(column: Float32Array, is_text: bool) -> tuple[Float32Array, Float32Array]:
+    """Return one feature's cuts, and their positions on the scale arcsinh(value / unit).
+
+    That scale is linear below the unit and logarithmic above it.
+    """
+    distinct_values = np.unique(column).astype(float)
+    if is_text:
+        # Category codes have no magnitude, so a large unit puts them all in the linear range.
+        unit = 1000 * max(1, distinct_values[-1])
+        margin = MARGIN / 1000
+    else:
+        # The unit is a small value of the column, so seconds and microseconds give the same trees.
+        magnitudes = np.abs(column[column != 0], dtype=float)
+        unit = np.quantile(magnitudes, 0.01) if len(magnitudes) else 1
+        margin = MARGIN
+
+    lowest, highest = np.arcsinh(distinct_values[[0, -1]] / unit)
+    start = lowest - margin if lowest else 0
+    even_cuts = np.sinh(np.linspace(start, highest + margin, EVEN_CUTS)) * unit
+    levels = np.linspace(0, 1, min(len(distinct_values), BYTE - EVEN_CUTS))
+    quantile_cuts = np.quantile(distinct_values, levels, method="nearest")
+
+    cuts = np.unique(np.append(quantile_cuts, even_cuts).astype(np.float32))
+    return cuts, np.arcsinh(cuts.astype(float) / unit).astype(np.float32)
+
+
+def _padded_matrix(arrays: list[Float32Array]) -> Float32Array:
+    """Stack one array for each feature into a matrix, padding the short ones with infinity."""
+    return np.array(
+        [np.pad(array, (0, BYTE - len(array)), constant_values=np.inf) for array in arrays]
+    )
 
 
 class Grower:
-    """Grows trees against these normal rows. No value may be missing, or beyond the grid."""
+    """Grows trees against one set of normal rows. No value may be missing or beyond the grid."""
 
     def __init__(self, grid: Grid, normal: FeatureValues, rng: np.random.Generator) -> None:
-        self._grid, self._rng = grid, rng
-        self._state = np.random.RandomState()  # reseeding is quicker than making a new one
-        self._normal, self._copies = np.unique(grid.placed(normal), axis=0, return_counts=True)
-
-    def novelty_trees(self, known: FeatureValues, trees: int) -> Iterator[Tree]:
-        """A leaf scores 1 without normal rows, 1/2 with one, 1/3 with two, and so on."""
-        known, width = self._grid.placed(known), known.shape[1]
-        points = np.column_stack([self._rng.choice(at, MOST_ROWS) for at in self._grid.places])
-        for _ in range(trees):
-            features = self._rng.choice(width, min(SUBSPACE, width), replace=False)
-            some = known[draw_at_most(np.arange(len(known)), KNOWN_ROWS, self._rng)]
-            some = np.vstack([some, points[self._rng.integers(len(points), size=RANDOM_ROWS)]])
-            tree, normal, _attack = self._grown(some, features, max_features=1, weight=1)
-            yield tree._replace(value=1 / (1 + normal))
-
-    def labelled_trees(self, labelled: FeatureValues, trees: int) -> Iterator[Tree]:
-        """A leaf scores its share of attack rows."""
-        labelled, features = self._grid.placed(labelled), np.arange(labelled.shape[1])
-        for _ in range(trees):
-            some = labelled[draw_at_most(np.arange(len(labelled)), MOST_ROWS, self._rng)]
-            weight = self._copies.sum() / len(some)
-            tree, normal, attack = self._grown(some, features, max_features=0.3, weight=weight)
-            yield tree._replace(value=attack / np.maximum(attack + normal, 1))
-
-    def _grown(
-        self, attacks: F32, features: RowIndices, max_features: float, weight: float
-    ) -> tuple[Tree, NDArray[np.float64], NDArray[np.float64]]:
-        """A tree without values, and the normal and the attack rows in each of its leaves."""
-        rows = draw_at_most(np.arange(len(self._normal)), MOST_ROWS, self._rng)
-        values = np.vstack(
-            [self._normal.take(features, 1).take(rows, 0), attacks.take(features, 1)]
+        """Keep each distinct position of the normal rows once, with its number of rows."""
+        self._grid = grid
+        self._rng = rng
+        self._random_state = np.random.RandomState()  # Reseeding is faster than making a new one.
+        self._normal, self._copies = np.unique(
+            grid.to_positions(normal), axis=0, return_counts=True
         )
-        is_attack = np.arange(len(values)) >= len(rows)
-        copies = np.append(self._copies[rows], np.ones(len(attacks)))
-        self._state.seed(learner_seed(self._rng))
-        learner = ExtraTreeRegressor(
-            max_features=max_features, max_leaf_nodes=BYTE, random_state=self._state
+
+    def novelty_trees(self, known_attacks: FeatureValues, n_trees: int) -> Iterator[Tree]:
+        """Yield trees that each separate the normal rows from known attacks in a few features.
+
+        A leaf scores 1 if it has no normal row, 1/2 if it has one, 1/3 if it has two, and so on.
+        """
+        n_features = known_attacks.shape[1]
+        attack_positions = self._grid.to_positions(known_attacks)
+        random_points = np.column_stack(
+            [self._rng.choice(positions, MAX_ROWS_PER_CLASS) for positions in self._grid.positions]
+        )
+        for _ in range(n_trees):
+            features = self._rng.choice(
+                n_features, min(FEATURES_PER_NOVELTY_TREE, n_features), replace=False
+            )
+            attack_rows = self._draw_indices(len(attack_positions), KNOWN_ROWS_PER_TREE)
+            point_rows = self._rng.integers(len(random_points), size=RANDOM_POINTS_PER_TREE)
+            attacks = np.vstack([attack_positions[attack_rows], random_points[point_rows]])
+            tree, n_normal, _ = self._grow(attacks, features, max_features=1, attack_weight=1)
+            yield tree._replace(value=1 / (1 + n_normal))
+
+    def labelled_trees(self, labelled_attacks: FeatureValues, n_trees: int) -> Iterator[Tree]:
+        """Yield trees that separate the normal rows from local attacks in all features.
+
+        A leaf scores the share of its rows that are attacks.
+        """
+        features = np.arange(labelled_attacks.shape[1])
+        attack_positions = self._grid.to_positions(labelled_attacks)
+        for _ in range(n_trees):
+            attack_rows = self._draw_indices(len(attack_positions), MAX_ROWS_PER_CLASS)
+            attacks = attack_positions[attack_rows]
+            # Together, the attack rows weigh as much as all normal rows.
+            attack_weight = self._copies.sum() / len(attacks)
+            tree, n_normal, n_attack = self._grow(
+                attacks, features, max_features=0.3, attack_weight=attack_weight
+            )
+            yield tree._replace(value=n_attack / np.maximum(n_attack + n_normal, 1))
+
+    def _draw_indices(self, n_rows: int, limit: int) -> RowIndices:
+        """Return all row indices below `n_rows`, or a random `limit` of them if there are more."""
+        return draw_at_most(np.arange(n_rows), limit, self._rng)
+
+    def _grow(
+        self, attacks: Float32Array, features: RowIndices, max_features: float, attack_weight: float
+    ) -> tuple[Tree, NDArray[np.float64], NDArray[np.float64]]:
+        """Grow one tree on these features, from a draw of normal rows and the attacks' positions.
+
+        Return the tree without its values, and the numbers of normal rows and of attack rows in
+        each of its nodes. Both numbers are zero for a node that is no leaf.
+        """
+        normal_rows = self._draw_indices(len(self._normal), MAX_ROWS_PER_CLASS)
+        normal = self._normal.take(features, 1).take(normal_rows, 0)
+        positions = np.vstack([normal, attacks.take(features, 1)])
+        is_attack = np.arange(len(positions)) >= len(normal_rows)
+        copies = np.append(self._copies[normal_rows], np.ones(len(attacks)))
+        weights = np.where(is_attack, attack_weight, copies)
+
+        self._random_state.seed(learner_seed(self._rng))
+        estimator = ExtraTreeRegressor(
+            max_features=max_features, max_leaf_nodes=BYTE, random_state=self._random_state
         )
         # Checking the arguments would take longer than growing so small a tree.
         with config_context(skip_parameter_validation=True, assume_finite=True):
-            weights = np.where(is_attack, weight, copies)
-            nodes = learner.fit(values, is_attack, weights, check_input=False).tree_
-        leaves, split_on = nodes.apply(values), features[nodes.feature.clip(0)]
-        thresholds, splits = np.zeros(nodes.node_count, np.float32), nodes.feature >= 0
-        thresholds[splits] = self._grid.thresholds(split_on[splits], nodes.threshold[splits])
-        normal, attack = (
-            np.bincount(leaves, copies * side, nodes.node_count).astype(float)
-            for side in (~is_attack, is_attack)
+            nodes = estimator.fit(positions, is_attack, weights, check_input=False).tree_
+
+        is_split = nodes.feature >= 0
+        split_features = features[nodes.feature.clip(0)]
+        thresholds = np.zeros(nodes.node_count, np.float32)
+        thresholds[is_split] = self._grid.thresholds(
+            split_features[is_split], nodes.threshold[is_split]
         )
-        tree = Tree(nodes.children_left, nodes.children_right, split_on, thresholds, None)
-        return tree, normal, attack
+        tree = Tree(nodes.children_left, nodes.children_right, split_features, thresholds, None)
+
+        leaves = nodes.apply(positions)
+        n_normal = np.bincount(leaves, np.where(is_attack, 0, copies), nodes.node_count)
+        n_attack = np.bincount(leaves, np.where(is_attack, copies, 0), nodes.node_count)
+        return tree, n_normal.astype(float), n_attack.astype(float)

@@ -1,6 +1,11 @@
-"""Learn a `Rule` from labelled rows, by sequential covering."""
+"""Learn a `Rule` from labelled rows by sequential covering.
+
+Clauses are added one by one. Each is found by a beam search on the rows that no earlier clause
+covers. For speed, a set of rows is held as bits, so that the search only has to count bits.
+"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
@@ -11,159 +16,240 @@ from featpop.arrays import FeatureValues, Mask, Scores
 from featpop.data.ingest.preparation import Feature
 from featpop.detection.rules.rule import Condition, Rule, meets
 
-MOST_CONDITIONS, LONGEST_CLAUSE = 10, 4
+MAX_CONDITIONS = 10
+"""The largest number of conditions in a whole rule."""
+MAX_CLAUSE_LENGTH = 4
 CUTS = 32
-"""How many thresholds, or categories, are tried on a feature."""
-BEAM, DISCOUNTS = 4, (1, 4, 16, 64)
-"""The beam keeps `BEAM` clauses for each discount, which divides the penalty for false alarms."""
-ALARM_PRICES, CONDITION_PRICES = (0.1, 0.25, 0.6, 1.5), (0.003, 0.015, 0.04)
-"""Penalties to try, as shares of the attacks: for the whole alarm budget, and for one condition."""
+"""How many categories of a feature are tried, or about how many quantiles of a number."""
+BEAM_WIDTH = 4
+"""The number of clauses that the beam keeps for each of the `ALARM_DISCOUNTS`."""
+ALARM_DISCOUNTS = (1, 4, 16, 64)
+"""The divisors of the price of a false alarm, with each of which unfinished clauses are ranked."""
+ALARM_PRICES = (0.1, 0.25, 0.6, 1.5)
+"""The penalties to try for using the whole budget of false alarms, as shares of all attacks."""
+CONDITION_PRICES = (0.003, 0.015, 0.04)
+"""The penalties to try for one condition, as shares of all attacks."""
 
 Bits = NDArray[np.uint64]
+"""An array whose first axis holds one bit for each row, in words of 64."""
+Clause = tuple[int, ...]
+"""The indices of a clause's conditions in the list of all conditions that are tried."""
 
 
 class Prices(NamedTuple):
+    """The share of the attacks that a clause must catch to pay for a false alarm or a condition."""
+
     alarm: float
     condition: float
+
+
+class Covering(NamedTuple):
+    """The clauses that one search found."""
+
+    merit: float
+    """The share of the attacks that they catch, less the lowest price for each condition."""
+    clauses: list[Clause]
 
 
 def learn_rule(
     values: FeatureValues, weights: Scores, features: list[Feature], false_alarms: float
 ) -> Rule:
-    """The rule that covers the most weight of attacks within the rate. Normal rows weigh 0.
+    """Search for the rule that catches the most attacks within a false-alarm rate.
 
-    Clauses are added one by one, each found by a beam search on the rows that are still uncovered.
-    That is done at several prices of an alarm and of a condition, and the best result is kept.
+    `weights` says how much catching each row is worth, and must be 0 for the normal rows. The
+    search runs once for each pair of an alarm's and a condition's price, and the best rule is
+    returned. It has no clauses if none pays its price.
     """
-    conditions = [
-        own for at in range(len(features)) for own in _conditions(values, weights, features, at)
-    ]
+    conditions: list[Condition] = []
+    for column, feature in enumerate(features):
+        conditions += _conditions_to_try(values, weights, column, feature)
     if not conditions or not weights.any():
         return Rule(features, [])
-    met = np.array([meets(values, own, features) for own in conditions])
-    # Attack rows of one weight share an array of bits, so that counting them is all it takes.
-    levels = np.unique(weights)
-    bits = [_packed(met[:, weights == level]) for level in levels]
-    allowed = false_alarms * np.count_nonzero(weights == 0)
+
+    is_met = np.array([meets(values, condition, features) for condition in conditions])
+    distinct_weights = np.unique(weights)
+    search = _Search(
+        condition_bits=[_pack_rows(is_met[:, weights == weight]) for weight in distinct_weights],
+        row_gains=distinct_weights / weights.sum(),
+    )
+
+    allowed_alarms = false_alarms * np.count_nonzero(weights == 0)
     # The search overfits, so its budget is the 95% lower bound of the allowed false alarms.
-    budget = max(allowed - 1.645 * np.sqrt(allowed), 0)
-    gains = levels / weights.sum()
-    prices = product(np.divide(ALARM_PRICES, max(budget, 1)), CONDITION_PRICES)
-    found = [_covered(bits, gains, Prices(*own), budget) for own in prices]
-    _, clauses = max(found, key=lambda own: own[0])
-    return Rule(features, [sorted(conditions[at] for at in clause) for clause in clauses])
-
-
-def _conditions(
-    values: FeatureValues, weights: Scores, features: list[Feature], at: int
-) -> Iterator[Condition]:
-    known = ~np.isnan(values[:, at])
-    column, attack = values[known, at].astype(np.float64), weights[known] > 0
-    if (categories := features[at].categories) is not None:
-        counts = np.bincount(column.astype(int), np.where(attack, 1 / max(attack.mean(), 1e-9), 1))
-        for code in np.argsort(-counts[: len(categories)], kind="stable")[:CUTS].tolist():
-            yield from (Condition(at, test, code) for test in ("=", "!="))
-        return
-    distinct, shares = np.unique(column), np.linspace(0, 1, CUTS // 2 + 1)
-    marks = [
-        np.quantile(own, shares, method="lower")
-        for own in (column[attack], column[~attack])
-        if len(own)
+    alarm_budget = max(allowed_alarms - 1.645 * np.sqrt(allowed_alarms), 0)
+    alarm_prices = np.divide(ALARM_PRICES, max(alarm_budget, 1))
+    coverings = [
+        search.cover(Prices(alarm_price, condition_price), alarm_budget)
+        for alarm_price, condition_price in product(alarm_prices, CONDITION_PRICES)
     ]
-    # A cut on either side of each mark, so that two conditions can single out one value.
-    places = np.searchsorted(distinct, np.concatenate([[], *marks]))
-    for low in np.unique([places - 1, places]).tolist():
-        if 0 <= low < len(distinct) - 1:
-            cut = _roundest(*distinct[low : low + 2] + features[at].offset)
-            yield from (Condition(at, test, cut) for test in ("<=", ">"))
+    best = max(coverings, key=lambda covering: covering.merit)
+    return Rule(features, [sorted(conditions[i] for i in clause) for clause in best.clauses])
 
 
-def _roundest(low: float, high: float) -> float:
-    """The number of fewest digits that tells these two apart.
+def _conditions_to_try(
+    values: FeatureValues, weights: Scores, column: int, feature: Feature
+) -> Iterator[Condition]:
+    """Yield the conditions on one feature from which the search may choose."""
+    has_value = ~np.isnan(values[:, column])
+    feature_values = values[has_value, column].astype(np.float64)
+    is_attack = weights[has_value] > 0
+    if feature.categories is not None:
+        for code in _commonest_codes(feature_values, is_attack, len(feature.categories)):
+            yield Condition(column, "=", code)
+            yield Condition(column, "!=", code)
+    else:
+        for cut in _cuts(feature_values, is_attack, feature.offset):
+            yield Condition(column, "<=", cut)
+            yield Condition(column, ">", cut)
 
-    >>> _roundest(0.0312, 0.0487), _roundest(1234, 5000), _roundest(7, 8)
+
+def _commonest_codes(codes: FeatureValues, is_attack: Mask, n_categories: int) -> list[int]:
+    """Return the commonest category codes, with attack rows weighted up to as many as all rows."""
+    row_weights = np.where(is_attack, 1 / max(is_attack.mean(), 1e-9), 1)
+    counts = np.bincount(codes.astype(int), row_weights)
+    return np.argsort(-counts[:n_categories], kind="stable")[:CUTS].tolist()
+
+
+def _cuts(numbers: FeatureValues, is_attack: Mask, offset: float) -> Iterator[float]:
+    """Yield round thresholds next to the quantiles of each class, with the offset added back."""
+    levels = np.linspace(0, 1, CUTS // 2 + 1)
+    class_quantiles = [
+        np.quantile(class_numbers, levels, method="lower")
+        for class_numbers in (numbers[is_attack], numbers[~is_attack])
+        if len(class_numbers)
+    ]
+    distinct_numbers = np.unique(numbers)
+    ranks = np.searchsorted(distinct_numbers, np.concatenate([[], *class_quantiles]))
+    # Each quantile gets a cut below and a cut above it, so two conditions can single out one value.
+    for rank in np.unique([ranks - 1, ranks]).tolist():
+        if 0 <= rank < len(distinct_numbers) - 1:
+            low, high = distinct_numbers[rank : rank + 2] + offset
+            yield _roundest_cut(low, high)
+
+
+def _roundest_cut(low: float, high: float) -> float:
+    """Return a number of few digits that is at least `low` and less than `high`.
+
+    It is their midpoint, rounded as far as possible, or else `low`. A cut between two whole numbers
+    is a whole number.
+
+    >>> _roundest_cut(0.0312, 0.0487), _roundest_cut(1234, 5000), _roundest_cut(7, 8)
     (0.04, 3000.0, 7.0)
     """
+    must_be_whole = low % 1 == 0 and high % 1 == 0
     for digits in range(1, 17):
-        if low < (cut := float(f"{(low + high) / 2:.{digits}g}")) < high and (
-            cut % 1 == 0 or low % 1 or high % 1
-        ):
+        cut = float(f"{(low + high) / 2:.{digits}g}")
+        if low < cut < high and (cut % 1 == 0 or not must_be_whole):
             return cut
     return float(low)
 
 
-def _packed(met: Mask) -> Bits:
-    """From conditions x rows to words x conditions, with a bit for each row."""
-    padded = np.pad(met, ((0, 0), (0, -met.shape[1] % 64)))
+def _pack_rows(is_met: Mask) -> Bits:
+    """Convert a mask of conditions x rows to words x conditions, with one bit for each row."""
+    padded = np.pad(is_met, ((0, 0), (0, -is_met.shape[1] % 64)))
     return np.ascontiguousarray(np.packbits(padded, axis=1)).view(np.uint64).T.copy()
 
 
-def _covered(
-    bits: list[Bits], gains: Scores, prices: Prices, budget: float
-) -> tuple[float, list[tuple[int, ...]]]:
-    """Add clauses greedily. Returns the attack weight covered less a penalty per condition, and
-    the clauses. `bits[0]` holds the normal rows.
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """The search for clauses among a fixed list of conditions.
+
+    The rows are divided by their weight, so that counting them is enough to sum their weights.
+    Every list of `Bits` here has one entry for each distinct weight, with the normal rows first.
     """
-    left = [np.full(len(own), ~np.uint64(0)) for own in bits]
-    clauses: list[tuple[int, ...]] = []
-    total, room = 0.0, MOST_CONDITIONS
-    while room and (
-        best := _best_clause(bits, left, gains, prices, budget, min(room, LONGEST_CLAUSE))
-    ):
-        rows = _rows(bits, left, best)
-        counts = np.array([np.bitwise_count(own).sum() for own in rows])
-        left = [own & ~covered for own, covered in zip(left, rows, strict=True)]
-        total, budget = total + gains @ counts - CONDITION_PRICES[0] * len(best), budget - counts[0]
-        clauses, room = [*clauses, best], room - len(best)
-    return total, clauses
+
+    condition_bits: list[Bits]
+    """Which rows meet each condition, as words x conditions."""
+    row_gains: Scores
+    """For each distinct weight, the share of all attacks that one row of that weight stands for."""
+
+    def cover(self, prices: Prices, alarm_budget: float) -> Covering:
+        """Add the best clause for the uncovered rows, until none pays or the rule is full."""
+        uncovered = [np.full(len(bits), ~np.uint64(0)) for bits in self.condition_bits]
+        clauses: list[Clause] = []
+        merit = 0.0
+        conditions_left = MAX_CONDITIONS
+        while conditions_left:
+            max_length = min(conditions_left, MAX_CLAUSE_LENGTH)
+            clause = self._best_clause(uncovered, prices, alarm_budget, max_length)
+            if not clause:
+                break
+            clauses.append(clause)
+            conditions_left -= len(clause)
+
+            covered = self._rows_that_meet(clause, uncovered)
+            counts = np.array([np.bitwise_count(rows).sum() for rows in covered])
+            # All coverings pay the same price here, so that their merits can be compared.
+            merit = merit + self.row_gains @ counts - CONDITION_PRICES[0] * len(clause)
+            alarm_budget -= counts[0]
+            uncovered = [rows & ~taken for rows, taken in zip(uncovered, covered, strict=True)]
+        return Covering(merit, clauses)
+
+    def _best_clause(
+        self, uncovered: list[Bits], prices: Prices, alarm_budget: float, max_length: int
+    ) -> Clause:
+        """Return the most profitable clause within the budget, or an empty one if none pays."""
+        beam: list[Clause] = [()]
+        best_clause: Clause = ()
+        best_profit = 0.0
+        for length in range(1, max_length + 1):
+            # These are the counts for each way to extend a clause, as beam x weights x conditions.
+            counts = np.array(
+                [
+                    self._count_by_condition(self._rows_that_meet(clause, uncovered))
+                    for clause in beam
+                ]
+            )
+            caught = np.tensordot(self.row_gains, counts, (0, 1))
+            alarms = counts[:, 0]
+            profits = caught - prices.alarm * alarms - prices.condition * length
+            profits = np.where(alarms <= alarm_budget, profits, 0)
+
+            beam_index, condition = np.unravel_index(profits.argmax(), profits.shape)
+            if profits[beam_index, condition] > best_profit:
+                best_profit = profits[beam_index, condition]
+                best_clause = (*beam[beam_index], int(condition))
+            beam = _next_beam(beam, caught, alarms, prices.alarm)
+        return best_clause
+
+    def _rows_that_meet(self, clause: Clause, row_sets: list[Bits]) -> list[Bits]:
+        """Return those of these rows that meet all conditions of a clause."""
+        return [
+            np.bitwise_and.reduce([rows, *bits.T[list(clause)]])
+            for bits, rows in zip(self.condition_bits, row_sets, strict=True)
+        ]
+
+    def _count_by_condition(self, row_sets: list[Bits]) -> list[NDArray[np.int32]]:
+        """Return for each weight how many of these rows meet each condition."""
+        counts = []
+        for bits, rows in zip(self.condition_bits, row_sets, strict=True):
+            occupied_words = np.flatnonzero(rows)
+            meeting_rows = bits[occupied_words] & rows[occupied_words, None]
+            counts.append(np.bitwise_count(meeting_rows).sum(axis=0, dtype=np.int32))
+        return counts
 
 
-def _rows(bits: list[Bits], left: list[Bits], clause: tuple[int, ...]) -> list[Bits]:
-    return [
-        np.bitwise_and.reduce([rows, *own.T[list(clause)]])
-        for own, rows in zip(bits, left, strict=True)
-    ]
+def _next_beam(
+    beam: list[Clause], caught: Scores, alarms: NDArray[np.int32], alarm_price: float
+) -> list[Clause]:
+    """Return the most promising extensions of the beam's clauses by one condition.
+
+    `caught` and `alarms` hold each extension's share of the attacks and its number of false alarms,
+    as beam x conditions.
+    """
+    # Later conditions can still remove false alarms, so broad clauses are kept beside pure ones.
+    chosen: set[int] = set()
+    for discount in ALARM_DISCOUNTS:
+        promise = caught**2 / np.maximum(caught + alarm_price * alarms / discount, 1e-12)
+        chosen.update(_take_highest(promise.ravel()))
+    n_conditions = caught.shape[1]
+    extensions = (divmod(flat_index, n_conditions) for flat_index in sorted(chosen))
+    return [(*beam[beam_index], condition) for beam_index, condition in extensions]
 
 
-def _best_clause(
-    bits: list[Bits],
-    left: list[Bits],
-    gains: Scores,
-    prices: Prices,
-    budget: float,
-    longest: int,
-) -> tuple[int, ...]:
-    beam: list[tuple[int, ...]] = [()]
-    best: tuple[float, tuple[int, ...]] = 0.0, ()
-    for length in range(1, longest + 1):
-        counts = np.array([_counts(bits, _rows(bits, left, clause)) for clause in beam])
-        caught, alarms = np.tensordot(gains, counts, (0, 1)), counts[:, 0]
-        worth = np.where(
-            alarms <= budget, caught - prices.alarm * alarms - prices.condition * length, 0
-        )
-        at = np.unravel_index(worth.argmax(), worth.shape)
-        best = max(best, (worth[at], (*beam[at[0]], int(at[1]))), key=lambda own: own[0])
-        # Later conditions can still shed alarms, so both broad and pure clauses go on.
-        places: set[int] = set()
-        for discount in DISCOUNTS:
-            promise = caught**2 / np.maximum(caught + prices.alarm * alarms / discount, 1e-12)
-            places.update(_highest(promise.ravel()))
-        width = caught.shape[1]
-        beam = [(*beam[place // width], place % width) for place in sorted(places)]
-    return best[1]
-
-
-def _highest(values: Scores) -> Iterator[int]:
-    """Where each of the `BEAM` highest distinct values first occurs. It overwrites them."""
-    for _ in range(BEAM):
-        if values[place := int(values.argmax())] > -np.inf:
-            yield place
-            values[values == values[place]] = -np.inf
-
-
-def _counts(bits: list[Bits], rows: list[Bits]) -> list[NDArray[np.int32]]:
-    """Of these rows, by weight: how many meet each condition."""
-    return [
-        np.bitwise_count(own[words] & some[words, None]).sum(axis=0, dtype=np.int32)
-        for own, some, words in zip(bits, rows, map(np.flatnonzero, rows), strict=True)
-    ]
+def _take_highest(values: Scores) -> Iterator[int]:
+    """Yield the first index of each of the `BEAM_WIDTH` highest distinct values, and erase them."""
+    for _ in range(BEAM_WIDTH):
+        index = int(values.argmax())
+        if values[index] > -np.inf:
+            yield index
+            values[values == values[index]] = -np.inf

@@ -1,4 +1,4 @@
-"""A rule as one SQL condition, for a table that holds a file's cells as numbers or as text."""
+"""Translate a rule to one SQL condition, for a table that holds cells as numbers or as text."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -9,61 +9,93 @@ from featpop.io.cells import NULL_WORDS
 from featpop.io.names import column_key
 from featpop.io.network.sensors import PROTOCOLS
 
-_MISSING = ("", "-", "?", "na", "n/a", "nan", "(empty)", *NULL_WORDS)
-_ALSO: Mapping[str, Sequence[str]] = {"true": ["1"], "false": ["0"], "1": ["true"], "0": ["false"]}
+_MISSING_WORDS = ("", "-", "?", "na", "n/a", "nan", "(empty)", *NULL_WORDS)
+"""The texts that may stand for a missing category in a table."""
+_TRUTH_SPELLINGS: Mapping[str, Sequence[str]] = {
+    "true": ["1"],
+    "false": ["0"],
+    "1": ["true"],
+    "0": ["false"],
+}
+"""The other ways in which a table may hold each truth value."""
 
 
 def as_sql(rule: Rule, read_settings: ReadSettings, header: Sequence[str]) -> str:
-    """`header` is that of the file whose names the SQL takes."""
+    """Return a condition for a `WHERE` clause that selects the rows which the rule flags.
 
-    def column(name: str) -> str:
+    The condition includes the filter `data.where`, and spells column names as `header` does.
+    """
+
+    def quoted_column(name: str) -> str:
+        """Return the header's name for a column as an SQL identifier, or else the name itself."""
         key = column_key(read_settings.format.rename(name))
-        same = [
-            own for own in header if column_key(read_settings.format.rename(own.strip())) == key
+        matches = [
+            heading
+            for heading in header
+            if column_key(read_settings.format.rename(heading.strip())) == key
         ]
-        return '"' + (name if name in same else next(iter(same), name)).replace('"', '""') + '"'
+        return (
+            '"' + (name if name in matches else next(iter(matches), name)).replace('"', '""') + '"'
+        )
 
-    also = {name.lower(): [number] for number, name in PROTOCOLS.items()}
-    spellings = {**_ALSO, **(also if read_settings.format.sensor == "nfdump" else {})}
-    clauses = [_clause(clause, rule.features, column, spellings) for clause in rule.clauses]
-    found = "(" + "\n OR ".join(clauses or ["1 = 0"]) + ")"
-    filters = [_among(column(name), own, spellings) for name, own in read_settings.where.items()]
-    return "(" + "\nAND ".join([*filters, found]) + ")" if filters else found
+    protocol_numbers = {name.lower(): [number] for number, name in PROTOCOLS.items()}
+    is_nfdump = read_settings.format.sensor == "nfdump"
+    spellings = {**_TRUTH_SPELLINGS, **(protocol_numbers if is_nfdump else {})}
+    clauses = [
+        _clause_sql(clause, rule.features, quoted_column, spellings) for clause in rule.clauses
+    ]
+    any_clause = "(" + "\n OR ".join(clauses or ["1 = 0"]) + ")"
+    filters = [
+        _membership_sql(quoted_column(name), allowed_values, spellings)
+        for name, allowed_values in read_settings.where.items()
+    ]
+    return "(" + "\nAND ".join([*filters, any_clause]) + ")" if filters else any_clause
 
 
-def _clause(
+def _clause_sql(
     clause: Sequence[Condition],
     features: list[Feature],
-    column: Callable[[str], str],
+    quoted_column: Callable[[str], str],
     spellings: Mapping[str, Sequence[str]],
 ) -> str:
-    tests, guards = [], {}
-    for at, test, value in clause:
-        feature = features[at]
-        name = column(feature.name)
+    """Return the SQL that tests whether a row meets all conditions of one clause."""
+    comparisons, number_guards = [], {}
+    for column, operator, value in clause:
+        feature = features[column]
+        identifier = quoted_column(feature.name)
         if feature.categories is None:
-            tests.append(f"CAST({name} AS DOUBLE PRECISION) {test} {value!r}")
-            # SQLite casts a word to 0. A missing or infinite number must meet no condition.
-            guards[name] = (
-                f"SUBSTR(LTRIM(CAST({name} AS VARCHAR), ' +-.'), 1, 1) BETWEEN '0' AND '9'"
+            comparisons.append(f"CAST({identifier} AS DOUBLE PRECISION) {operator} {value!r}")
+            # SQLite casts a word to 0, but a missing or infinite number must meet no condition.
+            number_guards[identifier] = (
+                f"SUBSTR(LTRIM(CAST({identifier} AS VARCHAR), ' +-.'), 1, 1) BETWEEN '0' AND '9'"
             )
             continue
-        others = {own.lower() for own in feature.categories if own}
-        values = [feature.categories[int(value)]]
-        values = values if values[0] else [word for word in _MISSING if word not in others]
-        among = _among(name, values, spellings, feature.case_sensitive and bool(values[0]))
-        tests.append(among if test == "=" else f"NOT {among}")
-    return "(" + "\n    AND ".join([*tests, *guards.values()]) + ")"
+        categories = {category.lower() for category in feature.categories if category}
+        texts = [feature.categories[int(value)]]
+        texts = texts if texts[0] else [word for word in _MISSING_WORDS if word not in categories]
+        case_sensitive = feature.case_sensitive and bool(texts[0])
+        membership = _membership_sql(identifier, texts, spellings, case_sensitive)
+        comparisons.append(membership if operator == "=" else f"NOT {membership}")
+    return "(" + "\n    AND ".join([*comparisons, *number_guards.values()]) + ")"
 
 
-def _among(
-    name: str, values: Iterable[str], spellings: Mapping[str, Sequence[str]], exact: bool = False
+def _membership_sql(
+    identifier: str,
+    values: Iterable[str],
+    spellings: Mapping[str, Sequence[str]],
+    case_sensitive: bool = False,
 ) -> str:
-    cell, found = f"TRIM(COALESCE(CAST({name} AS VARCHAR), ''))", list[str]()
+    """Return the SQL that tests whether a column holds one of these values.
+
+    Unless the test is `case_sensitive`, it also accepts each value's other `spellings`.
+    """
+    cell = f"TRIM(COALESCE(CAST({identifier} AS VARCHAR), ''))"
+    accepted: list[str] = []
     for value in values:
         # SQLite's LOWER leaves letters beyond ASCII as they are.
-        cases = (own.encode().lower().decode() for own in (value, value.lower(), value.upper()))
-        found += [value] if exact else [*cases, *spellings.get(value.lower(), ())]
-        found += [f"{value}.0"] * value.isdigit()
-    literals = ("'" + own.replace("'", "''") + "'" for own in dict.fromkeys(found))
-    return f"{cell if exact else f'LOWER({cell})'} IN ({', '.join(literals)})"
+        cases = (text.encode().lower().decode() for text in (value, value.lower(), value.upper()))
+        accepted += [value] if case_sensitive else [*cases, *spellings.get(value.lower(), ())]
+        if value.isdigit():
+            accepted.append(f"{value}.0")
+    literals = ("'" + text.replace("'", "''") + "'" for text in dict.fromkeys(accepted))
+    return f"{cell if case_sensitive else f'LOWER({cell})'} IN ({', '.join(literals)})"
