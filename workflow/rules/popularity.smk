@@ -9,12 +9,15 @@ HAS_SHORTLIST = "shortlist" in POPULARITY.methods
 DRAWS = POPULARITY.draws
 DS_A = POPULARITY.ds_a
 FST_A = POPULARITY.fst_a
-TOP_N = POPULARITY.top_n[0]
+TOP_N = POPULARITY.top_n[0]  # Only the rule `sweep` uses the further values.
 
 NESTED_SPLITS = expand(SPLITS, protocol="nested") if HAS_NESTED else []
 # Features are selected from all rows, from each real and shuffled draw, and in each nested fold.
-SCOPES = 1 + 2 * DRAWS + (FOLDS * CONFIG.evaluation.repeats if HAS_NESTED else 0)
-SHORTLIST_BATCHES = math.ceil(SCOPES / 12) if HAS_SHORTLIST else 0
+# This count only sizes the jobs. It omits the folds of groups and time, which depend on the data.
+NESTED_FOLDS = FOLDS * CONFIG.evaluation.repeats if HAS_NESTED else 0
+SCOPES = 1 + 2 * DRAWS + NESTED_FOLDS
+SCOPES_PER_JOB = 12
+SHORTLIST_BATCHES = math.ceil(SCOPES / SCOPES_PER_JOB) if HAS_SHORTLIST else 0
 
 # The included files add the study's tidy results to these: the lists, their scores, and the rest.
 LIST_RESULTS = []

@@ -1,1 +1,1 @@
-"""One folder per study. No study imports another."""
+"""The studies, each of which repeats one paper's experiments. No study imports another."""

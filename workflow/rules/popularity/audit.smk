@@ -6,7 +6,7 @@ rule oddities:
     input:
         datasets=DATASET_DEFINITIONS,
         pools=POOLS,
-        recipe=stage("studies.popularity.audit.oddities.oddities"),
+        recipe=stage("studies.popularity.audit.oddities.find_oddities"),
     output:
         **tidy_results("popularity", "duplicates", "giveaways", "directions"),
     log:
@@ -31,9 +31,11 @@ if HAS_NESTED and HAS_SHORTLIST:
             lists=ALL_LISTS,
             pools=POOLS,
             splits=NESTED_SPLITS,
-            candidates=SHORTLISTS,
+            elimination_orders=ELIMINATION_ORDERS,
             after=KERNEL,
-            recipe=stage("studies.popularity.audit.controls.controls", uses=modules_of("lightgbm")),
+            recipe=stage(
+                "studies.popularity.audit.controls.run_controls", uses=modules_of("lightgbm")
+            ),
         output:
             **tidy_results("popularity", "controls", "placebo", "unseen", "traits"),
         log:
@@ -44,7 +46,7 @@ if HAS_NESTED and HAS_SHORTLIST:
             **NEEDS_FOR_ALL_DATASETS,
         params:
             ds_a=DS_A[0],
-            size=POPULARITY.shortlist_size,
+            shortlist_size=POPULARITY.shortlist_size,
         shell:
             RUN_STAGE
 

@@ -8,7 +8,10 @@ DETECTOR_SETTINGS = {
     "seed": SEED,
 }
 DETECTOR_BATCHES = min(BATCHES, FOLDS)
+DETECTOR_JOBS = {"batch": range(DETECTOR_BATCHES)}
 DETECTOR_FILES = [f"{OUT}/popularity/detector.npz", f"{OUT}/popularity/detector.attacks.npz"]
+# The detector is LightGBM, and a random forest names the type of each attack that it flags.
+DETECTOR_MODULES = modules_of("lightgbm", "random_forest")
 DETECTOR_NEEDS = needs(mb=900, minutes=20, mb_per_gb=100, minutes_per_gb=1)
 
 
@@ -20,8 +23,8 @@ rule detector_folds:
         splits=expand(SPLITS, protocol=POPULARITY.lead_protocol),
         after=KERNEL,
         recipe=stage(
-            "studies.popularity.detector.validation.cross_validated",
-            uses=modules_of("lightgbm", "random_forest"),
+            "studies.popularity.detector.validation.cross_validate_detector",
+            uses=DETECTOR_MODULES,
         ),
     output:
         detector=f"{PARTS}/detector_folds/detector-{{batch}}.parquet",
@@ -35,7 +38,7 @@ rule detector_folds:
     resources:
         **DETECTOR_NEEDS,
     params:
-        lead=LEADING_LIST,
+        lead_list=LEADING_LIST,
         settings=DETECTOR_SETTINGS,
         batch="{batch}",
         batches=DETECTOR_BATCHES,
@@ -48,14 +51,14 @@ rule detector:
     input:
         datasets=DATASET_DEFINITIONS,
         lists=ALL_LISTS,
-        model_folds=expand(rules.detector_folds.output.detector, batch=range(DETECTOR_BATCHES)),
-        rule_folds=expand(rules.detector_folds.output.rule, batch=range(DETECTOR_BATCHES)),
-        named=expand(rules.detector_folds.output.names, batch=range(DETECTOR_BATCHES)),
-        periods=expand(rules.detector_folds.output.false_alerts, batch=range(DETECTOR_BATCHES)),
+        detector_scores=expand(rules.detector_folds.output.detector, **DETECTOR_JOBS),
+        rule_scores=expand(rules.detector_folds.output.rule, **DETECTOR_JOBS),
+        name_counts=expand(rules.detector_folds.output.names, **DETECTOR_JOBS),
+        false_alert_counts=expand(rules.detector_folds.output.false_alerts, **DETECTOR_JOBS),
         after=KERNEL,
         recipe=stage(
             "studies.popularity.detector.saving.save_detector",
-            uses=modules_of("lightgbm", "random_forest"),
+            uses=DETECTOR_MODULES,
             optional_files=DETECTOR_FILES,
         ),
     output:
@@ -68,7 +71,7 @@ rule detector:
     resources:
         **DETECTOR_NEEDS,
     params:
-        lead=LEADING_LIST,
+        lead_list=LEADING_LIST,
         settings=DETECTOR_SETTINGS,
     shell:
         RUN_STAGE
@@ -87,8 +90,8 @@ if TEST_FILES:
             lists=ALL_LISTS,
             after=KERNEL,
             recipe=stage(
-                "studies.popularity.detector.validation.held_out",
-                uses=modules_of("lightgbm", "random_forest"),
+                "studies.popularity.detector.validation.validate_on_test_files",
+                uses=DETECTOR_MODULES,
             ),
         output:
             **tidy_results("popularity", "held_out", "held_out_repeats", "drift"),
@@ -99,8 +102,8 @@ if TEST_FILES:
         resources:
             **DETECTOR_NEEDS,
         params:
-            lead=LEADING_LIST,
-            others=POPULARITY.others,
+            lead_list=LEADING_LIST,
+            other_list_names=POPULARITY.other_list_names,
             settings=DETECTOR_SETTINGS,
         shell:
             RUN_STAGE

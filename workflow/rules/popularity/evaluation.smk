@@ -1,25 +1,46 @@
-# How well each list of features detects the attacks.
+# The cross-validation that shows how well each list of features detects the attacks.
 
-# The methods whose lists a job evaluates, by the wildcard `methods`. The method `all` is all features.
-# The paper's lists have jobs of their own under its protocol, so its tables need no shortlist.
-ALL_METHODS = ["all", *POPULARITY.methods, *POPULARITY.others]
+# The methods whose lists a job evaluates, by the value of the wildcard `methods`. The method `all`
+# stands for all features.
+ALL_METHODS = ["all", *POPULARITY.methods, *POPULARITY.other_list_names]
 METHODS_EVALUATED = {
     "every": ALL_METHODS,
     "published": ["all", "paper"],
     "added": [method for method in ALL_METHODS if method not in ("all", "paper")],
 }
 HAS_PAPER_TABLE = "paper" in POPULARITY.methods and "paper" in POPULARITY.protocols
-METHODS_BY_PROTOCOL = {protocol: ["every"] for protocol in POPULARITY.protocols}
-if HAS_PAPER_TABLE:
-    METHODS_BY_PROTOCOL["paper"] = [key for key in ("published", "added") if METHODS_EVALUATED[key]]
 
-# The repeats of each job. The paper's four small classifiers are quick enough to do all repeats in
-# one job. Any other classifier shares them among several.
-SLOW_REPEATS = 3 if BATCHES > 1 else 5
-REPEATS = {
-    str(classifier): CONFIG.evaluation.batches(None if is_small(classifier) else SLOW_REPEATS)
+# The paper's four small classifiers are quick enough to do all repeats in one job. Any other
+# classifier divides them among several jobs.
+REPEATS_PER_SLOW_JOB = 3 if BATCHES > 1 else 5
+REPEAT_BATCHES = {
+    str(classifier): CONFIG.evaluation.batches(
+        None if is_small(classifier) else REPEATS_PER_SLOW_JOB
+    )
     for classifier in POPULARITY.classifiers
 }
+
+
+def method_sets(protocol):
+    """Return the values that the wildcard `methods` takes under this protocol.
+
+    Under the paper's protocol, the paper's lists have jobs of their own, so that the paper's tables
+    do not wait for the shortlist.
+    """
+    if protocol != "paper" or not HAS_PAPER_TABLE:
+        return ["every"]
+    return ["published", "added"] if METHODS_EVALUATED["added"] else ["published"]
+
+
+def evaluated_classifier(wildcards):
+    """Return the definition of the classifier that a job evaluates."""
+    return definition(POPULARITY.classifiers, wildcards.classifier)
+
+
+def nested_list_names(wildcards):
+    """Return the lists that a job evaluates under the nested protocol: each method's loosest."""
+    methods = METHODS_EVALUATED[wildcards.methods]
+    return [ListName.loosest(method, FST_A, DS_A) for method in methods if method != "all"]
 
 
 rule evaluate:
@@ -31,7 +52,7 @@ rule evaluate:
         after=KERNEL,
         recipe=stage(
             "studies.popularity.evaluation.evaluate",
-            uses=lambda w: modules_of(definition(POPULARITY.classifiers, w.classifier)),
+            uses=lambda w: modules_of(evaluated_classifier(w)),
         ),
     output:
         scores=f"{PARTS}/evaluate/{{classifier}}/{{protocol}}-{{methods}}-{{fold}}-{{batch}}.parquet",
@@ -44,15 +65,11 @@ rule evaluate:
             mb=700, minutes=10 + 10 * len(DATASETS), mb_per_gb=180, minutes_per_gb=len(DATASETS)
         ),
     params:
-        classifier=lambda w: definition(POPULARITY.classifiers, w.classifier).as_setting(),
+        classifier=lambda w: evaluated_classifier(w).as_setting(),
         methods=lambda w: METHODS_EVALUATED[w.methods],
-        nested_lists=lambda w: [
-            ListName.loosest(method, FST_A, DS_A)
-            for method in METHODS_EVALUATED[w.methods]
-            if method != "all"
-        ],
+        nested_lists=nested_list_names,
         fold="{fold}",
-        repeats=lambda w: REPEATS[w.classifier][int(w.batch)],
+        repeats=lambda w: REPEAT_BATCHES[w.classifier][int(w.batch)],
         seed=SEED,
         max_rows=MAX_ROWS,
         false_alarms=POPULARITY.false_alarms,
@@ -60,25 +77,34 @@ rule evaluate:
         RUN_STAGE
 
 
-# The outputs of `evaluate`, by protocol and by the wildcard `methods`.
-SCORES = {
-    (protocol, methods): [
-        rules.evaluate.output.scores.format(
-            classifier=classifier, protocol=protocol, methods=methods, fold=fold, batch=batch
+def score_files(protocol, method_set):
+    """Return the outputs of `evaluate` for a protocol and one value of the wildcard `methods`."""
+    paths = []
+    for classifier, batches in REPEAT_BATCHES.items():
+        paths += expand(
+            rules.evaluate.output.scores,
+            classifier=classifier,
+            protocol=protocol,
+            methods=method_set,
+            fold=range(FOLDS),
+            batch=range(len(batches)),
         )
-        for classifier, batches in REPEATS.items()
-        for fold in range(FOLDS)
-        for batch in range(len(batches))
-    ]
-    for protocol in POPULARITY.protocols
-    for methods in METHODS_BY_PROTOCOL[protocol]
-}
+    return paths
+
+
+def all_score_files():
+    """Return the outputs of all jobs of `evaluate`."""
+    paths = []
+    for protocol in POPULARITY.protocols:
+        for method_set in method_sets(protocol):
+            paths += score_files(protocol, method_set)
+    return paths
 
 
 rule evaluation:
     """Collect the scores of all folds, and test each list against all features."""
     input:
-        scores=[path for paths in SCORES.values() for path in paths],
+        scores=all_score_files(),
         groups=DATASET_GROUPS,
         recipe=stage("studies.popularity.comparison.publish_evaluation"),
     output:
@@ -108,9 +134,9 @@ if HAS_NESTED and HAS_SHORTLIST:
         input:
             pools=POOLS,
             splits=NESTED_SPLITS,
-            candidates=SHORTLISTS,
+            elimination_orders=ELIMINATION_ORDERS,
             after=KERNEL,
-            recipe=stage("studies.popularity.curve.curve", uses=modules_of("lightgbm")),
+            recipe=stage("studies.popularity.curve.auc_by_size", uses=modules_of("lightgbm")),
         output:
             **tidy_results("popularity", "curve"),
         log:

@@ -13,7 +13,7 @@ if PAPER_TABLES.tables:
         """Write the paper's 19 tables as CSV, Markdown and LaTeX. Table 13 is `performance`."""
         input:
             results=[STORE, DATASET_SIZES, *rules.votes.output, rules.similarity.output.similarity],
-            scores=SCORES["paper", "published"] if HAS_PAPER_TABLE else [],
+            scores=score_files("paper", "published") if HAS_PAPER_TABLE else [],
             recipe=stage("studies.popularity.report.tables.paper.publish_paper_tables"),
         output:
             files=declared_files(PAPER_TABLES),

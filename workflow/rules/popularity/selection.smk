@@ -1,15 +1,17 @@
-# From the pools to the lists of features.
+# The selection of features, which turns the pools into lists.
 
 SCREENS = expand(f"{PARTS}/screen/{{dataset}}.parquet", dataset=DATASETS)
 RANKINGS = expand(
     f"{PARTS}/rank/{{dataset}}/{{ranker}}/{{vote}}.parquet",
     dataset=DATASETS,
     ranker=POPULARITY.rankers,
-    vote=POPULARITY.voting,
+    vote=POPULARITY.vote_methods,
 )
 AGREEMENT_LISTS = expand(f"{PARTS}/agree/{{fst_a}}.parquet", fst_a=FST_A)
 POPULARITY_LISTS = expand(f"{PARTS}/popular/{{ds_a}}.parquet", ds_a=DS_A)
-SHORTLISTS = expand(f"{PARTS}/shortlist/{{batch}}.parquet", batch=range(SHORTLIST_BATCHES))
+# These files order the features of each scope by their elimination, with the shortlist first.
+ELIMINATION_ORDERS = expand(f"{PARTS}/shortlist/{{batch}}.parquet", batch=range(SHORTLIST_BATCHES))
+# The lists of every scope: those of the votes alone, and those of all methods.
 VOTED_LISTS = f"{PARTS}/votes/lists.parquet"
 ALL_LISTS = f"{PARTS}/lists.parquet"
 FROM_ALL_ROWS = rows_where(("scope", "==", "all"))
@@ -120,7 +122,7 @@ rule similarity:
         **SMALL_JOB,
     params:
         agreement=FROM_ALL_ROWS,
-        methods=POPULARITY.voting,
+        methods=POPULARITY.vote_methods,
         fst_a=FST_A,
         datasets=tuple(CONFIG.datasets),
         lead=POPULARITY.lead_vote,
@@ -131,10 +133,10 @@ rule similarity:
 rule votes:
     """Collect the results of the screen, the rankings and both votes."""
     input:
-        screened=SCREENS,
-        ranked=RANKINGS,
-        agreed=AGREEMENT_LISTS,
-        popular=POPULARITY_LISTS,
+        screened_features=SCREENS,
+        ranked_features=RANKINGS,
+        agreement_lists=AGREEMENT_LISTS,
+        popularity_lists=POPULARITY_LISTS,
         recipe=stage("studies.popularity.trust.publish_votes"),
     output:
         **tidy_results("popularity", "screen", "rankings", "borda", "agreement", "popularity"),
@@ -150,9 +152,9 @@ rule votes:
     params:
         top_n=TOP_N,
         draws=DRAWS,
-        screened=FROM_ALL_ROWS,
-        ranked=FROM_ALL_ROWS,
-        agreed=FROM_ALL_ROWS,
+        screened_features=FROM_ALL_ROWS,
+        ranked_features=FROM_ALL_ROWS,
+        agreement_lists=FROM_ALL_ROWS,
     shell:
         RUN_STAGE
 
@@ -214,13 +216,14 @@ rule baseline:
 BASELINE_JOBS = {"ranker": POPULARITY.baselines, "batch": range(SHORTLIST_BATCHES)}
 
 
+# This rule has a high priority, so that a misspelt feature stops the run early.
 rule given:
     """Check the lists of features that the config gives against the columns of the data."""
     input:
         store=STORE,
         recipe=stage("studies.popularity.given.given_lists"),
     output:
-        given=f"{PARTS}/given.parquet",
+        checked_lists=f"{PARTS}/given.parquet",
     log:
         f"{LOGS}/given.log",
     priority: 100
@@ -239,11 +242,11 @@ rule given:
 rule lists:
     """Collect the lists of all methods, and measure their stability and how often chance gives them."""
     input:
-        voted=VOTED_LISTS,
+        voted_lists=VOTED_LISTS,
         rankings=rules.votes.output.rankings,
-        candidates=SHORTLISTS,
-        baselines=expand(rules.baseline.output.lists, **BASELINE_JOBS),
-        given=rules.given.output if POPULARITY.lists else [],
+        elimination_orders=ELIMINATION_ORDERS,
+        baseline_lists=expand(rules.baseline.output.lists, **BASELINE_JOBS),
+        given_lists=rules.given.output if POPULARITY.lists else [],
         splits=NESTED_SPLITS,
         recipe=stage("studies.popularity.trust.publish_lists"),
     output:
@@ -257,7 +260,7 @@ rule lists:
     resources:
         **SMALL_JOB,
     params:
-        names=every_list([*POPULARITY.methods, *POPULARITY.baselines], FST_A, DS_A),
+        list_names=every_list([*POPULARITY.methods, *POPULARITY.baselines], FST_A, DS_A),
         draws=DRAWS,
     shell:
         RUN_STAGE
@@ -300,7 +303,7 @@ if len(POPULARITY.top_n) > 1:
             pools=POOLS,
             splits=NESTED_SPLITS,
             after=KERNEL,
-            recipe=stage("studies.popularity.sweep.sweep", uses=modules_of("lightgbm")),
+            recipe=stage("studies.popularity.sweep.sweep_top_n", uses=modules_of("lightgbm")),
         output:
             **tidy_results("popularity", "sweep_lists", "sweep_stability", "sweep_auc"),
         log:
@@ -312,7 +315,7 @@ if len(POPULARITY.top_n) > 1:
         params:
             top_n=POPULARITY.top_n,
             rankings=rows_where(("rank", "<=", max(POPULARITY.top_n))),
-            methods=POPULARITY.voting,
+            methods=POPULARITY.vote_methods,
             fst_a=FST_A,
             ds_a=DS_A,
             draws=DRAWS,

@@ -1,4 +1,7 @@
-"""What `top_n` changes in the votes. Rankings hold every feature, so nothing is ranked again."""
+"""Repeat the votes with several values of `top_n`, to show what that setting changes.
+
+A ranking does not depend on `top_n`, so nothing has to be ranked again.
+"""
 
 from collections.abc import Sequence
 from itertools import product
@@ -12,12 +15,12 @@ from featpop.selection.pools import ALL, Pool, Scope
 from featpop.selection.shortlist import LEARNER
 from featpop.selection.voting import agree, popular
 from featpop.studies.popularity.curve import on_pools
-from featpop.studies.popularity.lists import lists_in
-from featpop.studies.popularity.trust import NAME, kinds_of_scopes, stability
+from featpop.studies.popularity.lists import NAME_COLUMNS, listed_features
+from featpop.studies.popularity.trust import kinds_of_scopes, stability
 from featpop.tidy import where
 
 
-def sweep(
+def sweep_top_n(
     rankings: pd.DataFrame,
     pools: Sequence[Pool],
     top_n: Sequence[int],
@@ -26,36 +29,43 @@ def sweep(
     ds_a: Sequence[int],
     draws: int,
     splits: Splits | None = None,
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """For each `top_n`: the lists, their length and stability, and the loosest's nested AUC."""
+) -> dict[str, pd.DataFrame]:
+    """Vote once for each value of `top_n`, and return three tables that each have that column.
 
-    def voted(length: int) -> pd.DataFrame:
-        agreed = pd.concat(agree(rankings, length, rankers) for rankers in fst_a)
-        return pd.concat(popular(agreed, needed, len(pools)) for needed in ds_a)
+    `sweep_lists` has the popularity lists from all rows, and `sweep_stability` their mean length
+    and stability. `sweep_auc` has the AUC of a small LightGBM on each method's loosest list, by
+    dataset and fold. It is empty without the `splits` of the nested protocol.
+    """
+    lists_by_top_n = {n: _vote(rankings, n, fst_a, ds_a, len(pools)) for n in sorted(top_n)}
+    kind_of_scope = kinds_of_scopes(draws, splits)
+    list_names = every_list(methods, fst_a, ds_a)
+    n_features = len(pools[0].sample.features)
 
-    lists = {length: voted(length) for length in sorted(top_n)}
-    kinds = kinds_of_scopes(draws, splits)
-    names, width = every_list(methods, fst_a, ds_a), len(pools[0].sample.features)
+    from_all_rows, stabilities = [], []
+    for n, lists in lists_by_top_n.items():
+        from_all_rows.append(where(lists, scope=ALL.name).assign(top_n=n))
+        stabilities.append(stability(lists, kind_of_scope, list_names, n_features).assign(top_n=n))
 
     def candidates(split: Split) -> list[Candidate]:
-        found = {length: lists_in(own, Scope.of(split)) for length, own in lists.items()}
-        return [
-            Candidate(
-                {"method": method, "top_n": length},
-                LEARNER.fit,
-                found[length].get(ListName.loosest(method, fst_a, ds_a), ()),
-            )
-            for method, length in product(methods, lists)
-        ]
+        loosest_lists = []
+        for method, n in product(methods, lists_by_top_n):
+            name = ListName.loosest(method, fst_a, ds_a)
+            features = listed_features(lists_by_top_n[n], name, Scope.of(split))
+            loosest_lists.append(Candidate({"method": method, "top_n": n}, LEARNER.fit, features))
+        return loosest_lists
 
-    shown = (where(own, scope=ALL.name).assign(top_n=length) for length, own in lists.items())
-    steady = (
-        stability(own.reset_index(), kinds, names, width).assign(top_n=length)
-        for length, own in lists.items()
-    )
     scores = on_pools(pools, splits or Splits(), candidates)
-    return (
-        pd.concat(shown)[["top_n", *NAME, "feature", "datasets"]],
-        pd.concat(steady),
-        scores.reindex(columns=["top_n", "method", "dataset", "fold", "auc"]),
-    )
+    return {
+        "sweep_lists": pd.concat(from_all_rows)[["top_n", *NAME_COLUMNS, "feature", "datasets"]],
+        "sweep_stability": pd.concat(stabilities),
+        "sweep_auc": scores.reindex(columns=["top_n", "method", "dataset", "fold", "auc"]),
+    }
+
+
+def _vote(
+    rankings: pd.DataFrame, top_n: int, fst_a: Sequence[int], ds_a: Sequence[int], n_datasets: int
+) -> pd.DataFrame:
+    """Return the popularity lists of every scope, for each combination of `fst_a` and `ds_a`."""
+    agreement_lists = pd.concat(agree(rankings, top_n, needed) for needed in fst_a)
+    popularity_lists = [popular(agreement_lists, needed, n_datasets) for needed in ds_a]
+    return pd.concat(popularity_lists, ignore_index=True)

@@ -1,4 +1,7 @@
-"""Each scope's lists, and how far to trust them: against chance, and across samples."""
+"""Collect the lists of every scope, and measure how far they can be trusted.
+
+A list deserves trust if new undersamples give it again, and shuffled labels do not.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,64 +14,74 @@ from featpop.selection.pools import ALL, scopes
 from featpop.selection.shortlist import candidates_table
 from featpop.selection.stability import nogueira
 from featpop.selection.voting import borda
-from featpop.studies.popularity.lists import LEVELS
+from featpop.studies.popularity.lists import NAME_COLUMNS, VOTE_DTYPES
 from featpop.tidy import where
 
-NAME = list(ListName._fields)
+LIST_COLUMNS = ["scope", *NAME_COLUMNS, "feature"]
 
 
 def publish_votes(
-    screened: pd.DataFrame,
-    ranked: pd.DataFrame,
-    agreed: pd.DataFrame,
-    popular: pd.DataFrame,
+    screened_features: pd.DataFrame,
+    ranked_features: pd.DataFrame,
+    agreement_lists: pd.DataFrame,
+    popularity_lists: pd.DataFrame,
     top_n: int,
     draws: int,
 ) -> dict[str, pd.DataFrame]:
     """Return the results of the votes, which do not wait for the shortlist or the baselines.
 
-    The first three tables hold the scope `all` alone. The result `lists` has every scope's
-    popularity lists, and `chance` how often each feature is on them.
+    The first three arguments hold only the scope `all`, and so do the tidy results `screen`,
+    `rankings`, `borda`, `agreement` and `popularity`. The result `lists` has the popularity lists
+    of every scope, and `chance` says how often each feature is on them.
     """
-    rankings = ranked.assign(listed=ranked["rank"] <= top_n)
-    lists = popular[["scope", *NAME, "feature"]].astype(LEVELS)
+    rankings = ranked_features.assign(listed=ranked_features["rank"] <= top_n)
+    lists = popularity_lists[LIST_COLUMNS].astype(VOTE_DTYPES)
     return {
         "lists": lists,
-        "chance": chance(lists, kinds_of_scopes(draws), draws),
-        "screen": screened.drop(columns="scope"),
+        "chance": listing_rates(lists, kinds_of_scopes(draws), draws),
+        "screen": screened_features.drop(columns="scope"),
         "rankings": rankings.astype({"rank": "Int64"}).drop(columns=["scope", "p"]),
         "borda": borda(rankings),
-        "agreement": agreed.drop(columns=["scope", "p"]),
-        "popularity": where(popular, scope=ALL.name).drop(columns=["scope", "p"]),
+        "agreement": agreement_lists.drop(columns=["scope", "p"]),
+        "popularity": where(popularity_lists, scope=ALL.name).drop(columns=["scope", "p"]),
     }
 
 
 def publish_lists(
-    voted: pd.DataFrame,
+    voted_lists: pd.DataFrame,
     rankings: pd.DataFrame,
-    names: Sequence[Any],
+    list_names: Sequence[Any],
     draws: int,
-    candidates: pd.DataFrame | None = None,
-    baselines: pd.DataFrame | None = None,
-    given: pd.DataFrame | None = None,
+    elimination_orders: pd.DataFrame | None = None,
+    baseline_lists: pd.DataFrame | None = None,
+    given_lists: pd.DataFrame | None = None,
     splits: Splits | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Return every scope's `lists` in one table, the lists from all rows, and their stability."""
-    listed = (candidates_table() if candidates is None else candidates).query("listed")
-    kinds = kinds_of_scopes(draws, splits)
-    made = [voted, listed.assign(method="shortlist"), baselines]
-    if given is not None:  # the same in every scope that is evaluated
-        made += [given.assign(scope=scope.name) for scope in scopes(splits=splits)]
-    lists = pd.concat(made, ignore_index=True)[["scope", *NAME, "feature"]].astype(LEVELS)
-    others = where(lists, scope=ALL.name, fst_a=None).query("method != 'shortlist'")
+    """Join the lists of all methods and scopes into the table `lists`, and summarise them.
+
+    The results `shortlist` and `other_lists` hold the lists from all rows that no vote made.
+    `chance` and `stability` cover the lists in `list_names`, each of which is given as the fields
+    of a `ListName`. `elimination_orders` is the output of the Snakemake rule `shortlist`.
+    """
+    if elimination_orders is None:
+        elimination_orders = candidates_table()
+    shortlists = elimination_orders.query("listed")
+    tables = [voted_lists, shortlists.assign(method="shortlist"), baseline_lists]
+    if given_lists is not None:
+        # A given list is the same in every scope that is evaluated.
+        tables += [given_lists.assign(scope=scope.name) for scope in scopes(splits=splits)]
+    lists = pd.concat(tables, ignore_index=True)[LIST_COLUMNS].astype(VOTE_DTYPES)
+
+    names = [ListName(*fields) for fields in list_names]
+    named_lists = lists[lists["method"].isin([name.method for name in names])]
+    other_lists = where(lists, scope=ALL.name, fst_a=None).query("method != 'shortlist'")
+    kind_of_scope = kinds_of_scopes(draws, splits)
     return {
         "lists": lists,
-        "shortlist": where(listed, scope=ALL.name)[["feature", "position"]],
-        "other_lists": others[["method", "feature"]],
-        "chance": chance(lists[lists["method"].isin([name[0] for name in names])], kinds, draws),
-        "stability": stability(
-            lists, kinds, [ListName(*name) for name in names], rankings["feature"].nunique()
-        ),
+        "shortlist": where(shortlists, scope=ALL.name)[["feature", "position"]],
+        "other_lists": other_lists[["method", "feature"]],
+        "chance": listing_rates(named_lists, kind_of_scope, draws),
+        "stability": stability(lists, kind_of_scope, names, rankings["feature"].nunique()),
     }
 
 
@@ -77,30 +90,39 @@ def kinds_of_scopes(draws: int, splits: Splits | None = None) -> pd.Series:
     return pd.Series({scope.name: scope.kind for scope in scopes(draws, splits)})
 
 
-def chance(lists: pd.DataFrame, kind_of_scope: pd.Series, draws: int) -> pd.DataFrame:
-    """How often each feature is listed over new undersamples, and with shuffled labels."""
+def listing_rates(lists: pd.DataFrame, kind_of_scope: pd.Series, draws: int) -> pd.DataFrame:
+    """Return how often each feature is on each list, with real and with shuffled labels.
+
+    `rate` is the share of the draws in which it is listed, and `chance_rate` the share of the draws
+    with shuffled labels. A feature that is listed only in the scope `all` has a row of zeros.
+    """
     kinds = lists["scope"].map(kind_of_scope)
-    counted = lists.assign(rate=kinds == "draw", chance_rate=kinds == "shuffled")[
-        kinds.isin(["all", "draw", "shuffled"])
-    ]
-    rates = counted.groupby([*NAME, "feature"], dropna=False)[["rate", "chance_rate"]].sum() / draws
-    return rates.reset_index().astype(LEVELS)
+    listings = lists.assign(rate=kinds == "draw", chance_rate=kinds == "shuffled")
+    listings = listings[kinds.isin(["all", "draw", "shuffled"])]
+    by_feature = listings.groupby([*NAME_COLUMNS, "feature"], dropna=False)
+    rates = by_feature[["rate", "chance_rate"]].sum() / draws
+    return rates.reset_index().astype(VOTE_DTYPES)
 
 
 def stability(
-    lists: pd.DataFrame, kind_of_scope: pd.Series, names: Sequence[ListName], features: int
+    lists: pd.DataFrame, kind_of_scope: pd.Series, names: Sequence[ListName], n_features: int
 ) -> pd.DataFrame:
-    """Each list's mean length, share of empty ones and stability, by kind of scope."""
-    total = kind_of_scope.value_counts().drop("all")
-    by_list = lists.groupby([lists["scope"].map(kind_of_scope), *NAME], dropna=False)
-    found = {(across, ListName.of(*name)): rows for (across, *name), rows in by_list}
+    """Return a row for each named list and each kind of scope, except the kind `all`.
+
+    The column `across` has the kind. Over the scopes of that kind, the row gives the list's
+    `mean_length`, the share of scopes in which it is `empty`, and Nogueira's `stability`.
+    `n_features` is the number of features from which the lists were selected.
+    """
+    scopes_per_kind = kind_of_scope.value_counts().drop("all")
+    grouped = lists.groupby([lists["scope"].map(kind_of_scope), *NAME_COLUMNS], dropna=False)
+    listings = {(kind, ListName.of(*fields)): listed for (kind, *fields), listed in grouped}
     rows = []
     for name in names:
-        for across, count in total.items():
-            listed = found.get((across, name), lists[:0])
-            index = nogueira(listed["feature"].value_counts(), count, features)
-            rows.append(
-                (*name, across, len(listed) / count, 1 - listed["scope"].nunique() / count, index)
-            )
-    columns = [*NAME, "across", "mean_length", "empty", "stability"]
-    return pd.DataFrame(rows, columns=columns).astype(LEVELS)
+        for kind, n_scopes in scopes_per_kind.items():
+            listed = listings.get((kind, name), lists[:0])
+            mean_length = len(listed) / n_scopes
+            share_empty = 1 - listed["scope"].nunique() / n_scopes
+            stability_index = nogueira(listed["feature"].value_counts(), n_scopes, n_features)
+            rows.append((*name, kind, mean_length, share_empty, stability_index))
+    columns = [*NAME_COLUMNS, "across", "mean_length", "empty", "stability"]
+    return pd.DataFrame(rows, columns=columns).astype(VOTE_DTYPES)

@@ -1,52 +1,84 @@
-"""What in the data itself should make a reader wary."""
+"""Look for flaws in the data itself: duplicate rows, conflicting labels and give-away features."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from featpop.data.store.datasets import Datasets
+from featpop.arrays import Mask
+from featpop.data.store.datasets import Dataset, Datasets
 from featpop.selection.pools import ALL, Pool
 from featpop.selection.rankers.giveaway import GIVEAWAY_ACCURACY, accuracy_alone
 from featpop.studies.popularity.audit.direction import directions
 from featpop.studies.popularity.audit.peers import same_file, same_port
 
 
-def oddities(datasets: Datasets, pools: Sequence[Pool]) -> tuple[pd.DataFrame, ...]:
-    return duplicates(datasets), giveaways(pools), directions(datasets.store, pools)
+def find_oddities(datasets: Datasets, pools: Sequence[Pool]) -> dict[str, pd.DataFrame]:
+    """Return the tidy results `duplicates`, `giveaways` and `directions`, by name."""
+    return {
+        "duplicates": duplicates(datasets),
+        "giveaways": giveaways(pools),
+        "directions": directions(datasets.store, pools),
+    }
 
 
 def duplicates(datasets: Datasets) -> pd.DataFrame:
-    """Each attack's rows: all, distinct, and with an identical row under another label.
+    """Return a row of counts for each attack. The test files are not counted.
 
-    Also how many normal rows share its ports and files; null where that does not tell them apart.
+    `rows` counts the attack's rows, and `distinct` the different ones. `other_label` counts those
+    that equal a row outside the attack, and `normal_label` those that equal a normal row.
+
+    `same_port` and `same_file` count the normal rows that share the attack's ports and files. Each
+    is null if all normal rows do, and `same_port` also if the attack has no port.
     """
-    store, rows = datasets.store, []
-    learned_from = ~store.strata["test"].to_numpy()
-    for dataset in datasets.within().values():
-        hashes = pd.Series(store.exact_hashes[dataset.attack[store.stratum]])
-        seen_again = np.flatnonzero(pd.Series(store.exact_hashes, copy=False).isin(hashes.unique()))
-        clashes = [
-            hashes.isin(store.exact_hashes[seen_again[others[store.stratum[seen_again]]]]).sum()
-            for others in (learned_from & ~dataset.attack, dataset.normal)
-        ]
-        peers = [
-            store.strata["rows"][strata & dataset.normal].sum() if strata.any() else None
-            for strata in (same_port(dataset), same_file(dataset))
-        ]
-        rows.append((dataset.name, len(hashes), hashes.nunique(), *clashes, *peers))
-    columns = ["rows", "distinct", "other_label", "normal_label", "same_port", "same_file"]
-    return pd.DataFrame(rows, columns=["dataset", *columns]).astype(dict.fromkeys(columns, "Int64"))
+    rows = [
+        {
+            "dataset": dataset.name,
+            **_count_duplicates(dataset),
+            "same_port": _count_normal_rows(dataset, same_port(dataset)),
+            "same_file": _count_normal_rows(dataset, same_file(dataset)),
+        }
+        for dataset in datasets.within().values()
+    ]
+    table = pd.DataFrame(rows)
+    return table.astype(dict.fromkeys(table.columns.drop("dataset"), "Int64"))
+
+
+def _count_duplicates(dataset: Dataset) -> dict[str, int]:
+    """Return the counts `rows`, `distinct`, `other_label` and `normal_label` of one attack."""
+    store = dataset.store
+    attack_hashes = pd.Series(store.exact_hashes[dataset.attack[store.stratum]])
+    all_hashes = pd.Series(store.exact_hashes, copy=False)
+    rows_equal_to_attack = np.flatnonzero(all_hashes.isin(attack_hashes.unique()))
+
+    def count_with_copy_in(strata: Mask) -> int:
+        copies = rows_equal_to_attack[strata[store.stratum[rows_equal_to_attack]]]
+        return attack_hashes.isin(store.exact_hashes[copies]).sum()
+
+    training_strata = ~store.strata["test"].to_numpy()
+    return {
+        "rows": len(attack_hashes),
+        "distinct": attack_hashes.nunique(),
+        "other_label": count_with_copy_in(training_strata & ~dataset.attack),
+        "normal_label": count_with_copy_in(dataset.normal),
+    }
+
+
+def _count_normal_rows(dataset: Dataset, strata: Mask) -> int | None:
+    """Count the dataset's normal rows in these strata. Return None if the mask has no stratum."""
+    return dataset.store.strata["rows"][strata & dataset.normal].sum() if strata.any() else None
 
 
 def giveaways(pools: Sequence[Pool]) -> pd.DataFrame:
-    """The single features that nearly give a dataset's label."""
+    """Return each dataset's give-away features and their accuracy, the most accurate one first."""
     tables = []
     for pool in pools:
         rng = pool.rng("giveaways", ALL)
         accuracy = accuracy_alone(pool.sample.balanced(rng, pool.max_rows), rng)
-        found = {"dataset": pool.dataset, "feature": pool.sample.features, "accuracy": accuracy}
-        tables.append(pd.DataFrame(found)[accuracy >= GIVEAWAY_ACCURACY])
+        table = pd.DataFrame(
+            {"dataset": pool.dataset, "feature": pool.sample.features, "accuracy": accuracy}
+        )
+        tables.append(table[accuracy >= GIVEAWAY_ACCURACY])
     return pd.concat(tables).sort_values(
         ["dataset", "accuracy"], ascending=[True, False], ignore_index=True
     )

@@ -1,60 +1,89 @@
-"""What an analyst would see of the saved detector: the names it gives, and its false alerts."""
+"""Measure what an analyst would see of a detector: the attack types it names, and false alerts."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from featpop.arrays import RowIndices
+from featpop.arrays import FeatureValues, RowIndices
 from featpop.data.splitting.samples import draw_at_most, fill_missing
 from featpop.data.splitting.splits import Split
+from featpop.data.store.datasets import Datasets
 from featpop.data.store.store import Store
 from featpop.detection import bursts
 from featpop.detection.detector import Detector
 from featpop.seeds import seeded_generator
-from featpop.studies.popularity.detector.training import DetectorTrainer
 
-MOST_ROWS = 1_000_000
-"""Of a period's normal rows, the first so many are searched for false alerts."""
-NAMED_ROWS = 2000
+MAX_NAMING_ROWS = 2000
+"""The most test rows of each attack on which the naming of attack types is checked."""
+MAX_ALERT_ROWS = 1_000_000
+"""The most normal rows of a period that are searched for false alerts. The earliest are taken."""
+CAPTURE_GAP_SECONDS = 3600
+"""A pause this long is a gap between captures, and does not count as time that was watched."""
+READ_BATCH_ROWS = 100_000
 
 
-def names_given(recipe: DetectorTrainer, detector: Detector, split: Split) -> list[dict[str, Any]]:
-    """By dataset: its flagged test rows, and how many of them get its name."""
-    store, found = recipe.datasets.store, []
-    for name, dataset in recipe.datasets.within().items():
-        rng = seeded_generator(recipe.settings.seed, "names", name)
-        rows = np.sort(draw_at_most(dataset.attack_rows, NAMED_ROWS, rng, split.tests))
-        scores, types = detector.judge(_values(store, detector, rows))
-        flagged = int((scores > detector.threshold.value).sum())
-        found.append(
-            {"dataset": name, "flagged": flagged, "named_right": int((types == name).sum())}
+def count_correct_names(
+    datasets: Datasets, detector: Detector, split: Split, seed: int
+) -> list[dict[str, Any]]:
+    """Return a row for each dataset, with two counts among a sample of the attack's test rows.
+
+    `flagged` counts the rows that the detector flags, and `named_right` those of them for which it
+    also names this attack.
+    """
+    counts = []
+    for name, dataset in datasets.within().items():
+        rng = seeded_generator(seed, "names", name)
+        rows = np.sort(draw_at_most(dataset.attack_rows, MAX_NAMING_ROWS, rng, split.tests))
+        scores, attack_types = detector.judge(_read_values(datasets.store, detector, rows))
+        counts.append(
+            {
+                "dataset": name,
+                "flagged": int((scores > detector.threshold.value).sum()),
+                "named_right": int((attack_types == name).sum()),
+            }
         )
-    return found
+    return counts
 
 
-def false_alerts(store: Store, detector: Detector, normal: RowIndices) -> dict[str, float]:
-    """On normal rows of one stretch of time, which the detector never saw."""
-    normal = normal[~np.isnan(store.times[normal])]
-    rows = np.sort(normal[np.argsort(store.times[normal], kind="stable")[:MOST_ROWS]])
-    times, first = store.times[rows], store.hosts[rows]
-    is_pair = all(len(part.groups) in (0, 2) for part in store.files)
-    hosts = np.column_stack([first, store.groups[rows] - first] if is_pair else [first])
-    flagged = detector(_values(store, detector, rows)) > detector.threshold.value
-    alerts = bursts.alerts(times, hosts, flagged, detector.threshold.rate or 0)
-    # An hour without any row is a gap between captures, and no time that was watched.
-    gaps = np.diff(np.sort(times))
-    seconds = gaps[gaps < 3600].sum()
+def count_false_alerts(
+    store: Store, detector: Detector, normal_rows: RowIndices
+) -> dict[str, float]:
+    """Run the detector on the normal rows of one period, which must be unseen in training.
+
+    Return the number of `flows` that were scored, the `seconds` that they cover, the number of
+    flows that were `flagged`, and the number of `alerts`. Rows without a time are left out.
+    """
+    timed_rows = normal_rows[~np.isnan(store.times[normal_rows])]
+    earliest = np.argsort(store.times[timed_rows], kind="stable")[:MAX_ALERT_ROWS]
+    rows = np.sort(timed_rows[earliest])
+    times = store.times[rows]
+    flagged = detector(_read_values(store, detector, rows)) > detector.threshold.value
+    alerts = bursts.alerts(times, _host_hashes(store, rows), flagged, detector.threshold.rate or 0)
+    pauses = np.diff(np.sort(times))
     return {
         "flows": len(rows),
-        "seconds": seconds,
+        "seconds": pauses[pauses < CAPTURE_GAP_SECONDS].sum(),
         "flagged": int(flagged.sum()),
         "alerts": len(alerts),
     }
 
 
-def _values(store: Store, detector: Detector, rows: RowIndices) -> Any:
+def _host_hashes(store: Store, rows: RowIndices) -> NDArray[np.uint64]:
+    """Return a column with each row's first host, and one with its second if groups are pairs."""
+    first_hosts = store.hosts[rows]
+    if all(len(ingested_file.groups) in (0, 2) for ingested_file in store.files):
+        # The hash of a pair is the sum of the hashes of its two hosts.
+        return np.column_stack([first_hosts, store.groups[rows] - first_hosts])
+    return np.column_stack([first_hosts])
+
+
+def _read_values(store: Store, detector: Detector, rows: RowIndices) -> FeatureValues:
+    """Return the detector's features of these rows, with missing cells filled in.
+
+    The rows are read in batches, so that all their other features are never in memory at once.
+    """
     columns = store.columns(detector.preparation.names)
-    pieces = [
-        store.take(some)[:, columns] for some in np.array_split(rows, len(rows) // 100_000 + 1)
-    ]
-    return fill_missing(np.concatenate(pieces), detector.fill)
+    batches = np.array_split(rows, len(rows) // READ_BATCH_ROWS + 1)
+    values = np.concatenate([store.take(batch)[:, columns] for batch in batches])
+    return fill_missing(values, detector.fill)

@@ -1,48 +1,66 @@
-"""Save the detector, with what its tests found."""
+"""Save the detector, together with what its cross-validation found."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from featpop.arrays import FeatureValues
 from featpop.data.splitting.samples import draw_at_most
 from featpop.data.store.datasets import Datasets
-from featpop.detection.adaptation import known_attacks as known
+from featpop.detection.adaptation import known_attacks
 from featpop.detection.file_format import detector_files
 from featpop.seeds import seeded_generator
 from featpop.selection import ListName
-from featpop.studies.popularity.detector.sentences import alerts_in_words, rule_in_words
+from featpop.studies.popularity.detector.sentences import describe_false_alerts, describe_rule
 from featpop.studies.popularity.detector.training import DetectorSettings, DetectorTrainer
-from featpop.studies.popularity.lists import lists_in
+from featpop.studies.popularity.lists import listed_features
 
 
 def save_detector(
     datasets: Datasets,
     lists: pd.DataFrame,
-    lead: ListName,
+    lead_list: ListName,
     settings: DetectorSettings,
-    model_folds: pd.DataFrame,
-    rule_folds: pd.DataFrame,
-    named: pd.DataFrame,
-    periods: pd.DataFrame,
+    detector_scores: pd.DataFrame,
+    rule_scores: pd.DataFrame,
+    name_counts: pd.DataFrame,
+    false_alert_counts: pd.DataFrame,
 ) -> dict[str, Any]:
-    """The tables are those of `cross_validated`, joined over its jobs. They are published here."""
-    tests: dict[str, Any] = {
-        "detector": model_folds,
-        "rule": rule_folds,
-        "names": named,
-        "false_alerts": periods,
+    """Train the detector on the leading list, and return its `files` and tidy results by name.
+
+    The last four arguments are the tables of `cross_validate_detector`, joined over its jobs. They
+    are returned unchanged, and the detector stores a summary of them in two sentences. If the data
+    allows no detector, there are no `files`, and `rule_text` has no rows.
+    """
+    test_results: dict[str, Any] = {
+        "detector": detector_scores,
+        "rule": rule_scores,
+        "names": name_counts,
+        "false_alerts": false_alert_counts,
     }
-    detector = DetectorTrainer(datasets, settings).detector(lists_in(lists).get(lead, ()))
+    detector = DetectorTrainer(datasets, settings).detector(listed_features(lists, lead_list))
     if not (detector and detector.rule):
-        return tests | {"rule_text": pd.DataFrame({"line": pd.array([], "str")}), "files": {}}
-    rule = replace(detector.rule, record=rule_in_words(rule_folds, model_folds))
-    detector = replace(detector, rule=rule, false_alerts=alerts_in_words(periods))
-    rng, store = seeded_generator(settings.seed, "known attacks"), datasets.store
-    drawn = [draw_at_most(own.attack_rows, known.ROWS, rng) for own in datasets.within().values()]
-    attacks = store.take(np.unique(np.concatenate(drawn)))
-    return tests | {
-        "rule_text": pd.DataFrame({"line": pd.array(rule.lines(), "str")}),
-        "files": detector_files("popularity", detector, store.preparation, attacks),
-    }
+        return test_results | {"rule_text": _rule_text([]), "files": {}}
+
+    rule = replace(detector.rule, record=describe_rule(rule_scores, detector_scores))
+    detector = replace(detector, rule=rule, false_alerts=describe_false_alerts(false_alert_counts))
+    attack_values = _draw_known_attacks(datasets, settings.seed)
+    files = detector_files("popularity", detector, datasets.store.preparation, attack_values)
+    return test_results | {"rule_text": _rule_text(rule.lines()), "files": files}
+
+
+def _rule_text(lines: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame({"line": pd.array(lines, "str")})
+
+
+def _draw_known_attacks(datasets: Datasets, seed: int) -> FeatureValues:
+    """Return all features of some rows of each attack, which `featpop adapt` needs."""
+    rng = seeded_generator(seed, "known attacks")
+    drawn_rows = [
+        draw_at_most(dataset.attack_rows, known_attacks.ROWS, rng)
+        for dataset in datasets.within().values()
+    ]
+    return datasets.store.take(np.unique(np.concatenate(drawn_rows)))

@@ -1,38 +1,60 @@
-"""The sentences on held-out tests that both the report and the saved detector hold."""
+"""Summarise the detector's cross-validation, both for the report and for the saved detector."""
 
 import pandas as pd
 from scipy.special import gammaincinv
 
 from featpop.phrases import count, span
 
-
-def on_hardest_split(folds: pd.DataFrame, by: pd.DataFrame) -> pd.DataFrame:
-    """Each dataset's means, on the kind of split where the recall in `by` is lowest."""
-    lowest = by.groupby(["dataset", "split"])["recall"].mean().dropna().sort_values(kind="stable")
-    means = folds.groupby(["dataset", "split"])[["recall", "false_alarms"]].mean()
-    return means.loc[lowest.groupby("dataset").head(1).index].reset_index()
+SECONDS_PER_HOUR = 3600
+SECONDS_PER_DAY = 86400
 
 
-def rule_in_words(rule: pd.DataFrame, model: pd.DataFrame) -> str:
-    """A sentence that compares the rule with the model, from their cross-validation tables."""
-    ours, theirs = (
-        f"{span(own['recall'], '.0%')} at {span(own['false_alarms'], '.1%')} false alarms"
-        for own in (on_hardest_split(folds, by=model) for folds in (rule, model))
-    )
-    return f"Of each attack's held-out rows, rules learned so catch {ours}; the model {theirs}."
+def means_on_hardest_split(scores: pd.DataFrame, detector_scores: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each dataset, with the mean `recall` and `false_alarms` of `scores`.
 
-
-def alerts_in_words(periods: pd.DataFrame) -> str:
+    The means are over one kind of `split`: that on which `detector_scores` has the lowest mean
+    recall. The detector and its rule are thus compared on the same test rows.
     """
-    >>> alerts_in_words(pd.DataFrame({"seconds": [7200], "flagged": [90], "alerts": [1]}))[:86]
-    'On 2.0 hours of held-out normal traffic, 90 false alarms made 1 false alert: 12.0 a da'
+    keys = ["dataset", "split"]
+    detector_recall = detector_scores.groupby(keys)["recall"].mean().dropna()
+    hardest = detector_recall.sort_values(kind="stable").groupby("dataset").head(1).index
+    means = scores.groupby(keys)[["recall", "false_alarms"]].mean()
+    return means.loc[hardest].reset_index()
+
+
+def describe_rule(rule_scores: pd.DataFrame, detector_scores: pd.DataFrame) -> str:
+    """Return a sentence that compares the rule with the model, from their scores on each fold."""
+
+    def performance(scores: pd.DataFrame) -> str:
+        means = means_on_hardest_split(scores, detector_scores)
+        return (
+            f"{span(means['recall'], '.0%')} at {span(means['false_alarms'], '.1%')} false alarms"
+        )
+
+    return (
+        f"Of each attack's held-out rows, rules learned so catch {performance(rule_scores)};"
+        f" the model {performance(detector_scores)}."
+    )
+
+
+def describe_false_alerts(periods: pd.DataFrame) -> str:
+    """Return a sentence on the false alerts per day, or "" if the periods cover no time.
+
+    `periods` is the tidy result `false_alerts`.
+
+    >>> periods = pd.DataFrame({"seconds": [7200], "flagged": [90], "alerts": [1]})
+    >>> print(describe_false_alerts(periods))  # doctest: +NORMALIZE_WHITESPACE
+    On 2.0 hours of held-out normal traffic, 90 false alarms made 1 false alert:
+    12.0 a day, and with 95% confidence under 57.
     """
     seconds, flagged, alerts = periods[["seconds", "flagged", "alerts"]].sum()
     if not seconds:
         return ""
-    rate, most = (n * 86400 / seconds for n in (alerts, gammaincinv(alerts + 1, 0.95)))
+    per_day = alerts * SECONDS_PER_DAY / seconds
+    # This is the one-sided 95% upper bound on the mean of a Poisson count.
+    max_per_day = gammaincinv(alerts + 1, 0.95) * SECONDS_PER_DAY / seconds
     return (
-        f"On {seconds / 3600:,.1f} hours of held-out normal traffic,"
+        f"On {seconds / SECONDS_PER_HOUR:,.1f} hours of held-out normal traffic,"
         f" {count(int(flagged), 'false alarm')} made {count(int(alerts), 'false alert')}:"
-        f" {rate:,.1f} a day, and with 95% confidence under {most:,.0f}."
+        f" {per_day:,.1f} a day, and with 95% confidence under {max_per_day:,.0f}."
     )

@@ -1,8 +1,8 @@
-"""How well the saved detector does at its own threshold, in cross-validation and on test files."""
+"""Test the detector and its rule at their own thresholds, by cross-validation and on test files."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,128 +15,179 @@ from featpop.data.store.datasets import Dataset, Datasets
 from featpop.data.store.protocols import by_test_files
 from featpop.detection.detector import Detector
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
+from featpop.learners.model import Model
 from featpop.seeds import seeded_generator
 from featpop.selection import ListName
 from featpop.selection.pools import ALL, Scope
-from featpop.studies.popularity.detector.deployment import false_alerts, names_given
+from featpop.studies.popularity.detector.deployment import count_correct_names, count_false_alerts
 from featpop.studies.popularity.detector.training import DetectorSettings, DetectorTrainer
-from featpop.studies.popularity.lists import lists_in
+from featpop.studies.popularity.lists import listed_features
 
-TRAININGS = 10
-"""How many seeds are tried on the test files, where recall varies by seed. The first is saved."""
-DRIFT_ROWS = 200_000
+TEST_FILE_REPEATS = 10
+"""The number of trainings that are tested on the test files, since recall there varies by seed.
+
+The first of them is the saved detector.
+"""
+MAX_DRIFT_ROWS = 200_000
+"""The most rows of the test files on which drift is measured."""
 
 
-def cross_validated(
+def cross_validate_detector(
     datasets: Datasets,
     splits: Splits,
     lists: pd.DataFrame,
-    lead: ListName,
+    lead_list: ListName,
     settings: DetectorSettings,
     batch: int = 0,
     batches: int = 1,
 ) -> dict[str, pd.DataFrame]:
-    """On the first repeat. Under `nested`, each fold has the list of its training rows.
+    """Train and test a detector and a rule on each fold of the first repeat.
 
-    The folds are shared out among `batches` jobs, of which this is number `batch`.
+    Under the nested protocol, each fold uses the list that was selected on its training rows. The
+    folds are divided among `batches` jobs, of which this is number `batch`.
+
+    Return four tables by name. `detector` and `rule` have a row of metrics for each dataset and
+    fold. `names` counts the correctly named attack rows, and `false_alerts` the alerts on later
+    normal traffic.
     """
-    first = splits.where(repeat=0)
-    recipe, store = DetectorTrainer(datasets, settings), datasets.store
-    fitted: dict[Split, Detector] = {}
+    trainer = DetectorTrainer(datasets, settings)
+    detectors: dict[Split, Detector] = {}
+
+    def fit_and_keep(split: Split, sample: Sample, seed: int) -> Detector | Model:
+        detector = trainer.fit(sample, seed)
+        if isinstance(detector, Detector) and datasets.normal:
+            detectors[split] = trainer.with_attack_classifier(detector, sample, seed)
+        return detector
 
     def candidates(split: Split) -> list[Candidate]:
-        def fit(sample: Sample, seed: int) -> Any:
-            if isinstance(found := recipe.fit(sample, seed), Detector) and datasets.normal:
-                fitted[split] = recipe.with_names(found, sample, seed)
-            return found
-
         scope = Scope.of(split) if split.tags["protocol"] == "nested" else ALL
-        features, fits = (
-            lists_in(lists, scope).get(lead, ()),
-            {"detector": fit, "rule": recipe.fit_rule},
-        )
-        return [Candidate({"table": name}, own, features) for name, own in fits.items()]
+        features = listed_features(lists, lead_list, scope)
+        return [
+            Candidate({"table": "detector"}, partial(fit_and_keep, split), features),
+            Candidate({"table": "rule"}, trainer.fit_rule, features),
+        ]
 
-    scores = _tested(
-        recipe, datasets.within(), first[batch_slice(len(first), batch, batches)], candidates
-    )
-    scores, named, periods = scores.drop(columns=["protocol", "repeat"]), [], []
-    for split, detector in fitted.items():
-        facts = {"split": split.tags["split"], "fold": split.tags["fold"]}
-        named += [facts | row for row in names_given(recipe, detector, split)]
-        if facts["split"] == "time" and are_known(store.hosts):
-            normal = next(iter(datasets.within().values())).normal_rows
-            periods.append(facts | false_alerts(store, detector, normal[split.tests(normal)]))
-    return {name: own.drop(columns="table") for name, own in scores.groupby("table")} | {
-        "names": pd.DataFrame(
-            named, columns=["split", "fold", "dataset", "flagged", "named_right"]
-        ),
-        "false_alerts": pd.DataFrame(
-            periods, columns=["fold", "flows", "seconds", "flagged", "alerts"]
-        ),
+    first_repeat = splits.where(repeat=0)
+    job_splits = first_repeat[batch_slice(len(first_repeat), batch, batches)]
+    scores = _train_and_test(trainer, datasets.within(), job_splits, candidates)
+    scores = scores.drop(columns=["protocol", "repeat"])
+    tables = {name: rows.drop(columns="table") for name, rows in scores.groupby("table")}
+    return tables | {
+        "names": _names_table(datasets, detectors, settings.seed),
+        "false_alerts": _false_alerts_table(datasets, detectors),
     }
 
 
-def held_out(
+def validate_on_test_files(
     datasets: Datasets,
     lists: pd.DataFrame,
-    lead: ListName,
+    lead_list: ListName,
     settings: DetectorSettings,
-    others: Sequence[str] = (),
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The saved detector's figures on the test files, those of every training, and the drift.
+    other_list_names: Sequence[str] = (),
+) -> dict[str, pd.DataFrame]:
+    """Test the saved detector and its rule on the test files.
 
-    Detectors are trained alike on all features, and on the lists that `others` names.
+    For comparison, detectors are trained in the same way on all features and on the other lists.
+
+    Return three tables by name. `held_out_repeats` has a row of metrics for each list, dataset and
+    training, and `held_out` the rows of the first training. `drift` has the features in which the
+    test files lie far from the training rows.
     """
-    recipe, store, listed = (
-        DetectorTrainer(datasets, settings),
-        datasets.store,
-        lists_in(lists).get(lead, ()),
-    )
-    compared = {"all": None, lead.method: listed}
-    compared |= {name: lists_in(lists).get(ListName(name), ()) for name in others}
+    trainer = DetectorTrainer(datasets, settings)
+    lead_features = listed_features(lists, lead_list)
     candidates = [
-        Candidate({"method": name}, recipe.fit, features) for name, features in compared.items()
+        Candidate({"method": "all"}, trainer.fit),
+        Candidate({"method": lead_list.method}, trainer.fit, lead_features),
+        *(
+            Candidate({"method": name}, trainer.fit, listed_features(lists, ListName(name)))
+            for name in other_list_names
+        ),
+        Candidate({"method": "rule"}, trainer.fit_rule, lead_features),
     ]
-    candidates.append(Candidate({"method": "rule"}, recipe.fit_rule, listed))
-    split = by_test_files(store)
-    splits = [replace(split, tags={"repeat": repeat}) for repeat in range(TRAININGS)]
-    every = _tested(recipe, datasets.within(test_files=True), splits, lambda _: candidates)
-    every = every[["method", *every.columns.drop("method")]]
-
-    far = {}
-    if detector := recipe.detector(listed):
-        rows = np.arange(store.training_rows, len(store))
-        rows = np.sort(draw_at_most(rows, DRIFT_ROWS, seeded_generator(settings.seed, "drift")))
-        values = fill_missing(store.take(rows)[:, store.columns(listed)], detector.fill)
-        far = detector.far(detector.reference.count(values))
-    drift = pd.DataFrame({"feature": pd.Series(list(far), dtype=str), "share": list(far.values())})
-    return every.query("repeat == 0").drop(columns="repeat"), every, drift
+    split = by_test_files(datasets.store)
+    splits = [replace(split, tags={"repeat": repeat}) for repeat in range(TEST_FILE_REPEATS)]
+    test_datasets = datasets.within(test_files=True)
+    scores = _train_and_test(trainer, test_datasets, splits, lambda _: candidates)
+    scores = scores[["method", *scores.columns.drop("method")]]
+    return {
+        "held_out": scores.query("repeat == 0").drop(columns="repeat"),
+        "held_out_repeats": scores,
+        "drift": _drift_table(trainer, lead_features),
+    }
 
 
-def _tested(
-    recipe: DetectorTrainer,
-    tests: Mapping[str, Dataset],
+def _train_and_test(
+    trainer: DetectorTrainer,
+    test_datasets: Mapping[str, Dataset],
     splits: Sequence[Split],
     candidates: Callable[[Split], Sequence[Candidate]],
 ) -> pd.DataFrame:
-    """Without a normal class no one detector can serve, so each dataset gets its own."""
-    within = recipe.datasets.within()
+    """Return a row of metrics for each split, test dataset and candidate.
 
+    All datasets share one model for all attacks. Without a normal class, no single model can serve
+    them all, so each dataset gets its own.
+    """
+    training_datasets = trainer.datasets.within()
+
+    # Datasets share their models only if `cross_validate` gets the very same sample for them.
     @lru_cache(maxsize=1)
-    def drawn(names: tuple[str, ...], split: Split) -> tuple[Sample, int]:
-        return recipe.draw([within[name] for name in names], split)
+    def draw(names: tuple[str, ...], split: Split) -> tuple[Sample, int]:
+        return trainer.draw([training_datasets[name] for name in names], split)
 
-    def training(name: str, split: Split) -> tuple[Sample, int]:
-        return drawn(tuple(within) if recipe.datasets.normal else (name,), split)
+    def training_rows(name: str, split: Split) -> tuple[Sample, int]:
+        return draw(tuple(training_datasets) if trainer.datasets.normal else (name,), split)
 
-    def measure(trial: Trial) -> dict[str, Any]:
-        assert trial.counts
-        curve = trial.counts.tally.curve()
-        rates, sizes = (
-            curve.confusion().rates(),
-            {"attack_rows": curve.attacks, "normal_rows": curve.normals},
-        )
-        return sizes | {"recall": rates["recall"], "false_alarms": rates["fpr"]} | curve.metrics()
+    return cross_validate(test_datasets, splits, candidates, training_rows, _measure)
 
-    return cross_validate(tests, splits, candidates, training, measure)
+
+def _measure(trial: Trial) -> dict[str, Any]:
+    """Return a trial's test rows, its rates at its own threshold, and its ranking metrics."""
+    assert trial.counts
+    curve = trial.counts.tally.curve()
+    rates = curve.confusion().rates()
+    return {
+        "attack_rows": curve.attacks,
+        "normal_rows": curve.normals,
+        "recall": rates["recall"],
+        "false_alarms": rates["fpr"],
+        **curve.metrics(),
+    }
+
+
+def _names_table(
+    datasets: Datasets, detectors: Mapping[Split, Detector], seed: int
+) -> pd.DataFrame:
+    """Count the flagged and the correctly named attack rows, for each split and dataset."""
+    rows = []
+    for split, detector in detectors.items():
+        tags = {"split": split.tags["split"], "fold": split.tags["fold"]}
+        rows += [tags | counts for counts in count_correct_names(datasets, detector, split, seed)]
+    return pd.DataFrame(rows, columns=["split", "fold", "dataset", "flagged", "named_right"])
+
+
+def _false_alerts_table(datasets: Datasets, detectors: Mapping[Split, Detector]) -> pd.DataFrame:
+    """Count the false alerts on each fold that tests later traffic, if the hosts are known."""
+    rows = []
+    for split, detector in detectors.items():
+        if split.tags["split"] == "time" and are_known(datasets.store.hosts):
+            # All datasets have the same normal rows.
+            normal_rows = next(iter(datasets.within().values())).normal_rows
+            test_rows = normal_rows[split.tests(normal_rows)]
+            counts = count_false_alerts(datasets.store, detector, test_rows)
+            rows.append({"fold": split.tags["fold"], **counts})
+    return pd.DataFrame(rows, columns=["fold", "flows", "seconds", "flagged", "alerts"])
+
+
+def _drift_table(trainer: DetectorTrainer, features: Sequence[str]) -> pd.DataFrame:
+    """Return the detector's drifting features, each with the share of test rows that differ."""
+    store = trainer.datasets.store
+    shares = {}
+    if detector := trainer.detector(features):
+        rng = seeded_generator(trainer.settings.seed, "drift")
+        test_rows = np.arange(store.training_rows, len(store))
+        drawn_rows = np.sort(draw_at_most(test_rows, MAX_DRIFT_ROWS, rng))
+        values = fill_missing(store.take(drawn_rows)[:, store.columns(features)], detector.fill)
+        shares = detector.far(detector.reference.count(values))
+    return pd.DataFrame(
+        {"feature": pd.Series(list(shares), dtype=str), "share": list(shares.values())}
+    )

@@ -1,1 +1,1 @@
-"""The study's part of the report: its answer, figures and methods paragraph."""
+"""The study's section of the report: its answer, tables, figures and methods paragraph."""

@@ -1,4 +1,4 @@
-"""What the study's figures are figures for: the hosts and episodes behind each attack."""
+"""Say what the study's results cover: the hosts and episodes behind each attack."""
 
 from collections.abc import Iterator
 
@@ -7,100 +7,115 @@ import pandas as pd
 from featpop.phrases import count, names, span
 from featpop.studies.popularity.report.results import PopularityResults
 
-NAMED = 4
+MAX_NAMED_ATTACKS = 4
 """With more attacks than this, the sentences give ranges, and the table gives each."""
 
 
-def tested_on(results: PopularityResults) -> str:
-    """The end of the headline."""
-    tests = results.table("evaluation", protocol=results.settings.lead_protocol)
-    datasets = tests[tests["split"] != "rows"].groupby("split")["dataset"].nunique()
-    if datasets.empty:
+def tested_on_phrase(results: PopularityResults) -> str:
+    """Return the end of the headline, which names the kinds of split that tested the attacks."""
+    scores = results.table("evaluation", protocol=results.settings.lead_protocol)
+    datasets_per_kind = scores[scores["split"] != "rows"].groupby("split")["dataset"].nunique()
+    if datasets_per_kind.empty:
         return "on random rows of this capture"
-    if (datasets == len(results.datasets)).all():
-        return "also on " + " and on ".join(map(results.split_words, datasets.index))
+    if (datasets_per_kind == len(results.datasets)).all():
+        return "also on " + " and on ".join(map(results.split_words, datasets_per_kind.index))
     return "in the hardest test that each allows"
 
 
-def scope(results: PopularityResults) -> Iterator[str]:
-    behind = results.table("data/groups").set_index("dataset").loc[results.datasets]
-    (group, groups), known = results.group_words, behind.notna().any()
+def coverage_sentences(results: PopularityResults) -> Iterator[str]:
+    """Yield one paragraph on the attacks' groups and episodes, and on what was not tested."""
+    counts = results.table("data/groups").set_index("dataset").loc[results.datasets]
+    (group, groups), is_known = results.group_words, counts.notna().any()
     sentences = []
-    if known["groups"] or known["episodes"]:
-        sentences.append(_counts(behind, group, groups))
-    if len(single := behind.index[behind["groups"].eq(1).fillna(False)]):
+    if is_known["groups"] or is_known["episodes"]:
+        sentences.append(_counts_sentence(counts, group, groups))
+    if len(single_source := counts.index[counts["groups"].eq(1).fillna(False)]):
         sentences.append(
-            f"{_these(results, single)} from one {group}, so nothing shows that another"
-            " attacker would be caught."
+            f"{_attacks_come_phrase(results, single_source)} from one {group}, so nothing shows"
+            " that another attacker would be caught."
         )
-    later = behind.index.isin(results.table("evaluation", split="time")["dataset"])
-    if len(timed := behind.index[behind["episodes"].notna() & ~later]):
-        sentences.append(f"Nothing was tested on later traffic for {results.which(timed)}.")
-    if len(single := behind.index[behind["episodes"].eq(1).fillna(False) & later]):
+    is_tested_later = counts.index.isin(results.table("evaluation", split="time")["dataset"])
+    if len(untested_later := counts.index[counts["episodes"].notna() & ~is_tested_later]):
         sentences.append(
-            f"{_these(results, single)} from one episode, so later traffic is only the"
-            " rest of that episode."
+            f"Nothing was tested on later traffic for {results.dataset_words(untested_later)}."
+        )
+    if len(single_source := counts.index[counts["episodes"].eq(1).fillna(False) & is_tested_later]):
+        sentences.append(
+            f"{_attacks_come_phrase(results, single_source)} from one episode, so later traffic"
+            " is only the rest of that episode."
         )
     lacking = {"groups": "addresses", "episodes": "times"}
-    for missing, of in behind[list(lacking)].isna().groupby(list(lacking)):
-        if what := [
+    for missing, affected in counts[list(lacking)].isna().groupby(list(lacking)):
+        if absent := [
             word for word, is_missing in zip(lacking.values(), missing, strict=True) if is_missing
         ]:
             subject = (
                 "The data has"
-                if len(of) == len(behind)
-                else f"The rows of {names(of.index, NAMED)} have"
+                if len(affected) == len(counts)
+                else f"The rows of {names(affected.index, MAX_NAMED_ATTACKS)} have"
             )
-            untested = ["other hosts" if word == "addresses" else "later traffic" for word in what]
+            untested = [
+                "other hosts" if word == "addresses" else "later traffic" for word in absent
+            ]
             sentences.append(
-                f"{subject} no {' or '.join(what)},"
+                f"{subject} no {' or '.join(absent)},"
                 f" so nothing was tested on {' or '.join(untested)}."
             )
-    column = next((part.time for part in results.store.files if part.time), None)
-    if column and not known["episodes"]:
-        sentences.append(f"The column {column} holds no readable times.")
-    if not known["groups"] and not known["episodes"]:
+    time_column = next((file.time for file in results.store.files if file.time), None)
+    if time_column and not is_known["episodes"]:
+        sentences.append(f"The column {time_column} holds no readable times.")
+    if not is_known["groups"] and not is_known["episodes"]:
         sentences.append(
             "Rows of one conversation then count as independent, which flatters every figure."
         )
     yield " ".join(sentences)
 
 
-def levels(results: PopularityResults) -> str:
-    """The levels at which features were screened, in words, such as `among rows and episodes`."""
-    tested = results.table("screen").groupby("dataset")["levels"].first()
+def screen_levels_phrase(results: PopularityResults) -> str:
+    """Return the levels at which features were screened, such as `among rows and episodes`."""
+    levels_by_dataset = results.table("screen").groupby("dataset")["levels"].first()
     words = {"groups": results.group_words[1], "episodes": "episodes"}
-    found = ["rows"]
+    phrases = ["rows"]
     for level, word in words.items():
-        if len(some := tested.index[tested.str.contains(level)]):
-            found.append(
+        if len(datasets := levels_by_dataset.index[levels_by_dataset.str.contains(level)]):
+            phrases.append(
                 word
                 + (
-                    f" (for {len(some)} of the {len(tested)} attacks)"
-                    if len(some) < len(tested)
+                    f" (for {len(datasets)} of the {len(levels_by_dataset)} attacks)"
+                    if len(datasets) < len(levels_by_dataset)
                     else ""
                 )
             )
-    return "among " + names(found) + " only" * (len(found) == 1)
+    return "among rows only" if len(phrases) == 1 else f"among {names(phrases)}"
 
 
-def _counts(behind: pd.DataFrame, group: str, groups: str) -> str:
-    def of(rows: pd.DataFrame) -> str:
+def _counts_sentence(counts: pd.DataFrame, group: str, groups: str) -> str:
+    """Return a sentence on how many groups and episodes each attack comes from.
+
+    `counts` is the table `data/groups`, indexed by dataset. `group` and `groups` are the singular
+    and the plural of the word for a group.
+    """
+
+    def describe(rows: pd.DataFrame) -> str:
         kinds = (("groups", group, groups), ("episodes", "episode", "episodes"))
-        found = [(rows[column].dropna(), one, many) for column, one, many in kinds]
+        counted = [(rows[column].dropna(), singular, plural) for column, singular, plural in kinds]
         return " in ".join(
-            f"{span(n, ',d')} {one if n.max() == 1 else many}" for n, one, many in found if len(n)
+            f"{span(n, ',d')} {singular if n.max() == 1 else plural}"
+            for n, singular, plural in counted
+            if len(n)
         )
 
-    if len(behind) > NAMED:
-        return f"Each attack comes from {of(behind)}; the table has the counts."
-    each = (
-        f"{name} comes from {of(behind.loc[[name]])}" for name in behind.dropna(how="all").index
+    if len(counts) > MAX_NAMED_ATTACKS:
+        return f"Each attack comes from {describe(counts)}; the table has the counts."
+    clauses = (
+        f"{name} comes from {describe(counts.loc[[name]])}"
+        for name in counts.dropna(how="all").index
     )
-    return f"{'; '.join(each)}."
+    return f"{'; '.join(clauses)}."
 
 
-def _these(results: PopularityResults, datasets: pd.Index) -> str:
-    if len(datasets) > NAMED:
+def _attacks_come_phrase(results: PopularityResults, datasets: pd.Index) -> str:
+    """Return these attacks as the subject of the verb "come", such as `bf and sql come`."""
+    if len(datasets) > MAX_NAMED_ATTACKS:
         return f"{len(datasets)} of the {count(len(results.datasets), 'attack')} come"
     return f"{names(datasets)} {'comes' if len(datasets) == 1 else 'come'}"

@@ -1,4 +1,4 @@
-"""The tables and figures of the study, by the job that writes them."""
+"""Name the tables and figures that each of the study's jobs writes, from the config alone."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from featpop.studies.popularity.settings import Popularity
 
 STUDY = "popularity"
 NO_LIST = "No feature was selected, so there is nothing to show here."
+ONE_FEATURE = "The data has only one feature, so there is no shorter list to compare."
 
 
 def paper_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverables:
@@ -28,7 +29,10 @@ def further_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverable
     tables += [f"comparison_{protocol}" for protocol in sorted(settings.protocols)]
     optional = ["peers", "controls", "unseen", "traits", "giveaways", "published"]
     optional += ["held_out", "rule", "detector"]
-    (tables if len(datasets) > 1 else optional).append("families")
+    if len(datasets) > 1:
+        tables.append("families")
+    else:
+        optional.append("families")
     if settings.lead_method != "paper":
         tables += ["shortlist", "detection"]
     if "calibrated" in settings.methods:
@@ -39,7 +43,7 @@ def further_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverable
         tables.append("flattery")
     if settings.baselines:
         tables += ["baselines", "baseline_tests"]
-    if settings.others:
+    if settings.other_list_names:
         tables.append("lists")
     return Deliverables(
         STUDY,
@@ -62,22 +66,27 @@ def list_figures(settings: Popularity, datasets: Sequence[str]) -> Deliverables:
 
 
 def score_figures(settings: Popularity) -> Deliverables:
-    """List the figures of how well the lists detect."""
+    """List the figures of how well the lists detect the attacks."""
     figures = ["auc", "roc", "precision_recall"]
     if "nested" in settings.protocols and "shortlist" in settings.methods:
         figures.append("curve")
     if len(settings.top_n) > 1:
         figures.append("top_n")
-    one_feature = "The data has only one feature, so there is no shorter list to compare."
-    return Deliverables(STUDY, figures=figures, if_empty={"curve": one_feature})
+    return Deliverables(STUDY, figures=figures, if_empty={"curve": ONE_FEATURE})
+
+
+def ranker_kind(ranker: str) -> str:
+    """Return `filter` or `model` for one of the paper's rankers, and `other` for any other one."""
+    return RANKERS.get(Component.of(ranker).source, "other")
 
 
 def _vote_tables(settings: Popularity, datasets: Sequence[str]) -> list[str]:
-    kinds = sorted({RANKERS.get(Component.of(name).source, "other") for name in settings.rankers})
+    """Return the names of one vote's tables of rankings, lists and similarities."""
+    kinds = sorted({ranker_kind(ranker) for ranker in settings.rankers})
     return [
         "agreement_first",
         "agreement",
-        *(f"popularity_fst{level}" for level in settings.fst_a),
-        *(f"similarity_fst{level}" for level in settings.fst_a),
+        *(f"popularity_fst{fst_a}" for fst_a in settings.fst_a),
+        *(f"similarity_fst{fst_a}" for fst_a in settings.fst_a),
         *(f"top_{kind}_{slug(dataset)}" for dataset in datasets for kind in kinds),
     ]

@@ -1,14 +1,19 @@
-"""The figures of the lists and their features. Those of their scores are in `score_figures`."""
+"""Draw the figures of the lists and their features. `score_figures` draws those of their scores.
 
-from collections.abc import Iterator, Sequence
+The function for each figure returns None if the results leave it nothing to show.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, NullLocator, PercentFormatter
 from scipy.cluster import hierarchy
 
+from featpop.data.splitting.samples import Sample
 from featpop.report.deliverables import Deliverables
 from featpop.report.figures import (
     ACCENT,
@@ -26,66 +31,70 @@ from featpop.selection.families import ALIKE, square, tree
 from featpop.selection.pools import Pool
 from featpop.studies.popularity.report.results import PopularityResults
 
-MOST_FEATURES = 24
+MAX_FEATURES = 24
+"""The most features that the figures `votes` and `chance` show."""
+MAX_DISTRIBUTIONS = 12
+"""The most features that the figure `distributions` shows."""
+MAX_CATEGORIES = 8
+"""The most categories that are shown of one feature."""
+MIN_LABELLED_SHARE = 0.12
+"""A category's bar has room for a label only if it holds more than this share of a class's rows."""
+NORMAL_CLASS = "(normal)"
 
 
 def figures_section(
     results: PopularityResults, pools: Sequence[Pool], deliverables: Deliverables
 ) -> dict[str, Any]:
-    return publish(results, deliverables, "Popular features", drawings=figures(results, pools))
+    """Return the report's `section` on the selected features, and the `files` of its figures."""
+    return publish(results, deliverables, "Popular features", drawings=_drawings(results, pools))
 
 
-def figures(results: PopularityResults, pools: Sequence[Pool]) -> Iterator[Drawing]:
-    for drawing in (_votes, _chance, _similarity):
-        yield from drawing(results)
-    yield from _distributions(results, pools)
+def _drawings(results: PopularityResults, pools: Sequence[Pool]) -> Iterator[Drawing]:
+    """Yield the figures. As a generator, this runs only once featpop's plotting style is set."""
+    for draw in (_draw_votes, _draw_chance, _draw_similarity):
+        if drawing := draw(results):
+            yield drawing
+    if drawing := _draw_distributions(results, pools):
+        yield drawing
 
 
-def _votes(results: PopularityResults) -> Iterator[Drawing]:
-    method, rankers = results.settings.lead_vote, len(results.settings.rankers)
+def _draw_votes(results: PopularityResults) -> Drawing | None:
+    """Draw a heat map of how many rankers list each feature for each dataset."""
+    method = results.settings.lead_vote
+    n_rankers = len(results.settings.rankers)
     votes = results.table("rankings", method=method).pivot_table(
-        "listed", "feature", "dataset", "sum"
+        values="listed", index="feature", columns="dataset", aggfunc="sum"
     )
     totals = votes.sum(axis=1).sort_values(ascending=False, kind="stable")
-    votes = votes.loc[totals.index[totals > 0][:MOST_FEATURES], results.datasets]
+    votes = votes.loc[totals.index[totals > 0][:MAX_FEATURES], results.datasets]
     if votes.empty:
-        return
+        return None
     figure = canvas(0.8 + 0.13 * len(votes), PAGE if len(results.datasets) > 12 else COLUMN)
-    axes = figure.subplots()
-    sns.heatmap(
-        votes, annot=True, cmap="Blues", vmin=0, vmax=rankers, cbar=False, linewidths=1, ax=axes
-    )
-    axes.set(xlabel=None, ylabel=None)
-    axes.set_yticks(np.arange(len(votes)) + 0.5, votes.index, rotation=0)
-    axes.set_xticks(np.arange(votes.shape[1]) + 0.5, votes.columns, rotation=35, ha="right")
+    _plot_heat_map(figure.subplots(), votes, vmax=n_rankers, linewidths=1)
     caption = (
-        f"How many of the {rankers} rankers list each feature for each dataset ({method} method)."
+        f"How many of the {n_rankers} rankers list each feature for each dataset ({method} method)."
     )
-    yield Drawing("votes", "Votes", caption, figure)
+    return Drawing("votes", "Votes", caption, figure)
 
 
-def _chance(results: PopularityResults) -> Iterator[Drawing]:
-    lists = [results.loosest(method) for method in results.settings.methods]
-    rates = {results.title(name).replace(" ", "\n", 1): results.rates(name) for name in lists}
-    ranked = (
-        pd.concat(rates.values())
-        .groupby("feature")["rate"]
-        .sum()
-        .sort_values(ascending=False, kind="stable")
-    )
-    if ranked.empty:
-        return
-    features = ranked.index[:MOST_FEATURES]
-    figure, grid = panels(list(rates), 0.7 + 0.13 * len(features), columns=3, sharey=True)
+def _draw_chance(results: PopularityResults) -> Drawing | None:
+    """Draw, for each method, how often it lists each feature with real and with shuffled labels."""
+    rates_by_title = {}
+    for method in results.settings.methods:
+        name = results.loosest_list(method)
+        two_line_title = results.list_title(name).replace(" ", "\n", 1)
+        rates_by_title[two_line_title] = results.listing_rates(name)
+    total_rates = pd.concat(rates_by_title.values()).groupby("feature")["rate"].sum()
+    if total_rates.empty:
+        return None
+    features = total_rates.sort_values(ascending=False, kind="stable").index[:MAX_FEATURES]
+
+    figure, grid = panels(list(rates_by_title), 0.7 + 0.13 * len(features), columns=3, sharey=True)
     for title, axes in grid.items():
-        own = rates[title].reindex(features, fill_value=0)
-        own = (
-            own.set_axis(["real labels", "shuffled labels"], axis=1)
-            .melt(ignore_index=False)
-            .reset_index()
-        )
+        rates = rates_by_title[title].reindex(features, fill_value=0)
+        rates = rates.rename(columns={"rate": "real labels", "chance_rate": "shuffled labels"})
         sns.barplot(
-            own,
+            rates.melt(ignore_index=False).reset_index(),
             x="value",
             y="feature",
             hue="variable",
@@ -100,106 +109,121 @@ def _chance(results: PopularityResults) -> Iterator[Drawing]:
         f"How often each feature is listed over {results.settings.draws} undersamples. Where the "
         "light bar is long, the method lists the feature whatever the labels say."
     )
-    yield Drawing("chance", "Real against chance", caption, figure)
+    return Drawing("chance", "Real against chance", caption, figure)
 
 
-def _similarity(results: PopularityResults) -> Iterator[Drawing]:
-    name = results.loosest(results.settings.lead_vote)
-    jaccard = square(
-        results.table("similarity", method=name.method, fst_a=name.fst_a), results.datasets
-    )
+def _draw_similarity(results: PopularityResults) -> Drawing | None:
+    """Draw a heat map of how alike the datasets' agreement lists are, beside its dendrogram."""
+    name = results.loosest_list(results.settings.lead_vote)
+    pairs = results.table("similarity", method=name.method, fst_a=name.fst_a)
+    jaccard = square(pairs, results.datasets)
     if len(jaccard) < 2 or jaccard.isna().all(axis=None):
-        return
+        return None
     figure = canvas(1 + 0.22 * len(jaccard), PAGE if len(jaccard) > 6 else COLUMN)
-    cells, branches = figure.subplots(1, 2, width_ratios=[3, 1])
-    order = hierarchy.dendrogram(
+    heat_map_axes, tree_axes = figure.subplots(1, 2, width_ratios=[3, 1])
+    dendrogram = hierarchy.dendrogram(
         tree(jaccard),
         orientation="right",
         no_labels=True,
         link_color_func=lambda _: ACCENT,
-        ax=branches,
-    )["leaves"][::-1]
-    branches.axvline(1 - ALIKE, color=WARM, linestyle="--")
-    branches.set(xlim=(0, 1.03), xlabel="1 - similarity")
-    branches.grid(False)
-    ordered = jaccard.iloc[order, order]
-    sns.heatmap(
-        ordered,
-        annot=True,
-        fmt=".2f",
-        cmap="Blues",
-        vmin=0,
-        vmax=1,
-        cbar=False,
-        annot_kws={"size": 6},
-        ax=cells,
+        ax=tree_axes,
     )
-    cells.set(xlabel=None, ylabel=None)
-    cells.set_yticks(np.arange(len(order)) + 0.5, ordered.index, rotation=0)
-    cells.set_xticks(np.arange(len(order)) + 0.5, ordered.index, rotation=35, ha="right")
+    tree_axes.axvline(1 - ALIKE, color=WARM, linestyle="--")
+    tree_axes.set(xlim=(0, 1.03), xlabel="1 - similarity")
+    tree_axes.grid(False)
+    # The dendrogram's leaves run from the bottom up, and the heat map's rows from the top down.
+    order = dendrogram["leaves"][::-1]
+    ordered = jaccard.iloc[order, order]
+    _plot_heat_map(heat_map_axes, ordered, vmax=1, fmt=".2f", annot_kws={"size": 6})
     caption = (
         f"Jaccard similarity of the {name.method} agreement lists; blank where one is empty."
         " Datasets that join left of the dashed line are a family."
     )
-    yield Drawing("similarity", "Which attacks are alike", caption, figure)
+    return Drawing("similarity", "Which attacks are alike", caption, figure)
 
 
-def _distributions(results: PopularityResults, pools: Sequence[Pool]) -> Iterator[Drawing]:
-    features = results.features(results.lead)[:12] if results.lead.method != "paper" else []
+def _plot_heat_map(axes: Axes, table: pd.DataFrame, **options: Any) -> None:
+    """Plot a table with a number in each cell, and a label on every row and column."""
+    sns.heatmap(table, annot=True, cmap="Blues", vmin=0, cbar=False, ax=axes, **options)
+    axes.set(xlabel=None, ylabel=None)
+    axes.set_yticks(np.arange(len(table.index)) + 0.5, table.index, rotation=0)
+    axes.set_xticks(np.arange(len(table.columns)) + 0.5, table.columns, rotation=35, ha="right")
+
+
+def _draw_distributions(results: PopularityResults, pools: Sequence[Pool]) -> Drawing | None:
+    """Draw a panel for each feature of the leading list, with its values in each class."""
+    if results.lead_list.method == "paper":
+        return None
+    features = results.features(results.lead_list)[:MAX_DISTRIBUTIONS]
     if not features:
-        return
-    samples = {pool.dataset: pool.sample for pool in pools}
-    classes = {name: samples[name][samples[name].attack] for name in results.datasets}
-    if results.config["data"]["normal"]:
-        classes = {"(normal)": pools[0].sample[~pools[0].sample.attack]} | classes
-    colours = {name: GREY if name == "(normal)" else ACCENT for name in classes}
-    figure, grid = panels(features, 0.6 + 0.12 * len(classes), sharey=True)
+        return None
+    samples = _samples_by_class(results, pools)
+    figure, grid = panels(features, 0.6 + 0.12 * len(samples), sharey=True)
     for feature, axes in zip(features, grid.values(), strict=True):
         column = results.store.features.index(feature)
         values = pd.concat(
-            pd.DataFrame({"class": n, "value": s.values[:, column]}) for n, s in classes.items()
+            pd.DataFrame({"class": name, "value": sample.values[:, column]})
+            for name, sample in samples.items()
         )
         if categories := results.store.coding.features[column].categories:
-            shares = (
-                values.groupby("class")["value"].value_counts(normalize=True).unstack(fill_value=0)
-            )
-            shares = shares.loc[list(classes), shares.sum().nlargest(8).index]
-            left = np.zeros(len(shares))
-            for code, colour in zip(shares, sns.color_palette("pastel"), strict=False):
-                label = categories[int(code)][:16] or "(missing)"
-                bars = axes.barh(list(shares.index), shares[code], left=left, color=colour)
-                axes.bar_label(
-                    bars,
-                    [label * (share > 0.12) for share in shares[code]],
-                    label_type="center",
-                    size=5,
-                )
-                left += shares[code].to_numpy()
-            axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5))
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
-            continue
-        sns.boxplot(
-            values.reset_index(),
-            x="value",
-            y="class",
-            hue="class",
-            palette=colours,
-            whis=(5, 95),
-            showfliers=False,
-            fill=False,
-            legend=False,
-            ax=axes,
-        )
-        low, high = values.groupby("class")["value"].quantile([0.05, 0.95]).agg(["min", "max"])
-        if low >= 0 and high > 100 * max(low, 1):
-            axes.set_xscale("symlog")
-            axes.set_xlim(-0.3, high * 2)
-            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-            axes.xaxis.set_minor_locator(NullLocator())
-            axes.locator_params("x", numticks=4)
-        axes.set(xlabel=None, ylabel=None)
+            _plot_category_shares(axes, values, list(samples), categories)
+        else:
+            _plot_boxes(axes, values, list(samples))
     caption = (
         "A box holds the middle half of a class's rows, and its whiskers 90%. Wide ranges are on a"
         " log scale."
     )
-    yield Drawing("distributions", "Each feature by class", caption, figure)
+    return Drawing("distributions", "Each feature by class", caption, figure)
+
+
+def _samples_by_class(results: PopularityResults, pools: Sequence[Pool]) -> Mapping[str, Sample]:
+    """Return the pools' rows of the normal class, if there is one, and then of each attack."""
+    pool_samples = {pool.dataset: pool.sample for pool in pools}
+    samples = {}
+    if results.config["data"]["normal"]:
+        samples[NORMAL_CLASS] = pools[0].sample[~pools[0].sample.attack]
+    for dataset in results.datasets:
+        samples[dataset] = pool_samples[dataset][pool_samples[dataset].attack]
+    return samples
+
+
+def _plot_category_shares(
+    axes: Axes, values: pd.DataFrame, classes: list[str], categories: Sequence[str]
+) -> None:
+    """Plot a stacked bar for each class. The column `value` holds positions in `categories`."""
+    shares = values.groupby("class")["value"].value_counts(normalize=True).unstack(fill_value=0)
+    shares = shares.loc[classes, shares.sum().nlargest(MAX_CATEGORIES).index]
+    left_edges = np.zeros(len(shares))
+    for code, colour in zip(shares.columns, sns.color_palette("pastel"), strict=False):
+        category = categories[int(code)][:16] or "(missing)"
+        bars = axes.barh(list(shares.index), shares[code], left=left_edges, color=colour)
+        labels = [category if share > MIN_LABELLED_SHARE else "" for share in shares[code]]
+        axes.bar_label(bars, labels, label_type="center", size=5)
+        left_edges += shares[code].to_numpy()
+    axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _plot_boxes(axes: Axes, values: pd.DataFrame, classes: list[str]) -> None:
+    """Plot a box for each class, on a log scale if the whiskers span a wide range."""
+    sns.boxplot(
+        values.reset_index(),
+        x="value",
+        y="class",
+        hue="class",
+        palette={name: GREY if name == NORMAL_CLASS else ACCENT for name in classes},
+        whis=(5, 95),
+        showfliers=False,
+        fill=False,
+        legend=False,
+        ax=axes,
+    )
+    whisker_ends = values.groupby("class")["value"].quantile([0.05, 0.95])
+    low, high = whisker_ends.agg(["min", "max"])
+    if low >= 0 and high > 100 * max(low, 1):
+        axes.set_xscale("symlog")
+        axes.set_xlim(-0.3, high * 2)
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.locator_params("x", numticks=4)
+    axes.set(xlabel=None, ylabel=None)

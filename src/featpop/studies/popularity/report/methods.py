@@ -1,4 +1,7 @@
-"""A paragraph for a paper's methods section, with this run's own settings."""
+"""Write a paragraph for the methods section of a paper, from this run's settings.
+
+Citations are written as `[@key]`, which `featpop.report.citations` resolves.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,7 +13,7 @@ from featpop.selection.chance.thresholds import ALPHA, shuffles
 from featpop.selection.ranking import RANKER_SHUFFLES
 from featpop.studies.popularity.report.results import PopularityResults
 
-WORDS = {
+COMPONENT_TITLES = {
     "chi2": "chi-squared",
     "info_gain": "information gain",
     "random_forest": "random forest [@breiman2001]",
@@ -25,52 +28,63 @@ WORDS = {
     "shap": "SHAP [@lundberg2017]",
     "boruta": "Boruta [@kursa2010]",
 }
-FORMATS = {
+FORMAT_TITLES = {
     "cic-ids2017": "CIC-IDS2017 [@sharafaldin2018]",
     "cic-ids2018": "CSE-CIC-IDS2018 [@sharafaldin2018]",
     "nsl-kdd": "NSL-KDD [@tavallaee2009]",
     "unsw-nb15": "UNSW-NB15 [@moustafa2015]",
 }
+NAME_ALL = 99
+"""A limit for `names` that is high enough to leave no setting out of a sentence."""
 
 
-def methods(results: PopularityResults) -> str:
-    return " ".join([*_data(results), *_selection(results), *_evaluation(results)])
+def methods_paragraph(results: PopularityResults) -> str:
+    """Return a paragraph that describes the run's data, feature selection and evaluation."""
+    sentences = [
+        *_data_sentences(results),
+        *_selection_sentences(results),
+        *_evaluation_sentences(results),
+    ]
+    return " ".join(sentences)
 
 
-def _data(results: PopularityResults) -> Iterator[str]:
-    config, store, sizes = results.config, results.store, results.table("data/datasets")
-    layout = FORMATS.get(config["data"]["format"])
+def _data_sentences(results: PopularityResults) -> Iterator[str]:
+    config = results.config
+    data = "synthetic data" if results.synthetic else "data"
+    format_title = FORMAT_TITLES.get(config["data"]["format"])
+    in_format = f" in the format of {format_title}" if format_title else ""
     yield (
-        f"We used featpop {__version__} with seed {config['seed']}, on"
-        f" {'synthetic ' * results.synthetic}data with"
-        f" {count(len(store.features), 'feature')}"
-        + (f" in the format of {layout}." if layout else ".")
+        f"We used featpop {__version__} with seed {config['seed']}, on {data} with"
+        f" {count(len(results.store.features), 'feature')}{in_format}."
     )
-    against = (
-        f"the {sizes['normal_rows'].max():,} normal" if config["data"]["normal"] else "all other"
-    )
-    attacks = (f"{name} ({rows:,} rows)" for name, rows in sizes[["dataset", "attack_rows"]].values)
+    sizes = results.table("data/datasets")
+    against = "all other"
+    if config["data"]["normal"]:
+        against = f"the {sizes['normal_rows'].max():,} normal"
+    attacks = [f"{row.dataset} ({row.attack_rows:,} rows)" for row in sizes.itertuples()]
     yield f"A dataset sets one class against {against} rows: {names(attacks, 15)}."
 
 
-def _selection(results: PopularityResults) -> Iterator[str]:
+def _selection_sentences(results: PopularityResults) -> Iterator[str]:
     settings = results.settings
     yield (
         f"Following the feature popularity framework [@zuech2022], each ranker listed its top"
         f" {settings.top_n[0]} features for each dataset. The rankers were"
         f" {_named(settings.rankers)}. A list holds the features on which at least"
-        f" {_either(settings.fst_a)} of them agree, in at least {_either(settings.ds_a)} of the"
-        " datasets."
+        f" {_join_with_or(settings.fst_a)} of them agree, in at least"
+        f" {_join_with_or(settings.ds_a)} of the datasets."
     )
-    if others := settings.top_n[1:]:
-        auc = ", and tested by a small LightGBM on the first repeat" * results.has("sweep_auc")
-        yield f"Votes were also taken on each ranker's top {names(others, 99)}{auc}."
+    if further_top_n := settings.top_n[1:]:
+        tested = ""
+        if results.has("sweep_auc"):
+            tested = ", and tested by a small LightGBM on the first repeat"
+        lengths = names(further_top_n, NAME_ALL)
+        yield f"Votes were also taken on each ranker's top {lengths}{tested}."
     if settings.lead_method != "paper":
-        levels = dict.fromkeys(", ".join(results.table("screen")["levels"]).split(", "))
         yield (
             f"A screen kept the features that beat {shuffles(len(results.datasets))} shuffles of"
-            f" the labels among {names(levels)}, at a family-wise error rate of {ALPHA:.0%}"
-            " [@westfall1993]."
+            f" the labels among {names(_screen_levels(results))}, at a family-wise error rate of"
+            f" {ALPHA:.0%} [@westfall1993]."
         )
     if "calibrated" in settings.methods:
         yield (
@@ -86,11 +100,12 @@ def _selection(results: PopularityResults) -> Iterator[str]:
         rows = "all attacks together" if results.config["data"]["normal"] else "each dataset"
         yield f"The baselines selected up to as many, on {rows}: {_named(settings.baselines)}."
     if settings.lists:
-        yield f"We also tested fixed lists: {names(settings.lists, 99)}."
+        yield f"We also tested fixed lists: {names(settings.lists, NAME_ALL)}."
 
 
-def _evaluation(results: PopularityResults) -> Iterator[str]:
-    settings, evaluation = results.settings, results.config["evaluation"]
+def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
+    settings = results.settings
+    evaluation = results.config["evaluation"]
     yield (
         f"The classifiers were {_named(settings.classifiers)}, otherwise with their libraries' or"
         f" featpop's defaults. Each was tested by stratified {evaluation['folds']}-fold"
@@ -98,14 +113,16 @@ def _evaluation(results: PopularityResults) -> Iterator[str]:
         f" undersampled, to 1:1 and at most {evaluation['max_rows']:,} of each class."
     )
     if "nested" in settings.protocols:
-        kinds = results.table("evaluation", protocol="nested")["split"].unique()
-        others = [results.split_words(kind) for kind in kinds if kind != "rows"]
         yield (
             "Under the nested protocol, features were selected on each fold's training rows alone,"
             " and identical rows shared a fold."
         )
-        if others:
-            yield f"It also tested on {names(others)}, and we report each dataset's hardest split."
+        kinds = results.table("evaluation", protocol="nested")["split"].unique()
+        if further_splits := [results.split_words(kind) for kind in kinds if kind != "rows"]:
+            yield (
+                f"It also tested on {names(further_splits)}, and we report each dataset's hardest"
+                " split."
+            )
     if "paper" in settings.protocols:
         yield "Under the paper protocol, features were selected on all rows, the test rows too."
     yield (
@@ -115,21 +132,35 @@ def _evaluation(results: PopularityResults) -> Iterator[str]:
         " resampled t-test with Holm's correction [@nadeau2003, @holm1979]. Their stability"
         f" [@nogueira2018] is over {settings.draws} undersamples."
     )
-    if held_out := len(results.store) - results.store.training_rows:
-        yield f"Another {held_out:,} rows were held out from all selection and training."
+    if n_test_file_rows := len(results.store) - results.store.training_rows:
+        yield f"Another {n_test_file_rows:,} rows were held out from all selection and training."
 
 
-def _named(methods: Iterable[str]) -> str:
-    """Each with the parameters that differ from its library's."""
-    described = []
-    for method in map(Component.of, methods):
-        params = learner_of(method).published if method.source in LEARNERS else method.params
-        about = [f"{key}={value}" for key, value in params.items()]
-        about = [method.source] * (method.source != method) + about
-        name = WORDS.get(method, method.replace("_", " ")) if method.source == method else method
-        described.append(f"{name} ({', '.join(about)})" if about else name)
-    return names(described, 99)
+def _screen_levels(results: PopularityResults) -> list[str]:
+    """Return the units among which the screen shuffled any dataset's labels, such as `rows`."""
+    levels = [level for cell in results.table("screen")["levels"] for level in cell.split(", ")]
+    return list(dict.fromkeys(levels))
 
 
-def _either(levels: Iterable[int]) -> str:
-    return names(levels, 99).replace(" and ", " or ")
+def _named(components: Iterable[str]) -> str:
+    """Return a phrase that lists these rankers or classifiers, each with its parameters."""
+    return names([_describe_component(Component.of(name)) for name in components], NAME_ALL)
+
+
+def _describe_component(component: Component) -> str:
+    """Return a component's name, followed by the parameters that the paper or the config sets.
+
+    If the config gave the component a name of its own, its source precedes the parameters.
+    """
+    params = learner_of(component).published if component.source in LEARNERS else component.params
+    details = [f"{key}={value}" for key, value in params.items()]
+    if component.source == component:
+        title = COMPONENT_TITLES.get(component, component.replace("_", " "))
+    else:
+        title = component
+        details.insert(0, component.source)
+    return f"{title} ({', '.join(details)})" if details else title
+
+
+def _join_with_or(numbers: Iterable[int]) -> str:
+    return names(numbers, NAME_ALL).replace(" and ", " or ")

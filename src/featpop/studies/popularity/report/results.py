@@ -1,4 +1,4 @@
-"""What the study's sentences, tables and figures ask of its results."""
+"""Look up what the study's sentences, tables and figures need in its tidy results."""
 
 import re
 from collections.abc import Iterable
@@ -15,16 +15,38 @@ from featpop.phrases import names
 from featpop.report.results import Results
 from featpop.selection import ListName
 from featpop.selection.chance.thresholds import level
+from featpop.studies.popularity.lists import NAME_COLUMNS
 from featpop.studies.popularity.settings import Popularity
 
-CLAIMED = {"Brute Force -Web": 611, "SQL Injection": 87, "Brute Force -XSS": 230}
-"""The paper's attacks and their rows."""
+PAPER_ATTACK_ROWS = {"Brute Force -Web": 611, "SQL Injection": 87, "Brute Force -XSS": 230}
+"""The number of rows that the paper reports for each of its attacks, by label."""
+HOST_COLUMN = re.compile("(?i)ip|addr|host|mac|_h$|source|dest")
+"""Matches the name of a column that probably holds the address of a host."""
 
 
 class PopularityResults(Results):
+    """The tidy results of the popularity study, with the look-ups that its report shares."""
+
+    @cached_property
+    def settings(self) -> Popularity:
+        """The `popularity` section of the run's config."""
+        return Popularity(**self.config["popularity"])
+
     @cached_property
     def store(self) -> Store:
+        """The store of the run's rows."""
         return Store(self._path("store"))
+
+    @property
+    def datasets(self) -> list[str]:
+        """The names of the datasets, in the order of the config."""
+        return list(self.config["datasets"])
+
+    @cached_property
+    def normal_strata(self) -> Mask:
+        """A mask of the store's strata that hold normal rows."""
+        datasets = Datasets(self.store, self.config["datasets"], self.config["data"]["normal"])
+        return datasets.normal_strata
 
     @cached_property
     def has_detector(self) -> bool:
@@ -33,126 +55,156 @@ class PopularityResults(Results):
             return bool(archive.namelist())
 
     @cached_property
-    def normal_strata(self) -> Mask:
-        return Datasets(
-            self.store, self.config["datasets"], self.config["data"]["normal"]
-        ).normal_strata
+    def web_attacks(self) -> dict[str, str]:
+        """The name of the dataset for each of the paper's three labels.
 
-    @cached_property
-    def settings(self) -> Popularity:
-        return Popularity(**self.config["popularity"])
+        This is empty unless the run has exactly those three datasets, in real data of the paper's
+        format.
+        """
+        if self.config["data"]["format"] != "cic-ids2018" or self.synthetic:
+            return {}
+        dataset_of_label = {}
+        for label in PAPER_ATTACK_ROWS:
+            for dataset, labels in self.config["datasets"].items():
+                if (labelled(self.store, labels) == labelled(self.store, [label])).all():
+                    dataset_of_label[label] = dataset
+        is_complete = len(dataset_of_label) == len(self.datasets) == len(PAPER_ATTACK_ROWS)
+        return dataset_of_label if is_complete else {}
+
+    # The lists of features.
 
     @property
-    def datasets(self) -> list[str]:
-        return list(self.config["datasets"])
+    def lead_list(self) -> ListName:
+        """The name of the leading list, which the report presents and the detector uses."""
+        return self.loosest_list(self.settings.lead_method)
 
-    @property
-    def lead(self) -> ListName:
-        return self.loosest(self.settings.lead_method)
-
-    def loosest(self, method: str) -> ListName:
+    def loosest_list(self, method: str) -> ListName:
+        """Return the name of the method's only list, or of its list that needs the fewest votes."""
         return ListName.loosest(method, self.settings.fst_a, self.settings.ds_a)
 
     def features(self, name: ListName) -> list[str]:
+        """Return the features of this list, as selected from all rows."""
         if name.method == "shortlist":
             return list(self.table("shortlist")["feature"])
-        if name.method in self.settings.others:
+        if name.method in self.settings.other_list_names:
             return list(self.table("other_lists", method=name.method)["feature"])
         return list(self.table("popularity", **name._asdict())["feature"])
 
-    def which(self, datasets: Iterable[str]) -> str:
-        """These datasets, for a sentence."""
-        chosen = sorted(set(datasets), key=self.datasets.index)
-        return (
-            f"all {len(chosen)} datasets"
-            if len(chosen) == len(self.datasets) > 2
-            else names(chosen, 4)
-        )
+    def listing_rates(self, name: ListName) -> pd.DataFrame:
+        """Return how often each feature is on this list, indexed by feature.
 
-    def title(self, name: ListName, method: bool = True) -> str:
-        if name.fst_a is None:
-            return "all features" if name.method == "all" else name.method
-        votes = f"{name.ds_a}/{len(self.datasets)} & {name.fst_a}/{len(self.settings.rankers)}"
-        return f"{name.method} {votes}" if method else votes
+        The column `rate` is for the draws with real labels, and `chance_rate` for shuffled ones.
+        """
+        rates = self.table("chance", **name._asdict()).set_index("feature")
+        return rates[["rate", "chance_rate"]]
 
-    def rates(self, name: ListName) -> pd.DataFrame:
-        """Columns rate and chance_rate, by feature."""
-        return self.table("chance", **name._asdict()).set_index("feature")[["rate", "chance_rate"]]
-
-    def by_chance(self, name: ListName) -> pd.Series:
-        """The list's mean_length, and how often it is empty, with shuffled labels."""
+    def with_shuffled_labels(self, name: ListName) -> pd.Series:
+        """Return this list's `mean_length`, and how often it is `empty`, with shuffled labels."""
         return self.table("stability", **name._asdict(), across="shuffled").iloc[0]
 
-    def beat_chance(self, ds_a: int) -> pd.DataFrame:
-        """The screen's rows that pass, where `ds_a` datasets must agree."""
+    def passed_screen(self, ds_a: int) -> pd.DataFrame:
+        """Return the rows of the table `screen` that pass when `ds_a` datasets must agree."""
         screen = self.table("screen")
         return screen[screen["p"] <= level(ds_a, len(self.datasets))]
 
-    @cached_property
-    def lead_splits(self) -> dict[str, str]:
-        """For each dataset, the kind of split on which the leading list catches the least."""
-        name = self.lead if self.features(self.lead) else ListName("all")
-        recall = pd.DataFrame(
-            {kind: self.means(name, split=kind)["recall_1pct"] for kind in reversed(SPLIT_KINDS)}
-        )
-        return recall.fillna({"rows": 2}).idxmin(axis=1).to_dict()
+    # The scores of the cross-validation.
 
-    def of_lead_splits(self, table: str, protocol: str, **values: object) -> pd.DataFrame:
-        """A protocol's rows of this table. Under `nested`, only each dataset's lead split."""
+    @cached_property
+    def hardest_splits(self) -> dict[str, str]:
+        """The kind of split on which the leading list has the lowest recall, by dataset.
+
+        If that list is empty, all features take its place. A tie goes to the kind that comes last
+        in `SPLIT_KINDS`, and a dataset without any score gets `rows`.
+        """
+        name = self.lead_list if self.features(self.lead_list) else ListName("all")
+        recall_by_kind = {
+            kind: self.mean_metrics(name, split=kind)["recall_1pct"]
+            for kind in reversed(SPLIT_KINDS)
+        }
+        above_any_recall = 2
+        recall = pd.DataFrame(recall_by_kind).fillna({"rows": above_any_recall})
+        return recall.idxmin(axis=1).to_dict()
+
+    def on_hardest_splits(self, table: str, protocol: str, **values: object) -> pd.DataFrame:
+        """Return the table's rows with this protocol and these values, on the hardest splits.
+
+        The paper's protocol has only one kind of split, so all its rows are returned.
+        """
         rows = self.table(table, protocol=protocol, **values)
-        return (
-            rows[rows["split"] == rows["dataset"].map(self.lead_splits)]
-            if protocol == "nested"
-            else rows
+        if protocol != "nested":
+            return rows
+        return rows[rows["split"] == rows["dataset"].map(self.hardest_splits)]
+
+    def scores_by_list(self, protocol: str) -> dict[ListName, pd.DataFrame]:
+        """Return each evaluated list's rows of the table `evaluation`, on the hardest splits.
+
+        All features come first. The lists of each method follow, from the loosest to the strictest.
+        """
+        scores = self.on_hardest_splits("evaluation", protocol)
+        by_name = {
+            ListName.of(*fields): rows
+            for fields, rows in scores.groupby(NAME_COLUMNS, dropna=False)
+        }
+        methods = ["all", *self.settings.methods, *self.settings.other_list_names]
+        order = sorted(
+            by_name, key=lambda name: (methods.index(name.method), name.ds_a, name.fst_a)
         )
+        return {name: by_name[name] for name in order}
 
-    @cached_property
-    def group_words(self) -> tuple[str, str]:
-        """What to call one group, and several."""
-        columns = next((part.groups for part in self.store.files if part.groups), ["ip", "ip"])
-        are_hosts = len(columns) == 2 and all(
-            re.search("(?i)ip|addr|host|mac|_h$|source|dest", c) for c in columns
-        )
-        return ("pair of hosts", "pairs of hosts") if are_hosts else ("group", "groups")
-
-    def split_words(self, kind: str) -> str:
-        return SPLIT_KINDS[kind].replace("groups", self.group_words[1].split()[-1])
-
-    def evaluated(self, protocol: str) -> dict[ListName, pd.DataFrame]:
-        """Each list's scores: all features first, then each method's from the loosest on."""
-        lists = self.of_lead_splits("evaluation", protocol).groupby(
-            list(ListName._fields), dropna=False
-        )
-        found = {ListName.of(*name): rows for name, rows in lists}
-        order = ["all", *self.settings.methods, *self.settings.others]
-        ordered = sorted(found, key=lambda name: (order.index(name.method), name.ds_a, name.fst_a))
-        return {name: found[name] for name in ordered}
-
-    def means(
+    def mean_metrics(
         self, name: ListName, protocol: str | None = None, split: str | None = None
     ) -> pd.DataFrame:
-        """The lead classifier's mean metrics by dataset; NaN if the list was not evaluated."""
+        """Return the lead classifier's mean metrics with this list, indexed by dataset.
+
+        By default, they are for the lead protocol and each dataset's hardest kind of split. A
+        dataset on which the list was not evaluated has a row of NaN.
+        """
         protocol = protocol or self.settings.lead_protocol
         values = {"classifier": self.settings.lead_classifier, **name._asdict()}
         if split:
             scores = self.table("evaluation", protocol=protocol, split=split, **values)
         else:
-            scores = self.of_lead_splits("evaluation", protocol, **values)
+            scores = self.on_hardest_splits("evaluation", protocol, **values)
         return scores.groupby("dataset").mean(numeric_only=True).reindex(self.datasets)
 
-    @property
+    @cached_property
     def best_baseline(self) -> str:
-        return max(self.settings.baselines, key=lambda m: self.means(ListName(m))["auc"].mean())
+        """The baseline with the highest mean AUC. The config must have at least one baseline."""
+        return max(
+            self.settings.baselines,
+            key=lambda baseline: self.mean_metrics(ListName(baseline))["auc"].mean(),
+        )
+
+    # Words for sentences, headings and legends.
+
+    def list_title(self, name: ListName, with_method: bool = True) -> str:
+        """Return what to call a list, such as `shortlist` or `paper 2/3 & 4/7`.
+
+        The fractions say how many of the datasets, and how many of the rankers, must agree.
+        `with_method` says whether the method's name precedes them.
+        """
+        if name.fst_a is None:
+            return "all features" if name.method == "all" else name.method
+        votes = f"{name.ds_a}/{len(self.datasets)} & {name.fst_a}/{len(self.settings.rankers)}"
+        return f"{name.method} {votes}" if with_method else votes
+
+    def dataset_words(self, datasets: Iterable[str]) -> str:
+        """Return a phrase for these datasets, such as `bf and sql` or `all 3 datasets`."""
+        in_order = sorted(set(datasets), key=self.datasets.index)
+        if len(in_order) == len(self.datasets) > 2:
+            return f"all {len(in_order)} datasets"
+        return names(in_order, 4)
 
     @cached_property
-    def web_attacks(self) -> dict[str, str]:
-        """The dataset of each of the paper's attacks, if the datasets are just those."""
-        if self.config["data"]["format"] != "cic-ids2018" or self.synthetic:
-            return {}
-        found = {
-            label: name
-            for label in CLAIMED
-            for name, labels in self.config["datasets"].items()
-            if (labelled(self.store, labels) == labelled(self.store, [label])).all()
-        }
-        return found if len(found) == len(self.datasets) == len(CLAIMED) else {}
+    def group_words(self) -> tuple[str, str]:
+        """What to call a group, in the singular and in the plural."""
+        group_columns = next((file.groups for file in self.store.files if file.groups), None)
+        is_pair_of_hosts = group_columns is None or (
+            len(group_columns) == 2 and all(map(HOST_COLUMN.search, group_columns))
+        )
+        return ("pair of hosts", "pairs of hosts") if is_pair_of_hosts else ("group", "groups")
+
+    def split_words(self, kind: str) -> str:
+        """Return what a kind of split tests on, such as `random rows` or `unseen hosts`."""
+        hosts_or_groups = self.group_words[1].split()[-1]
+        return SPLIT_KINDS[kind].replace("groups", hosts_or_groups)

@@ -1,10 +1,12 @@
-"""The figures of how well the lists detect."""
+"""Draw the figures of how well the lists detect the attacks."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from featpop.components import Component
@@ -15,34 +17,46 @@ from featpop.selection import ListName
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
-RATES = (1e-4, 1e-3, 1e-2, 0.1, 1)
+FALSE_ALARM_TICKS = (1e-4, 1e-3, 1e-2, 0.1, 1)
 
 
 def figures_section(results: PopularityResults, deliverables: Deliverables) -> dict[str, Any]:
-    drawings = (own for draw in (auc, curves, size_curve, sweep) for own in draw(results))
-    return publish(results, deliverables, "How well the lists detect", drawings=drawings)
+    """Return the report's `section` on the lists' scores, and the `files` of its figures."""
+    return publish(results, deliverables, "How well the lists detect", drawings=_drawings(results))
 
 
-def auc(results: PopularityResults) -> Iterator[Drawing]:
+def _drawings(results: PopularityResults) -> Iterator[Drawing]:
+    """Yield the figures. As a generator, this runs only once featpop's plotting style is set."""
+    yield _draw_auc(results)
+    yield _draw_roc(results)
+    yield _draw_precision_recall(results)
+    if results.has("curve") and not results.table("curve", list="random").empty:
+        yield _draw_auc_by_size(results)
+    if results.has("sweep_stability"):
+        yield _draw_top_n(results)
+
+
+def _draw_auc(results: PopularityResults) -> Drawing:
+    """Draw a panel for each dataset, with the AUC of each classifier and list."""
     protocol = results.settings.lead_protocol
-    lists = results.evaluated(protocol).items()
-    scores = pd.concat(rows.assign(list=results.title(name)) for name, rows in lists)
-    figure, grid = panels(
-        results.datasets,
-        0.6 + max(0.3, 0.05 * len(lists)) * len(results.settings.classifiers),
-        sharey=True,
+    classifiers = results.settings.classifiers
+    scores_by_list = results.scores_by_list(protocol)
+    scores = pd.concat(
+        rows.assign(list=results.list_title(name)) for name, rows in scores_by_list.items()
     )
+    classifier_height = max(0.3, 0.05 * len(scores_by_list))
+    figure, grid = panels(results.datasets, 0.6 + classifier_height * len(classifiers), sharey=True)
     style = series(scores["list"])
     for dataset, axes in grid.items():
         sns.pointplot(
-            scores[scores["dataset"] == dataset],
+            where(scores, dataset=dataset),
             x="auc",
             y="classifier",
-            order=results.settings.classifiers,
+            order=classifiers,
             hue="list",
             errorbar=("pi", 80),
             linestyle="none",
-            dodge=0.6 if len(lists) > 1 else False,
+            dodge=0.6 if len(scores_by_list) > 1 else False,
             markersize=2.5,
             palette=style["palette"],
             markers=list(style["markers"].values()),
@@ -56,26 +70,105 @@ def auc(results: PopularityResults) -> Iterator[Drawing]:
     caption = (
         f"Mean AUC under the {protocol} protocol. A line spans 80% of the folds. The scales differ."
     )
-    yield Drawing("auc", "AUC by list and classifier", caption, figure)
+    return Drawing("auc", "AUC by list and classifier", caption, figure)
 
 
-def size_curve(results: PopularityResults) -> Iterator[Drawing]:
-    if not results.has("curve") or results.table("curve", list="random").empty:
-        return
+def _draw_roc(results: PopularityResults) -> Drawing:
+    """Draw the mean ROC curves, with the false-alarm rate on a log scale."""
+    figure, grid = _plot_mean_curves(results, "roc", x_column="false_alarms", y_column="recall")
+    scores = results.on_hardest_splits("evaluation", results.settings.lead_protocol)
+    normal_rows_per_fold = (scores["fp"] + scores["tn"]).groupby(scores["dataset"]).median()
+    tick_labels = [f"{100 * rate:g}%" for rate in FALSE_ALARM_TICKS]
+    for dataset, axes in grid.items():
+        axes.set(xscale="log", xticks=FALSE_ALARM_TICKS, xticklabels=tick_labels)
+        axes.minorticks_off()
+        # A fold cannot show a lower rate than that of a single false alarm.
+        lowest_rate = 1 / normal_rows_per_fold[dataset]
+        axes.set_xlim(left=max(FALSE_ALARM_TICKS[0], lowest_rate / 2))
+    return Drawing("roc", "ROC curves", _curves_caption(results), figure)
+
+
+def _draw_precision_recall(results: PopularityResults) -> Drawing:
+    """Draw the mean precision-recall curves."""
+    figure, grid = _plot_mean_curves(
+        results, "precision_recall", x_column="recall", y_column="precision"
+    )
+    for axes in grid.values():
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return Drawing("precision_recall", "Precision-recall curves", _curves_caption(results), figure)
+
+
+def _plot_mean_curves(
+    results: PopularityResults, table: str, x_column: str, y_column: str
+) -> tuple[Figure, dict[str, Axes]]:
+    """Plot the main lists' curves from a tidy result. Return the figure and each dataset's axes."""
+    settings = results.settings
+    other_lists = ["all", *_shown_baselines(results), *settings.lists]
+    names = [results.lead_list, *map(ListName, other_lists)]
+    all_points = results.on_hardest_splits(
+        table, settings.lead_protocol, classifier=settings.lead_classifier
+    )
+    points = pd.concat(
+        where(all_points, **name._asdict()).assign(list=results.list_title(name)) for name in names
+    )
+    figure, grid = panels(results.datasets, 1.4, sharey=True)
+    for dataset, axes in grid.items():
+        sns.lineplot(
+            where(points, dataset=dataset),
+            x=x_column,
+            y=y_column,
+            hue="list",
+            style="list",
+            markevery=0.2,
+            mew=0,
+            errorbar=None,
+            ax=axes,
+            **series(points["list"]),
+        )
+        x_label = x_column.replace("_", " ").capitalize()
+        axes.set(xlabel=x_label, ylabel=y_column.capitalize(), ylim=(0, 1.03))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    legend_above(figure)
+    return figure, grid
+
+
+def _shown_baselines(results: PopularityResults) -> list[str]:
+    """Return the baselines whose curves are drawn: the best one, and all of the user's own."""
+    baselines = results.settings.baselines
+    if not baselines:
+        return []
+    best = results.best_baseline
+    return [name for name in baselines if name == best or Component.of(name).is_user_defined]
+
+
+def _curves_caption(results: PopularityResults) -> str:
+    settings = results.settings
+    caption = (
+        f"The mean over the folds of {settings.lead_classifier}, under the"
+        f" {settings.lead_protocol} protocol, on each dataset's hardest kind of split."
+    )
+    if len(_shown_baselines(results)) < len(settings.baselines):
+        caption += " A built-in baseline is shown only if it has the best mean AUC."
+    return caption
+
+
+def _draw_auc_by_size(results: PopularityResults) -> Drawing:
+    """Draw AUC against the number of features, for the shortlist and for random lists."""
     figure, grid = panels(results.datasets, 1.4)
     for dataset, axes in grid.items():
-        own = results.table("curve", dataset=dataset)
-        some, everything = own[own["list"] != "all"], own[own["list"] == "all"]
-        axes.axhline(everything["auc"].mean(), color=GREY, linestyle="--", label="all features")
+        scores = results.table("curve", dataset=dataset)
+        has_all_features = scores["list"] == "all"
+        auc_of_all_features = scores["auc"][has_all_features].mean()
+        axes.axhline(auc_of_all_features, color=GREY, linestyle="--", label="all features")
         sns.lineplot(
-            some,
+            scores[~has_all_features],
             x="n_features",
             y="auc",
             hue="list",
             style="list",
-            **series(["shortlist", "random"]),
             errorbar=None,
             ax=axes,
+            **series(["shortlist", "random"]),
         )
         axes.set(xlabel="Features", ylabel="AUC", xticks=[1, 4, 8, 12, 16])
     legend_above(figure)
@@ -84,68 +177,38 @@ def size_curve(results: PopularityResults) -> Iterator[Drawing]:
         " many random ones; first repeat of the nested folds. A small gap means that many features"
         " would do."
     )
-    yield Drawing("curve", "AUC against the number of features", caption, figure)
+    return Drawing("curve", "AUC against the number of features", caption, figure)
 
 
-def curves(results: PopularityResults) -> Iterator[Drawing]:
+def _draw_top_n(results: PopularityResults) -> Drawing:
+    """Draw the length, stability and AUC of each vote's loosest list against `top_n`."""
     settings = results.settings
-    best = results.best_baseline if settings.baselines else None
-    shown = [m for m in settings.baselines if Component.of(m).is_user_defined or m == best]
-    lists = [results.lead, *map(ListName, ["all", *shown, *settings.lists])]
-    tested = results.of_lead_splits("evaluation", settings.lead_protocol)
-    one_alarm = 1 / (tested["fp"] + tested["tn"]).groupby(tested["dataset"]).median()
-    for table, title, x, y in (
-        ("roc", "ROC curves", "false_alarms", "recall"),
-        ("precision_recall", "Precision-recall curves", "recall", "precision"),
-    ):
-        rows = results.of_lead_splits(
-            table, settings.lead_protocol, classifier=settings.lead_classifier
-        )
-        rows = pd.concat(where(rows, **n._asdict()).assign(list=results.title(n)) for n in lists)
-        figure, grid = panels(results.datasets, 1.4, sharey=True)
-        for dataset, axes in grid.items():
-            own = where(rows, dataset=dataset)
-            options = {"hue": "list", "style": "list", "markevery": 0.2, "mew": 0, "errorbar": None}
-            sns.lineplot(own, x=x, y=y, ax=axes, **options, **series(rows["list"]))
-            axes.set(xlabel=x.replace("_", " ").capitalize(), ylabel=y.capitalize(), ylim=(0, 1.03))
-            if table == "roc":
-                axes.set(xscale="log", xticks=RATES, xticklabels=[f"{100 * r:g}%" for r in RATES])
-                axes.minorticks_off()
-                axes.set_xlim(left=max(1e-4, one_alarm[dataset] / 2))  # no lower rate can be seen
-            else:
-                axes.xaxis.set_major_formatter(PercentFormatter(1))
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-        legend_above(figure)
-        caption = (
-            f"The mean over the folds of {settings.lead_classifier}, under the"
-            f" {settings.lead_protocol} protocol, on each dataset's hardest kind of split."
-            + " A built-in baseline is shown only if it has the best mean AUC."
-            * (len(shown) < len(settings.baselines))
-        )
-        yield Drawing(table, title, caption, figure)
-
-
-def sweep(results: PopularityResults) -> Iterator[Drawing]:
-    if not results.has("sweep_stability"):
-        return
-    settings = results.settings
-    rows = results.table("sweep_stability", fst_a=settings.fst_a[0], ds_a=settings.ds_a[0])
-    shown = {
-        "Features listed": (where(rows, across="draw"), "mean_length"),
-        "With shuffled labels": (where(rows, across="shuffled"), "mean_length"),
-        "Stability": (where(rows, across="draw"), "stability"),
+    stability = results.table("sweep_stability", fst_a=settings.fst_a[0], ds_a=settings.ds_a[0])
+    # Each panel has a title, a table, and the column of that table to plot.
+    contents = {
+        "Features listed": (where(stability, across="draw"), "mean_length"),
+        "With shuffled labels": (where(stability, across="shuffled"), "mean_length"),
+        "Stability": (where(stability, across="draw"), "stability"),
     }
     if results.has("sweep_auc"):
-        shown["Nested AUC of a small LightGBM"] = results.table("sweep_auc"), "auc"
-    figure, grid = panels(list(shown), 1.3)
-    for title, (own, y) in shown.items():
-        options = {"hue": "method", "style": "method", "errorbar": None, **series(settings.voting)}
-        axes = sns.lineplot(own.reset_index(), x="top_n", y=y, ax=grid[title], **options)
-        axes.set(ylabel=None, xticks=sorted(settings.top_n))
+        contents["Nested AUC of a small LightGBM"] = (results.table("sweep_auc"), "auc")
+    figure, grid = panels(list(contents), 1.3)
+    for title, (table, column) in contents.items():
+        sns.lineplot(
+            table.reset_index(),
+            x="top_n",
+            y=column,
+            hue="method",
+            style="method",
+            errorbar=None,
+            ax=grid[title],
+            **series(settings.vote_methods),
+        )
+        grid[title].set(ylabel=None, xticks=sorted(settings.top_n))
     legend_above(figure)
+    loosest_title = results.list_title(results.loosest_list("paper"), with_method=False)
     caption = (
-        f"Each vote's {results.title(results.loosest('paper'), method=False)} list, by the length"
-        " of the rankers' lists. AUC is a small LightGBM's on the first repeat, as a mean over the"
-        " datasets."
+        f"Each vote's {loosest_title} list, by the length of the rankers' lists. AUC is a small"
+        " LightGBM's on the first repeat, as a mean over the datasets."
     )
-    yield Drawing("top_n", "The effect of top_n", caption, figure)
+    return Drawing("top_n", "The effect of top_n", caption, figure)

@@ -1,6 +1,6 @@
-"""The tables that stand beside the answer."""
+"""Build the tables that stand beside the answer, at the top of the report."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +11,19 @@ from featpop.evaluation.statistics import corrected_t_test, units
 from featpop.phrases import names
 from featpop.report.table import Columns, Table, percent, percents
 from featpop.selection import ListName
-from featpop.studies.popularity.audit.direction import in_words
-from featpop.studies.popularity.detector.sentences import on_hardest_split
+from featpop.studies.popularity.audit.direction import describe_direction
+from featpop.studies.popularity.detector.sentences import means_on_hardest_split
 from featpop.studies.popularity.report.results import PopularityResults
+from featpop.tidy import where
+
+CONTROL_HEADINGS = {"same_port": "Chosen on the same port", "placebo": "Chosen by the placebo"}
 
 
 def features_table(results: PopularityResults) -> Table:
-    rates, passed = results.rates(results.lead), results.beat_chance(results.settings.ds_a[0])
+    """Return the table of the leading list, with each feature's meaning and the evidence for it."""
+    rates = results.listing_rates(results.lead_list)
+    passed = results.passed_screen(results.settings.ds_a[0])
+    control_headings = CONTROL_HEADINGS if results.has("placebo") else {}
     header = [
         "Feature",
         "Meaning",
@@ -25,35 +31,27 @@ def features_table(results: PopularityResults) -> Table:
         "Beats chance for",
         "Chosen again",
         "Chosen by chance",
+        *control_headings.values(),
     ]
-    controls = {"same_port": "Chosen on the same port", "placebo": "Chosen by the placebo"}
-    controls = controls if results.has("placebo") else {}
     rows = []
-    for feature in results.features(results.lead):
-        supporters = set(passed["dataset"][passed["feature"] == feature])
-        support = ", ".join(dataset for dataset in results.datasets if dataset in supporters)
-        if 3 < len(results.datasets) < 2 * len(supporters):
-            others = ", ".join(dataset for dataset in results.datasets if dataset not in supporters)
-            support = f"all but {others}" if others else "all"
-        meaning = [
-            results.store.meaning(feature),
-            "A trait of the machine" * (feature in results.store.traits()),
-        ]
-        partners = passed["partner"][passed["feature"] == feature]
-        if partners.notna().all() and len(partners):
-            support += f" (together with {names(partners.unique())})"
-        marks = [
-            "yes" if len(results.table("controls", control=c, feature=feature)) else "no"
-            for c in controls
+    for feature in results.features(results.lead_list):
+        screen_rows = where(passed, feature=feature)
+        supporting_datasets = set(screen_rows["dataset"])
+        chosen_by_controls = [
+            "no" if results.table("controls", control=control, feature=feature).empty else "yes"
+            for control in control_headings
         ]
         rows.append(
             [
                 feature,
-                ". ".join(filter(None, meaning)),
-                in_words(results.table("directions", feature=feature), supporters),
-                support,
-                *map(percent, rates.loc[feature]),
-                *marks,
+                _describe_meaning(results, feature),
+                describe_direction(
+                    results.table("directions", feature=feature), supporting_datasets
+                ),
+                _describe_support(results.datasets, supporting_datasets, screen_rows["partner"]),
+                percent(rates["rate"][feature]),
+                percent(rates["chance_rate"][feature]),
+                *chosen_by_controls,
             ]
         )
     note = (
@@ -61,67 +59,115 @@ def features_table(results: PopularityResults) -> Table:
         f" Again: over {results.settings.draws} new undersamples. By chance: with their labels"
         " shuffled. A feature that seldom comes back is weak, or has a near copy to take its place."
     )
-    return Table(
-        "shortlist", "The features", [*header, *controls.values()], rows, note
-    ).without_empty_columns()
+    return Table("shortlist", "The features", header, rows, note).without_empty_columns()
+
+
+def _describe_meaning(results: PopularityResults, feature: str) -> str:
+    """Return the format's description of a feature, with a remark if it is a machine trait."""
+    sentences = []
+    if meaning := results.store.meaning(feature):
+        sentences.append(meaning)
+    if feature in results.store.traits():
+        sentences.append("A trait of the machine")
+    return ". ".join(sentences)
+
+
+def _describe_support(datasets: list[str], supporting: Collection[str], partners: pd.Series) -> str:
+    """Return a phrase for the `supporting` datasets, for which a feature passes the screen.
+
+    `partners` has, for each of those, the other feature of the pair that passed, or null if the
+    feature passed alone. The partners are named if it never passed alone.
+    """
+    is_majority_of_many = len(datasets) > 3 and 2 * len(supporting) > len(datasets)
+    if is_majority_of_many:
+        exceptions = ", ".join(dataset for dataset in datasets if dataset not in supporting)
+        phrase = f"all but {exceptions}" if exceptions else "all"
+    else:
+        phrase = ", ".join(dataset for dataset in datasets if dataset in supporting)
+    if len(partners) and partners.notna().all():
+        phrase += f" (together with {names(partners.unique())})"
+    return phrase
 
 
 def detection_table(results: PopularityResults, name: ListName) -> Table:
-    behind = results.table("data/groups").set_index("dataset")
+    """Return the table of each dataset's size, and of its recall and AUC with this list."""
+    is_all_features = name.method == "all"
+    groups_word = results.group_words[1]
     rows = (
-        results.means(name).join(behind).join(results.table("data/datasets").set_index("dataset"))
+        results.mean_metrics(name)
+        .join(results.table("data/groups").set_index("dataset"))
+        .join(results.table("data/datasets").set_index("dataset"))
     )
-    columns: Columns = {"Dataset": "dataset", "Rows": "attack_rows"}
-    columns |= {results.group_words[1].capitalize(): "groups", "Episodes": "episodes"}
     for kind in SPLIT_KINDS:
-        recall = results.means(name, split=kind)["recall_1pct"]
-        rows[f"on_{kind}"] = [
-            replace(percent(share), bold=results.lead_splits[dataset] == kind)
-            for dataset, share in recall.items()
+        recall_by_dataset = results.mean_metrics(name, split=kind)["recall_1pct"]
+        rows[f"recall_on_{kind}"] = [
+            replace(percent(recall), bold=results.hardest_splits[dataset] == kind)
+            for dataset, recall in recall_by_dataset.items()
         ]
-        columns[f"Caught on {results.split_words(kind)}"] = f"on_{kind}"
-    rows[["low", "high"]] = [_interval(results, name, dataset) for dataset in rows.index]
-    rows["of_all"] = None if name.method == "all" else results.means(ListName("all"))["auc"]
-    columns |= {
+    rows[["low", "high"]] = [_recall_interval(results, name, dataset) for dataset in rows.index]
+    rows["auc_all"] = None if is_all_features else results.mean_metrics(ListName("all"))["auc"]
+
+    columns: Columns = {
+        "Dataset": "dataset",
+        "Rows": "attack_rows",
+        groups_word.capitalize(): "groups",
+        "Episodes": "episodes",
+        **{f"Caught on {results.split_words(kind)}": f"recall_on_{kind}" for kind in SPLIT_KINDS},
         "From": percents("low"),
         "To": percents("high"),
         "At 0.1%": percents("recall_01pct"),
         "AUC": "auc",
-    }
-    columns |= {
-        "AUC, all features": "of_all",
+        "AUC, all features": "auc_all",
         "AUC, same port": "auc_same_port",
         "AUC, same file": "auc_same_file",
     }
     note = (
         "Caught: at 1% false alarms. The columns to its right are for the lowest, in bold;"
-        f" its 95% interval counts {results.group_words[1]} or episodes where the split does."
+        f" its 95% interval counts {groups_word} or episodes where the split does."
         " na: the attack has too few for that test."
         f" One {results.settings.lead_classifier} model per dataset,"
         f" {results.settings.lead_protocol} cross-validation."
     )
-    title = f"Detection with {'' if name.method == 'all' else 'the '}{results.title(name)}"
+    title = f"Detection with {'' if is_all_features else 'the '}{results.list_title(name)}"
     return Table.of("detection", title, rows.reset_index(), columns, note).without_empty_columns()
 
 
-def _interval(results: PopularityResults, name: ListName, dataset: str) -> list[float]:
-    """That of the lowest recall. If there are groups or episodes, never one that counts rows."""
-    values = {"classifier": results.settings.lead_classifier, "dataset": dataset, **name._asdict()}
-    scores = results.table("evaluation", protocol=results.settings.lead_protocol, **values)
-    lead, folds, margins = results.lead_splits[dataset], results.config["evaluation"]["folds"], {}
+def _recall_interval(results: PopularityResults, name: ListName, dataset: str) -> list[float]:
+    """Return the ends of the 95% interval of the dataset's recall on its hardest kind of split.
+
+    If that is the split of random rows, the interval gets the widest margin of any kind of split.
+    Rows of one group or episode are alike, so a margin that counts rows would be too narrow.
+    """
+    scores = results.table(
+        "evaluation",
+        protocol=results.settings.lead_protocol,
+        classifier=results.settings.lead_classifier,
+        dataset=dataset,
+        **name._asdict(),
+    )
+    folds = results.config["evaluation"]["folds"]
+    margins = {}
     for kind, recall in scores.groupby("split")["recall_1pct"]:
-        found = corrected_t_test(recall, folds, units(results.table("data/groups"), kind, dataset))
-        margins[kind] = found.high - found.difference
-    margin = margins.get(lead) if lead != "rows" else pd.Series(margins, dtype=float).max()
-    mean = scores["recall_1pct"][scores["split"] == lead].mean()
-    return list(np.clip(mean + np.array([-1, 1]) * np.float64(margin), 0, 1))
+        test = corrected_t_test(recall, folds, units(results.table("data/groups"), kind, dataset))
+        margins[kind] = test.high - test.difference
+    hardest = results.hardest_splits[dataset]
+    if hardest == "rows":
+        margin = pd.Series(margins, dtype=float).max()
+    else:
+        margin = margins.get(hardest, np.nan)
+    mean = where(scores, split=hardest)["recall_1pct"].mean()
+    return list(np.clip([mean - margin, mean + margin], 0, 1))
 
 
 def held_out_table(results: PopularityResults) -> Table:
+    """Return the table of how the saved detector, its rule and other lists do on the test files."""
     keys = ["method", "dataset"]
-    spread = results.table("held_out_repeats").groupby(keys)["recall"]
+    recall_of_repeats = results.table("held_out_repeats").groupby(keys)["recall"]
+    rows = results.table("held_out").join(recall_of_repeats.agg(["min", "max"]), on=keys)
+    order = [results.lead_list.method, "rule", "all", *results.settings.other_list_names]
+    rows = rows.sort_values("method", key=lambda methods: methods.map(order.index), kind="stable")
     columns: Columns = {
-        "List": lambda row: results.title(results.loosest(row["method"])),
+        "List": lambda row: results.list_title(results.loosest_list(row["method"])),
         "Dataset": "dataset",
         "Attack rows": "attack_rows",
         "Caught": percents("recall"),
@@ -132,46 +178,53 @@ def held_out_table(results: PopularityResults) -> Table:
         "Caught at 1% false alarms": percents("recall_1pct"),
         "At 0.1%": percents("recall_01pct"),
     }
+    n_seeds = recall_of_repeats.size().max()
     note = (
         "The saved detector, its rule, and others like it on other lists, with thresholds from"
-        f" the training files. Other trainings: the range over {spread.size().max()} seeds. The"
+        f" the training files. Other trainings: the range over {n_seeds} seeds. The"
         " last two columns reset the threshold on the test files' own normal rows."
     )
-    rows = results.table("held_out").join(spread.agg(["min", "max"]), on=keys)
-    order = [results.lead.method, "rule", "all", *results.settings.others]
-    rows = rows.sort_values("method", key=lambda names: names.map(order.index), kind="stable")
     return Table.of("held_out", "Detection on the test files", rows, columns, note, keys=2)
 
 
 def detector_tables(results: PopularityResults) -> Iterator[Table]:
-    """The saved detector beside its rule."""
+    """Yield the saved detector's rule and the cross-validated scores of both, if one was saved."""
     if not results.has_detector:
         return
     if results.has("rule_text"):
-        note = "A missing number meets no condition. For SQL: featpop rule MODEL --sql"
-        lines = [[line] for line in results.table("rule_text")["line"]]
-        yield Table("rule", "The detector's rule", ["Flag a row"], lines, note, keys=0)
-    keys, folds = ["dataset", "split"], results.table("detector")
-    rows = on_hardest_split(folds, by=folds).merge(
-        on_hardest_split(results.table("rule"), by=folds), on=keys, suffixes=("", "_rule")
-    )
-    named = results.table("names").groupby(keys)[["flagged", "named_right"]].sum()
-    rows = rows.join(
-        (named["named_right"] / named["flagged"]).rename("right").astype(float), on=keys
+        yield _rule_table(results)
+    yield _detector_scores_table(results)
+
+
+def _rule_table(results: PopularityResults) -> Table:
+    lines = [[line] for line in results.table("rule_text")["line"]]
+    note = "A missing number meets no condition. For SQL: featpop rule MODEL --sql"
+    return Table("rule", "The detector's rule", ["Flag a row"], lines, note, keys=0)
+
+
+def _detector_scores_table(results: PopularityResults) -> Table:
+    keys = ["dataset", "split"]
+    detector_scores = results.table("detector")
+    detector_means = means_on_hardest_split(detector_scores, detector_scores)
+    rule_means = means_on_hardest_split(results.table("rule"), detector_scores)
+    name_counts = results.table("names").groupby(keys)[["flagged", "named_right"]].sum()
+    share_named_right = (name_counts["named_right"] / name_counts["flagged"]).astype(float)
+    rows = (
+        detector_means.merge(rule_means, on=keys, suffixes=("", "_rule"))
+        .join(share_named_right.rename("share_named_right"), on=keys)
+        .sort_values("dataset", key=lambda datasets: datasets.map(results.datasets.index))
     )
     columns: Columns = {
         "Dataset": "dataset",
-        "Tested on": lambda r: results.split_words(r["split"]),
-    }
-    columns |= {
+        "Tested on": lambda row: results.split_words(row["split"]),
         "Model catches": percents("recall"),
         "Its false alarms": percents("false_alarms", 1),
+        "Named right": percents("share_named_right"),
+        "Rule catches": percents("recall_rule"),
+        "Rule's false alarms": percents("false_alarms_rule", 1),
     }
-    columns |= {"Named right": percents("right"), "Rule catches": percents("recall_rule")}
-    columns["Rule's false alarms"] = percents("false_alarms_rule", 1)
     note = (
         "Both are trained anew in each fold of the first repeat, and tested on the kind of split"
         " where the model does worst. Named right: of the attack's flagged rows."
     )
-    rows = rows.sort_values("dataset", key=lambda names: names.map(results.datasets.index))
-    yield Table.of("detector", "The saved detector and its rule", rows, columns, note)
+    return Table.of("detector", "The saved detector and its rule", rows, columns, note)

@@ -1,6 +1,8 @@
-"""Tables on what the detectors really learned."""
+"""Build the tables of the audit, which show what the models really learned."""
 
 from collections.abc import Iterator
+
+import pandas as pd
 
 from featpop.report.table import Table, percent, side_by_side
 from featpop.selection import ListName
@@ -9,108 +11,129 @@ from featpop.studies.popularity.report.results import PopularityResults
 
 
 def audit_tables(results: PopularityResults) -> Iterator[Table]:
+    """Yield the table of duplicate rows, and one for each other check that has results."""
     counts = results.table("duplicates").set_index("dataset").loc[results.datasets]
     if counts[["same_port", "same_file"]].notna().any(axis=None):
-        yield _peers(results)
+        yield _peers_table(results, counts)
     if results.has("placebo"):
-        yield _controls(results)
+        yield _controls_table(results)
     if results.has("unseen"):
-        yield _unseen(results)
+        yield _unseen_table(results)
     if results.has("traits"):
-        recall = results.table("traits").pivot_table("recall_1pct", ["dataset", "split"], "traits")
-        rows = [
-            [d, results.split_words(s), percent(own[True]), percent(own[False])]
-            for (d, s), own in recall.iterrows()
-        ]
-        header = ["Dataset", "Tested on", "With traits", "Without"]
-        note = (
-            "The recall of LightGBM with its defaults, at 1% false alarms, on the first repeat."
-            " The next best features take the traits' places."
-        )
-        yield Table(
-            "traits", "The shortlist without traits of a machine", header, rows, note, keys=2
-        )
-    yield Table(
-        "duplicates",
-        "Repeated and clashing attack rows",
-        ["Dataset", "Rows", "Distinct", "Equal to a row of another label", "Equal to a normal row"],
-        list(counts[["rows", "distinct", "other_label", "normal_label"]].itertuples()),
-        "Rows are equal if all their features are.",
-    )
+        yield _traits_table(results)
+    yield _duplicates_table(counts)
     if results.has("giveaways"):
-        best = results.table("giveaways").groupby("dataset").head(5)
-        yield Table(
-            "giveaways",
-            "Single features that nearly give the label",
-            ["Dataset", "Feature", "Accuracy alone"],
-            [
-                [dataset, feature, percent(accuracy, 1)]
-                for dataset, feature, accuracy in best.itertuples(index=False)
-            ],
-            f"At least {GIVEAWAY_ACCURACY:.0%} on balanced rows. Up to five per dataset.",
-        )
+        yield _giveaways_table(results)
 
 
-def _peers(results: PopularityResults) -> Table:
-    counts = results.table("duplicates").set_index("dataset").astype(object)
+def _peers_table(results: PopularityResults, counts: pd.DataFrame) -> Table:
+    """Return the table of AUC against all normal rows, and against those of the same port or file.
+
+    `counts` is the tidy result `duplicates`, indexed by dataset.
+    """
+    counts = counts.astype(object)
     rows = []
-    for name in (ListName("all"), results.lead):
-        for dataset, own in results.means(name).iterrows():
-            rows.append([results.title(name), dataset, own["auc"]])
+    for name in (ListName("all"), results.lead_list):
+        for dataset, means in results.mean_metrics(name).iterrows():
+            row = [results.list_title(name), dataset, means["auc"]]
             for peers in ("same_port", "same_file"):
-                rows[-1] += [counts[peers][dataset], own[f"auc_{peers}"]]
-    return Table(
-        "peers",
-        f"AUC against normal rows of the same port or file, {results.settings.lead_classifier}",
-        [
-            "List",
-            "Dataset",
-            "AUC",
-            "Normal rows, same port",
-            "AUC, same port",
-            "Normal rows, same file",
-            "AUC, same file",
-        ],
-        rows,
+                row += [counts[peers][dataset], means[f"auc_{peers}"]]
+            rows.append(row)
+    title = f"AUC against normal rows of the same port or file, {results.settings.lead_classifier}"
+    header = [
+        "List",
+        "Dataset",
+        "AUC",
+        "Normal rows, same port",
+        "AUC, same port",
+        "Normal rows, same file",
+        "AUC, same file",
+    ]
+    note = (
         "The same models and scores, with fewer normal rows. A port is an attack's if it has a"
-        " tenth of its rows. na: no normal row shares it, or all do.",
-        keys=2,
+        " tenth of its rows. na: no normal row shares it, or all do."
     )
+    return Table("peers", title, header, rows, note, keys=2)
 
 
-def _controls(results: PopularityResults) -> Table:
+def _controls_table(results: PopularityResults) -> Table:
+    """Return the table of the shortlist, beside those of the same-port control and the placebo."""
     lists = {
         "Shortlist": results.features(ListName("shortlist")),
         "Against same-port normal rows": results.table("controls", control="same_port")["feature"],
         "Placebo": results.table("controls", control="placebo")["feature"],
     }
-    placebo = ", ".join(
+    header, rows = side_by_side(lists)
+    placebo_auc = ", ".join(
         f"{row.dataset} {row.auc:.3f}" for row in results.table("placebo").itertuples()
     )
     note = (
         "In the placebo, normal rows on an attack's port stand in for that attack. "
-        f"Its AUC with all features: {placebo}."
+        f"Its AUC with all features: {placebo_auc}."
     )
-    return Table("controls", "The shortlist and its controls", *side_by_side(lists), note, keys=0)
+    return Table("controls", "The shortlist and its controls", header, rows, note, keys=0)
 
 
-def _unseen(results: PopularityResults) -> Table:
+def _unseen_table(results: PopularityResults) -> Table:
+    """Return the table of each attack's recall when training had it, and when it did not."""
     recall = results.table("unseen").groupby(["dataset", "method", "seen"])["recall_1pct"].mean()
-    cases = [(method, seen) for method in ("shortlist", "all") for seen in (True, False)]
-    return Table(
-        "unseen",
-        "Recall at 1% false alarms on an attack that training never saw",
-        [
-            "Dataset",
-            "Shortlist, seen",
-            "Shortlist, left out",
-            "All features, seen",
-            "All features, left out",
-        ],
-        [
-            [d, *(percent(recall[d, method, seen]) for method, seen in cases)]
-            for d in results.datasets
-        ],
+    method_and_seen = {
+        "Shortlist, seen": ("shortlist", True),
+        "Shortlist, left out": ("shortlist", False),
+        "All features, seen": ("all", True),
+        "All features, left out": ("all", False),
+    }
+    rows = []
+    for dataset in results.datasets:
+        cells = [
+            percent(recall[dataset, method, seen]) for method, seen in method_and_seen.values()
+        ]
+        rows.append([dataset, *cells])
+    title = "Recall at 1% false alarms on an attack that training never saw"
+    note = (
         "One LightGBM detector for all attacks. The attack that is left out of training still had "
-        "its say in the shortlist; with all features it has none.",
+        "its say in the shortlist; with all features it has none."
     )
+    return Table("unseen", title, ["Dataset", *method_and_seen], rows, note)
+
+
+def _traits_table(results: PopularityResults) -> Table:
+    """Return the table of the shortlist's recall with and without its machine traits."""
+    recall = results.table("traits").pivot_table(
+        values="recall_1pct", index=["dataset", "split"], columns="traits"
+    )
+    rows = [
+        [dataset, results.split_words(kind), percent(by_traits[True]), percent(by_traits[False])]
+        for (dataset, kind), by_traits in recall.iterrows()
+    ]
+    header = ["Dataset", "Tested on", "With traits", "Without"]
+    note = (
+        "The recall of LightGBM with its defaults, at 1% false alarms, on the first repeat."
+        " The next best features take the traits' places."
+    )
+    return Table("traits", "The shortlist without traits of a machine", header, rows, note, keys=2)
+
+
+def _duplicates_table(counts: pd.DataFrame) -> Table:
+    """Return the table of the tidy result `duplicates`, which `counts` holds indexed by dataset."""
+    header = [
+        "Dataset",
+        "Rows",
+        "Distinct",
+        "Equal to a row of another label",
+        "Equal to a normal row",
+    ]
+    rows = list(counts[["rows", "distinct", "other_label", "normal_label"]].itertuples())
+    note = "Rows are equal if all their features are."
+    return Table("duplicates", "Repeated and clashing attack rows", header, rows, note)
+
+
+def _giveaways_table(results: PopularityResults) -> Table:
+    """Return the table of each dataset's five most accurate give-away features."""
+    most_accurate = results.table("giveaways").groupby("dataset").head(5)
+    header = ["Dataset", "Feature", "Accuracy alone"]
+    rows = [
+        [row.dataset, row.feature, percent(row.accuracy, 1)] for row in most_accurate.itertuples()
+    ]
+    note = f"At least {GIVEAWAY_ACCURACY:.0%} on balanced rows. Up to five per dataset."
+    return Table("giveaways", "Single features that nearly give the label", header, rows, note)

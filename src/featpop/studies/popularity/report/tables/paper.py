@@ -1,83 +1,117 @@
-"""The paper's 19 tables, for any number of datasets and rankers, and for either vote."""
+"""Build the paper's 19 tables, for any number of datasets and rankers, and for either vote."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from featpop.components import Component
 from featpop.io.names import slug
 from featpop.phrases import count, names
 from featpop.report.deliverables import Deliverables
 from featpop.report.section import table_files
 from featpop.report.table import Cell, Table, percent, side_by_side
-from featpop.selection import RANKERS, ListName
+from featpop.selection import ListName
 from featpop.selection.families import square
-from featpop.studies.popularity.comparison import in_order
+from featpop.studies.popularity.comparison import sort_scores
+from featpop.studies.popularity.report.deliverables import ranker_kind
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
-PAPER_FST_A = (4, 5, 6, 7)
-VOTES = "Beside each feature: how many rankers list it."
+POPULARITY_TABLE_NUMBERS = {4: 5, 5: 6, 6: 7, 7: 8}
+"""The number of the paper's table of popularity lists, by `fst_a`."""
+SIMILARITY_TABLE_NUMBERS = {4: 9, 5: 10, 6: 11, 7: 12}
+"""The number of the paper's table of similarities, by `fst_a`."""
+RANKING_TABLE_NUMBERS = {
+    (0, "filter"): 14,
+    (0, "model"): 15,
+    (1, "filter"): 16,
+    (1, "model"): 17,
+    (2, "filter"): 18,
+    (2, "model"): 19,
+}
+"""The number of the paper's table of rankings, by the dataset's position and the kind of ranker."""
+VOTES_NOTE = "Beside each feature: how many rankers list it."
 
 
 def publish_paper_tables(
     results: PopularityResults, deliverables: Deliverables, scores: pd.DataFrame | None = None
 ) -> dict[str, Any]:
-    """Return the files of the paper's tables, given the scores under the paper's protocol."""
+    """Return the `files` of the paper's tables, given the scores under the paper's protocol."""
     if scores is not None:
-        results = results.with_table("evaluation", in_order(scores))
-    return {"files": table_files(results, deliverables, list(vote_tables(results, "paper")))}
+        results = results.with_table("evaluation", sort_scores(scores))
+    return {"files": table_files(results, deliverables, list(paper_tables(results)))}
 
 
-def vote_tables(results: PopularityResults, method: str) -> Iterator[Table]:
+def paper_tables(results: PopularityResults) -> Iterator[Table]:
+    """Yield the paper's tables in its order, or nothing if the run has no method `paper`."""
+    if "paper" not in results.settings.methods:
+        return
+    yield _files_table(results)
+    yield _datasets_table(results)
+    yield from _vote_tables(results, "paper")
+    if "paper" in results.settings.protocols:
+        yield replace(performance_table(results, "paper", ("all", "paper")), number=13)
+    yield from _ranking_tables(results, "paper")
+
+
+def calibrated_tables(results: PopularityResults) -> Iterator[Table]:
+    """Yield the paper's tables of lists and rankings for the calibrated vote, if the run has it."""
+    method = "calibrated"
     if method not in results.settings.methods:
         return
-    tables = [
-        _first_agreement(results, method),
-        _agreement(results, method),
-        *(_popularity(results, method, fst_a) for fst_a in results.settings.fst_a),
-        *(_similarity(results, method, fst_a) for fst_a in results.settings.fst_a),
-        *_rankings(results, method),
-    ]
-    if method == "paper":
-        tables = [_files(results), _datasets(results), *tables]
-        if "paper" in results.settings.protocols:
-            at = 4 + 2 * len(results.settings.fst_a)
-            tables.insert(at, replace(performance(results, "paper", ("all", "paper")), number=13))
-        yield from tables
-    else:
-        for table in tables:
-            yield replace(
-                table, name=f"{method}_{table.name}", title=f"{table.title} ({method})", number=None
-            )
+    for table in chain(_vote_tables(results, method), _ranking_tables(results, method)):
+        title = f"{table.title} ({method})"
+        yield replace(table, name=f"{method}_{table.name}", title=title, number=None)
 
 
-def performance(results: PopularityResults, protocol: str, methods: tuple[str, ...]) -> Table:
-    lists = {n: s for n, s in results.evaluated(protocol).items() if n.method in methods}
-    rows: list[list[object]] = []
+def performance_table(results: PopularityResults, protocol: str, methods: Sequence[str]) -> Table:
+    """Return the table of the AUC on each dataset, with a row for each classifier and list.
+
+    Only the lists of these `methods` are shown, where `all` stands for all features.
+    """
+    scores_by_list = {
+        name: scores
+        for name, scores in results.scores_by_list(protocol).items()
+        if name.method in methods
+    }
+    with_method = len(methods) > 2  # Beside `all`, a single method need not be named.
+    rows = []
     for classifier in results.settings.classifiers:
-        auc = {
-            name: where(scores, classifier=classifier)
-            .groupby("dataset")
-            .agg(mean=("auc", "mean"), sd=("auc", "std"), fitted=("fitted", "any"))
-            for name, scores in lists.items()
+        auc_by_list = {
+            name: _summarise_auc(where(scores, classifier=classifier))
+            for name, scores in scores_by_list.items()
         }
-        for name, own in auc.items():
-            row: list[object] = [classifier, results.title(name, method=len(methods) > 2)]
+        best_auc = {
+            dataset: max(auc["mean"][dataset] for auc in auc_by_list.values())
+            for dataset in results.datasets
+        }
+        for name, auc in auc_by_list.items():
+            row: list[object] = [classifier, results.list_title(name, with_method)]
             for dataset in results.datasets:
-                mean, sd, fitted = own.loc[dataset]
-                best = max(other["mean"][dataset] for other in auc.values())
-                row += [Cell(mean, bold=mean == best), sd] if fitted else ["not fitted", None]
+                mean, sd, fitted = auc.loc[dataset]
+                if fitted:
+                    row += [Cell(mean, bold=mean == best_auc[dataset]), sd]
+                else:
+                    row += ["not fitted", None]
             rows.append(row)
-    header = [
-        "Classifier",
-        "List",
-        *(f"{d} {what}" for d in results.datasets for what in ("AUC", "SD")),
-    ]
+    header = ["Classifier", "List"]
+    for dataset in results.datasets:
+        header += [f"{dataset} AUC", f"{dataset} SD"]
+    table_name = "performance" if protocol == "paper" else f"performance_{protocol}"
+    title = f"AUC by classifier and list, {protocol} protocol"
+    return Table(table_name, title, header, rows, _performance_note(results, protocol), keys=2)
+
+
+def _summarise_auc(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return, by dataset, the `mean` and `sd` of the AUC, and whether any model was `fitted`."""
+    by_dataset = scores.groupby("dataset")
+    return by_dataset.agg(mean=("auc", "mean"), sd=("auc", "std"), fitted=("fitted", "any"))
+
+
+def _performance_note(results: PopularityResults, protocol: str) -> str:
     evaluation = results.config["evaluation"]
     note = (
         f"Mean and standard deviation over {evaluation['folds']} folds x"
@@ -85,131 +119,142 @@ def performance(results: PopularityResults, protocol: str, methods: tuple[str, .
         " dataset. A list's name gives the datasets and the rankers that agree."
     )
     if protocol == "paper":
-        note += " The lists were chosen on the rows that test them, which can flatter them."
-    elif tested := {
-        split: results.split_words(split) for split in results.lead_splits.values()
-    }.values():
-        note += f" Each dataset is on its hardest kind of split: {names(tested)}."
-    stem = "performance" if protocol == "paper" else f"performance_{protocol}"
-    return Table(
-        stem, f"AUC by classifier and list, {protocol} protocol", header, rows, note, keys=2
-    )
+        return f"{note} The lists were chosen on the rows that test them, which can flatter them."
+    split_kinds = dict.fromkeys(results.hardest_splits.values())
+    tested_on = names(map(results.split_words, split_kinds))
+    return f"{note} Each dataset is on its hardest kind of split: {tested_on}."
 
 
-def _files(results: PopularityResults) -> Table:
-    strata, normal = results.store.strata, results.normal_strata
-    files = [part.file for part in results.store.files]
-    counts = [
-        [int(strata["rows"][(strata["file"] == file) & side].sum()) for side in (normal, ~normal)]
-        for file in files
-    ]
-    names = [Path(file).name for file in files]
-    rows = [
-        [n, *c]
-        for n, c in zip(names if len(set(names)) == len(names) else files, counts, strict=True)
-    ]
-    rows.append(["Total", *map(sum, zip(*counts, strict=True))])
+def _files_table(results: PopularityResults) -> Table:
+    """Return the table of the normal rows and all other rows in each file, with their totals."""
+    strata = results.store.strata
+    paths = [ingested_file.file for ingested_file in results.store.files]
+    file_names = [Path(path).name for path in paths]
+    if len(set(file_names)) < len(file_names):
+        file_names = paths
+    normal_rows, attack_rows = [], []
+    for path in paths:
+        in_file = strata["file"] == path
+        normal_rows.append(int(strata["rows"][in_file & results.normal_strata].sum()))
+        attack_rows.append(int(strata["rows"][in_file & ~results.normal_strata].sum()))
+    rows = list(zip(file_names, normal_rows, attack_rows, strict=True))
+    rows.append(("Total", sum(normal_rows), sum(attack_rows)))
     header = ["File", "Normal rows", "Attack rows"]
     return Table("files", "Rows per file", header, rows, "Counted after cleaning.", number=1)
 
 
-def _datasets(results: PopularityResults) -> Table:
+def _datasets_table(results: PopularityResults) -> Table:
+    """Return the table of each dataset's labels, sizes and ratio of classes."""
     sizes = results.table("data/datasets").set_index("dataset").loc[results.datasets]
-    rows = [
-        [
-            name,
-            ", ".join(results.config["datasets"][name]),
-            attack,
-            normal,
-            Cell(normal / attack, digits=1),
-        ]
-        for name, attack, normal in sizes.itertuples()
-    ]
+    rows = []
+    for dataset, attack_rows, normal_rows in sizes.itertuples():
+        labels = ", ".join(results.config["datasets"][dataset])
+        ratio = Cell(normal_rows / attack_rows, digits=1)
+        rows.append([dataset, labels, attack_rows, normal_rows, ratio])
     header = ["Dataset", "Labels", "Attack rows", "Normal rows", "Normal rows per attack row"]
     return Table("datasets", "Rows per dataset", header, rows, number=2)
 
 
-def _voted(results: PopularityResults, method: str, dataset: str, fst_a: int) -> list[Cell]:
+def _vote_tables(results: PopularityResults, method: str) -> Iterator[Table]:
+    """Yield one vote's tables of agreement lists, popularity lists and similarities."""
+    yield _first_agreement_table(results, method)
+    yield _agreement_table(results, method)
+    for fst_a in results.settings.fst_a:
+        yield _popularity_table(results, method, fst_a)
+    for fst_a in results.settings.fst_a:
+        yield _similarity_table(results, method, fst_a)
+
+
+def _first_agreement_table(results: PopularityResults, method: str) -> Table:
+    """Return the table of the first dataset's agreement lists, with a column for each `fst_a`."""
+    dataset = results.datasets[0]
+    n_rankers = len(results.settings.rankers)
+    lists = {
+        f"{fst_a}/{n_rankers} rankers": _agreement_cells(results, method, dataset, fst_a)
+        for fst_a in results.settings.fst_a
+    }
+    header, rows = side_by_side(lists)
+    title = f"Agreement lists of {dataset}"
+    return Table("agreement_first", title, header, rows, VOTES_NOTE, number=3, keys=0)
+
+
+def _agreement_table(results: PopularityResults, method: str) -> Table:
+    """Return the table of the agreement lists at the lowest `fst_a`, with a column per dataset."""
+    fst_a = results.settings.fst_a[0]
+    lists = {
+        dataset: _agreement_cells(results, method, dataset, fst_a) for dataset in results.datasets
+    }
+    header, rows = side_by_side(lists)
+    title = "Agreement lists of all datasets"
+    return Table("agreement", title, header, rows, VOTES_NOTE, number=4, keys=0)
+
+
+def _agreement_cells(
+    results: PopularityResults, method: str, dataset: str, fst_a: int
+) -> list[Cell]:
+    """Return a cell for each feature of an agreement list, with its votes as a superscript."""
     rows = results.table("agreement", method=method, dataset=dataset, fst_a=fst_a)
     return [Cell(row.feature, superscript=str(row.votes)) for row in rows.itertuples()]
 
 
-def _first_agreement(results: PopularityResults, method: str) -> Table:
-    dataset, rankers = results.datasets[0], len(results.settings.rankers)
-    lists = {
-        f"{fst_a}/{rankers} rankers": _voted(results, method, dataset, fst_a)
-        for fst_a in results.settings.fst_a
-    }
-    return Table(
-        "agreement_first", f"Agreement lists of {dataset}", *side_by_side(lists), VOTES, 3, keys=0
-    )
-
-
-def _agreement(results: PopularityResults, method: str) -> Table:
-    loosest = results.settings.fst_a[0]
-    lists = {dataset: _voted(results, method, dataset, loosest) for dataset in results.datasets}
-    return Table(
-        "agreement", "Agreement lists of all datasets", *side_by_side(lists), VOTES, 4, keys=0
-    )
-
-
-def _popularity(results: PopularityResults, method: str, fst_a: int) -> Table:
+def _popularity_table(results: PopularityResults, method: str, fst_a: int) -> Table:
+    """Return the table of the popularity lists at one `fst_a`, with three columns per `ds_a`."""
     header = []
-    lists: list[list[list[object]]] = []
-    blank: list[object] = [None] * 3
+    lists = []
     for ds_a in results.settings.ds_a:
-        name = ListName(method, fst_a, ds_a)
-        rates = results.rates(name)
         header += [f"{ds_a}/{len(results.datasets)} datasets", "Again", "By chance"]
-        entries = [
-            [feature, *map(percent, rates.loc[feature])] for feature in results.features(name)
-        ]
-        lists.append(entries or [["(empty)", None, None]])
+        lists.append(_popularity_entries(results, ListName(method, fst_a, ds_a)))
+    blank_entry = (None, None, None)
     rows = [
-        [cell for entry in row for cell in entry] for row in zip_longest(*lists, fillvalue=blank)
+        list(chain.from_iterable(entries)) for entries in zip_longest(*lists, fillvalue=blank_entry)
     ]
     title = f"Popularity lists where {fst_a}/{len(results.settings.rankers)} rankers agree"
     note = (
         f"Again: how often the feature is on the list over {results.settings.draws} new "
         "undersamples. By chance: how often when their labels are shuffled."
     )
-    return Table(f"popularity_fst{fst_a}", title, header, rows, note, _number(5, fst_a), keys=0)
+    number = POPULARITY_TABLE_NUMBERS.get(fst_a)
+    return Table(f"popularity_fst{fst_a}", title, header, rows, note, number=number, keys=0)
 
 
-def _similarity(results: PopularityResults, method: str, fst_a: int) -> Table:
-    return Table(
-        f"similarity_fst{fst_a}",
-        f"Jaccard similarity where {fst_a}/{len(results.settings.rankers)} rankers agree",
-        ["Dataset", *results.datasets],
-        list(
-            square(
-                results.table("similarity", method=method, fst_a=fst_a), results.datasets
-            ).itertuples()
-        ),
-        "na: one of the two agreement lists is empty.",
-        _number(9, fst_a),
-    )
+def _popularity_entries(results: PopularityResults, name: ListName) -> list[tuple[object, ...]]:
+    """Return each feature of a list, with how often it is listed with real and shuffled labels."""
+    features = results.features(name)
+    if not features:
+        return [("(empty)", None, None)]
+    rates = results.listing_rates(name)
+    return [
+        (feature, percent(rates["rate"][feature]), percent(rates["chance_rate"][feature]))
+        for feature in features
+    ]
 
 
-def _rankings(results: PopularityResults, method: str) -> Iterator[Table]:
-    listed = results.table("rankings", method=method, listed=True).sort_values("rank")
-    for at, dataset in enumerate(results.datasets):
-        for offset, kind in enumerate(("filter", "model", "other")):
+def _similarity_table(results: PopularityResults, method: str, fst_a: int) -> Table:
+    """Return the table of the Jaccard similarity between each two datasets' agreement lists."""
+    jaccard = square(results.table("similarity", method=method, fst_a=fst_a), results.datasets)
+    title = f"Jaccard similarity where {fst_a}/{len(results.settings.rankers)} rankers agree"
+    header = ["Dataset", *results.datasets]
+    rows = list(jaccard.itertuples())
+    note = "na: one of the two agreement lists is empty."
+    number = SIMILARITY_TABLE_NUMBERS.get(fst_a)
+    return Table(f"similarity_fst{fst_a}", title, header, rows, note, number=number)
+
+
+def _ranking_tables(results: PopularityResults, method: str) -> Iterator[Table]:
+    """Yield a table for each dataset and kind of ranker, with the top features of each ranker."""
+    top_features = results.table("rankings", method=method, listed=True).sort_values("rank")
+    for position, dataset in enumerate(results.datasets):
+        for kind in ("filter", "model", "other"):
             lists = {
-                ranker: where(listed, dataset=dataset, ranker=ranker)["feature"]
+                ranker: where(top_features, dataset=dataset, ranker=ranker)["feature"]
                 for ranker in results.settings.rankers
-                if RANKERS.get(Component.of(ranker).source, "other") == kind
+                if ranker_kind(ranker) == kind
             }
-            if lists:
-                header, rows = side_by_side(lists)
-                yield Table(
-                    f"top_{kind}_{slug(dataset)}",
-                    f"Top {results.settings.top_n[0]} features of {dataset} by {kind} rankers",
-                    ["Rank", *header],
-                    [[rank, *row] for rank, row in enumerate(rows, 1)],
-                    number=14 + 2 * at + offset if at < 3 and offset < 2 else None,
-                )
-
-
-def _number(first: int, fst_a: int) -> int | None:
-    return first + PAPER_FST_A.index(fst_a) if fst_a in PAPER_FST_A else None
+            if not lists:
+                continue
+            rankers, features_by_rank = side_by_side(lists)
+            title = f"Top {results.settings.top_n[0]} features of {dataset} by {kind} rankers"
+            header = ["Rank", *rankers]
+            rows = [[rank, *features] for rank, features in enumerate(features_by_rank, start=1)]
+            number = RANKING_TABLE_NUMBERS.get((position, kind))
+            yield Table(f"top_{kind}_{slug(dataset)}", title, header, rows, number=number)
