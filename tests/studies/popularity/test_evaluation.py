@@ -1,3 +1,5 @@
+"""The evaluation gives the same scores as the classifiers' own libraries, however it is batched."""
+
 from functools import partial
 
 import numpy as np
@@ -19,7 +21,8 @@ from featpop.evaluation import scoring
 from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.popularity.evaluation import evaluate
 
-AS_IN_THE_PAPER = {
+# Each classifier with the paper's parameters, built directly from its library.
+LIBRARY_CLASSIFIERS = {
     "decision_tree": lambda seed: DecisionTreeClassifier(max_depth=5, random_state=seed),
     "random_forest": lambda seed: RandomForestClassifier(5, max_depth=6, random_state=seed),
     "catboost": lambda seed: CatBoostClassifier(
@@ -28,9 +31,12 @@ AS_IN_THE_PAPER = {
     "lightgbm": lambda seed: LGBMClassifier(random_state=seed, n_jobs=1, verbose=-1),
     "xgboost": lambda seed: XGBClassifier(n_estimators=4, max_depth=5, random_state=seed, n_jobs=1),
 }
-LISTED = ["Flow_IAT_Std", "Idle_Max"]
+LISTED_FEATURES = ["Flow_IAT_Std", "Idle_Max"]
 LISTS = pd.DataFrame(
-    [("all", "paper", 4, 2, feature) for feature in LISTED] + [("all", "paper", 5, 2, "Idle_Max")],
+    [
+        *(("all", "paper", 4, 2, feature) for feature in LISTED_FEATURES),
+        ("all", "paper", 5, 2, "Idle_Max"),
+    ],
     columns=["scope", "method", "fst_a", "ds_a", "feature"],
 )
 
@@ -47,15 +53,16 @@ def paper_splits(store, repeats):
 
 def test_folds_are_stratified_by_label_and_differ_by_repeat(store):
     splits = paper_splits(store, repeats=2)
-    assignment = [split.subsets for split in splits.where(fold=0)]
-    for folds in assignment:
+    folds_by_repeat = [split.subsets for split in splits.where(fold=0)]
+    for folds in folds_by_repeat:
         counts = pd.crosstab(frame_of(store)["label"], folds)
         assert (counts.max(axis=1) - counts.min(axis=1) <= 1).all()
-    assert (assignment[0] == assignment[1]).mean() == pytest.approx(0.2, abs=0.03)
+    assert (folds_by_repeat[0] == folds_by_repeat[1]).mean() == pytest.approx(0.2, abs=0.03)
 
 
-@pytest.mark.parametrize("classifier", AS_IN_THE_PAPER)
+@pytest.mark.parametrize("classifier", LIBRARY_CLASSIFIERS)
 def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
+    # Small limits make the evaluation read and score the store in several batches.
     monkeypatch.setattr(scoring, "GATHERED_BYTES", 600_000)
     monkeypatch.setattr(matrix, "CHUNK_BYTES", 70_000)
     datasets = Datasets(store, WEB, ["Benign"])
@@ -71,9 +78,12 @@ def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
         seed=0,
         max_rows=5000,
     )
-    assert len(scores) == 3 * 2 * 2  # the list of one feature is not evaluated
+    # There are three datasets and two repeats. Besides all features, only one list is evaluated,
+    # since the other has a single feature.
+    assert len(scores) == 3 * 2 * 2
 
     flows = frame_of(store)
+    normal = flows["label"] == "Benign"
     for row in scores.itertuples():
         dataset = datasets.within()[row.dataset]
         (split,) = splits.where(repeat=row.repeat, fold=3)
@@ -84,18 +94,14 @@ def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
             dataset.attack_rows, dataset.normal_rows, rng, 5000, allowed=split.trains
         )
         assert not held_out[train].any()
-        assert (
-            attack[train].sum()
-            == (flows["label"][train] == "Benign").sum()
-            == (attack & ~held_out).sum()
-        )
+        assert attack[train].sum() == normal[train].sum() == (attack & ~held_out).sum()
 
-        test = held_out & (attack | (flows["label"] == "Benign"))
-        x = flows[store.features if row.method == "all" else LISTED].to_numpy()
-        model = AS_IN_THE_PAPER[classifier](learner_seed(rng)).fit(
-            x[train], attack[train].astype(int)
+        test = held_out & (attack | normal)
+        X = flows[store.features if row.method == "all" else LISTED_FEATURES].to_numpy()
+        model = LIBRARY_CLASSIFIERS[classifier](learner_seed(rng)).fit(
+            X[train], attack[train].astype(int)
         )
-        probability = model.predict_proba(x[test])[:, 1]
+        probability = model.predict_proba(X[test])[:, 1]
         assert (row.n_train, row.n_test) == (len(train), test.sum())
         assert row.auc == pytest.approx(roc_auc_score(attack[test], probability), abs=1e-9)
         assert row.auprc == pytest.approx(
@@ -105,14 +111,17 @@ def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
 
 def test_the_larger_class_is_cut_down_and_both_are_capped(store):
     split = paper_splits(store, repeats=1)[0]
-    reverse = Datasets(store, {"many": ["Benign"]}, ["SQL Injection"]).within()["many"]
-    sides = reverse.attack_rows, reverse.normal_rows
-    for max_rows, size in ((5000, 80), (30, 30)):
-        rows = undersample(*sides, seeded_generator(0), max_rows, allowed=split.trains)
-        assert np.bincount(reverse.sample(rows).attack).tolist() == [size, size]
+    # In this dataset, the attack is the larger class.
+    dataset = Datasets(store, {"many": ["Benign"]}, ["SQL Injection"]).within()["many"]
+    for max_rows, expected_size in ((5000, 80), (30, 30)):
+        rng = seeded_generator(0)
+        rows = undersample(
+            dataset.attack_rows, dataset.normal_rows, rng, max_rows, allowed=split.trains
+        )
+        assert np.bincount(dataset.sample(rows).attack).tolist() == [expected_size, expected_size]
 
 
-@pytest.mark.parametrize("classifier", AS_IN_THE_PAPER)
+@pytest.mark.parametrize("classifier", LIBRARY_CLASSIFIERS)
 def test_a_model_is_fitted_on_few_rows_but_not_on_constant_ones(classifier):
     attack = np.arange(8) < 4
     assert fit(classifier, attack[:, None] * 1.0, attack, 0).has_learned
@@ -120,18 +129,20 @@ def test_a_model_is_fitted_on_few_rows_but_not_on_constant_ones(classifier):
 
 
 def test_scoring_in_several_jobs_or_passes_changes_nothing(store, monkeypatch):
-    settings = {"nested_lists": [], "classifier": "decision_tree", "fold": 0}
     run = partial(
         evaluate,
         Datasets(store, WEB, ["Benign"]),
         paper_splits(store, repeats=2),
         LISTS,
-        **settings,
+        nested_lists=[],
+        classifier="decision_tree",
+        fold=0,
         repeats=[0, 1],
         seed=0,
         max_rows=99,
     )
     at_once = run()
-    assert pd.concat([run(repeats=[0]), run(repeats=[1])], ignore_index=True).equals(at_once)
+    in_two_jobs = pd.concat([run(repeats=[0]), run(repeats=[1])], ignore_index=True)
+    assert in_two_jobs.equals(at_once)
     monkeypatch.setattr(scoring, "TALLY_BYTES", 0)
     assert run().equals(at_once)

@@ -1,3 +1,5 @@
+"""Run the whole study on a sample of CSE-CIC-IDS2018 that holds all its web attacks."""
+
 import pytest
 from helpers import Project, detected
 
@@ -57,24 +59,26 @@ def test_the_audit(study):
     assert study.read("popularity/duplicates").set_index("dataset")["other_label"]["bf"] == 113
     assert study.read("popularity/placebo")["auc"].min() > 0.85
     summary = " ".join((study.results / "summary.txt").read_text().split())
-    for said in ("at 1% false alarms", "113 of 611", "283 of its 928", "passed off as attacks"):
-        assert said in summary
+    for phrase in ("at 1% false alarms", "113 of 611", "283 of its 928", "passed off as attacks"):
+        assert phrase in summary
 
 
 def test_the_detector_says_that_2017_is_far_from_2018(study, shared):
     model = study.results / "popularity/detector.npz"
-    own, said = detected(model, shared / "ids2018/sample.csv")
-    assert (len(own), "warning" in said) == (8877, False)
-    other, said = detected(model, shared / "ids2017/web_attacks.csv")
-    assert (len(other), "lies far from the training rows" in said) == (7267, True)
+    verdicts_2018, messages_2018 = detected(model, shared / "ids2018/sample.csv")
+    assert len(verdicts_2018) == 8877
+    assert "warning" not in messages_2018
+    verdicts_2017, messages_2017 = detected(model, shared / "ids2017/web_attacks.csv")
+    assert len(verdicts_2017) == 7267
+    assert "lies far from the training rows" in messages_2017
 
 
 def test_the_rule_is_short_and_near_the_model(study):
     rule = load(study.results / "popularity/detector.npz").rule
     assert sum(map(len, rule.clauses)) <= 10
-    ours, model = (
-        study.read(f"popularity/{name}").mean(numeric_only=True) for name in ("rule", "detector")
-    )
-    assert ours["recall"] > model["recall"] - 0.1
-    assert ours["recall"] * min(1, 0.01 / ours["false_alarms"]) > 0.5  # thinned to 1% at random
-    assert ours["false_alarms"] < 0.015
+    rule_means = study.read("popularity/rule").mean(numeric_only=True)
+    model_means = study.read("popularity/detector").mean(numeric_only=True)
+    assert rule_means["recall"] > model_means["recall"] - 0.1
+    # This is the recall that would remain if alarms were dropped at random, down to a rate of 1%.
+    assert rule_means["recall"] * min(1, 0.01 / rule_means["false_alarms"]) > 0.5
+    assert rule_means["false_alarms"] < 0.015

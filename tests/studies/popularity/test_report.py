@@ -13,9 +13,10 @@ from featpop import FeaturePopularity
 
 pytestmark = pytest.mark.workflow
 
+# Unless it is escaped, this name runs as a script in the page and counts as a formula in a figure.
 MARKUP = "<script>document.title='run'</script>$a$"
 
-# Appended to a copy of the page, to report what the browser made of it.
+# This script is appended to a copy of the page, and reports what the browser made of the page.
 PROBE = """<script>onload = () => { document.body.textContent = JSON.stringify({
   title: document.title,
   first: [...document.querySelectorAll("h1, p, li")]
@@ -25,67 +26,75 @@ PROBE = """<script>onload = () => { document.body.textContent = JSON.stringify({
 }) }</script>"""
 
 
-def flows(labels, seed=0):
+def random_flows(labels, seed=0):
+    """Return a table of flows with these labels, whose features and ports are random."""
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(rng.lognormal(size=(len(labels), 6)), columns=[*"abcde", MARKUP])
-    return table.assign(
-        **{"Dst Port": rng.choice([53, 443, 80], len(labels), p=[0.4, 0.4, 0.2]), "Label": labels}
-    )
+    table["Dst Port"] = rng.choice([53, 443, 80], len(labels), p=[0.4, 0.4, 0.2])
+    table["Label"] = labels
+    return table
 
 
-def studied(folder, table, test=None):
+def run_study(folder, table, test_table=None):
+    """Run a small study with a dataset for each attack label, and return its project."""
     attacks = sorted(set(table["Label"]) - {"Benign"})
-    project = Project(
-        folder, TINY | {"data": {"files": ["a.csv"]}, "datasets": {a: [a] for a in attacks}}
-    )
+    datasets = {attack: [attack] for attack in attacks}
+    project = Project(folder, TINY | {"data": {"files": ["a.csv"]}, "datasets": datasets})
     project.config["popularity"] |= {"rankers": ["chi2"], "classifiers": ["lightgbm"]}
     table.to_csv(folder / "a.csv", index=False)
-    if test is not None:
-        test.to_csv(folder / "test.csv", index=False)
+    if test_table is not None:
+        test_table.to_csv(folder / "test.csv", index=False)
         project.config["data"]["test_files"] = ["test.csv"]
     project.run()
     return project
 
 
+def probe_in_browser(page, folder):
+    """Open the page in Chromium, and return what `PROBE` reports about it."""
+    # The page's security policy would keep the probe from running.
+    without_policy = re.sub(r'<meta http-equiv="Content-Security-Policy"[^>]*>', "", page)
+    probed_page = folder / "probe.html"
+    probed_page.write_text(without_policy + PROBE)
+    disabled = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    command = [
+        "chromium",
+        "--headless",
+        "--no-first-run",
+        *(f"--disable-{feature}" for feature in disabled),
+        f"--user-data-dir={folder}/browser",
+        "--window-size=1280,800",
+    ]
+    if os.geteuid() == 0:  # Chromium refuses to start its sandbox as root.
+        command.append("--no-sandbox")
+    dom = run([*command, "--dump-dom", probed_page.as_uri()], folder)
+    return json.loads(re.search(r"<body>(\{.*\})", dom)[1])
+
+
 def first_screen(project):
+    """Check that the report stands alone and renders well. Return the text on its first screen."""
     need("chromium")
     page = (project.results / "report.html").read_text()
     assert not re.search(r'src="(?!data:)|href="(\w+:|/)', page)
-    unguarded = re.sub(r'<meta http-equiv="Content-Security-Policy"[^>]*>', "", page)
-    (project.folder / "probe.html").write_text(unguarded + PROBE)
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    browser = ["chromium", "--headless", "--no-first-run", *(f"--disable-{what}" for what in quiet)]
-    browser += ["--no-sandbox"] * (os.geteuid() == 0) + [
-        f"--user-data-dir={project.folder}/browser"
-    ]
-    dom = run(
-        [
-            *browser,
-            "--window-size=1280,800",
-            "--dump-dom",
-            (project.folder / "probe.html").as_uri(),
-        ],
-        project.folder,
-    )
-    seen = json.loads(re.search(r"<body>(\{.*\})", dom)[1])
-    assert seen["title"] == "tiny: featpop report"
-    assert not seen["too_wide"]
-    assert all(seen["pictures"])
+    rendered = probe_in_browser(page, project.folder)
+    assert rendered["title"] == "tiny: featpop report"
+    assert not rendered["too_wide"]
+    assert all(rendered["pictures"])
     captions = project.results.glob("records/captions/popularity/figures/*")
-    assert len(seen["pictures"]) == sum("Nothing to show" not in c.read_text() for c in captions)
-    return seen["first"]
+    n_figures = sum("Nothing to show" not in caption.read_text() for caption in captions)
+    assert len(rendered["pictures"]) == n_figures
+    return rendered["first"]
 
 
 def test_attacks_that_differ_only_as_their_port_does(tmp_path):
-    table = flows(np.repeat(["Benign", "one", "two"], [2000, 200, 200]))
+    table = random_flows(np.repeat(["Benign", "one", "two"], [2000, 200, 200]))
     table.loc[table["Label"] != "Benign", "Dst Port"] = 80
     table.loc[table["Dst Port"] == 80, ["a", MARKUP]] *= 30
-    project = studied(tmp_path, table)
-    said = first_screen(project)
-    assert "But they mostly recognise the port." in said
-    assert "pick 2 of the 2 features too" in said
-    assert "on random rows of this capture" in said
-    assert "no addresses or times, so nothing was tested on other hosts or later traffic" in said
+    project = run_study(tmp_path, table)
+    text = first_screen(project)
+    assert "But they mostly recognise the port." in text
+    assert "pick 2 of the 2 features too" in text
+    assert "on random rows of this capture" in text
+    assert "no addresses or times, so nothing was tested on other hosts or later traffic" in text
     scores = project.read("popularity/evaluation").query(
         "protocol == 'nested' and method == 'shortlist'"
     )
@@ -103,23 +112,23 @@ def test_attacks_that_differ_only_as_their_port_does(tmp_path):
 
 
 def test_labels_that_mean_nothing(tmp_path):
-    table = flows(np.repeat(["Benign", "one", "two"], [1000, 150, 150]))
-    said = first_screen(studied(tmp_path, table.assign(Timestamp="47:12.5")))
-    assert said.startswith("Nothing beat chance.")
-    assert "The column Timestamp holds no readable times." in said
+    table = random_flows(np.repeat(["Benign", "one", "two"], [1000, 150, 150]))
+    text = first_screen(run_study(tmp_path, table.assign(Timestamp="47:12.5")))
+    assert text.startswith("Nothing beat chance.")
+    assert "The column Timestamp holds no readable times." in text
 
 
 def test_attacks_that_share_nothing(tmp_path):
-    table = flows(np.repeat(["Benign", "one", MARKUP], [1000, 150, 150]))
+    table = random_flows(np.repeat(["Benign", "one", MARKUP], [1000, 150, 150]))
     table.loc[table["Label"] == "one", "a"] *= 10_000
     table.loc[table["Label"] == MARKUP, "b"] *= 20
-    project = studied(tmp_path, table.assign(Timestamp="22/02/2018 10:00:00"))
-    said = first_screen(project)
-    assert said.startswith("Nothing is shared")
-    assert "Nothing was tested on later traffic" in said  # since all rows have one time
-    assert "the rest of that episode" not in said
-    assert "one: a " in said
-    assert "One feature alone nearly gives the label of one: a." in said
+    project = run_study(tmp_path, table.assign(Timestamp="22/02/2018 10:00:00"))
+    text = first_screen(project)
+    assert text.startswith("Nothing is shared")
+    assert "Nothing was tested on later traffic" in text  # All rows have the same time.
+    assert "the rest of that episode" not in text
+    assert "one: a " in text
+    assert "One feature alone nearly gives the label of one: a." in text
     recall = project.read("popularity/unseen").query("method == 'all' and dataset == 'one'")
     assert recall.groupby("seen")["recall_1pct"].mean().to_dict() == pytest.approx(
         {False: 0, True: 1}, abs=0.1
@@ -127,10 +136,12 @@ def test_attacks_that_share_nothing(tmp_path):
 
 
 def test_the_report_leads_with_test_files_where_the_attack_has_changed(tmp_path):
-    table, test = (flows(np.repeat(["Benign", "one"], [2000, 200]), seed) for seed in (0, 1))
+    labels = np.repeat(["Benign", "one"], [2000, 200])
+    table = random_flows(labels, seed=0)
+    test_table = random_flows(labels, seed=1)
     table.loc[table["Label"] == "one", "a"] *= 300
-    test.loc[test["Label"] == "one", "b"] *= 300
-    project = studied(tmp_path, table, test)
+    test_table.loc[test_table["Label"] == "one", "b"] *= 300
+    project = run_study(tmp_path, table, test_table)
     assert re.match(r"On the test files, 1 feature caught \d% of", first_screen(project))
     assert list(project.read("popularity/shortlist")["feature"]) == ["a"]
     assert project.read("popularity/held_out")["false_alarms"].max() < 0.03
