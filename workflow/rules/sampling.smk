@@ -1,13 +1,21 @@
-# The undersampling study.
+# The undersampling study: train each classifier at each class ratio, and compare the scores.
 
 from featpop.studies.sampling import deliverables as sampling_deliverables
-from featpop.studies.sampling.cost import cost
+from featpop.studies.sampling.cost import estimate_resources
 
 SAMPLING = CONFIG.sampling
+# Each ratio by its wildcard, which goes into paths and so has no colon.
 RATIOS = {ratio.replace(":", "-to-"): ratio for ratio in SAMPLING.ratios}
 SAMPLING_SPLITS = expand(SPLITS, protocol=SAMPLING.protocol)
-SAMPLING_REPEATS = CONFIG.evaluation.batches()
+# Each batch lists the repeats that one job runs.
+SAMPLING_BATCHES = CONFIG.evaluation.batches()
 SAMPLING_FILES = sampling_deliverables.deliverables(CONFIG.datasets)
+
+
+def sampling_job_resources(wildcards, sizes):
+    """Return the memory and time of a job of `sampling_evaluate`, given the training sizes."""
+    repeats = len(SAMPLING_BATCHES[0])
+    return estimate_resources(sizes, wildcards.classifier, RATIOS[wildcards.ratio], repeats)
 
 
 rule sampling_reach:
@@ -15,7 +23,7 @@ rule sampling_reach:
     input:
         datasets=DATASET_DEFINITIONS,
         splits=SAMPLING_SPLITS,
-        recipe=stage("studies.sampling.reach.reach"),
+        recipe=stage("studies.sampling.reach.count_training_rows"),
     output:
         sizes=f"{PARTS}/sampling/reach.json",
     log:
@@ -33,7 +41,7 @@ rule sampling_evaluate:
     input:
         datasets=DATASET_DEFINITIONS,
         splits=SAMPLING_SPLITS,
-        reach=rules.sampling_reach.output.sizes,
+        sizes=rules.sampling_reach.output.sizes,
         after=KERNEL,
         recipe=stage(
             "studies.sampling.evaluation.evaluate",
@@ -46,15 +54,12 @@ rule sampling_evaluate:
     conda:
         ENVIRONMENT
     resources:
-        **needs_estimated_from(
-            "reach",
-            lambda w, sizes: cost(sizes, w.classifier, RATIOS[w.ratio], len(SAMPLING_REPEATS[0])),
-        ),
+        **needs_estimated_from("sizes", sampling_job_resources),
     params:
         classifier=lambda w: definition(SAMPLING.classifiers, w.classifier).as_setting(),
         ratio=lambda w: RATIOS[w.ratio],
         fold="{fold}",
-        repeats=lambda w: SAMPLING_REPEATS[int(w.batch)],
+        repeats=lambda w: SAMPLING_BATCHES[int(w.batch)],
         seed=SEED,
     shell:
         RUN_STAGE
@@ -63,16 +68,16 @@ rule sampling_evaluate:
 rule sampling_statistics:
     """Collect the scores, and test the effects of the ratio and the classifier."""
     input:
-        reach=rules.sampling_reach.output.sizes,
+        sizes=rules.sampling_reach.output.sizes,
         groups=DATASET_GROUPS,
         scores=expand(
             rules.sampling_evaluate.output,
             fold=range(FOLDS),
-            batch=range(len(SAMPLING_REPEATS)),
+            batch=range(len(SAMPLING_BATCHES)),
             classifier=SAMPLING.classifiers,
             ratio=RATIOS,
         ),
-        recipe=stage("studies.sampling.statistics.statistics"),
+        recipe=stage("studies.sampling.statistics.analyse_scores"),
     output:
         **tidy_results("sampling", "ratios", "evaluation", "anova", "tukey", "comparison"),
     log:

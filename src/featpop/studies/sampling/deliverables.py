@@ -1,4 +1,4 @@
-"""The tables and figures of the study."""
+"""The names of the tables and figures that the undersampling study writes."""
 
 from collections.abc import Iterable
 
@@ -11,19 +11,20 @@ UNREACHABLE = "The training rows cannot reach any of the ratios, so there is not
 
 def deliverables(datasets: Iterable[str]) -> Deliverables:
     """List the study's files for these datasets."""
-    stems = list(map(slug, datasets))
+    stems = [slug(dataset) for dataset in datasets]
 
     def for_each_dataset(*names: str) -> list[str]:
         return [f"{stem}_{name}" for stem in stems for name in names]
 
     tables = ["advice", *for_each_dataset(*METRICS, "precision", "recall", "fpr", "comparison")]
     figures = for_each_dataset("interaction", "boxes")
+    # The analysis of variance needs a reachable ratio, and more than one score for a pair.
+    anova_tables = for_each_dataset("anova", "tukey_ratios", "tukey_classifiers", "tukey_pairs")
     return Deliverables(
         "sampling",
-        tables,
-        figures,
-        # The analysis of variance needs two classifiers and two ratios that can be reached.
-        for_each_dataset("anova", "tukey_ratios", "tukey_classifiers", "tukey_pairs"),
-        TABLE_INDEXES,
+        tables=tables,
+        figures=figures,
+        optional_tables=anova_tables,
+        other_files=TABLE_INDEXES,
         if_empty=dict.fromkeys([*tables, *figures], UNREACHABLE),
     )

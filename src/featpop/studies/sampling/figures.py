@@ -1,4 +1,4 @@
-"""The study's figures."""
+"""The figures of the undersampling study."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,17 +10,21 @@ from featpop.studies.sampling.results import DatasetResults
 from featpop.studies.sampling.settings import METRICS
 
 
-def figures(every: Sequence[DatasetResults]) -> Iterator[Drawing]:
-    for results in every:
-        yield _interaction(results)
-        yield _boxes(results)
+def figures(datasets: Sequence[DatasetResults]) -> Iterator[Drawing]:
+    """Yield an interaction plot and a box plot for each dataset."""
+    for results in datasets:
+        yield _interaction_plot(results)
+        yield _box_plot(results)
 
 
-def _interaction(results: DatasetResults) -> Drawing:
-    figure, grid = panels(list(METRICS.values()), 1.7, columns=1)
-    for metric, name in METRICS.items():
+def _interaction_plot(results: DatasetResults) -> Drawing:
+    """Draw each metric's mean against the ratio, with a line for each classifier."""
+    scores = results.table("evaluation")
+    figure, axes_by_title = panels(list(METRICS.values()), height=1.7, columns=1)
+    for metric, title in METRICS.items():
+        axes = axes_by_title[title]
         sns.lineplot(
-            results.table("evaluation"),
+            scores,
             x="ratio",
             y=metric,
             hue="classifier",
@@ -28,36 +32,42 @@ def _interaction(results: DatasetResults) -> Drawing:
             dashes=False,
             errorbar=None,
             sort=False,
-            **series(results.table("evaluation")["classifier"]),
-            ax=grid[name],
-        ).set(xlabel="Training ratio", ylabel=None)
+            **series(scores["classifier"]),
+            ax=axes,
+        )
+        axes.set(xlabel="Training ratio", ylabel=None)
     legend_above(figure)
     return Drawing(
-        f"{slug(results.dataset)}_interaction",
-        f"Ratio and classifier: {results.dataset}",
-        "Means over the test folds. Lines that are not parallel are an interaction.",
-        figure,
+        name=f"{slug(results.dataset)}_interaction",
+        title=f"Ratio and classifier: {results.dataset}",
+        caption="Means over the test folds. Lines that are not parallel are an interaction.",
+        figure=figure,
     )
 
 
-def _boxes(results: DatasetResults) -> Drawing:
-    pairs = results.table("evaluation").groupby(["classifier", "ratio"])
-    figure, grid = panels(list(METRICS.values()), 0.6 + 0.055 * len(pairs), sharey=True)
-    for metric, name in METRICS.items():
+def _box_plot(results: DatasetResults) -> Drawing:
+    """Draw each metric's spread over the test folds, with a box for each pair."""
+    scores = results.table("evaluation")
+    n_pairs = len(scores.groupby(["classifier", "ratio"]))
+    height = 0.6 + 0.055 * n_pairs
+    figure, axes_by_title = panels(list(METRICS.values()), height, sharey=True)
+    for metric, title in METRICS.items():
+        axes = axes_by_title[title]
         sns.boxplot(
-            results.table("evaluation"),
+            scores,
             x=metric,
             y="classifier",
             hue="ratio",
             palette="crest_r",
             linewidth=0.3,
             fliersize=0.7,
-            ax=grid[name],
-        ).set(xlabel=None, ylabel=None)
+            ax=axes,
+        )
+        axes.set(xlabel=None, ylabel=None)
     legend_above(figure)
     return Drawing(
-        f"{slug(results.dataset)}_boxes",
-        f"Scores by training ratio: {results.dataset}",
-        "Each box holds the test folds of one classifier and ratio.",
-        figure,
+        name=f"{slug(results.dataset)}_boxes",
+        title=f"Scores by training ratio: {results.dataset}",
+        caption="Each box holds the test folds of one classifier and ratio.",
+        figure=figure,
     )

@@ -1,92 +1,138 @@
-"""The paper's three questions, and the tests that the recommendation rests on."""
+"""Test whether the ratio, the classifier and their interaction affect the scores.
 
-from collections.abc import Iterator, Mapping, Sequence
+The paper answers these three questions with an analysis of variance and Tukey's test. featpop's
+advice rests on corrected t-tests instead, since those allow for folds that overlap.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from featpop.evaluation.anova import anova, tukey
-from featpop.evaluation.statistics import corrected_t_test, holm, units
-from featpop.studies.sampling.ratios import reachable
+from featpop.evaluation.statistics import Difference, corrected_t_test, holm, units
+from featpop.studies.sampling.ratios import TrainingSizes, highest_ratio, is_reachable
 from featpop.studies.sampling.settings import METRICS
 
 FACTORS = ["ratio", "classifier"]
 
+NO_DIFFERENCE = Difference(difference=0.0, low=0.0, high=0.0, p=float("nan"))
+"""The result of comparing a pair with itself, which does not count as a test."""
 
-def statistics(
+
+def analyse_scores(
     scores: pd.DataFrame,
     groups: pd.DataFrame,
-    reach: Mapping[str, Any],
+    sizes: TrainingSizes,
     ratio_names: Sequence[str],
     folds: int,
 ) -> dict[str, pd.DataFrame]:
-    """The study's tidy results by name. `reach` is what the function of that name returns."""
-    reached = [
-        (dataset, ratio, reachable(ratio, **part), part["larger"] / max(part["smaller"], 1))
-        for dataset, part in reach["datasets"].items()
-        for ratio in ratio_names
-    ]
-    if len(scores):  # else batching would decide their order
-        place = pd.Series(pd.factorize(scores["ratio"] + " " + scores["classifier"])[0])
-        scores = scores.assign(place=place).sort_values(
-            ["dataset", "split", "place", "repeat", "fold"]
-        )
-        scores = scores.drop(columns="place").reset_index(drop=True)
-    found: dict[str, list[pd.DataFrame]] = {"anova": [], "tukey": [], "comparison": []}
-    for dataset, own in scores.groupby("dataset") if len(scores) else ():
-        split = strictest(own, folds)
-        own, independent = own[own["split"] == split], units(groups, split, dataset)
-        for metric in METRICS:
-            # A fold that lacks a class has no score, and lacks it for every model alike.
-            for name, table in _tests(own.dropna(subset=metric), metric, folds, independent):
-                found[name].append(table.assign(dataset=dataset, metric=metric, split=split))
+    """Return the study's tidy results by name, as docs/outputs.md describes them.
+
+    `scores` holds the rows of all `evaluate` jobs, and `groups` is the table `data/groups`.
+    """
+    test_tables: dict[str, list[pd.DataFrame]] = {"anova": [], "tukey": [], "comparison": []}
+    if not scores.empty:
+        scores = _in_standard_order(scores)
+        for dataset, dataset_scores in scores.groupby("dataset"):
+            for name, table in _test_dataset(dataset, dataset_scores, groups, folds):
+                test_tables[name].append(table)
     return {
-        "ratios": pd.DataFrame(reached, columns=["dataset", "ratio", "reachable", "highest"]),
+        "ratios": _reachability(sizes, ratio_names),
         "evaluation": scores,
-    } | {name: _joined(tables) for name, tables in found.items()}
+        **{name: _concatenate(tables) for name, tables in test_tables.items()},
+    }
 
 
 def strictest(scores: pd.DataFrame, folds: int) -> str:
-    """The kind of split that a dataset's tests rest on: the first that could test every fold."""
-    tested = scores.groupby("split")["fold"].nunique()
-    return next((kind for kind in ("groups", "time") if tested.get(kind) == folds), "rows")
+    """Return the kind of split on which the tests of one dataset's scores rest.
 
-
-def _tests(
-    scores: pd.DataFrame, metric: str, folds: int, independent: float
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    yield "comparison", comparison(scores, metric, folds, independent)
-    if len(scores) == scores.groupby(FACTORS).ngroups:
-        return  # one score each has no variance
-    yield "anova", (terms := anova(scores, metric, FACTORS))
-    residual = terms.iloc[-1]
-    for by in (["ratio"], ["classifier"], FACTORS):
-        groups = tukey(scores, metric, by, residual["sum_sq"], residual["df"])
-        yield "tukey", groups.assign(term=":".join(by))
-
-
-def comparison(scores: pd.DataFrame, metric: str, folds: int, independent: float) -> pd.DataFrame:
-    """Corrected t-tests of each pair against the best, and against its own mildest ratio.
-
-    Scores come with the mildest ratio first. Holm's adjustment covers each kind of test.
+    That is `groups` or else `time`, if it could test every fold, and otherwise `rows`.
     """
-    cells = scores.pivot(index=["repeat", "fold"], columns=FACTORS, values=metric)
-    best, mildest = cells.mean().idxmax(), scores["ratio"].iloc[0]
+    tested_folds = scores.groupby("split")["fold"].nunique()
+    for kind in ("groups", "time"):
+        if tested_folds.get(kind) == folds:
+            return kind
+    return "rows"
+
+
+def _reachability(sizes: TrainingSizes, ratios: Sequence[str]) -> pd.DataFrame:
+    """Return a row for each dataset and ratio, which says whether the dataset can reach it."""
+    rows = [
+        (dataset, ratio, is_reachable(ratio, class_sizes), highest_ratio(class_sizes))
+        for dataset, class_sizes in sizes["datasets"].items()
+        for ratio in ratios
+    ]
+    return pd.DataFrame(rows, columns=["dataset", "ratio", "reachable", "highest"])
+
+
+def _in_standard_order(scores: pd.DataFrame) -> pd.DataFrame:
+    """Sort the scores, so that their order does not depend on how repeats were batched into jobs.
+
+    The pairs keep the order in which they first appear.
+    """
+    pair_numbers, _ = pd.factorize(scores["ratio"] + " " + scores["classifier"])
+    numbered = scores.assign(pair=pair_numbers)
+    ordered = numbered.sort_values(["dataset", "split", "pair", "repeat", "fold"])
+    return ordered.drop(columns="pair").reset_index(drop=True)
+
+
+def _test_dataset(
+    dataset: str, scores: pd.DataFrame, groups: pd.DataFrame, folds: int
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield the results of all tests on one dataset, each as a table's name and rows for it."""
+    split = strictest(scores, folds)
+    split_scores = scores[scores["split"] == split]
+    independent_units = units(groups, split, dataset)
+    for metric in METRICS:
+        # A fold that lacks a class has no score. All pairs lose that fold alike.
+        scored = split_scores.dropna(subset=metric)
+        tags = {"dataset": dataset, "metric": metric, "split": split}
+        yield "comparison", _compare_pairs(scored, metric, folds, independent_units).assign(**tags)
+        for name, table in _analyse_variance(scored, metric):
+            yield name, table.assign(**tags)
+
+
+def _analyse_variance(scores: pd.DataFrame, metric: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield the table `anova` and then a table `tukey` for each of its terms, with those names."""
+    if len(scores) == scores.groupby(FACTORS).ngroups:
+        return  # A single score for each pair has no variance.
+    terms = anova(scores, metric, FACTORS)
+    yield "anova", terms
+    residual = terms.iloc[-1]
+    for factors in (["ratio"], ["classifier"], FACTORS):
+        means = tukey(scores, metric, factors, residual["sum_sq"], residual["df"])
+        yield "tukey", means.assign(term=":".join(factors))
+
+
+def _compare_pairs(
+    scores: pd.DataFrame, metric: str, folds: int, independent_units: float
+) -> pd.DataFrame:
+    """Return two corrected t-tests for each pair, as one row each.
+
+    One is against the pair with the best mean. The other is against the same classifier at the
+    mildest ratio, which must come first in `scores`. Holm's adjustment covers each kind separately.
+    """
+    fold_scores = scores.pivot(index=["repeat", "fold"], columns=FACTORS, values=metric)
+    best_pair = fold_scores.mean().idxmax()
+    mildest_ratio = scores["ratio"].iloc[0]
     rows: list[dict[str, Any]] = []
     for ratio, classifier in scores[FACTORS].drop_duplicates().itertuples(index=False):
-        own = cells[ratio, classifier]
-        for against, other in (("best", best), ("mildest", (mildest, classifier))):
-            test = corrected_t_test(own - cells[other], folds, independent)._asdict()
-            if other == (ratio, classifier):
-                test = {"difference": 0.0, "low": 0.0, "high": 0.0, "p": float("nan")}
-            facts = {"classifier": classifier, "ratio": ratio, "against": against}
-            rows.append(facts | {"mean": own.mean()} | test)
+        pair_scores = fold_scores[ratio, classifier]
+        references = {"best": best_pair, "mildest": (mildest_ratio, classifier)}
+        for against, reference in references.items():
+            if reference == (ratio, classifier):
+                test = NO_DIFFERENCE
+            else:
+                differences = pair_scores - fold_scores[reference]
+                test = corrected_t_test(differences, folds, independent_units)
+            tags = {"classifier": classifier, "ratio": ratio, "against": against}
+            rows.append({**tags, "mean": pair_scores.mean(), **test._asdict()})
     table = pd.DataFrame(rows)
     return table.assign(p_holm=table.groupby("against")["p"].transform(holm))
 
 
-def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(
-        [pd.DataFrame(columns=["dataset", "metric", "split"], dtype=str), *tables],
-        ignore_index=True,
-    )
+def _concatenate(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join tables of tests. The result starts with the columns of the tags, even if it is empty."""
+    tag_columns = pd.DataFrame(columns=["dataset", "metric", "split"], dtype=str)
+    return pd.concat([tag_columns, *tables], ignore_index=True)
