@@ -7,16 +7,20 @@ CCAID = CONFIG.ccaid
 # The report leads with the first split, and that split's detector is saved.
 CCAID_SPLITS = ["official", "paper"] if TEST_FILES else ["paper"]
 CCAID_FILES = ccaid_deliverables.deliverables(CCAID_SPLITS)
-# The size of the input, for estimating memory. A row takes about 400 bytes as text.
-CCAID_MB = min(RAW_MB, (len(DATASETS) + 1) * CCAID.max_rows * 2 * 400 / 1e6)
+# The normal rows and each dataset get up to max_rows from the files, and again from the test files.
+CCAID_MAX_ROWS = (len(DATASETS) + 1) * CCAID.max_rows * 2
+# Memory and time grow with the size of those rows as text, which is about 400 bytes each.
+CCAID_MB = min(RAW_MB, CCAID_MAX_ROWS * 400 / 1e6)
 CCAID_NEEDS = needs(mb=1500, minutes=30, mb_per_gb=10_000, minutes_per_gb=600, input_mb=CCAID_MB)
 
 
 rule ccaid_select:
-    """Split the rows, and select features on the training part with the paper's method, HEFSM."""
+    """Split the rows, and select features on the training rows with the paper's HEFSM."""
     input:
         datasets=DATASET_DEFINITIONS,
-        recipe=stage("studies.ccaid.hefsm.select", uses=modules_of("random_forest", "adaboost")),
+        recipe=stage(
+            "studies.ccaid.hefsm.split_and_select", uses=modules_of("random_forest", "adaboost")
+        ),
     output:
         rows=f"{PARTS}/ccaid/{{split}}/rows.parquet",
         rankings=f"{PARTS}/ccaid/{{split}}/rankings.parquet",
@@ -29,7 +33,7 @@ rule ccaid_select:
     params:
         split="{split}",
         max_rows=CCAID.max_rows,
-        forest=CCAID.forest,
+        forest_ranking=CCAID.forest,
         top_n=CCAID.top_n,
         seed=SEED,
     shell:
@@ -43,7 +47,7 @@ rule ccaid_baseline:
         rows=rules.ccaid_select.output.rows,
         rankings=rules.ccaid_select.output.rankings,
         recipe=stage(
-            "studies.ccaid.baselines.baseline",
+            "studies.ccaid.baselines.evaluate_baseline",
             uses=lambda w: modules_of(definition(CCAID.classifiers, w.classifier)),
         ),
     output:
@@ -67,7 +71,9 @@ rule ccaid_engines:
         store=STORE,
         rows=rules.ccaid_select.output.rows,
         rankings=rules.ccaid_select.output.rankings,
-        recipe=stage("studies.ccaid.experiments.engines", uses=modules_of("knn", "random_forest")),
+        recipe=stage(
+            "studies.ccaid.experiments.evaluate_engines", uses=modules_of("knn", "random_forest")
+        ),
     output:
         counts=f"{PARTS}/ccaid/{{split}}/engines/{{features}}/counts.parquet",
         verdicts=f"{PARTS}/ccaid/{{split}}/engines/{{features}}/verdicts.parquet",
@@ -79,7 +85,7 @@ rule ccaid_engines:
     resources:
         **CCAID_NEEDS,
     params:
-        features="{features}",
+        feature_set="{features}",
         read_settings=READ_SETTINGS,
         bags=CCAID.bags,
         seed=SEED,
@@ -88,12 +94,14 @@ rule ccaid_engines:
 
 
 rule ccaid_validate:
-    """Cross-validate both engines within the validation part of the paper's split."""
+    """Cross-validate both engines within the validation rows of the paper's split."""
     input:
         store=STORE,
         rows=rules.ccaid_select.output.rows,
         rankings=rules.ccaid_select.output.rankings,
-        recipe=stage("studies.ccaid.experiments.validate", uses=modules_of("knn", "random_forest")),
+        recipe=stage(
+            "studies.ccaid.experiments.validate_engines", uses=modules_of("knn", "random_forest")
+        ),
     output:
         validation=f"{PARTS}/ccaid/{{split}}/validation/{{features}}.parquet",
     log:
@@ -103,7 +111,7 @@ rule ccaid_validate:
     resources:
         **CCAID_NEEDS,
     params:
-        features="{features}",
+        feature_set="{features}",
         folds=CCAID.validation_folds,
         read_settings=READ_SETTINGS,
         bags=CCAID.bags,
@@ -135,17 +143,17 @@ rule ccaid_detector:
 rule ccaid_results:
     """Collect the verdicts of the engines and the baselines, and compute their rates."""
     input:
-        counted=[
+        all_counts=[
             *expand(rules.ccaid_baseline.output, split=CCAID_SPLITS, classifier=CCAID.classifiers),
             *expand(rules.ccaid_engines.output.counts, split=CCAID_SPLITS, features=FEATURE_SETS),
         ],
         rows=expand(rules.ccaid_select.output.rows, split=CCAID_SPLITS),
-        ranked=expand(rules.ccaid_select.output.rankings, split=CCAID_SPLITS),
-        validated=expand(rules.ccaid_validate.output, split="paper", features=FEATURE_SETS),
-        judged=expand(
+        all_rankings=expand(rules.ccaid_select.output.rankings, split=CCAID_SPLITS),
+        fold_accuracies=expand(rules.ccaid_validate.output, split="paper", features=FEATURE_SETS),
+        detector_verdicts=expand(
             rules.ccaid_engines.output.verdicts, split=CCAID_SPLITS[0], features="selected"
         ),
-        recipe=stage("studies.ccaid.results.publish_results"),
+        recipe=stage("studies.ccaid.results.collect_results"),
     output:
         **tidy_results("ccaid", "counts", "evaluation", "categories", "sizes", "rankings"),
         **tidy_results("ccaid", "validation", "verdicts"),

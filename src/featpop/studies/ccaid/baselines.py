@@ -1,4 +1,4 @@
-"""A baseline on a split, with all features and with the selected ones."""
+"""Train and test the baseline classifiers with which CCAID's binary engine is compared."""
 
 from functools import partial
 
@@ -15,18 +15,29 @@ from featpop.studies.ccaid import FEATURE_SETS
 from featpop.studies.ccaid.hefsm import features_of
 
 
-def baseline(
+def evaluate_baseline(
     store: Store, rows: pd.DataFrame, rankings: pd.DataFrame, classifier: Component, seed: int
 ) -> pd.DataFrame:
-    sample, fit = sample_of(store, rows), learner_of(classifier).imported().fit
-    candidates = [
-        Candidate({"classifier": classifier, "features": name}, fit, features_of(rankings, name))
-        for name in FEATURE_SETS
-    ]
-    training, measure = all_training_rows(sample, model_seed(seed)), partial(verdict_counts, rows)
-    counts = cross_validate({"": sample}, [split_of(rows)], candidates, training, measure)
+    """Train a classifier on all features and on the selected ones, and count its verdicts.
+
+    Return a row for each set of features, label and verdict, with the number of such test rows.
+    """
+    sample = sample_of(store, rows)
+    fit = learner_of(classifier).imported().fit
+    candidates = []
+    for feature_set in FEATURE_SETS:
+        tags = {"classifier": classifier, "features": feature_set}
+        candidates.append(Candidate(tags, fit, features_of(rankings, feature_set)))
+    counts = cross_validate(
+        {"": sample},
+        [split_of(rows)],
+        candidates,
+        training=all_training_rows(sample, model_seed(seed)),
+        measure=partial(verdict_counts, rows),
+    )
     return counts.drop(columns="dataset").assign(split=rows["split"].iloc[0])
 
 
 def model_seed(seed: int) -> int:
+    """Return the seed with which the engines and the baselines are all trained."""
     return learner_seed(seeded_generator(seed, "ccaid", "models"))

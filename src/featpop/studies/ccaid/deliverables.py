@@ -1,10 +1,10 @@
-"""The tables and figures of the study."""
+"""The names of the tables and figures that the CCAID study writes."""
 
 from collections.abc import Iterable
 
 from featpop.report.deliverables import TABLE_INDEXES, Deliverables
 
-TABLES_OF_A_SPLIT = (
+TABLES_PER_SPLIT = (
     "sizes",
     "features",
     "binary",
@@ -20,11 +20,11 @@ TABLES_OF_A_SPLIT = (
 
 def deliverables(splits: Iterable[str]) -> Deliverables:
     """List the study's files for these splits."""
-    tables = [f"{split}_{name}" for split in splits for name in TABLES_OF_A_SPLIT]
+    split_tables = [f"{split}_{name}" for split in splits for name in TABLES_PER_SPLIT]
     return Deliverables(
         "ccaid",
-        tables=["overview", "validation", *tables],
+        tables=["overview", "validation", *split_tables],
         figures=["accuracy", "confusion"],
-        optional_tables=["published"],
+        optional_tables=["published"],  # Only a run on the paper's own data can be compared.
         other_files=TABLE_INDEXES,
     )

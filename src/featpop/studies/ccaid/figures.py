@@ -1,4 +1,4 @@
-"""The study's figures."""
+"""The figures of the CCAID study."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,18 +6,21 @@ import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
 from featpop.report.figures import ACCENT, GREY, Drawing, legend_above, panels
-from featpop.studies.ccaid.results import SplitResults
+from featpop.studies.ccaid.split_results import SplitResults
 
 
-def figures(every: Sequence[SplitResults]) -> Iterator[Drawing]:
-    yield _accuracy(every)
-    yield _matrices(every)
+def figures(splits: Sequence[SplitResults]) -> Iterator[Drawing]:
+    """Yield the figures of accuracy and of confusion, each with a panel for each split."""
+    yield _accuracy_plot(splits)
+    yield _confusion_plot(splits)
 
 
-def _accuracy(every: Sequence[SplitResults]) -> Drawing:
-    height = 0.5 + 0.16 * every[0].table("evaluation")["classifier"].nunique()
-    figure, grid = panels([results.title.capitalize() for results in every], height, sharey=True)
-    for results, axes in zip(every, grid.values(), strict=True):
+def _accuracy_plot(splits: Sequence[SplitResults]) -> Drawing:
+    """Draw the accuracy of the binary engine and of each baseline, on both sets of features."""
+    n_classifiers = splits[0].table("evaluation")["classifier"].nunique()
+    titles = [results.title.capitalize() for results in splits]
+    figure, axes_by_title = panels(titles, height=0.5 + 0.16 * n_classifiers, sharey=True)
+    for results, axes in zip(splits, axes_by_title.values(), strict=True):
         scores = results.table("evaluation")
         sns.scatterplot(
             scores.assign(features=scores["features"] + " features"),
@@ -28,25 +31,36 @@ def _accuracy(every: Sequence[SplitResults]) -> Drawing:
             palette=[GREY, ACCENT],
             s=20,
             ax=axes,
-        ).set(xlabel="Accuracy", ylabel=None)
-        axes.collections[0].set_clip_on(False)  # as an option, it would upset the layout
+        )
+        axes.set(xlabel="Accuracy", ylabel=None)
+        # Passing `clip_on=False` to Seaborn would upset the layout.
+        axes.collections[0].set_clip_on(False)
         axes.set_xlim(right=min(1, axes.get_xlim()[1]))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
     legend_above(figure)
     return Drawing("accuracy", "CCAID and its baselines", "Attack or normal.", figure)
 
 
-def _matrices(every: Sequence[SplitResults]) -> Drawing:
-    size = max(len(results.matrix("chain")) for results in every)
-    titles = [results.title.capitalize() for results in every]
-    figure, grid = panels(titles, 0.7 + 0.2 * size, columns=1)
-    for results, axes in zip(every, grid.values(), strict=True):
-        matrix = results.matrix("chain")
-        shares = matrix.div(matrix.sum(axis=1), axis=0)
-        style = {"cmap": "Blues", "vmin": 0, "vmax": 1, "cbar": False, "linewidths": 0.5}
-        sns.heatmap(shares, annot=matrix, fmt=",", ax=axes, **style).set(
-            xlabel="Verdict", ylabel=None
+def _confusion_plot(splits: Sequence[SplitResults]) -> Drawing:
+    """Draw the chain's confusion matrix as a heat map."""
+    matrices = [results.confusion_matrix("chain") for results in splits]
+    most_categories = max(len(matrix) for matrix in matrices)
+    titles = [results.title.capitalize() for results in splits]
+    figure, axes_by_title = panels(titles, height=0.7 + 0.2 * most_categories, columns=1)
+    for matrix, axes in zip(matrices, axes_by_title.values(), strict=True):
+        shares_of_category = matrix.div(matrix.sum(axis=1), axis=0)
+        sns.heatmap(
+            shares_of_category,
+            annot=matrix,
+            fmt=",",
+            cmap="Blues",
+            vmin=0,
+            vmax=1,
+            cbar=False,
+            linewidths=0.5,
+            ax=axes,
         )
+        axes.set(xlabel="Verdict", ylabel=None)
         axes.tick_params(axis="y", rotation=0)
     caption = (
         "Rows by category and verdict, on the selected features. Shade is the category's share."

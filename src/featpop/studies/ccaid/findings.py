@@ -1,4 +1,4 @@
-"""The study's answer."""
+"""The CCAID study's section of the report, and the sentences of its answer."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,96 +10,127 @@ from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.section import publish
 from featpop.studies.ccaid.figures import figures
-from featpop.studies.ccaid.results import NSL_KDD_ROWS, SplitResults, right
-from featpop.studies.ccaid.splits import UNNAMED
-from featpop.studies.ccaid.tables import details, overview, published, validation
+from featpop.studies.ccaid.results import category_accuracy
+from featpop.studies.ccaid.split_results import SplitResults
+from featpop.studies.ccaid.splits import NO_DATASET
+from featpop.studies.ccaid.tables import (
+    detail_tables,
+    overview_table,
+    published_table,
+    validation_table,
+)
 from featpop.tidy import where
+
+NSL_KDD_ROWS = 148_517
+"""The rows of KDDTrain+ and KDDTest+ together, which are the paper's data."""
 
 
 def section(results: SplitResults, deliverables: Deliverables) -> dict[str, Any]:
-    every = [results.only(split=split) for split in results.table("counts")["split"].unique()]
-    paper = every[-1]
-    tables = [*(table for one in every for table in details(one)), validation(paper)]
-    if (
-        results.config["data"]["format"] == "nsl-kdd"
-        and paper.table("sizes")["rows"].sum() == NSL_KDD_ROWS
-    ):
-        tables.insert(0, published(paper))
-    return publish(
-        results,
-        deliverables,
-        "CCAID",
-        answer(every, results.config["name"]),
-        tables,
-        figures(every),
-    )
+    """Return the study's `section` of the report, and the `files` of its tables and figures."""
+    splits = [results.only(split=split) for split in results.table("counts")["split"].unique()]
+    paper_split = splits[-1]
+    tables = [published_table(paper_split)] if _is_all_of_nsl_kdd(paper_split) else []
+    for split in splits:
+        tables += detail_tables(split)
+    tables.append(validation_table(paper_split))
+    study_answer = answer(splits, results.config["name"])
+    return publish(results, deliverables, "CCAID", study_answer, tables, figures(splits))
 
 
-def answer(every: Sequence[SplitResults], name: str) -> Answer:
-    """The first split leads, and the last is the paper's."""
-    lead, paper = every[0], every[-1]
-    accuracy, shuffled = lead.binary()["accuracy"], paper.binary()["accuracy"]
-    if lead is paper:
+def answer(splits: Sequence[SplitResults], run_name: str) -> Answer:
+    """Return the study's answer, which leads with the first split. The last must be the paper's."""
+    leading_split, paper_split = splits[0], splits[-1]
+    accuracy = leading_split.binary_rates()["accuracy"]
+    if leading_split is paper_split:
         headline = f"CCAID is {accuracy:.2%} accurate on a random fifth of the rows."
     else:
+        paper_accuracy = paper_split.binary_rates()["accuracy"]
         headline = (
-            f"CCAID is {accuracy:.2%} accurate on the test files, and {shuffled:.2%} when they are"
-            " shuffled into training, as in the paper."
+            f"CCAID is {accuracy:.2%} accurate on the test files, and {paper_accuracy:.2%} when"
+            " they are shuffled into training, as in the paper."
         )
-    sentences = [*_detection(lead), *_types(lead)]
-    sentences.append(how_to_detect(name, "ccaid"))
-    return Answer(headline, sentences, list(_cautions(lead)), [overview(every)])
+    sentences = [
+        _selection_sentence(leading_split),
+        _detection_sentence(leading_split),
+        *_attack_type_sentences(leading_split),
+        how_to_detect(run_name, "ccaid"),
+    ]
+    return Answer(headline, sentences, list(_cautions(leading_split)), [overview_table(splits)])
 
 
-def _detection(results: SplitResults) -> Iterator[str]:
-    rates, counts = results.binary(), results.counts("binary_engine")
-    yield (
-        f"HEFSM selects {count(len(results.selected), 'feature')}: {names(results.selected, 12)}."
-        f" With all features, accuracy is {results.binary('all')['accuracy']:.2%}."
+def _is_all_of_nsl_kdd(results: SplitResults) -> bool:
+    is_nsl_kdd = results.config["data"]["format"] == "nsl-kdd"
+    return is_nsl_kdd and results.table("sizes")["rows"].sum() == NSL_KDD_ROWS
+
+
+def _selection_sentence(results: SplitResults) -> str:
+    """Name the selected features, and give the accuracy on all features for comparison."""
+    features = results.selected_features
+    return (
+        f"HEFSM selects {count(len(features), 'feature')}: {names(features, most=12)}."
+        f" With all features, accuracy is {results.binary_rates('all')['accuracy']:.2%}."
     )
+
+
+def _detection_sentence(results: SplitResults) -> str:
+    """Give the binary engine's rates, and its recall on seen and on unseen attacks."""
+    rates = results.binary_rates()
     text = f"The binary engine {detects(rates['recall'], rates['fpr'])}."
-    new, known = (where(counts, attack=True, seen=seen) for seen in (False, True))
-    if len(new) and len(known):
+    counts = results.counts("binary_engine")
+    seen = where(counts, attack=True, seen=True)
+    unseen = where(counts, attack=True, seen=False)
+    if len(seen) and len(unseen):
         text += (
-            f" It catches {detected(known):.0%} of those whose kind it was trained on, and"
-            f" {detected(new):.0%} of the {new['rows'].sum():,} whose kind is new."
+            f" It catches {detected(seen):.0%} of those whose kind it was trained on, and"
+            f" {detected(unseen):.0%} of the {unseen['rows'].sum():,} whose kind is new."
         )
-    yield text
+    return text
 
 
-def _types(results: SplitResults) -> Iterator[str]:
-    own = results.table("categories", classifier="multiclass_engine", features="selected")
-    if len(own) > 1:
-        worst = own.loc[own["recall"].idxmin()]
-        yield (
-            "Given an attack, the multi-class engine names its type"
-            f" {right(results.counts('multiclass_engine')):.1%} of the time; least often for"
-            f" {worst['category']}, at {worst['recall']:.0%}. End to end,"
-            f" {right(results.counts('chain')):.1%} of the rows get the right verdict and type."
-        )
+def _attack_type_sentences(results: SplitResults) -> Iterator[str]:
+    """Say how often an attack's type is named correctly, if there is more than one type."""
+    category_rates = results.multiclass_rates()
+    if len(category_rates) < 2:
+        return
+    worst = category_rates.loc[category_rates["recall"].idxmin()]
+    engine_accuracy = category_accuracy(results.counts("multiclass_engine"))
+    chain_accuracy = category_accuracy(results.counts("chain"))
+    yield (
+        f"Given an attack, the multi-class engine names its type {engine_accuracy:.1%} of the time;"
+        f" least often for {worst['category']}, at {worst['recall']:.0%}. End to end,"
+        f" {chain_accuracy:.1%} of the rows get the right verdict and type."
+    )
 
 
-def _cautions(lead: SplitResults) -> Iterator[str]:
-    if lead.split == "paper":
+def _cautions(results: SplitResults) -> Iterator[str]:
+    """Yield the limits of the results on the leading split, and of the saved detector."""
+    if results.split == "paper":
         yield (
             "A random split tests on the attacks, and often the very rows, that training saw. Put"
             " another day or network under data.test_files for a figure to believe."
         )
     else:
         yield "The paper's split tests on the kinds of attack that training saw, and so flatters."
-    if unnamed := lead.table("sizes", category=UNNAMED)["rows"].sum():
+
+    sizes = results.table("sizes")
+    n_without_type = where(sizes, category=NO_DATASET)["rows"].sum()
+    if n_without_type:
         yield (
-            f"{count(unnamed, 'test row')} have a label that is in no dataset. They count as"
+            f"{count(n_without_type, 'test row')} have a label that is in no dataset. They count as"
             " attacks to detect, and are left out of the figures on types."
         )
-    if lead.binary("all")["accuracy"] - lead.binary()["accuracy"] > MARGIN:
+
+    accuracy_lost = results.binary_rates("all")["accuracy"] - results.binary_rates()["accuracy"]
+    if accuracy_lost > MARGIN:
         yield (
             "The saved detector has the selected features, which do worse than all. A higher"
             " ccaid.top_n keeps more."
         )
-    if len(cut := lead.table("sizes").query("of > rows")["category"].unique()):
+
+    capped_categories = sizes.query("of > rows")["category"].unique()
+    if len(capped_categories):
         yield (
-            f"ccaid.max_rows cut down {names(cut)}, so accuracy and precision are not those of the"
-            " true mix of traffic. False alarms and each category's recall are."
+            f"ccaid.max_rows cut down {names(capped_categories)}, so accuracy and precision are not"
+            " those of the true mix of traffic. False alarms and each category's recall are."
         )
     yield "The saved detector holds its training rows, for k-NN. Share it as you would share them."

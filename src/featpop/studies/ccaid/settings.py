@@ -11,10 +11,12 @@ from featpop.settings import Section, one_of
 
 
 class Ccaid(Section):
+    """The settings of the CCAID study."""
+
     forest: Annotated[str, one_of(("importance", "forward"))] = "importance"
-    """How the random forest makes its list."""
+    """Whether the random forest ranks features by their importance or by forward selection."""
     top_n: PositiveInt = 20
-    """The length of the lists of chi-squared and the forest."""
+    """The most features that chi-squared and the random forest each put on their list."""
     classifiers: Classifiers = [
         "decision_tree",
         "random_forest",
@@ -27,22 +29,28 @@ class Ccaid(Section):
         "linear_svm",
         "lightgbm",
     ]
-    """The baselines."""
+    """The baseline classifiers with which the binary engine is compared."""
     bags: PositiveInt = 10
-    """The forests in the multi-class engine."""
+    """The number of random forests in the multi-class engine."""
     validation_folds: int = Field(default=10, ge=2, le=100)
+    """The number of folds of the cross-validation within the validation rows."""
     max_rows: int = Field(default=100_000, ge=100)
-    """The most rows of normal traffic and of each category, from the files and the test files."""
+    """The most rows of normal traffic and of each category, from `files` and from `test_files`."""
 
 
 def check_categories(datasets: Mapping[str, Sequence[str]]) -> None:
+    """Raise a ValueError if a dataset is named `normal`, or if a label is in two datasets."""
     if "normal" in datasets:
-        raise ValueError("datasets: to ccaid, `normal` is no attack. Give the dataset another name")
-    owners: dict[str, str] = {}
-    for name, labels in datasets.items():
+        raise ValueError(
+            "datasets: ccaid reserves the name `normal` for normal traffic. Give the dataset"
+            " another name."
+        )
+    dataset_by_label: dict[str, str] = {}
+    for dataset, labels in datasets.items():
         for label in labels:
-            if (owner := owners.setdefault(label_key(label), name)) != name:
+            first_dataset = dataset_by_label.setdefault(label_key(label), dataset)
+            if first_dataset != dataset:
                 raise ValueError(
                     f"datasets: ccaid gives each attack one type, but {label!r} is in both"
-                    f" {owner!r} and {name!r}"
+                    f" {first_dataset!r} and {dataset!r}. Remove the label from one of them."
                 )

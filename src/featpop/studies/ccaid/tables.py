@@ -1,14 +1,17 @@
-"""The study's tables."""
+"""The tables of the CCAID study."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from featpop.evaluation.verdicts import TIMES, detected
 from featpop.report.table import Cell, Table, percent, side_by_side
 from featpop.studies.ccaid import FEATURE_SETS
-from featpop.studies.ccaid.results import NAMING, SplitResults, right
+from featpop.studies.ccaid.results import TYPE_NAMING_ENGINES, category_accuracy
+from featpop.studies.ccaid.split_results import SplitResults
 
-RATES = {
+RATE_TITLES = {
     "accuracy": "Accuracy",
     "error": "Error",
     "precision": "Precision",
@@ -17,29 +20,39 @@ RATES = {
     "fnr": "FNR",
     "far": "FAR",
 }
-ENGINES = {
+ENGINE_TITLES = {
     "binary_engine": "Binary engine",
     "multiclass_engine": "Multi-class engine",
     "chain": "Both engines in turn",
 }
-PUBLISHED = {
+
+PUBLISHED_BINARY_RATES = {
     "accuracy": 0.9955,
     "precision": 0.9952,
     "recall": 0.9954,
     "fpr": 0.0044,
     "fnr": 0.0046,
 }
-PUBLISHED_AVERAGE = 0.9892
-NUMBERS = {"sizes": 3, "features": 7, "binary": 9, "multiclass_engine": 10, "times": 11}
+"""The paper's results for the binary engine on NSL-KDD, with the selected features."""
+
+PUBLISHED_MULTICLASS_MEAN = 0.9892
+"""The paper's mean over the categories. It does not say whether this is accuracy or recall."""
+
+PUBLISHED_N_FEATURES = 11
+
+PAPER_TABLE_NUMBERS = {"sizes": 3, "features": 7, "binary": 9, "multiclass_engine": 10, "times": 11}
+"""The number that a table of the paper's split has in the paper, by the table's name."""
 
 
-def overview(every: Sequence[SplitResults]) -> Table:
-    rows = [
-        [results.title.capitalize(), len(results.selected)]
-        + [percent(results.binary()[rate], 2) for rate in ("accuracy", "recall", "fpr")]
-        + [percent(right(results.counts(name)), 2) for name in NAMING]
-        for results in every
-    ]
+def overview_table(splits: Sequence[SplitResults]) -> Table:
+    """Return the main results of both engines on the selected features, with a row per split."""
+    rows = []
+    for results in splits:
+        rates = results.binary_rates()
+        shares = [rates["accuracy"], rates["recall"], rates["fpr"]]
+        shares += [category_accuracy(results.counts(engine)) for engine in TYPE_NAMING_ENGINES]
+        cells = [percent(share, 2) for share in shares]
+        rows.append([results.title.capitalize(), len(results.selected_features), *cells])
     header = ["Tested on", "Features", "Accuracy", "Recall", "False alarms"]
     header += ["Attacks given the right type", "Rows right, end to end"]
     note = (
@@ -49,115 +62,140 @@ def overview(every: Sequence[SplitResults]) -> Table:
     return Table("overview", "CCAID on the selected features", header, rows, note)
 
 
-def published(results: SplitResults) -> Table:
-    rows: list[list[object]] = [
-        [f"Binary engine: {RATES[rate]}", percent(value, 2), percent(results.binary()[rate], 2)]
-        for rate, value in PUBLISHED.items()
-    ]
-    rows += [
-        [
-            f"Multi-class engine: mean {rate}",
-            percent(PUBLISHED_AVERAGE, 2),
-            percent(results.average(rate), 2),
-        ]
-        for rate in ("accuracy", "recall")
-    ]
-    rows.append(["Selected features", 11, len(results.selected)])
+def published_table(results: SplitResults) -> Table:
+    """Return the paper's published results beside those of this run."""
+    rows: list[list[object]] = []
+    binary_rates = results.binary_rates()
+    for rate, published in PUBLISHED_BINARY_RATES.items():
+        title = f"Binary engine: {RATE_TITLES[rate]}"
+        rows.append([title, percent(published, 2), percent(binary_rates[rate], 2)])
+    for rate in ("accuracy", "recall"):
+        title = f"Multi-class engine: mean {rate}"
+        mean = results.multiclass_rates()[rate].mean()
+        rows.append([title, percent(PUBLISHED_MULTICLASS_MEAN, 2), percent(mean, 2)])
+    rows.append(["Selected features", PUBLISHED_N_FEATURES, len(results.selected_features)])
     note = "The paper's average over the categories may be of either rate."
     return Table("published", "Beside the paper", ["Figure", "Published", "Here"], rows, note)
 
 
-def details(results: SplitResults) -> Iterator[Table]:
-    tables = [_sizes(results), _features(results), _binary(results)]
-    tables += [_categories(results, name) for name in NAMING]
-    tables += [_matrix(results, name) for name in ENGINES]
-    for table in (*tables, _labels(results), _times(results)):
+def detail_tables(results: SplitResults) -> Iterator[Table]:
+    """Yield the tables that every split has, with the split in each name and title."""
+    tables = [
+        _sizes_table(results),
+        _features_table(results),
+        _binary_table(results),
+        *(_category_table(results, engine) for engine in TYPE_NAMING_ENGINES),
+        *(_confusion_table(results, engine) for engine in ENGINE_TITLES),
+        _attacks_table(results),
+        _times_table(results),
+    ]
+    for table in tables:
         yield replace(
             table,
             name=f"{results.split}_{table.name}",
             title=f"{table.title}, for {results.title}",
-            number=NUMBERS.get(table.name) if results.split == "paper" else None,
+            number=PAPER_TABLE_NUMBERS.get(table.name) if results.split == "paper" else None,
         )
 
 
-def validation(results: SplitResults) -> Table:
-    groups = results.table("validation").groupby(["classifier", "features"])["accuracy"]
-    rows = [
-        [ENGINES[name], features, len(own)]
-        + [percent(value, 2) for value in own.agg(["mean", "std", "min", "max"])]
-        for (name, features), own in groups
-    ]
+def validation_table(results: SplitResults) -> Table:
+    """Return the mean and spread of each engine's accuracy over the validation folds."""
+    by_engine = results.table("validation").groupby(["classifier", "features"])["accuracy"]
+    rows = []
+    for (engine, feature_set), accuracies in by_engine:
+        cells = [percent(value, 2) for value in accuracies.agg(["mean", "std", "min", "max"])]
+        rows.append([ENGINE_TITLES[engine], feature_set, len(accuracies), *cells])
     header = ["Engine", "Features", "Folds", "Accuracy", "SD", "Lowest", "Highest"]
     title = "Cross-validation within the validation part"
     return Table("validation", title, header, rows, number=12, keys=2)
 
 
-def _sizes(results: SplitResults) -> Table:
-    table = results.table("sizes").pivot_table("rows", "category", "part", "sum", fill_value=0)
-    table = table[[part for part in ("train", "test", "validation") if part in table]]
-    return Table(
-        "sizes", "Rows", ["Category", *table.columns.str.capitalize()], list(table.itertuples())
+def _rate_cells(rates: pd.Series) -> list[Cell]:
+    """Return a percentage for each rate of `RATE_TITLES`."""
+    return [percent(rates[rate], 2) for rate in RATE_TITLES]
+
+
+def _sizes_table(results: SplitResults) -> Table:
+    """Return the number of rows of each category in each subset of the split."""
+    sizes = results.table("sizes").pivot_table(
+        values="rows", index="category", columns="part", aggfunc="sum", fill_value=0
     )
+    subsets = [subset for subset in ("train", "test", "validation") if subset in sizes]
+    header = ["Category", *map(str.capitalize, subsets)]
+    return Table("sizes", "Rows", header, list(sizes[subsets].itertuples()))
 
 
-def _features(results: SplitResults) -> Table:
-    listed = results.table("rankings", listed=True).sort_values("rank").groupby("ranker")["feature"]
-    lists = {
-        ranker: [Cell(name, bold=name in results.selected) for name in own]
-        for ranker, own in listed
-    }
-    header, rows = side_by_side(lists | {"All three": results.selected})
+def _features_table(results: SplitResults) -> Table:
+    """Return each ranker's list beside the selected features, which are in bold on the lists."""
+    selected = results.selected_features
+    listed = results.table("rankings", listed=True).sort_values("rank")
+    lists: dict[str, Sequence[object]] = {}
+    for ranker, features in listed.groupby("ranker")["feature"]:
+        lists[ranker] = [Cell(feature, bold=feature in selected) for feature in features]
+    lists["All three"] = selected
+    header, rows = side_by_side(lists)
     return Table("features", "HEFSM's lists", header, rows, "From training rows alone.", keys=0)
 
 
-def _binary(results: SplitResults) -> Table:
+def _binary_table(results: SplitResults) -> Table:
+    """Return the rates of the binary engine and of each baseline, on both sets of features."""
     rows = [
-        [row["classifier"], row["features"], *(percent(row[rate], 2) for rate in RATES)]
-        for _, row in results.table("evaluation").iterrows()
+        [rates["classifier"], rates["features"], *_rate_cells(rates)]
+        for _, rates in results.table("evaluation").iterrows()
     ]
-    header = ["Classifier", "Features", *RATES.values()]
-    return Table(
-        "binary", "Attack or normal", header, rows, "FAR is the mean of FPR and FNR.", keys=2
-    )
+    header = ["Classifier", "Features", *RATE_TITLES.values()]
+    note = "FAR is the mean of FPR and FNR."
+    return Table("binary", "Attack or normal", header, rows, note, keys=2)
 
 
-def _categories(results: SplitResults, name: str) -> Table:
+def _category_table(results: SplitResults, engine: str) -> Table:
+    """Return an engine's rates for each category and their means, on both sets of features."""
     rows = []
-    for features in FEATURE_SETS:
-        own = results.table("categories", classifier=name, features=features)
-        rows += [
-            [row["category"], features, row["tp"] + row["fn"], *(percent(row[r], 2) for r in RATES)]
-            for _, row in own.iterrows()
-        ]
-        rows.append(["Mean", features, None, *(percent(own[rate].mean(), 2) for rate in RATES)])
-    seen = "the attack rows" if name == "multiclass_engine" else "all rows"
-    note = f"Each category against the rest of {seen}. A rare one is accurate even if never found."
-    header = ["Category", "Features", "Rows", *RATES.values()]
-    return Table(name, f"{ENGINES[name]} by category", header, rows, note, keys=2)
+    for feature_set in FEATURE_SETS:
+        category_rates = results.table("categories", classifier=engine, features=feature_set)
+        for _, rates in category_rates.iterrows():
+            n_rows = rates["tp"] + rates["fn"]
+            rows.append([rates["category"], feature_set, n_rows, *_rate_cells(rates)])
+        means = [percent(category_rates[rate].mean(), 2) for rate in RATE_TITLES]
+        rows.append(["Mean", feature_set, None, *means])
+    tested = "the attack rows" if engine == "multiclass_engine" else "all rows"
+    note = (
+        f"Each category against the rest of {tested}. A rare one is accurate even if never found."
+    )
+    header = ["Category", "Features", "Rows", *RATE_TITLES.values()]
+    return Table(engine, f"{ENGINE_TITLES[engine]} by category", header, rows, note, keys=2)
 
 
-def _matrix(results: SplitResults, name: str) -> Table:
-    matrix, title = results.matrix(name), f"{ENGINES[name]}: confusion matrix"
-    note = "A column for each verdict, on the selected features."
+def _confusion_table(results: SplitResults, engine: str) -> Table:
+    matrix = results.confusion_matrix(engine)
     return Table(
-        f"{name}_confusion", title, ["Category", *matrix.columns], list(matrix.itertuples()), note
+        name=f"{engine}_confusion",
+        title=f"{ENGINE_TITLES[engine]}: confusion matrix",
+        header=["Category", *matrix.columns],
+        rows=list(matrix.itertuples()),
+        note="A column for each verdict, on the selected features.",
     )
 
 
-def _labels(results: SplitResults) -> Table:
-    counts = results.counts("binary_engine").query("attack")
-    rows = [
-        [label, category, "yes" if seen else "no", own["rows"].sum(), percent(detected(own), 1)]
-        for (category, label, seen), own in counts.groupby(["category", "label", "seen"])
-    ]
+def _attacks_table(results: SplitResults) -> Table:
+    """Return the binary engine's recall for each attack label."""
+    attack_counts = results.counts("binary_engine").query("attack")
+    rows = []
+    for (category, label, seen), counts in attack_counts.groupby(["category", "label", "seen"]):
+        in_training = "yes" if seen else "no"
+        recall = percent(detected(counts), 1)
+        rows.append([label, category, in_training, counts["rows"].sum(), recall])
     header = ["Attack", "Category", "In training", "Rows", "Detected"]
     return Table("attacks", "Binary engine by attack", header, rows, "On the selected features.")
 
 
-def _times(results: SplitResults) -> Table:
-    times = results.table("counts").pivot_table(TIMES, "classifier", "features", sort=False)
-    columns = [(time, features) for time in TIMES for features in FEATURE_SETS]
-    header = [
-        f"{time.removesuffix('_seconds').capitalize()}, {features}" for time, features in columns
-    ]
-    return Table("times", "CPU seconds", ["Classifier", *header], list(times[columns].itertuples()))
+def _times_table(results: SplitResults) -> Table:
+    """Return each classifier's CPU seconds for training and testing, on both sets of features."""
+    times = results.table("counts").pivot_table(
+        values=TIMES, index="classifier", columns="features", sort=False
+    )
+    columns = [(time, feature_set) for time in TIMES for feature_set in FEATURE_SETS]
+    header = ["Classifier"]
+    for time, feature_set in columns:
+        header.append(f"{time.removesuffix('_seconds').capitalize()}, {feature_set}")
+    return Table("times", "CPU seconds", header, list(times[columns].itertuples()))
