@@ -1,10 +1,11 @@
-# UIAD: a profile of normal traffic and a classifier, in turn, to detect attacks that are new.
+# UIAD: detect new attacks with a profile of normal traffic, followed by a classifier.
 
 from featpop.studies.uiad.deliverables import DELIVERABLES as UIAD_FILES
 
 UIAD = CONFIG.uiad
 UIAD_RUNS = range(UIAD.runs)
-# The size of the input, for estimating memory: about ten labels of max_rows rows of 400 bytes.
+# Memory and time grow with the size of the rows as text. The estimate assumes ten labels, each with
+# max_rows rows of 400 bytes.
 UIAD_MB = min(RAW_MB, 10 * UIAD.max_rows * 400 / 1e6)
 UIAD_NEEDS = needs(mb=1000, minutes=30, mb_per_gb=15_000, minutes_per_gb=1500, input_mb=UIAD_MB)
 
@@ -13,8 +14,8 @@ rule uiad_traffic:
     """Draw the training and test rows of the UIAD study."""
     input:
         store=STORE,
-        parts=TRAINING_FILES + TEST_FILES,
-        recipe=stage("studies.uiad.traffic.gather"),
+        ingested_files=TRAINING_FILES + TEST_FILES,
+        recipe=stage("studies.uiad.traffic.gather_traffic"),
     output:
         traffic=directory(f"{PARTS}/uiad/traffic"),
     log:
@@ -25,7 +26,7 @@ rule uiad_traffic:
         **needs(mb=2000, minutes=10, mb_per_gb=150, minutes_per_gb=2),
     params:
         normal=NORMAL_LABELS,
-        format=lambda w: CONFIG.data.format,
+        format_name=lambda w: CONFIG.data.format,
         size=lambda w: CONFIG.data.size,
         sender=lambda w: CONFIG.data.sender,
         max_rows=UIAD.max_rows,
@@ -38,7 +39,7 @@ rule uiad_hybrid:
     """Select features with a filter and then a wrapper, in one run."""
     input:
         traffic=rules.uiad_traffic.output.traffic,
-        recipe=stage("studies.uiad.hybrid.hybrid", uses=modules_of("random_forest")),
+        recipe=stage("studies.uiad.hybrid.select_for_run", uses=modules_of("random_forest")),
     output:
         features=f"{PARTS}/uiad/{{run}}/features.parquet",
     log:
@@ -59,9 +60,10 @@ rule uiad_experiment:
     input:
         traffic=rules.uiad_traffic.output.traffic,
         store=STORE,
-        selected=rules.uiad_hybrid.output,
+        selection=rules.uiad_hybrid.output,
         recipe=stage(
-            "studies.uiad.experiments.experiment", uses=modules_of("random_forest", "logitboost")
+            "studies.uiad.experiments.run_experiment",
+            uses=modules_of("random_forest", "logitboost"),
         ),
     output:
         counts=f"{PARTS}/uiad/{{run}}/counts.parquet",
@@ -87,7 +89,7 @@ rule uiad_baseline:
     input:
         traffic=rules.uiad_traffic.output.traffic,
         recipe=stage(
-            "studies.uiad.baselines.baseline",
+            "studies.uiad.baselines.evaluate_baseline",
             uses=lambda w: modules_of(definition(UIAD.classifiers, w.classifier)),
         ),
     output:
@@ -99,7 +101,7 @@ rule uiad_baseline:
     resources:
         **UIAD_NEEDS,
     params:
-        model=lambda w: definition(UIAD.classifiers, w.classifier).as_setting(),
+        classifier=lambda w: definition(UIAD.classifiers, w.classifier).as_setting(),
         runs=UIAD.runs,
         seed=SEED,
     shell:
@@ -131,9 +133,9 @@ rule uiad_results:
             *expand(rules.uiad_experiment.output.counts, run=UIAD_RUNS),
             *expand(rules.uiad_baseline.output, classifier=UIAD.classifiers),
         ],
-        selected=expand(rules.uiad_hybrid.output, run=UIAD_RUNS),
-        chosen=expand(rules.uiad_experiment.output.choices, run=UIAD_RUNS),
-        recipe=stage("studies.uiad.results.publish_results"),
+        selections=expand(rules.uiad_hybrid.output, run=UIAD_RUNS),
+        all_choices=expand(rules.uiad_experiment.output.choices, run=UIAD_RUNS),
+        recipe=stage("studies.uiad.results.collect_results"),
     output:
         **tidy_results("uiad", "runs", "evaluation", "attacks", "features", "choices"),
     log:

@@ -1,12 +1,14 @@
-"""One run of the study: every model is settled on the training rows, and then tested once."""
+"""One run of the UIAD study: settle every model on the training rows, and then test it once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from featpop.arrays import Scorer
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature, Preparation
 from featpop.data.store.categories import split_of
@@ -20,80 +22,136 @@ from featpop.learners.catalog import LEARNERS
 from featpop.learners.model import DEFAULT_THRESHOLD
 from featpop.seeds import seeded_generator
 from featpop.studies.uiad.baselines import model_seed
-from featpop.studies.uiad.stages import Design, folds_by_kind, held_out_detection
 from featpop.studies.uiad.traffic import Traffic
+from featpop.studies.uiad.training import (
+    HeldOutResult,
+    UiadTrainer,
+    evaluate_held_out,
+    folds_by_kind,
+)
 from featpop.tidy import where
 
 
-def experiment(
+@dataclass(frozen=True)
+class _ModelPlan:
+    """How to train one of the compared models, and above which score it flags a row."""
+
+    fit: Fit
+    columns: Sequence[str]
+    threshold: float = DEFAULT_THRESHOLD
+
+
+def run_experiment(
     store: Store,
     traffic: Traffic,
-    selected: pd.DataFrame,
+    selection: pd.DataFrame,
     read_settings: ReadSettings,
     false_alarms: float,
     run: int,
     seed: int,
 ) -> dict[str, Any]:
-    """The counts of verdicts, how each set of features did out of fold, and the run's detector."""
-    (train, rows), run_seed = traffic.part("train"), model_seed(seed, run)
-    folds = folds_by_kind(train, rows["category"], seeded_generator(seed, "uiad", "folds", run))
-    out_of_fold = partial(
-        held_out_detection,
-        kinds=rows["category"],
-        folds=folds,
-        false_alarms=false_alarms,
-        seed=run_seed,
+    """Choose UIAD's features and threshold on the training rows, then train and test it.
+
+    `selection` is the run's table from `hybrid_selection`. UIAD takes the selected features or all
+    features, whichever detect held-out kinds of attack better. A tie goes to the selected ones.
+
+    Return the `counts` of verdicts of UIAD and of three models for comparison, a table of `choices`
+    with a row for each of the two sets of features, and the content of the `detector` file.
+    """
+    train = traffic.training_sample()
+    kinds = traffic.training_rows()["category"]
+    run_seed = model_seed(seed, run)
+    folds = folds_by_kind(train, kinds, seeded_generator(seed, "uiad", "folds", run))
+    evaluate = partial(
+        evaluate_held_out, kinds=kinds, folds=folds, false_alarms=false_alarms, seed=run_seed
     )
-    sets = {"selected": list(where(selected, stage="wrapper")["feature"]), "all": traffic.features}
-    designs = {
-        name: Design(features, traffic.size, false_alarms) for name, features in sets.items()
+
+    selected_features = list(where(selection, stage="wrapper")["feature"])
+    trainers = {
+        "selected": UiadTrainer(selected_features, traffic.size_feature, false_alarms),
+        "all": UiadTrainer(traffic.features, traffic.size_feature, false_alarms),
     }
-    tried = {name: out_of_fold(d.train, train.only(d.columns)) for name, d in designs.items()}
-    best = max(tried, key=lambda name: tried[name][1])
-    design, threshold, published = designs[best], tried[best][0], designs["selected"]
-    forest = LEARNERS["random_forest"].fit
-    forest_cut = out_of_fold(forest, train.only(traffic.features))[0].value
-    models: dict[str, tuple[Fit, Sequence[str], float]] = {
-        "statistical": (design.train_first_stage, design.columns, DEFAULT_THRESHOLD),
-        "uiad": (design.train, design.columns, threshold.value),
-        "uiad_as_published": (published.train, published.columns, DEFAULT_THRESHOLD),
-        "random_forest_same_threshold": (forest, traffic.features, forest_cut),
+    held_out = {
+        feature_set: evaluate(trainer.fit, train.only(trainer.columns))
+        for feature_set, trainer in trainers.items()
     }
-    engines = {}
+    best_set = max(held_out, key=lambda feature_set: held_out[feature_set].detection_rate)
+    best_trainer = trainers[best_set]
+    threshold = held_out[best_set].threshold
 
-    def measure(trial: Trial) -> pd.DataFrame:
-        engines[trial.tags["model"]] = trial.model
-        return verdict_counts(traffic.rows, trial, models[trial.tags["model"]][2])
+    fit_forest = LEARNERS["random_forest"].fit
+    forest_threshold = evaluate(fit_forest, train.only(traffic.features)).threshold
+    plans = {
+        "statistical": _ModelPlan(best_trainer.fit_first_stage, best_trainer.columns),
+        "uiad": _ModelPlan(best_trainer.fit, best_trainer.columns, threshold.value),
+        "uiad_as_published": _ModelPlan(trainers["selected"].fit, trainers["selected"].columns),
+        "random_forest_same_threshold": _ModelPlan(
+            fit_forest, traffic.features, forest_threshold.value
+        ),
+    }
+    counts, models = _train_and_test(traffic, plans, run_seed)
 
-    candidates = [
-        Candidate({"model": name}, fit, columns) for name, (fit, columns, _) in models.items()
-    ]
-    training = all_training_rows(traffic.sample, run_seed)
-    counts = cross_validate(
-        {"": traffic.sample}, [split_of(traffic.rows)], candidates, training, measure
-    )
-    choices = pd.DataFrame(
-        {"features": name, "n_features": len(sets[name]), "threshold": cut.value}
-        | {"held_out_detection": detection, "chosen": name == best, "run": run}
-        for name, (cut, detection) in tried.items()
-    )
-
-    features = store.preparation.only(design.columns).features
-    if traffic.sender:  # the last column, with categories of its own
-        features.append(Feature(traffic.sender, traffic.senders))
-    used = np.isin(train.features, design.columns)
-    fill, reference = (
-        np.array(traffic.fill)[used],
-        Reference.of(train.values[:, used], rows["category"], train.values[~train.attack][:, used]),
-    )
-    # To the profile, a category that training never saw is the very sign of an attack.
+    columns = best_trainer.columns
+    is_used = np.isin(train.features, columns)
+    used_values = train.values[:, is_used]
     detector = Detector(
-        read_settings,
-        Preparation(features),
-        fill,
-        engines["uiad"],
-        threshold,
-        reference,
+        read_settings=read_settings,
+        preparation=_preparation(store, traffic, columns),
+        fill=np.array(traffic.fill)[is_used],
+        engine=models["uiad"],
+        threshold=threshold,
+        reference=Reference.of(used_values, kinds, used_values[~train.attack]),
+        # To the profile, a category that training never saw is the very sign of an attack.
         averages_unseen=False,
     )
-    return {"counts": counts.assign(run=run), "choices": choices, "detector": to_bytes(detector)}
+    return {
+        "counts": counts.assign(run=run),
+        "choices": _choices_table(trainers, held_out, best_set).assign(run=run),
+        "detector": to_bytes(detector),
+    }
+
+
+def _train_and_test(
+    traffic: Traffic, plans: Mapping[str, _ModelPlan], seed: int
+) -> tuple[pd.DataFrame, dict[str, Scorer]]:
+    """Return the counts of each model's verdicts on the test rows, and the models by name."""
+    models = {}
+
+    def measure(trial: Trial) -> pd.DataFrame:
+        name = trial.tags["model"]
+        models[name] = trial.model
+        return verdict_counts(traffic.rows, trial, plans[name].threshold)
+
+    counts = cross_validate(
+        {"": traffic.sample},
+        [split_of(traffic.rows)],
+        [Candidate({"model": name}, plan.fit, plan.columns) for name, plan in plans.items()],
+        training=all_training_rows(traffic.sample, seed),
+        measure=measure,
+    )
+    return counts, models
+
+
+def _choices_table(
+    trainers: Mapping[str, UiadTrainer], held_out: Mapping[str, HeldOutResult], best_set: str
+) -> pd.DataFrame:
+    """Return a row for each set of features, with its result out of fold and whether it won."""
+    return pd.DataFrame(
+        {
+            "features": feature_set,
+            "n_features": len(trainers[feature_set].features),
+            "threshold": result.threshold.value,
+            "held_out_detection": result.detection_rate,
+            "chosen": feature_set == best_set,
+        }
+        for feature_set, result in held_out.items()
+    )
+
+
+def _preparation(store: Store, traffic: Traffic, columns: Sequence[str]) -> Preparation:
+    """Return how a detector turns the cells of new traffic into these columns of the sample."""
+    features = store.preparation.only(columns).features
+    if traffic.sender_column:
+        # The sender is the sample's last column, and has categories that the store does not know.
+        features.append(Feature(traffic.sender_column, traffic.known_senders))
+    return Preparation(features)

@@ -1,4 +1,4 @@
-"""The study's figures."""
+"""The figure of the UIAD study."""
 
 from collections.abc import Iterator
 
@@ -7,16 +7,16 @@ from matplotlib.ticker import PercentFormatter
 
 from featpop.report.figures import ACCENT, Drawing, panels
 from featpop.report.results import Results
-from featpop.studies.uiad.results import RATES
+from featpop.studies.uiad.results import OVERALL_RATES
 
 
 def figures(results: Results) -> Iterator[Drawing]:
-    shown = {rate: RATES[rate] for rate in ("detection_rate", "false_alarm_rate")}
-    figure, grid = panels(
-        list(shown.values()), 0.3 + 0.16 * len(results.table("evaluation")), sharey=True
-    )
-    for rate, title in shown.items():
-        axes = grid[title]
+    """Yield a figure of each model's detection rate and false-alarm rate, with a dot per run."""
+    titles = {rate: OVERALL_RATES[rate] for rate in ("detection_rate", "false_alarm_rate")}
+    n_models = len(results.table("evaluation"))
+    figure, axes_by_title = panels(list(titles.values()), height=0.3 + 0.16 * n_models, sharey=True)
+    for rate, title in titles.items():
+        axes = axes_by_title[title]
         sns.stripplot(
             results.table("runs"),
             x=rate,
@@ -29,8 +29,7 @@ def figures(results: Results) -> Iterator[Drawing]:
             ax=axes,
         )
         axes.set(xlabel=None, ylabel=None, xlim=(0, min(1, axes.get_xlim()[1])))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
         axes.grid(axis="y")
-    yield Drawing(
-        "rates", "UIAD and its baselines", "A dot for each run, on the test rows.", figure
-    )
+    caption = "A dot for each run, on the test rows."
+    yield Drawing("rates", "UIAD and its baselines", caption, figure)

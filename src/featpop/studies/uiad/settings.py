@@ -7,10 +7,15 @@ from featpop.settings import Section, Share
 
 
 class Uiad(Section):
+    """The settings of the UIAD study."""
+
     runs: int = Field(default=5, ge=1, le=100)
     """How often to select, train and test, each time with another seed."""
     false_alarms: Share = 0.005
-    """What each stage may flag of unseen normal training rows: half of the paper's 1%."""
+    """The share of normal training rows that each stage may flag out of sample.
+
+    The default is half of the paper's 1%.
+    """
     classifiers: Classifiers = [
         "naive_bayes",
         "svm",
@@ -20,6 +25,6 @@ class Uiad(Section):
         "random_forest",
         "adaboost_forest",
     ]
-    """The baselines."""
+    """The baseline classifiers with which UIAD is compared."""
     max_rows: int = Field(default=50_000, ge=100)
-    """The most rows of normal traffic and of each attack, from the files and the test files."""
+    """The most rows of normal traffic and of each attack, from `files` and from `test_files`."""
