@@ -14,14 +14,18 @@ from featpop.detection.adaptation.subspaces import Grid, Grower
 from featpop.detection.file_format import load, load_known
 from featpop.errors import InputError
 from featpop.io.formats import load_format
-from featpop.studies.transfer.matching import matches
+from featpop.studies.transfer.matching import match_features
 from featpop.trees.forest import Forest
 
 SIZES = {"ok": 1500, "flood": 120, "upload": 80, "rare": 5}
 
 
 def flows(level, seed, sizes=SIZES):
-    """Attacks stand out in `rate` on every network. All of a network's rows lie at its `level`."""
+    """Return the flows of a made-up network, with `sizes` rows of each label.
+
+    Attacks stand out in `rate` on every network. `level` scales `rate` and `bytes` in all rows, so
+    that no fixed limit carries over from one network to another.
+    """
     rng = np.random.default_rng(seed)
     kind = rng.permutation(np.repeat(list(sizes), list(sizes.values())))
     return pd.DataFrame(
@@ -38,7 +42,9 @@ def flows(level, seed, sizes=SIZES):
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    folder, networks = tmp_path_factory.mktemp("transfer"), {}
+    """Run the study on two made-up networks, one of which has a name that needs escaping."""
+    folder = tmp_path_factory.mktemp("transfer")
+    networks = {}
     for name, level in (("campus", 1), ("=plant <b>", 30)):
         flows(level, seed=level).to_csv(folder / f"{level}.csv", index=False)
         networks[name] = {
@@ -55,7 +61,7 @@ def project(tmp_path_factory):
 
 @pytest.fixture
 def local(project, tmp_path):
-    """The study's detector, and files of a third network."""
+    """Return a folder with the study's detector and two files of a third network."""
     for name in ("detector.npz", "detector.attacks.npz"):
         shutil.copy(project.results / "transfer" / name, tmp_path)
     flows(900, 1, {"ok": 3000}).drop(columns="kind").to_csv(tmp_path / "normal.csv", index=False)
@@ -63,13 +69,15 @@ def local(project, tmp_path):
     return tmp_path
 
 
-def flagged(model, file):
+def flagged_shares(model, file):
+    """Return the share of the rows of each `kind` that `featpop detect` flags."""
     verdicts, _ = detected(model, file)
     return (verdicts["verdict"] == "attack").groupby(pd.read_csv(file)["kind"]).mean()
 
 
 @pytest.mark.workflow
 def test_local_normal_rows_mend_what_a_frozen_detector_gets_wrong(project):
+    """The networks lie at different levels, so only an adapted detector holds its rate."""
     rows = project.read("transfer/evaluation")
     assert set(rows["attack"]) == {"flood", "upload"}
     means = rows.groupby(["features", "setting"])[["recall", "false_alarms"]].mean().loc["all"]
@@ -82,6 +90,7 @@ def test_local_normal_rows_mend_what_a_frozen_detector_gets_wrong(project):
 
 @pytest.mark.workflow
 def test_the_report_says_what_holds_and_what_the_other_networks_add(project):
+    """Check the results against what `flows` plants: `rate` matters, and `noise` does not."""
     features = project.read("transfer/features").groupby("feature").min()
     assert list(features.index) == ["bytes", "flag", "noise", "rate"]
     assert features["distance"]["rate"] > 0.9
@@ -98,21 +107,23 @@ def test_the_report_says_what_holds_and_what_the_other_networks_add(project):
 
 @pytest.mark.workflow
 def test_a_network_has_no_say_in_the_shortlist_that_is_tested_on_it(project):
+    """The recipe of the job that leaves `campus` out must name none of that network's files."""
     log = next((project.results / "logs/transfer_shortlist_without").glob("campus*")).read_text()
     recipe = next(word for word in log.split() if word.endswith("recipe.json"))
     inputs = pd.read_json(project.folder / recipe, typ="series")["inputs"]
-    assert [len(own) for own in inputs.values()] == [1, 1]
+    assert [len(paths) for paths in inputs.values()] == [1, 1]
     assert "campus" not in str(inputs)
 
 
 @pytest.mark.workflow
 def test_an_adapted_detector_holds_its_rate_on_a_third_network(local):
-    said = run(
+    """Adapt through the command line, to a network with a new level and a new category."""
+    output = run(
         [FEATPOP, "adapt", "detector.npz", "--normal", "normal.csv", "--output", "new"], local
     )
-    assert "1,000 normal rows kept out of training" in said
-    assert "needs 297" in said
-    rates = flagged(local / "new", local / "later.csv")
+    assert "1,000 normal rows kept out of training" in output
+    assert "needs 297" in output
+    rates = flagged_shares(local / "new", local / "later.csv")
     assert 0.002 < rates["ok"] < 0.02
     assert rates[["flood", "upload"]].min() > 0.9
     assert "S900" in load(local / "new").preparation.only(["flag"]).features[0].categories
@@ -120,44 +131,52 @@ def test_an_adapted_detector_holds_its_rate_on_a_third_network(local):
 
 @pytest.mark.workflow
 def test_labelled_rows_teach_an_attack_that_looks_nearly_normal(local):
-    def quiet(rows, seed):
-        own = flows(900, seed, {"ok": rows}).assign(kind="quiet")
-        return own.assign(noise=own["noise"] / 100, bytes=900 * 250)
+    """Normal rows alone cannot reveal this attack, but five labelled rows can."""
 
-    # The file's normal rows are no attacks.
+    def quiet(n_rows, seed):
+        """Return an attack whose values all lie in the middle of the normal ones."""
+        rows = flows(900, seed, {"ok": n_rows}).assign(kind="quiet")
+        return rows.assign(noise=rows["noise"] / 100, bytes=900 * 250)
+
+    # The file of attacks also holds normal rows, which `adapt` must not learn as attacks.
     pd.concat([quiet(5, 3), flows(900, 4, {"ok": 500})]).to_csv(local / "few.csv", index=False)
     pd.concat([quiet(200, 5), flows(900, 6, {"ok": 2000})]).to_csv(local / "test.csv", index=False)
     recalls = []
     for attacks in (None, local / "few.csv"):
         adapt(local / "detector.npz", local / "normal.csv", local / "new", attacks)
-        recalls.append(flagged(local / "new", local / "test.csv")["quiet"])
+        recalls.append(flagged_shares(local / "new", local / "test.csv")["quiet"])
     assert recalls[0] < 0.2
     assert recalls[1] > 0.9
 
 
 @pytest.mark.workflow
-def test_an_empty_column_counts_as_none(local):
+def test_an_empty_column_counts_as_an_absent_one(local):
+    """Either way, the adapted detector must do without the feature."""
     few = flows(900, 3, {"flood": 5})
-    for name, own in (("empty", few.assign(noise=np.nan)), ("none", few.drop(columns="noise"))):
-        own.to_csv(local / "few.csv", index=False)
+    for name, rows in (("empty", few.assign(noise=np.nan)), ("none", few.drop(columns="noise"))):
+        rows.to_csv(local / "few.csv", index=False)
         adapt(local / "detector.npz", local / "normal.csv", local / name, local / "few.csv")
         assert load(local / name).preparation.names == ["bytes", "flag", "rate"]
 
 
 @pytest.mark.workflow
 def test_hidden_attacks_lead_the_suspicious_rows(local, capsys):
+    """All six attack rows in the normal file must be among the first ten that `adapt` shows."""
     rows = flows(900, 7, {"ok": 3000, "upload": 3, "flood": 3})
     rows.drop(columns="kind").to_csv(local / "normal.csv", index=False)
     adapt(local / "detector.npz", local / "normal.csv", local / "new")
     shown = capsys.readouterr().out.partition("rows alike\n")[2].splitlines()
-    assert {int(line.split()[0]) for line in shown[:10]} >= set(
-        rows.index[rows["kind"] != "ok"] + 1
-    )
+    most_suspicious = {int(line.split()[0]) for line in shown[:10]}
+    hidden_attacks = set(rows.index[rows["kind"] != "ok"] + 1)  # `adapt` counts rows from 1.
+    assert most_suspicious >= hidden_attacks
 
 
 @pytest.mark.workflow
 def test_adapt_refuses_what_it_cannot_vouch_for_and_loses_nothing(local):
-    model, normal, new = local / "detector.npz", local / "normal.csv", local / "new"
+    """Each bad input must give an error that names its cause, and no file may be replaced."""
+    model = local / "detector.npz"
+    normal = local / "normal.csv"
+    new = local / "new"
     with pytest.raises(InputError, match=r"3,000 normal rows .* 0.01% false alarms need 29,997"):
         adapt(model, normal, new, false_alarms=0.0001)
     for output in (model, normal, local / "detector.attacks.npz"):
@@ -172,7 +191,7 @@ def test_adapt_refuses_what_it_cannot_vouch_for_and_loses_nothing(local):
     with pytest.raises(InputError, match="1 distinct normal row"):
         adapt(model, local / "same.csv", new)
     assert not new.exists()
-    assert len(load_known(model).values) == 2 * 205
+    assert len(load_known(model).values) == 2 * (SIZES["flood"] + SIZES["upload"] + SIZES["rare"])
 
     shutil.copy(ROOT / "tests/format_1/popularity.npz", model)
     with pytest.raises(InputError, match="another detector"):
@@ -184,10 +203,10 @@ def test_adapt_refuses_what_it_cannot_vouch_for_and_loses_nothing(local):
 
 @pytest.mark.parametrize("unit", [1, 1e-6])
 def test_trees_split_original_values_as_they_split_the_grid(unit):
+    """Trees that were grown on the grid must separate the original values, in any unit."""
     rng = np.random.default_rng(0)
-    normal, attacks = (
-        unit * rng.lognormal(mean, 2, (rows, 4)) for mean, rows in ((0, 2000), (9, 30))
-    )
+    normal = unit * rng.lognormal(0, 2, (2000, 4))
+    attacks = unit * rng.lognormal(9, 2, (30, 4))
     grower = Grower(Grid.of(np.vstack([normal, attacks]), np.zeros(4, bool)), normal, rng)
     forest = Forest.of(list(grower.labelled_trees(attacks, 20)))
     assert (forest(attacks) == 1).all()
@@ -195,18 +214,25 @@ def test_trees_split_original_values_as_they_split_the_grid(unit):
     assert forest.compiled(np.arange(4), np.zeros(4))
 
 
-@pytest.mark.parametrize(("hosts", "timed"), [(20, True), (1, True), (20, False)])
-def test_labelled_rows_are_earlier_and_of_other_groups(hosts, timed):
-    rng, rows = np.random.default_rng(0), np.arange(400)
+@pytest.mark.parametrize(
+    ("hosts", "timed", "expected_kind"),
+    [(20, True, "both"), (1, True, "time"), (20, False, "groups")],
+)
+def test_labelled_rows_are_earlier_and_of_other_groups(hosts, timed, expected_kind):
+    """The split must use both the hosts and the times, as far as the rows have them."""
+    rng = np.random.default_rng(0)
+    rows = np.arange(400)
     groups = rng.integers(1, hosts + 1, 400).astype(np.uint64)
-    learns, tests, kind = halves(rows, groups, rows * (1.0 if timed else np.nan), 10, rng)
-    assert kind == ("time" if hosts == 1 else "both" if timed else "groups")
-    assert min(len(learns), len(tests)) >= 10
-    assert (learns.max() + 20 < tests.min()) == timed
-    assert set(groups[learns]).isdisjoint(groups[tests]) == (hosts > 1)
+    times = rows.astype(float) if timed else np.full(400, np.nan)
+    training_rows, test_rows, kind = halves(rows, groups, times, 10, rng)
+    assert kind == expected_kind
+    assert min(len(training_rows), len(test_rows)) >= 10
+    assert (training_rows.max() + 20 < test_rows.min()) == timed
+    assert set(groups[training_rows]).isdisjoint(groups[test_rows]) == (hosts > 1)
 
 
 def test_formats_share_only_what_converts_exactly(tmp_path):
+    """Zeek's seconds and IP bytes match NetFlow's columns. A mere namesake does not."""
     (tmp_path / "n.csv").write_text(
         "FLOW_DURATION_MILLISECONDS,IN_BYTES,OUT_PKTS,TCP_FLAGS,Attack\n1,2,3,4,Benign\n5,6,7,8,dos\n"
     )
@@ -217,24 +243,26 @@ def test_formats_share_only_what_converts_exactly(tmp_path):
         store_of(tmp_path / "n", [tmp_path / "n.csv"], format="netflow"),
         store_of(tmp_path / "z", [tmp_path / "z.csv"], format="zeek", label="label"),
     ]
-    found = matches(stores, [load_format("netflow"), load_format("zeek")])
+    shared_features = match_features(stores, [load_format("netflow"), load_format("zeek")])
     rows = stores[1].take(np.arange(2))
-    assert {own.feature.name: own.values(1, stores[1], rows).tolist() for own in found} == {
-        "FLOW_DURATION_MILLISECONDS": [1500, 2000],
-        "IN_BYTES": [50, 60],
+    zeek_values = {
+        shared.feature.name: shared.values(1, stores[1], rows).tolist()
+        for shared in shared_features
     }
+    assert zeek_values == {"FLOW_DURATION_MILLISECONDS": [1500, 2000], "IN_BYTES": [50, 60]}
 
 
 def test_init_offers_networks_only_for_files_that_differ(tmp_path, capsys):
+    """`init` must hint at `--networks` for files of different levels, and only for those."""
     for name, level in (("a", 1), ("b", 1), ("c", 30)):
-        own = flows(level, ord(name)).drop(columns=[f"only_{level}", "flag"])
-        own.to_csv(tmp_path / f"{name}.csv", index=False)
-    a, b, c = (str(tmp_path / f"{name}.csv") for name in "abc")
-    assert "--networks" not in config_text([a, b], label="kind")
-    assert "--networks" in config_text([a, c], label="kind")
-    config = loaded(tmp_path, networks_text([a, c], label="kind"))
+        rows = flows(level, ord(name)).drop(columns=[f"only_{level}", "flag"])
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    first, similar, different = (str(tmp_path / f"{name}.csv") for name in "abc")
+    assert "--networks" not in config_text([first, similar], label="kind")
+    assert "--networks" in config_text([first, different], label="kind")
+    config = loaded(tmp_path, networks_text([first, different], label="kind"))
     assert config.studies == ["transfer"]
-    assert config.networks["c"].files == [c]
+    assert config.networks["c"].files == [different]
 
 
 @pytest.mark.parametrize(
@@ -254,16 +282,26 @@ def test_a_wrong_config_names_its_cause(tmp_path, text, message):
 
 @pytest.mark.workflow
 def test_a_popularity_detector_adapts_to_another_real_network(shared, tmp_path):
-    data = {"format": "netflow", "files": str(shared / "netflow/ton_iot.csv.gz")}
-    settings = {"rankers": ["chi2"], "classifiers": ["decision_tree"], "draws": 2}
-    config = {"name": "ton", "data": data, "datasets": {"dos": ["dos", "ddos", "xss", "password"]}}
-    config |= {"evaluation": {"folds": 2, "repeats": 1, "max_rows": 300}}
-    project = Project(tmp_path, config | {"popularity": settings | {"protocols": ["paper"]}})
+    """Train on ToN-IoT, and adapt to UNSW-NB15 with the normal rows of a labelled file."""
+    config = {
+        "name": "ton",
+        "data": {"format": "netflow", "files": str(shared / "netflow/ton_iot.csv.gz")},
+        "datasets": {"dos": ["dos", "ddos", "xss", "password"]},
+        "evaluation": {"folds": 2, "repeats": 1, "max_rows": 300},
+        "popularity": {
+            "rankers": ["chi2"],
+            "classifiers": ["decision_tree"],
+            "draws": 2,
+            "protocols": ["paper"],
+        },
+    }
+    project = Project(tmp_path, config)
     project.run("results/ton/popularity/rule_text.parquet")
     rows = pd.read_csv(shared / "netflow/unsw_nb15.csv.gz").sample(20_000, random_state=0)
     rows[:4000].to_csv(tmp_path / "normal.csv", index=False)
     rows[4000:].rename(columns={"Label": "kind"}).to_csv(tmp_path / "test.csv", index=False)
     adapt(project.results / "popularity/detector.npz", tmp_path / "normal.csv", tmp_path / "new")
-    rates = flagged(tmp_path / "new", tmp_path / "test.csv")
-    assert rates[0] < 0.02
-    assert rates[1] > 0.5
+    rates = flagged_shares(tmp_path / "new", tmp_path / "test.csv")
+    false_alarms, recall = rates[0], rates[1]
+    assert false_alarms < 0.02
+    assert recall > 0.5

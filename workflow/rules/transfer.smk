@@ -1,16 +1,22 @@
 # The study across networks, which leaves out each network in turn.
 
 from featpop.studies.transfer.deliverables import DELIVERABLES as TRANSFER_FILES
-from featpop.studies.transfer.settings import SETTINGS
+from featpop.studies.transfer.settings import SETTING_TITLES
 
 TRANSFER = CONFIG.transfer
+
+# The wildcard `network` is a network's name, in a form that is safe in a path.
 NETWORKS = {slug(name): name for name in CONFIG.networks}
-OTHER_NETWORKS = {key: [other for other in NETWORKS if other != key] for key in NETWORKS}
 NETWORK_ROWS = f"{PARTS}/transfer/networks/{{network}}.npz"
 NETWORK_VOTES = f"{PARTS}/transfer/votes/{{network}}.parquet"
 STORES = expand(f"{PARTS}/transfer/stores/{{network}}", network=NETWORKS)
 # Features have the first network's names and units, so the detector reads that network's format.
 FIRST_READ_SETTINGS = next(iter(CONFIG.networks.values())).read_settings()
+
+
+def files_of_other_networks(pattern, left_out):
+    """Return this file of every network except the one that is left out."""
+    return expand(pattern, network=[network for network in NETWORKS if network != left_out])
 
 
 rule network_store:
@@ -50,7 +56,7 @@ rule networks:
     resources:
         **needs(mb=600 + 100 * len(NETWORKS), minutes=10, mb_per_gb=50),
     params:
-        sections={
+        network_configs={
             name: {"read_settings": network.read_settings(), "datasets": network.datasets}
             for name, network in CONFIG.networks.items()
         },
@@ -85,7 +91,7 @@ rule transfer_shortlist:
     input:
         networks=rules.networks.output.networks,
         votes=expand(NETWORK_VOTES, network=NETWORKS),
-        recipe=stage("studies.transfer.selection.shortlist", uses=modules_of("lightgbm")),
+        recipe=stage("studies.transfer.selection.select_shortlist", uses=modules_of("lightgbm")),
     output:
         **tidy_results("transfer", "shortlist"),
     log:
@@ -104,9 +110,9 @@ rule transfer_shortlist:
 rule transfer_shortlist_without:
     """Select a shortlist from all networks but one, to be tested on that one."""
     input:
-        networks=lambda w: expand(NETWORK_ROWS, network=OTHER_NETWORKS[w.network]),
-        votes=lambda w: expand(NETWORK_VOTES, network=OTHER_NETWORKS[w.network]),
-        recipe=stage("studies.transfer.selection.shortlist", uses=modules_of("lightgbm")),
+        networks=lambda w: files_of_other_networks(NETWORK_ROWS, w.network),
+        votes=lambda w: files_of_other_networks(NETWORK_VOTES, w.network),
+        recipe=stage("studies.transfer.selection.select_shortlist", uses=modules_of("lightgbm")),
     output:
         shortlist=f"{PARTS}/transfer/shortlists/{{network}}.parquet",
     log:
@@ -123,10 +129,10 @@ rule transfer_shortlist_without:
 
 
 rule transfer_evaluate:
-    """Test on one network a detector from the others, given one amount of local knowledge."""
+    """Test the detector and its controls on one left-out network, in one setting."""
     input:
         left_out=NETWORK_ROWS,
-        others=lambda w: expand(NETWORK_ROWS, network=OTHER_NETWORKS[w.network]),
+        other_networks=lambda w: files_of_other_networks(NETWORK_ROWS, w.network),
         shortlist=rules.transfer_shortlist_without.output,
         recipe=stage("studies.transfer.evaluation.evaluate", uses=modules_of("lightgbm")),
     output:
@@ -150,9 +156,9 @@ rule transfer_gather:
     """Collect the votes and scores of all networks."""
     input:
         networks=rules.networks.output.networks,
-        each=expand(NETWORK_VOTES, network=NETWORKS),
-        scores=expand(rules.transfer_evaluate.output, network=NETWORKS, setting=SETTINGS),
-        recipe=stage("studies.transfer.gather.gather"),
+        network_votes=expand(NETWORK_VOTES, network=NETWORKS),
+        scores=expand(rules.transfer_evaluate.output, network=NETWORKS, setting=SETTING_TITLES),
+        recipe=stage("studies.transfer.gather.gather_results"),
     output:
         **tidy_results("transfer", "evaluation", "controls", "votes", "features"),
     log:
@@ -171,7 +177,7 @@ rule transfer_detector:
     """Train a detector on all networks, and save it with the attack rows that adapting needs."""
     input:
         networks=rules.networks.output.networks,
-        recipe=stage("studies.transfer.gather.save_detector"),
+        recipe=stage("studies.transfer.gather.train_detector"),
     output:
         files=[f"{OUT}/transfer/detector.npz", f"{OUT}/transfer/detector.attacks.npz"],
     log:
@@ -195,7 +201,7 @@ rule transfer_section:
     """Write the answer, tables and figures of the study across networks."""
     input:
         results=TRANSFER_RESULTS,
-        recipe=stage("studies.transfer.findings.section"),
+        recipe=stage("studies.transfer.findings.build_section"),
     output:
         section=f"{PARTS}/transfer-section.json",
         files=declared_files(TRANSFER_FILES),

@@ -1,192 +1,118 @@
-"""Leave one network out: the adapted detector in each setting, and the controls beside it."""
+"""Test the adapted detector and its controls on a network that was left out."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import IsolationForest
 
-from featpop.arrays import FeatureValues, Mask, Scorer
 from featpop.data.ingest.layout import ReadSettings
-from featpop.data.splitting.samples import Sample, fill_missing, medians
+from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import Split
-from featpop.detection.adaptation import known_attacks as known
-from featpop.detection.adaptation.training import Traffic, adapted, calibration_rows
-from featpop.detection.detector import Threshold
+from featpop.detection.adaptation import known_attacks
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
-from featpop.learners.catalog import LEARNERS
 from featpop.seeds import learner_seed, seeded_generator
+from featpop.studies.transfer.models import ADAPTED, CONTROLS, MODELS, Flagger, Trainer
 from featpop.studies.transfer.networks import Network
 from featpop.studies.transfer.repeat import Repeat
 from featpop.studies.transfer.settings import Transfer
 
-HIDDEN = 0.01
-"""The share of the local normal rows that the control `hidden_attacks` replaces by attacks."""
-
-Flagger = Callable[[FeatureValues], Mask]
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """What a detector may learn from. Each public method is one way to make a detector of it."""
-
-    repeat: Repeat
-    normal: Traffic
-    labelled: FeatureValues
-    read_settings: ReadSettings
-    false_alarms: float
-    seed: int
-
-    def adapted(self) -> Flagger:
-        return self._adapted(self.repeat.elsewhere.attacks)
-
-    def labels_alone(self) -> Flagger:
-        return self._adapted(self.repeat.elsewhere.attacks[:0])
-
-    def random_reference(self) -> Flagger:
-        """Adapted with made-up attacks, each of whose cells is drawn from local normal values."""
-        rng, rows = seeded_generator(self.seed, "reference"), len(self.repeat.elsewhere.attacks)
-        columns = [rng.choice(np.unique(column), rows) for column in self._normal_parts[0].T]
-        return self._adapted(np.column_stack(columns))
-
-    def hidden_attacks(self) -> Flagger:
-        count, values = round(HIDDEN * len(self.normal.values)), self.normal.values.copy()
-        hidden = self.repeat.first(-(-count // len(self.repeat.labelled)))
-        hidden = seeded_generator(self.seed, "hidden").permutation(hidden)[:count]
-        values[: len(hidden)] = self.repeat.network.sample.values[hidden]
-        return replace(self, normal=replace(self.normal, values=values)).adapted()
-
-    def pooled_lightgbm(self) -> Flagger:
-        """LightGBM on the other networks' rows; with local labels, on the local rows too."""
-        elsewhere, learned = self.repeat.elsewhere, self._normal_parts[0]
-        if self.normal is elsewhere.normal:
-            normal = [learned]
-        else:
-            normal = [elsewhere.normal.values] + [learned] * bool(len(self.labelled))
-        values = np.vstack([*normal, elsewhere.attacks, self.labelled])
-        sample = Sample.of(values, np.arange(len(values)) >= sum(map(len, normal)))
-        return self._with_threshold(LEARNERS["lightgbm"].fit(sample, self.seed))
-
-    def isolation_forest(self) -> Flagger:
-        learned, fill = self._normal_parts[0], medians(self._normal_parts[0])
-        forest = IsolationForest(random_state=self.seed).fit(
-            np.arcsinh(fill_missing(learned, fill))
-        )
-        return self._with_threshold(
-            lambda own: -forest.score_samples(np.arcsinh(fill_missing(own, fill)))
-        )
-
-    @cached_property
-    def _normal_parts(self) -> tuple[FeatureValues, FeatureValues]:
-        """The normal rows to learn from, and those to set the threshold on, as in `adapted`."""
-        spare, _ = calibration_rows(self.normal, self.false_alarms, seeded_generator(self.seed))
-        return self.normal.values[~spare], self.normal.values[spare]
-
-    def _with_threshold(self, scorer: Scorer) -> Flagger:
-        threshold = Threshold.at(self.false_alarms, scorer(self._normal_parts[1]), "")
-        return lambda values: scorer(values) > threshold.value
-
-    def _adapted(self, elsewhere: FeatureValues) -> Flagger:
-        preparation, sides = self.repeat.network.preparation, (elsewhere, self.labelled)
-        rng = seeded_generator(self.seed)
-        detector = adapted(
-            self.read_settings, preparation, self.normal, *sides, self.false_alarms, rng
-        )
-
-        def flagged(values: FeatureValues) -> Mask:
-            values = values.copy()
-            # As in `featpop detect`, all categories that training never saw share one code.
-            for at, feature in enumerate(preparation.features):
-                if feature.categories is not None:
-                    seen = np.concatenate([own[:, at] for own in (self.normal.values, *sides)])
-                    values[~np.isin(values[:, at], seen), at] = len(feature.categories)
-            return detector(values) > detector.threshold.value
-
-        return flagged
-
-
-CONTROLS: dict[str, list[Callable[[Training], Flagger]]] = {
-    "frozen": [Training.pooled_lightgbm],
-    "local_normal": [
-        Training.pooled_lightgbm,
-        Training.isolation_forest,
-        Training.random_reference,
-        Training.hidden_attacks,
-    ],
-    "few_labels": [Training.pooled_lightgbm, Training.labels_alone],
-    "own_labels": [Training.labels_alone],
-}
+_KEY_COLUMNS = ["model", "network", "setting", "features", "labels", "repeat"]
 
 
 def evaluate(
     left_out: Network,
-    others: Sequence[Network],
+    other_networks: Sequence[Network],
     shortlist: pd.DataFrame,
     setting: str,
     read_settings: ReadSettings,
     settings: Transfer,
     seed: int,
 ) -> pd.DataFrame:
-    """Test one setting on the left-out network, without which `shortlist` was chosen.
+    """Train and test the models of one setting, such as `few_labels`, on the left-out network.
 
-    Every setting draws the same rows.
+    `shortlist` must have been chosen without that network. Every setting draws the same rows, so
+    that their results can be compared.
+
+    The result has a row for each model, list of features, number of labels, repeat and attack.
     """
-    counts = {"few_labels": sorted(settings.labels), "own_labels": [known.ROWS]}.get(setting, [0])
+    rngs = [seeded_generator(seed, "transfer", left_out.name, i) for i in range(settings.repeats)]
+    repeats = [Repeat.draw(left_out, other_networks, settings, rng) for rng in rngs]
+    repeat_seeds = [learner_seed(rng) for rng in rngs]
     sample = replace(left_out.sample, rows=np.arange(len(left_out.labels)))
-    rngs = [seeded_generator(seed, "transfer", left_out.name, at) for at in range(settings.repeats)]
-    repeats = [Repeat.draw(left_out, others, settings, rng) for rng in rngs]
-    seeds = list(map(learner_seed, rngs))
+    splits = [
+        repeat.split(n_labels, repeat=i)
+        for i, repeat in enumerate(repeats)
+        for n_labels in _label_counts(setting, settings)
+    ]
 
-    def training(_: str, split: Split) -> tuple[Sample, int]:
-        at, labels = split.tags["repeat"], split.tags["labels"]
-        return sample[np.concatenate([repeats[at].normal, repeats[at].first(labels)])], seeds[at]
+    def training_sample_and_seed(_network_name: str, split: Split) -> tuple[Sample, int]:
+        i = split.tags["repeat"]
+        return sample[repeats[i].training_rows(split.tags["labels"])], repeat_seeds[i]
 
-    def fit(way: Callable[[Training], Flagger], whole: Repeat, local: Sample, seed: int) -> Flagger:
-        repeat = whole.only(local.features.tolist())
-        normal = repeat.network.traffic(local.rows[~local.attack])
-        normal = repeat.elsewhere.normal if setting == "frozen" else normal
+    def fit(model: str, repeat: Repeat, local: Sample, seed: int) -> Flagger:
+        repeat = repeat.only(local.features.tolist())
+        if setting == "frozen":
+            normal = repeat.foreign.normal
+        else:
+            normal = repeat.network.traffic(local.rows[~local.attack])
         labelled = local.values[local.attack]
-        return way(Training(repeat, normal, labelled, read_settings, settings.false_alarms, seed))
+        trainer = Trainer(repeat, normal, labelled, read_settings, settings.false_alarms, seed)
+        return MODELS[model](trainer)
 
     def candidates(split: Split) -> list[Candidate]:
-        ways = [(way, "all") for way in (Training.adapted, *CONTROLS[setting])]
-        ways += [(Training.adapted, "shortlist")] * bool(len(shortlist))
-        return [
-            Candidate(
-                {"method": way.__name__, "setting": setting, "features": name},
-                partial(fit, way, repeats[split.tags["repeat"]]),
-                None if name == "all" else shortlist["feature"].tolist(),
-            )
-            for way, name in ways
-        ]
+        repeat = repeats[split.tags["repeat"]]
 
-    splits = [own.split(n, repeat=at) for at, own in enumerate(repeats) for n in counts]
-    measure = partial(_scores, repeats)
-    scores = cross_validate({left_out.name: sample}, splits, candidates, training, measure)
-    first = ["method", "network", "setting", "features", "labels", "repeat"]
+        def candidate(model: str, list_name: str, features: list[str] | None = None) -> Candidate:
+            tags = {"model": model, "setting": setting, "features": list_name}
+            return Candidate(tags, partial(fit, model, repeat), features)
+
+        compared = [candidate(model, "all") for model in (ADAPTED, *CONTROLS[setting])]
+        if len(shortlist):
+            compared.append(candidate(ADAPTED, "shortlist", shortlist["feature"].tolist()))
+        return compared
+
+    measure = partial(_rates_by_attack, repeats)
+    scores = cross_validate(
+        {left_out.name: sample}, splits, candidates, training_sample_and_seed, measure
+    )
     scores = scores.rename(columns={"dataset": "network"})
-    return scores[[*first, *scores.columns.drop(first)]]
+    return scores[[*_KEY_COLUMNS, *scores.columns.drop(_KEY_COLUMNS)]]
 
 
-def _scores(repeats: Sequence[Repeat], trial: Trial) -> pd.DataFrame:
-    """A row for each attack. `recall_new` leaves out the copies of labelled training rows."""
+def _label_counts(setting: str, settings: Transfer) -> list[int]:
+    """Return the numbers of labelled rows of each local attack that a setting is tested with."""
+    if setting == "few_labels":
+        return sorted(settings.labels)
+    if setting == "own_labels":
+        return [known_attacks.ROWS]
+    return [0]
+
+
+def _rates_by_attack(repeats: Sequence[Repeat], trial: Trial) -> pd.DataFrame:
+    """Return a trial's recall of each attack, beside its false-alarm rate.
+
+    `recall_new` leaves out the test rows that are copies of a labelled training row.
+    """
     assert trial.test
-    repeat, scores = repeats[trial.tags["repeat"]], []
-    flags = pd.Series(trial.model(trial.test.values), trial.test.rows)
+    repeat = repeats[trial.tags["repeat"]]
+    is_flagged = pd.Series(trial.model(trial.test.values), index=trial.test.rows)
+    false_alarms = is_flagged[repeat.test_normal].mean()
     hashes = repeat.network.sample.hashes
-    for attack, rows in repeat.tested.items():
-        new = rows[~np.isin(hashes[rows], hashes[repeat.first(trial.tags["labels"])])]
-        scores.append(
+    labelled_hashes = hashes[repeat.labelled_rows(trial.tags["labels"])]
+    rates = []
+    for attack, rows in repeat.test_attacks.items():
+        new_rows = rows[~np.isin(hashes[rows], labelled_hashes)]
+        rates.append(
             {
                 "attack": attack,
-                "recall": flags[rows].mean(),
-                "false_alarms": flags[repeat.tested_normal].mean(),
+                "recall": is_flagged[rows].mean(),
+                "false_alarms": false_alarms,
                 "rows": len(rows),
-                "recall_new": flags[new].mean(),
-                "new_rows": len(new),
-                "split": repeat.splits[attack],
+                "recall_new": is_flagged[new_rows].mean(),
+                "new_rows": len(new_rows),
+                "split": repeat.split_kinds[attack],
             }
         )
-    return pd.DataFrame(scores)
+    return pd.DataFrame(rates)

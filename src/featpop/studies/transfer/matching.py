@@ -1,7 +1,8 @@
-"""Which columns of several networks are the same feature."""
+"""Find the columns of several networks that hold the same feature."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,56 +14,95 @@ from featpop.io.formats import Format
 from featpop.io.names import find_column
 
 
+class NetworkColumn(NamedTuple):
+    """The column in which one network holds a shared feature."""
+
+    name: str
+    factor: float
+    """The factor that converts the column's values to the first network's unit."""
+
+
 @dataclass(frozen=True)
-class Match:
-    """A feature, with the first network's name and unit."""
+class SharedFeature:
+    """A feature that every network has."""
 
     feature: Feature
-    columns: list[tuple[str, float]]
-    """For each network: its column, and the factor that converts it."""
+    """The feature under the first network's name, with the categories of all networks."""
+    columns: list[NetworkColumn]
+    """The feature's column in each network, in the order of the networks."""
 
-    def values(self, network: int, store: Store, rows: NDArray[np.float32]) -> NDArray[np.float64]:
-        """From rows of that network's store."""
-        name, factor = self.columns[network]
-        own, column = store.coding.features[at := store.features.index(name)], rows[:, at]
-        if own.categories is None:
-            return (column.astype(float) + own.offset) * factor
-        return self.feature.transform(pa.array(own.categories))[column.astype(int)]
+    def values(
+        self, network_index: int, store: Store, stored_values: NDArray[np.float32]
+    ) -> NDArray[np.float64]:
+        """Return the feature's value in some rows of one network, given all their stored columns.
+
+        Numbers are converted to the first network's unit, and categories to the shared codes.
+        """
+        name, factor = self.columns[network_index]
+        position = store.features.index(name)
+        stored_feature = store.coding.features[position]
+        column = stored_values[:, position]
+        if stored_feature.categories is None:
+            return (column.astype(float) + stored_feature.offset) * factor
+        shared_codes = self.feature.transform(pa.array(stored_feature.categories))
+        return shared_codes[column.astype(int)]
 
 
-def matches(stores: Sequence[Store], forms: Sequence[Format]) -> list[Match]:
-    """The features that every network has, as numbers in all or as categories in all."""
-    found = []
-    for first in stores[0].coding.features:
-        columns = [
-            _column(first.name, stores[0], forms[0], *own)
-            for own in zip(stores, forms, strict=True)
-        ]
-        if len(known := [column for column in columns if column]) < len(stores):
+def match_features(stores: Sequence[Store], formats: Sequence[Format]) -> list[SharedFeature]:
+    """Return the features that every network has, as numbers in all or as categories in all."""
+    shared_features = []
+    for first_feature in stores[0].coding.features:
+        columns = _columns_in_all_networks(first_feature.name, stores, formats)
+        if columns is None:
             continue
-        own = [
-            store.coding.only([name]).features[0]
-            for store, (name, _) in zip(stores, known, strict=True)
+        features = [
+            store.coding.only([column.name]).features[0]
+            for store, column in zip(stores, columns, strict=True)
         ]
-        if all(feature.categories is None for feature in own):
-            words = sorted({word for feature in own for word in feature.missing_words})
-            found.append(Match(Feature(first.name, missing_words=words), known))
-        elif all(feature.categories is not None for feature in own):
-            found.append(
-                Match(first.extended(pa.array(f.categories, pa.string()) for f in own), known)
-            )
-    return found
+        if merged := _merge_features(first_feature, features):
+            shared_features.append(SharedFeature(merged, columns))
+    return shared_features
 
 
-def _column(
-    name: str, first: Store, first_form: Format, store: Store, form: Format
-) -> tuple[str, float] | None:
-    """The column with this name and meaning, or else one that measures the same quantity."""
-    same = find_column(name, store.features)
-    if same and store.meaning(same) == first.meaning(name):
-        return same, 1
-    quantity, unit = first_form.quantities.get(name, (None, 1))
-    for column, (own, own_unit) in form.quantities.items():
-        if own == quantity and column in store.features:
-            return column, own_unit / unit
+def _columns_in_all_networks(
+    name: str, stores: Sequence[Store], formats: Sequence[Format]
+) -> list[NetworkColumn] | None:
+    """Return each network's column for a feature of the first network, or None if one lacks it."""
+    columns = []
+    for store, file_format in zip(stores, formats, strict=True):
+        column = _matching_column(name, stores[0], formats[0], store, file_format)
+        if column is None:
+            return None
+        columns.append(column)
+    return columns
+
+
+def _matching_column(
+    name: str, first_store: Store, first_format: Format, store: Store, file_format: Format
+) -> NetworkColumn | None:
+    """Return the column of `store` that matches a feature of the first network, if any does.
+
+    A column with the same name and meaning comes first, then one that measures the same quantity.
+    """
+    namesake = find_column(name, store.features)
+    if namesake and store.meaning(namesake) == first_store.meaning(name):
+        return NetworkColumn(namesake, factor=1)
+    first_quantity, first_unit = first_format.quantities.get(name, (None, 1))
+    for column, (quantity, unit) in file_format.quantities.items():
+        if quantity == first_quantity and column in store.features:
+            return NetworkColumn(column, factor=unit / first_unit)
+    return None
+
+
+def _merge_features(first_feature: Feature, features: Sequence[Feature]) -> Feature | None:
+    """Return one feature that can read the values of all these features.
+
+    Return None if some of them hold numbers and others hold categories.
+    """
+    if all(feature.categories is None for feature in features):
+        missing_words = {word for feature in features for word in feature.missing_words}
+        return Feature(first_feature.name, missing_words=sorted(missing_words))
+    if all(feature.categories is not None for feature in features):
+        categories = (pa.array(feature.categories, pa.string()) for feature in features)
+        return first_feature.extended(categories)
     return None

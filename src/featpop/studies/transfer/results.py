@@ -6,12 +6,9 @@ import pandas as pd
 
 from featpop.phrases import count
 from featpop.report.results import Results
-from featpop.studies.transfer.settings import SETTINGS, Transfer
+from featpop.studies.transfer.settings import SETTING_TITLES, Transfer
 
-HOLDS, TELLS_APART = 0.5, 0.5
-"""A feature holds if this share of the attacks chose it in every network. It tells networks apart
-if their normal rows lie this far from each other in it."""
-METHODS = {
+MODEL_TITLES = {
     "all": "All features",
     "shortlist": "The shortlist",
     "labels_alone": "Without the other networks",
@@ -20,61 +17,91 @@ METHODS = {
     "pooled_lightgbm": "Pooled LightGBM",
     "isolation_forest": "Isolation forest",
 }
+"""The title of each model, in the order of the report.
+
+The adapted detector goes by its list of features, `all` or `shortlist`. The rest are controls.
+"""
 _RATES = ["recall", "recall_new", "false_alarms"]
 
 
 class TransferResults(Results):
+    """The tidy results of the study across networks."""
+
     @cached_property
     def settings(self) -> Transfer:
+        """The `transfer` section of the run's config."""
         return Transfer(**self.config["transfer"])
 
     @property
     def networks(self) -> list[str]:
+        """The names of the networks, in the order of the config."""
         return list(self.config["networks"])
 
     @property
-    def lead_labels(self) -> int:
-        """The number of labels that the headline gives: the nearest to five."""
-        return min(self.settings.labels, key=lambda labels: abs(labels - 5))
+    def headline_labels(self) -> int:
+        """The number of labels that the headline quotes: of those tried, the nearest to five."""
+        return min(self.settings.labels, key=lambda n_labels: abs(n_labels - 5))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """The detector's and the controls', told apart by `method`, in the order of the report."""
-        own = self.table("evaluation").assign(method=lambda table: table["features"])
-        rows = pd.concat([own, self.table("controls").rename(columns={"control": "method"})])
-        orders = {"setting": list(SETTINGS), "method": list(METHODS), "network": self.networks}
-        return rows.astype({key: pd.CategoricalDtype(order) for key, order in orders.items()})
+        """The scores of the adapted detector and of the controls, told apart by `model`.
 
-    def means(self, *by: str) -> pd.DataFrame:
-        """Over attacks, then networks, then repeats, unless one of them is among `by`."""
-        keys = ["setting", "labels", "method", *by]
-        each = self.scores.groupby([*dict.fromkeys([*keys, "network", "repeat"])], observed=True)
-        return each[_RATES].mean().groupby(keys, observed=True).mean()
+        Settings, models and networks are categories that sort in the order of the report.
+        """
+        detector = self.table("evaluation").assign(model=lambda table: table["features"])
+        controls = self.table("controls").rename(columns={"control": "model"})
+        dtypes = {
+            "setting": pd.CategoricalDtype(list(SETTING_TITLES)),
+            "model": pd.CategoricalDtype(list(MODEL_TITLES)),
+            "network": pd.CategoricalDtype(self.networks),
+        }
+        return pd.concat([detector, controls]).astype(dtypes)
 
-    def mean(self, setting: str, method: str = "all") -> pd.Series:
-        """With `lead_labels` under `few_labels`."""
-        rows = self.means().xs((setting, method), level=("setting", "method"))
-        return rows.loc[self.lead_labels] if setting == "few_labels" else rows.iloc[0]
+    def mean_rates(self, *by: str) -> pd.DataFrame:
+        """Return the mean rates, indexed by setting, number of labels, model and the columns `by`.
 
-    def gains(self, setting: str, method: str, over: str) -> pd.Series:
-        """In each repeat, the recall that one method has more than another."""
-        labels = self.lead_labels if setting == "few_labels" else 0
-        recall = self.means("repeat")["recall"].loc[setting, labels]
-        return recall[method] - recall[over]
+        The rates are `recall`, `recall_new` and `false_alarms`. They are averaged over attacks
+        first, and then over networks and repeats, apart from those that `by` names.
+        """
+        keys = ["setting", "labels", "model", *by]
+        trial_keys = list(dict.fromkeys([*keys, "network", "repeat"]))
+        by_trial = self.scores.groupby(trial_keys, observed=True)[_RATES].mean()
+        return by_trial.groupby(keys, observed=True).mean()
+
+    def headline_rates(self, setting: str, model: str = "all") -> pd.Series:
+        """Return one model's mean rates in a setting. `few_labels` has `headline_labels` labels."""
+        by_labels = self.mean_rates().xs((setting, model), level=("setting", "model"))
+        return by_labels.loc[self.headline_labels] if setting == "few_labels" else by_labels.iloc[0]
+
+    def recall_gains(self, setting: str, model: str, control: str) -> pd.Series:
+        """Return, for each repeat, the recall of `model` minus that of `control`.
+
+        The setting is one without labels, or `few_labels` with `headline_labels` labels.
+        """
+        n_labels = self.headline_labels if setting == "few_labels" else 0
+        recall = self.mean_rates("repeat")["recall"].loc[setting, n_labels]
+        return recall[model] - recall[control]
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        """By feature, the most widely chosen first: `lowest` and `mean` share, and `distance`."""
-        rows = self.table("features").groupby("feature")
-        found = rows.agg(
-            lowest=("share", "min"), mean=("share", "mean"), distance=("distance", "max")
+        """A row for each feature, the most widely chosen first.
+
+        `lowest_share` and `mean_share` summarise, over the networks, the share of attacks that
+        voted for the feature. `distance` is the largest between two networks' normal rows.
+        """
+        by_feature = self.table("features").groupby("feature")
+        summary = by_feature.agg(
+            lowest_share=("share", "min"),
+            mean_share=("share", "mean"),
+            distance=("distance", "max"),
         )
-        return found.sort_values(["lowest", "mean"], ascending=False, kind="stable")
+        return summary.sort_values(["lowest_share", "mean_share"], ascending=False, kind="stable")
 
 
-def given(setting: str, labels: int) -> str:
-    """
-    >>> given("few_labels", 5)
+def setting_title(setting: str, n_labels: int) -> str:
+    """Return the report's words for what a detector gets from the left-out network.
+
+    >>> setting_title("few_labels", 5)
     'And 5 labels'
     """
-    return SETTINGS[setting].format(labels=count(labels, "label"))
+    return SETTING_TITLES[setting].format(labels=count(n_labels, "label"))

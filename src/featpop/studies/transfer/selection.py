@@ -1,10 +1,11 @@
-"""Popularity in three dimensions: among rankers, among a network's attacks, and among networks."""
+"""Select features by three votes: among rankers, among a network's attacks, and among networks."""
 
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.stats import ks_2samp
 
 from featpop.components import Component
@@ -16,58 +17,87 @@ from featpop.selection.shortlist import eliminate
 from featpop.studies.transfer.networks import Network
 from featpop.studies.transfer.settings import Transfer
 
-MAX_ROWS = 1000
-"""Of each class, in the samples that rankers see."""
+MAX_ROWS_PER_CLASS = 1000
+"""The largest number of attack rows, and of normal rows, in a sample that a ranker sees."""
 
 
 def vote(network: Network, settings: Transfer, seed: int) -> pd.DataFrame:
-    """For each attack, the features that beat chance and that most rankers list."""
-    top_n, rankers = settings.listed(len(network.sample.features)), settings.rankers
-    selection = Selection(_pools(network, settings, seed), list(map(Component.of, rankers)), top_n)
-    agreed = selection.agreement(fst_a=len(rankers) // 2 + 1)
+    """Return, for each attack, the features that beat chance and that most rankers list.
+
+    The result has a row for each such attack and feature, with the number of rankers' `votes`.
+    """
+    rankers = [Component.of(ranker) for ranker in settings.rankers]
+    top_n = settings.ranker_list_length(len(network.sample.features))
+    selection = Selection(_draw_pools(network, settings, seed), rankers, top_n)
+    majority = len(rankers) // 2 + 1
+    agreed = selection.agreement(fst_a=majority)
     agreed = agreed.rename(columns={"dataset": "attack"}).assign(network=network.name)
     return agreed[["network", "attack", "feature", "votes"]]
 
 
-def shortlist(
+def select_shortlist(
     networks: Sequence[Network], votes: pd.DataFrame, settings: Transfer, seed: int
 ) -> pd.DataFrame:
-    """Backward elimination, from the features that the most networks have voted for."""
-    support = votes.groupby("feature")["network"].nunique()
-    needed = support.nlargest(settings.shortlist_size).min()
-    samples = [pool.distinct(ALL) for own in networks for pool in _pools(own, settings, seed)]
-    candidates = list(support.index[support >= needed])
-    order, kept = eliminate(
-        samples, candidates, settings.shortlist_size, seeded_generator(seed, "eliminate")
+    """Select the shortlist by backward elimination, and return each `feature` with its `position`.
+
+    Elimination starts from the `shortlist_size` features that the most networks voted for, and
+    from all that tie with the last of them.
+    """
+    n_networks = votes.groupby("feature")["network"].nunique()
+    fewest_networks = n_networks.nlargest(settings.shortlist_size).min()
+    starting_features = list(n_networks.index[n_networks >= fewest_networks])
+    samples = [
+        pool.distinct(ALL) for network in networks for pool in _draw_pools(network, settings, seed)
+    ]
+    rng = seeded_generator(seed, "eliminate")
+    best_first, n_kept = eliminate(samples, starting_features, settings.shortlist_size, rng)
+    return pd.DataFrame(
+        {"feature": pd.array(best_first[:n_kept], "str"), "position": 1 + np.arange(n_kept)}
     )
-    return pd.DataFrame({"feature": pd.array(order[:kept], "str"), "position": 1 + np.arange(kept)})
 
 
-def popularity(
+def feature_popularity(
     networks: Sequence[Network], votes: pd.DataFrame, settings: Transfer
 ) -> pd.DataFrame:
-    """Feature x network: the share of its attacks that voted for it, and how normal rows differ.
+    """Return a row for each feature and network, with its `share` and `distance`.
 
-    `distance` is Kolmogorov and Smirnov's to the network whose normal rows lie farthest off.
+    `share` is the share of the network's attacks that voted for the feature. `distance` says how
+    much the network's normal rows differ in the feature from those of the least similar network.
     """
     features = networks[0].preparation.names
-    normal = [fill_missing(network.sample.values[network.normal]) for network in networks]
-    distance = np.zeros((len(networks), len(features)))
-    for pair in map(list, combinations(range(len(networks)), 2)):
-        found = ks_2samp(normal[pair[0]], normal[pair[1]], method="asymp").statistic
-        distance[pair] = np.maximum(distance[pair], found)
     tables = []
-    for network, own in zip(networks, distance, strict=True):
-        chosen = votes["feature"][votes["network"] == network.name].value_counts()
-        share = chosen.reindex(features, fill_value=0) / len(network.attacks(settings.fewest_rows))
-        found = {"feature": features, "network": network.name, "share": share.to_numpy()}
-        tables.append(pd.DataFrame(found | {"distance": own}))
+    for network, distances in zip(networks, _largest_distances(networks), strict=True):
+        n_votes = votes["feature"][votes["network"] == network.name].value_counts()
+        n_attacks = len(network.rows_by_attack(settings.fewest_rows))
+        shares = n_votes.reindex(features, fill_value=0) / n_attacks
+        columns = {
+            "feature": features,
+            "network": network.name,
+            "share": shares.to_numpy(),
+            "distance": distances,
+        }
+        tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
 
 
-def _pools(network: Network, settings: Transfer, seed: int) -> list[Pool]:
-    sample, times = network.sample, network.times
+def _largest_distances(networks: Sequence[Network]) -> NDArray[np.float64]:
+    """Return, by network and feature, the largest distance to another network's normal rows.
+
+    The distance is the Kolmogorov-Smirnov statistic, which lies between 0 and 1.
+    """
+    normal = [fill_missing(network.sample.values[network.normal_rows]) for network in networks]
+    largest = np.zeros((len(networks), len(networks[0].preparation.names)))
+    for first, second in combinations(range(len(networks)), 2):
+        distances = ks_2samp(normal[first], normal[second], method="asymp").statistic
+        largest[[first, second]] = np.maximum(largest[[first, second]], distances)
+    return largest
+
+
+def _draw_pools(network: Network, settings: Transfer, seed: int) -> list[Pool]:
+    """Draw a pool for each of the network's attacks that has enough rows to be ranked."""
+    take_rows = network.sample.__getitem__
+    normal_rows = network.normal_rows
     return [
-        Pool.draw(name, rows, network.normal, sample.__getitem__, seed, MAX_ROWS, times)
-        for name, rows in network.attacks(settings.fewest_rows).items()
+        Pool.draw(attack, rows, normal_rows, take_rows, seed, MAX_ROWS_PER_CLASS, network.times)
+        for attack, rows in network.rows_by_attack(settings.fewest_rows).items()
     ]

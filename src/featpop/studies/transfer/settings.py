@@ -1,5 +1,6 @@
 """The `transfer` section of the config."""
 
+import math
 from typing import Annotated
 
 from pydantic import Field, PositiveInt
@@ -8,31 +9,41 @@ from featpop.selection import RANKERS
 from featpop.selection.component_settings import Rankers
 from featpop.settings import LIST, NOT_EMPTY, Section, Share
 
-SETTINGS = {
+SETTING_TITLES = {
     "frozen": "Nothing",
     "local_normal": "Normal rows",
     "few_labels": "And {labels}",
     "own_labels": "And up to {labels}",
 }
-"""What the detector gets from the network that is left out."""
+"""The title that the report gives each setting.
+
+In this study, a *setting* says what the detector gets from the network that is left out.
+"""
 
 
 class Transfer(Section):
+    """The options of the study across networks."""
+
     rankers: Annotated[Rankers, NOT_EMPTY] = list(RANKERS)
+    """The rankers that vote on the features of each attack."""
     top_n: PositiveInt = 10
     """The length of a ranker's list, unless that is over a third of the features."""
     shortlist_size: PositiveInt = 8
-    """The most features on the shortlist."""
+    """The largest number of features on the shortlist."""
     labels: Annotated[list[Annotated[int, Field(ge=1, le=400)]], LIST, NOT_EMPTY] = [1, 5, 25]
-    """How many labelled rows of each local attack `few_labels` tries."""
+    """How many labelled rows of each local attack the setting `few_labels` tries."""
     normal_rows: int = Field(default=4000, ge=30, le=100_000)
-    """The most local normal rows that a detector gets."""
+    """The largest number of local normal rows that a detector gets."""
     fewest_rows: int = Field(default=30, ge=4)
     """An attack with fewer rows is learned from, but neither ranked nor tested."""
     repeats: int = Field(default=5, ge=1, le=100)
+    """How many times each network is tested, each time with newly drawn rows."""
     false_alarms: Share = 0.01
     """The share of normal rows that a detector may flag."""
 
-    def listed(self, features: int) -> int:
-        """The length of a ranker's list. If it held most features, each would be popular."""
-        return min(self.top_n, -(-features // 3))
+    def ranker_list_length(self, n_features: int) -> int:
+        """Return `top_n`, but at most a third of the features, rounded up.
+
+        If a ranker's list held most of the features, every feature would be popular.
+        """
+        return min(self.top_n, math.ceil(n_features / 3))

@@ -1,36 +1,43 @@
-"""The study's tables and its figure."""
-
-from collections.abc import Iterator
-
-import seaborn as sns
-from matplotlib.ticker import PercentFormatter
+"""The tables of the study's section of the report."""
 
 from featpop.phrases import count
-from featpop.report.figures import ACCENT, GREY, Drawing, legend_above, panels
 from featpop.report.table import Table, percent
-from featpop.studies.transfer.results import METHODS, TransferResults, given
+from featpop.studies.transfer.results import MODEL_TITLES, TransferResults, setting_title
 
 
 def summary_table(results: TransferResults) -> Table:
-    by_network, by_repeat = results.means("network"), results.means("repeat")
-    rows = [
-        [
-            given(setting, labels),
-            METHODS[method],
-            *map(
-                percent, by_network["recall"].loc[setting, labels, method].reindex(results.networks)
-            ),
-            percent(mean["recall"]),
-            *map(percent, by_repeat["recall"].loc[setting, labels, method].agg(["min", "max"])),
-            percent(mean["recall_new"]) if labels else None,
-            percent(mean["false_alarms"], 1),
-            percent(by_network["false_alarms"].loc[setting, labels, method].max(), 1),
-        ]
-        for (setting, labels, method), mean in results.means().iterrows()
+    """Return the main table: the recall and false alarms of each model in each setting."""
+    by_network = results.mean_rates("network")
+    by_repeat = results.mean_rates("repeat")
+    rows = []
+    for (setting, n_labels, model), mean in results.mean_rates().iterrows():
+        network_recalls = by_network["recall"].loc[setting, n_labels, model]
+        network_false_alarms = by_network["false_alarms"].loc[setting, n_labels, model]
+        repeat_recalls = by_repeat["recall"].loc[setting, n_labels, model]
+        rows.append(
+            [
+                setting_title(setting, n_labels),
+                MODEL_TITLES[model],
+                *map(percent, network_recalls.reindex(results.networks)),
+                percent(mean["recall"]),
+                percent(repeat_recalls.min()),
+                percent(repeat_recalls.max()),
+                percent(mean["recall_new"]) if n_labels else None,
+                percent(mean["false_alarms"], 1),
+                percent(network_false_alarms.max(), 1),
+            ]
+        )
+    header = [
+        "From the new network",
+        "Model",
+        *results.networks,
+        "Mean",
+        "Lowest repeat",
+        "Highest repeat",
+        "Rows that equal no labelled one",
+        "False alarms",
+        "In the worst network",
     ]
-    header = ["From the new network", "Model", *results.networks, "Mean"]
-    header += ["Lowest repeat", "Highest repeat", "Rows that equal no labelled one"]
-    header += ["False alarms", "In the worst network"]
     note = (
         f"Recall, averaged over the attacks with {results.settings.fewest_rows} rows, then over"
         f" networks and {count(results.settings.repeats, 'repeat')}. Each threshold was set for"
@@ -41,22 +48,27 @@ def summary_table(results: TransferResults) -> Table:
 
 
 def features_table(results: TransferResults) -> Table:
-    share = results.table("features").pivot_table("share", "feature", "network")[results.networks]
-    about = results.table("columns").groupby("feature").first()
-    listed = set(results.table("shortlist")["feature"])
-    rows = [
-        [
-            name,
-            *map(percent, share.loc[name]),
-            f"{row['distance']:.2f}",
-            "yes" * (name in listed),
-            about["meaning"][name] + " (a trait of the machine)" * bool(about["trait"][name]),
-        ]
-        for name, row in results.features.iterrows()
-    ]
+    """Return the table of how popular each feature is in each network."""
+    shares = results.table("features").pivot_table("share", "feature", "network")[results.networks]
+    descriptions = results.table("columns").groupby("feature").first()
+    shortlist = set(results.table("shortlist")["feature"])
+    rows = []
+    for feature, distance in results.features["distance"].items():
+        meaning = descriptions["meaning"][feature]
+        if descriptions["trait"][feature]:
+            meaning += " (a trait of the machine)"
+        rows.append(
+            [
+                feature,
+                *map(percent, shares.loc[feature]),
+                f"{distance:.2f}",
+                "yes" if feature in shortlist else "",
+                meaning,
+            ]
+        )
     note = (
         "The share of each network's attacks for which the feature beats chance and most rankers"
-        f" put it in their top {results.settings.listed(len(share))}."
+        f" put it in their top {results.settings.ranker_list_length(len(shares))}."
         " The distance is Kolmogorov and Smirnov's"
         " between the two networks whose normal rows differ most: at 1, the feature alone tells"
         " them apart."
@@ -65,38 +77,16 @@ def features_table(results: TransferResults) -> Table:
     return Table("features", "Features by network", header, rows, note)
 
 
-def attacks_table(results: TransferResults, features: str) -> Table:
-    recall = results.means("network", "attack")["recall"].xs(features, level="method")
+def attacks_table(results: TransferResults, list_name: str) -> Table:
+    """Return the table of the detector's recall by attack, on `all` features or the `shortlist`."""
+    recall = results.mean_rates("network", "attack")["recall"].xs(list_name, level="model")
     recall = recall.unstack(["setting", "labels"]).sort_index(axis=1)
     sizes = results.table("attacks").set_index(["network", "attack"])["rows"]
-    rows = [[*key, sizes[key], *map(percent, own)] for key, own in recall.iterrows()]
-    header = ["Network", "Attack", "Rows", *(given(*key) for key in recall.columns)]
-    title = f"Recall by attack: {METHODS[features].lower()}"
-    return Table(f"attacks_{features}", title, header, rows, keys=2)
-
-
-def drawings(results: TransferResults) -> Iterator[Drawing]:
-    rows = results.means("network", "repeat").reset_index()
-    rows = rows[rows["method"].isin(["all", "shortlist"]) & (rows["setting"] != "frozen")]
-    rows["model"] = [METHODS[method] for method in rows["method"]]
-    figure, grid = panels(results.networks, 1.6, columns=3, sharey=True)
-    for network, axes in grid.items():
-        own, colours = (
-            rows[rows["network"] == network],
-            {METHODS["all"]: ACCENT, METHODS["shortlist"]: GREY},
-        )
-        sns.pointplot(
-            own,
-            x="labels",
-            y="recall",
-            hue="model",
-            palette=colours,
-            markers=["o", "s"],
-            errorbar=("pi", 100),
-            ax=axes,
-        )
-        axes.set(xlabel="Labelled rows", ylabel="Recall", ylim=(0, 1.03))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    legend_above(figure)
-    caption = "Labelled rows of each attack, beside local normal rows. The bars span the repeats."
-    yield Drawing("labels", "What local labels buy", caption, figure)
+    rows = [
+        [network, attack, sizes[network, attack], *map(percent, recalls)]
+        for (network, attack), recalls in recall.iterrows()
+    ]
+    setting_titles = [setting_title(setting, n_labels) for setting, n_labels in recall.columns]
+    header = ["Network", "Attack", "Rows", *setting_titles]
+    title = f"Recall by attack: {MODEL_TITLES[list_name].lower()}"
+    return Table(f"attacks_{list_name}", title, header, rows, keys=2)

@@ -1,0 +1,34 @@
+"""The figure of the study's section of the report."""
+
+from collections.abc import Iterator
+
+import seaborn as sns
+from matplotlib.ticker import PercentFormatter
+
+from featpop.report.figures import ACCENT, GREY, Drawing, legend_above, panels
+from featpop.studies.transfer.results import MODEL_TITLES, TransferResults
+
+
+def draw_figures(results: TransferResults) -> Iterator[Drawing]:
+    """Yield the figure of recall against the number of labelled rows, with a panel per network."""
+    rates = results.mean_rates("network", "repeat").reset_index()
+    rates = rates[rates["model"].isin(["all", "shortlist"]) & (rates["setting"] != "frozen")]
+    rates["model"] = [MODEL_TITLES[model] for model in rates["model"]]
+    colours = {MODEL_TITLES["all"]: ACCENT, MODEL_TITLES["shortlist"]: GREY}
+    figure, axes_by_network = panels(results.networks, 1.6, columns=3, sharey=True)
+    for network, axes in axes_by_network.items():
+        sns.pointplot(
+            rates[rates["network"] == network],
+            x="labels",
+            y="recall",
+            hue="model",
+            palette=colours,
+            markers=["o", "s"],
+            errorbar=("pi", 100),
+            ax=axes,
+        )
+        axes.set(xlabel="Labelled rows", ylabel="Recall", ylim=(0, 1.03))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    legend_above(figure)
+    caption = "Labelled rows of each attack, beside local normal rows. The bars span the repeats."
+    yield Drawing("labels", "What local labels buy", caption, figure)
