@@ -7,40 +7,54 @@ from featpop.studies.algorithm_selection.taxonomy import load_taxonomy
 SELECTION = CONFIG.algorithm_selection
 SELECTION_PARTS = f"{PARTS}/algorithm_selection"
 
-# Each table's section of the config, by its key. The cancer data comes with scikit-learn.
-TABLE_SOURCES = {"cancer": None}
+
+def table_key(kind, name):
+    """Return the config key of a table, whose `kind` is `tables` or `new_tables`."""
+    return f"algorithm_selection.{kind}.{name}"
+
+
+def load_table_configs():
+    """Return each table's section of the config by its key, with the path of its file resolved."""
+    table_configs = {CANCER: None}  # The cancer data comes with scikit-learn, and has no section.
+    for kind, tables in (("tables", SELECTION.tables), ("new_tables", SELECTION.new_tables)):
+        for name, table in tables.items():
+            key = table_key(kind, name)
+            file = configuration.find_file(key, table.file)
+            table_configs[key] = table.model_dump() | {"file": file}
+    return table_configs
+
+
+def load_configured_taxonomy():
+    """Return the built-in taxonomy, extended by the config's file if it names one."""
+    if not SELECTION.taxonomy:
+        return load_taxonomy()
+    file = configuration.find_file("algorithm_selection.taxonomy", SELECTION.taxonomy)
+    return load_taxonomy(file)
+
+
 try:
-    TAXONOMY = load_taxonomy(
-        SELECTION.taxonomy
-        and configuration.find_file("algorithm_selection.taxonomy", SELECTION.taxonomy)
-    )
+    TAXONOMY = load_configured_taxonomy()
     CANDIDATE_LEARNERS = TAXONOMY.candidates(SELECTION.task, SELECTION.resources)
-    for kind in ("tables", "new_tables"):
-        for name, table in getattr(SELECTION, kind).items():
-            key = f"algorithm_selection.{kind}.{name}"
-            TABLE_SOURCES[key] = table.model_dump() | {
-                "file": configuration.find_file(key, table.file)
-            }
+    TABLE_CONFIGS = load_table_configs()
 except InputError as error:
     exit_process(str(error))
 
-# The file of each data set's rows, by the data set's name.
-TABLE_ROWS = {key: f"{SELECTION_PARTS}/tables/{slug(key)}.npz" for key in TABLE_SOURCES}
+# The file of each table's rows, by the table's key in the config.
+TABLE_ROWS = {key: f"{SELECTION_PARTS}/tables/{slug(key)}.npz" for key in TABLE_CONFIGS}
+
+# The file of each data set's rows, by the data set's name. New sets only get a recommendation.
 TRAFFIC_SETS = {name: f"{SELECTION_PARTS}/traffic/{slug(name)}.npz" for name in (*SUBSETS, TARGET)}
-TRAINED_SETS = TRAFFIC_SETS | {CANCER: TABLE_ROWS["cancer"]}
-TRAINED_SETS |= {
-    name: TABLE_ROWS[f"algorithm_selection.tables.{name}"] for name in SELECTION.tables
-}
-NEW_SETS = {
-    name: TABLE_ROWS[f"algorithm_selection.new_tables.{name}"] for name in SELECTION.new_tables
-}
+TABLE_SETS = {name: TABLE_ROWS[table_key("tables", name)] for name in SELECTION.tables}
+TRAINED_SETS = TRAFFIC_SETS | {CANCER: TABLE_ROWS[CANCER]} | TABLE_SETS
+NEW_SETS = {name: TABLE_ROWS[table_key("new_tables", name)] for name in SELECTION.new_tables}
 
 # What the values of the wildcards `table`, `data_set` and `algorithm` stand for.
-TABLE_KEYS = {slug(key): key for key in TABLE_SOURCES}
+TABLE_KEYS = {slug(key): key for key in TABLE_CONFIGS}
 DATA_SET_NAMES = {slug(name): name for name in TRAINED_SETS}
 ALGORITHMS = {slug(name): name for name in CANDIDATE_LEARNERS}
 
-TABLE_FILES = {slug(key): source and source["file"] for key, source in TABLE_SOURCES.items()}
+# The raw file behind each value of the wildcard `table`. The cancer data has none.
+TABLE_FILES = {slug(key): table["file"] if table else None for key, table in TABLE_CONFIGS.items()}
 TABLES_MB = sum(raw_mb(file) for file in TABLE_FILES.values() if file)
 TABLE_NEEDS = needs(mb=800, minutes=10, mb_per_gb=12_000, minutes_per_gb=5, input_mb=TABLES_MB)
 
@@ -49,10 +63,10 @@ rule selection_traffic:
     """Cut the training traffic into nine data sets, and take the test files as the target."""
     input:
         store=STORE,
-        parts=TRAINING_FILES + TEST_FILES,
-        recipe=stage("studies.algorithm_selection.repository.traffic"),
+        ingested_files=TRAINING_FILES + TEST_FILES,
+        recipe=stage("studies.algorithm_selection.repository.slice_traffic"),
     output:
-        stretches=list(TRAFFIC_SETS.values()),
+        samples=list(TRAFFIC_SETS.values()),
     log:
         f"{LOGS}/selection_traffic.log",
     conda:
@@ -60,7 +74,7 @@ rule selection_traffic:
     resources:
         **needs(mb=1200, minutes=10, mb_per_gb=60, minutes_per_gb=2),
     params:
-        normal=NORMAL_LABELS,
+        normal_labels=NORMAL_LABELS,
         max_rows=SELECTION.max_rows,
         seed=SEED,
     shell:
@@ -68,10 +82,10 @@ rule selection_traffic:
 
 
 rule selection_table:
-    """Read one of the config's labelled tables as a data set."""
+    """Read one of the config's tables, or scikit-learn's cancer data, as a data set."""
     input:
         recipe=stage(
-            "studies.algorithm_selection.repository.data_set",
+            "studies.algorithm_selection.repository.read_data_set",
             watch=lambda w: stamps(TABLE_FILES[w.table]),
         ),
     output:
@@ -83,8 +97,8 @@ rule selection_table:
     resources:
         **TABLE_NEEDS,
     params:
-        key=lambda w: TABLE_KEYS[w.table],
-        source=lambda w: TABLE_SOURCES[TABLE_KEYS[w.table]],
+        config_key=lambda w: TABLE_KEYS[w.table],
+        table_config=lambda w: TABLE_CONFIGS[TABLE_KEYS[w.table]],
         max_rows=lambda w: None if ".new_tables." in TABLE_KEYS[w.table] else SELECTION.max_rows,
         seed=SEED,
     shell:
@@ -96,7 +110,7 @@ rule selection_learn:
     input:
         sample=lambda w: TRAINED_SETS[DATA_SET_NAMES[w.data_set]],
         recipe=stage(
-            "studies.algorithm_selection.base_learning.learn",
+            "studies.algorithm_selection.base_learning.evaluate_algorithm",
             uses=lambda w: modules_of(CANDIDATE_LEARNERS[ALGORITHMS[w.algorithm]]),
         ),
     output:
@@ -111,7 +125,7 @@ rule selection_learn:
         dataset=lambda w: DATA_SET_NAMES[w.data_set],
         algorithm=lambda w: ALGORITHMS[w.algorithm],
         learner=lambda w: CANDIDATE_LEARNERS[ALGORITHMS[w.algorithm]],
-        splits=SELECTION.splits,
+        n_splits=SELECTION.splits,
         seed=SEED,
     shell:
         RUN_STAGE
@@ -123,7 +137,7 @@ rule selection_results:
         store=STORE,
         samples=[*TRAINED_SETS.values(), *NEW_SETS.values()],
         scores=expand(rules.selection_learn.output, data_set=DATA_SET_NAMES, algorithm=ALGORITHMS),
-        recipe=stage("studies.algorithm_selection.recommendation.publish_results"),
+        recipe=stage("studies.algorithm_selection.gather.gather_results"),
     output:
         **tidy_results("algorithm_selection", "splits", "meta_features", "observed", "recall"),
         **tidy_results("algorithm_selection", "recommendations", "efficiency", "comparison"),
@@ -150,7 +164,7 @@ rule selection_section:
     input:
         results=rules.selection_results.output,
         recipe=stage(
-            "studies.algorithm_selection.findings.section",
+            "studies.algorithm_selection.findings.build_section",
             optional_files=optional_tables(SELECTION_FILES),
         ),
     output:

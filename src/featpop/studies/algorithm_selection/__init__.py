@@ -1,1 +1,4 @@
-"""Recommend a learner before trying them all (Chalé, Bastian and Weir, 2020)."""
+"""The algorithm selection study, which docs/algorithm-selection.md explains.
+
+It recommends a learner for a data set before any is trained, after Chalé, Bastian and Weir (2020).
+"""

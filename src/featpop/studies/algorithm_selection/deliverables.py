@@ -1,4 +1,4 @@
-"""The tables and figures of the study."""
+"""The names of the tables and figures that the algorithm selection study writes."""
 
 from featpop.report.deliverables import TABLE_INDEXES, Deliverables
 

@@ -1,16 +1,11 @@
-"""Step 2: rank the candidates for a data set, by each strategy, and see how good that was."""
+"""Step 2 of the paper: rank the algorithms for a data set, by each of three strategies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn.svm import SVR
 
-from featpop.data.splitting.samples import Sample
-from featpop.data.store.store import Store
-from featpop.studies.algorithm_selection.meta_features import meta_features
-from featpop.studies.algorithm_selection.settings import SUBSETS, TARGET
+from featpop.studies.algorithm_selection.settings import SUBSETS
 from featpop.studies.algorithm_selection.taxonomy import META_FEATURES, Taxonomy
 
 STRATEGIES = {
@@ -18,174 +13,92 @@ STRATEGIES = {
     "meta_learner": "the meta-learner",
     "best_on_average": "the best on average",
 }
-CONFIDENCE = 0.9
+"""The ways to rank the algorithms, with the report's words for each."""
+
+SuitabilityTest = Callable[[str, float], bool]
+"""A function that says whether an algorithm may be recommended for a data set of so many rows."""
 
 
-def publish_results(
-    store: Store,
-    samples: Sequence[Sample],
-    scores: pd.DataFrame,
-    roles: Sequence[tuple[str, str]],
+def source_of(dataset: str) -> str:
+    """Return where a data set comes from. The nine slices of `data.files` share one source."""
+    return "subsets" if dataset in SUBSETS else dataset
+
+
+def recommend_for_all(
     taxonomy: Taxonomy,
-    task: str,
-    resources: Sequence[str],
-) -> dict[str, pd.DataFrame]:
-    """`roles` has each sample's name, and whether it is of the repository, the target or new."""
-    meta = pd.DataFrame(
-        {"dataset": name, "role": role} | meta_features(sample)
-        for (name, role), sample in zip(roles, samples, strict=True)
-        if role == "new" or name in set(scores["dataset"])
-    )
-    # max_rows may have cut the target down.
-    meta["all_rows"] = meta["rows"].mask(meta["role"] == TARGET, len(store) - store.training_rows)
-    observed = observations(scores)
-    ranked = recommendations(
-        taxonomy,
-        lambda name, rows: not taxonomy.objection(name, task, resources, rows),
-        meta,
-        observed,
-    )
-    found = {
-        "splits": scores,
-        "meta_features": meta,
-        "observed": observed,
-        "recommendations": ranked,
-    }
-    found |= {"efficiency": efficiency(ranked, observed), "recall": target_table(ranked, observed)}
-    return found | {"comparison": against_average(found["efficiency"])}
-
-
-def predicted(known: pd.DataFrame, recall: pd.DataFrame, meta: pd.Series) -> pd.Series:
-    """The meta-learner. By data set, `known` has meta-features and `recall` each algorithm's."""
-    features = list(META_FEATURES)
-    X, new = known.loc[recall.index, features].to_numpy(float), [meta[features].to_numpy(float)]
-    return recall.apply(
-        lambda own: SVR(kernel="rbf", C=1, gamma="scale").fit(X, own).predict(new)[0]
-    )
-
-
-def recommend(
-    taxonomy: Taxonomy,
-    allowed: Callable[[str, float], bool],
-    known: pd.DataFrame,
-    recall: pd.DataFrame,
-    meta: pd.Series,
+    is_suitable: SuitabilityTest,
+    meta_features: pd.DataFrame,
+    observed: pd.DataFrame,
 ) -> pd.DataFrame:
-    """Each strategy's rank for each algorithm that a data set of this size allows."""
-    rows = meta["all_rows"]
-    among = [name for name in recall if allowed(name, rows)] or list(recall)
-    whole = {"rows": rows, "rows_per_column": rows / meta["columns"]}
-    ranking, why = taxonomy.rank(meta.to_dict() | whole, among)
-    expected = predicted(known, recall[among], meta)
+    """Rank the algorithms for every data set, learning from the repository's other sources.
+
+    `meta_features` has a row for each data set, with its `role` and its full size as `all_rows`.
+    `observed` has the `observed_recall` of each algorithm on each data set that was trained on.
+
+    The result has a row for each data set and algorithm, with the rank that each strategy gives.
+    A data set is left out if the repository has no other source.
+    """
+    repository = meta_features[meta_features["role"] == "repository"].set_index("dataset")
+    recall = observed.pivot_table("observed_recall", "dataset", "algorithm", sort=False)
+    tables = []
+    for _, data_set in meta_features.iterrows():
+        name, role = data_set["dataset"], data_set["role"]
+        hidden_source = source_of(name) if role == "repository" else None
+        visible = [known for known in repository.index if source_of(known) != hidden_source]
+        if visible:
+            table = _recommend(taxonomy, is_suitable, repository, recall.loc[visible], data_set)
+            tables.append(table.assign(dataset=name, role=role))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _recommend(
+    taxonomy: Taxonomy,
+    is_suitable: SuitabilityTest,
+    repository: pd.DataFrame,
+    recall: pd.DataFrame,
+    data_set: pd.Series,
+) -> pd.DataFrame:
+    """Return each strategy's rank of each algorithm that suits a data set, or of all if none does.
+
+    `data_set` and the rows of `repository` hold meta-features. `recall` has a row for each data set
+    to learn from, and a column for each algorithm.
+    """
+    n_rows = data_set["all_rows"]
+    algorithms = [name for name in recall if is_suitable(name, n_rows)] or list(recall)
+    # The rules of thumb go by the full size of a data set that `max_rows` has cut down.
+    full_size = {"rows": n_rows, "rows_per_column": n_rows / data_set["columns"]}
+    ranking, reason = taxonomy.rank(data_set.to_dict() | full_size, algorithms)
+    predicted = _predict_recall(repository, recall[algorithms], data_set)
     table = pd.DataFrame(
         {
-            "predicted_recall": expected.clip(0, 1),
-            "rules_rank": pd.Series(range(1, len(among) + 1), ranking)[among],
-            "meta_learner_rank": _ranks(expected),
-            "best_on_average_rank": _ranks(recall[among].mean()),
-            "why": why,
+            "predicted_recall": predicted.clip(0, 1),
+            "rules_rank": pd.Series(range(1, len(algorithms) + 1), index=ranking)[algorithms],
+            "meta_learner_rank": _ranks(predicted),
+            "best_on_average_rank": _ranks(recall[algorithms].mean()),
+            "why": reason,
         }
     )
     return table.rename_axis("algorithm").reset_index()
 
 
-def source_of(dataset: str) -> str:
-    return "subsets" if dataset in SUBSETS else dataset
+def _predict_recall(
+    repository: pd.DataFrame, recall: pd.DataFrame, data_set: pd.Series
+) -> pd.Series:
+    """Return the meta-learner's prediction of each algorithm's recall on a data set.
 
-
-def recommendations(
-    taxonomy: Taxonomy,
-    allowed: Callable[[str, float], bool],
-    meta: pd.DataFrame,
-    observed: pd.DataFrame,
-) -> pd.DataFrame:
-    """For every data set, from the repository without that data set's source."""
-    known = meta[meta["role"] == "repository"].set_index("dataset")
-    recall = observed.pivot_table("observed_recall", "dataset", "algorithm", sort=False)
-    found = []
-    for _, own in meta.iterrows():
-        hidden = source_of(own["dataset"]) if own["role"] == "repository" else None
-        if others := [name for name in known.index if source_of(name) != hidden]:
-            table = recommend(taxonomy, allowed, known, recall.loc[others], own)
-            found.append(table.assign(dataset=own["dataset"], role=own["role"]))
-    return pd.concat(found, ignore_index=True)
-
-
-def observations(scores: pd.DataFrame) -> pd.DataFrame:
-    """Means over the splits, with Bonferroni's simultaneous t intervals for each data set."""
-    groups = scores.groupby(["dataset", "algorithm"], sort=False)
-    table = groups.agg(
-        observed_recall=("recall", "mean"),
-        sd=("recall", "std"),
-        false_alarms=("false_alarms", "mean"),
-        seconds=("seconds", "mean"),
-    )
-    splits, tail = groups.size(), (1 - CONFIDENCE) / 2 / scores["algorithm"].nunique()
-    margin, mean = (
-        stats.t.isf(tail, splits - 1) * table["sd"] / np.sqrt(splits),
-        table["observed_recall"],
-    )
-    rank = mean.groupby("dataset").rank(method="min", ascending=False).astype(int)
-    return table.assign(
-        low=(mean - margin).clip(0), high=(mean + margin).clip(upper=1), observed_rank=rank
-    ).reset_index()
-
-
-def efficiency(ranked: pd.DataFrame, observed: pd.DataFrame) -> pd.DataFrame:
-    """Each strategy's first choice, its recall as a share of the best, and its rank correlation."""
-    found = []
-    joined = ranked[ranked["role"] != "new"].merge(observed, on=["dataset", "algorithm"])
-    for dataset, own in joined.groupby("dataset", sort=False):
-        best = own["observed_recall"].max()
-        for strategy in STRATEGIES:
-            first = own.loc[own[f"{strategy}_rank"].idxmin()]
-            rho, p = spearman(own[f"{strategy}_rank"], own["observed_rank"])
-            found.append(
-                {"dataset": dataset, "source": source_of(dataset), "strategy": strategy}
-                | first[["algorithm", "observed_recall", "false_alarms"]].to_dict()
-                | {"efficiency": first["observed_recall"] / best if best else 1.0}
-                | {"spearman": rho, "p": p}
-            )
-    return pd.DataFrame(found)
-
-
-def spearman(one: Sequence[float], other: Sequence[float]) -> tuple[float, float]:
-    """With its two-sided p from permutations: the usual approximation needs hundreds of ranks."""
-    if min(len(set(one)), len(set(other))) < 2:
-        return np.nan, np.nan
-    method = stats.PermutationMethod(rng=np.random.default_rng(0))
-    found = stats.pearsonr(stats.rankdata(one), stats.rankdata(other), method=method)
-    return found.statistic, found.pvalue
-
-
-def against_average(efficiencies: pd.DataFrame) -> pd.DataFrame:
-    """Each strategy's lead over the best on average, with its 95% t interval over the sources.
-
-    The target is left out, since the meta-learner trains on subsets of the same traffic.
+    The meta-learner is a support vector regression for each algorithm, from the meta-features of
+    the data sets in `recall` to the recall that was observed on them.
     """
-    efficiencies = efficiencies[efficiencies["dataset"] != TARGET]
-    sources = efficiencies.groupby(["strategy", "source"])[["efficiency", "false_alarms"]].mean()
-    found = []
-    for strategy in STRATEGIES:
-        own = sources.loc[strategy]
-        lead = own["efficiency"] - sources.loc["best_on_average"]["efficiency"]
-        margin = stats.t.isf(0.025, len(lead) - 1) * lead.sem()
-        found.append(
-            {"strategy": strategy, "sources": len(own), **own.mean(), "lead": lead.mean()}
-            | {"low": lead.mean() - margin, "high": lead.mean() + margin}
-            | {"wins": (lead > 0).sum(), "losses": (lead < 0).sum()}
-        )
-    return pd.DataFrame(found)
+    names = list(META_FEATURES)
+    X = repository.loc[recall.index, names].to_numpy(float)
+    X_new = [data_set[names].to_numpy(float)]
 
+    def fit_and_predict(y: pd.Series) -> float:
+        return SVR(kernel="rbf", C=1, gamma="scale").fit(X, y).predict(X_new)[0]
 
-def target_table(ranked: pd.DataFrame, observed: pd.DataFrame) -> pd.DataFrame:
-    own = observed[observed["dataset"] == TARGET].merge(
-        ranked, how="left", on=["dataset", "algorithm"]
-    )
-    ranks = {f"{strategy}_rank": "Int64" for strategy in STRATEGIES}
-    return own.drop(columns=["dataset", "role", "why"]).astype(ranks)
+    return recall.apply(fit_and_predict)
 
 
 def _ranks(values: pd.Series) -> pd.Series:
-    """1 for the highest. Ties go by the taxonomy's order."""
+    """Return each value's rank, with 1 for the highest. Ties go by the taxonomy's order."""
     return values.rank(method="first", ascending=False).astype(int)

@@ -1,145 +1,177 @@
-"""The study's tables."""
+"""The tables of the study's section of the report."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
-
-import pandas as pd
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from featpop.report.results import Results
 from featpop.report.table import Cell, Columns, Table, p_values, percent, percents, rounded
-from featpop.studies.algorithm_selection.recommendation import CONFIDENCE, STRATEGIES
+from featpop.studies.algorithm_selection.assessment import RECALL_CONFIDENCE
+from featpop.studies.algorithm_selection.recommendation import STRATEGIES
 from featpop.studies.algorithm_selection.settings import TARGET
 from featpop.studies.algorithm_selection.taxonomy import META_FEATURES, Taxonomy
 
-KDD_TEST_ROWS = 22_544
+
+class PublishedRow(NamedTuple):
+    """One algorithm's row in the paper's Table 1. The fields are columns of the result `recall`."""
+
+    observed_recall: float
+    predicted_recall: float
+    observed_rank: int
+    rules_rank: int
+    meta_learner_rank: int
+
+
 PUBLISHED = {
-    "decision_tree": (0.975, 0.891, 2, 4, 5),
-    "random_forest": (0.982, 0.936, 1, 3, 3),
-    "naive_bayes": (0.863, 0.953, 5, 2, 2),
-    "svm": (0.959, 0.925, 4, 5, 4),
-    "svr": (0.962, 0.965, 3, 1, 1),
+    "decision_tree": PublishedRow(0.975, 0.891, 2, 4, 5),
+    "random_forest": PublishedRow(0.982, 0.936, 1, 3, 3),
+    "naive_bayes": PublishedRow(0.863, 0.953, 5, 2, 2),
+    "svm": PublishedRow(0.959, 0.925, 4, 5, 4),
+    "svr": PublishedRow(0.962, 0.965, 3, 1, 1),
 }
-COLUMNS = {
-    "observed_recall": "Observed recall",
-    "predicted_recall": "Predicted recall",
-    "observed_rank": "Observed rank",
-    "rules_rank": "Rules' rank",
-    "meta_learner_rank": "Meta-learner's rank",
+"""The paper's Table 1, whose target is the file KDDTest+ of NSL-KDD."""
+
+_TABLE_1_COLUMNS = {
+    "Observed recall": "observed_recall",
+    "Predicted recall": "predicted_recall",
+    "Observed rank": "observed_rank",
+    "Rules' rank": "rules_rank",
+    "Meta-learner's rank": "meta_learner_rank",
 }
+"""The column under each heading, in the order of a `PublishedRow`."""
+
+_INTEGER_META_FEATURES = (
+    "rows",
+    "columns",
+    "discrete",
+    "most_factors",
+    "fewest_factors",
+    "continuous",
+)
 
 
 def recall_table(results: Results) -> Table:
+    """Return the main table: each algorithm's recall and ranks on the target."""
     columns: Columns = {
         "Algorithm": "algorithm",
-        **{title: name for name, title in COLUMNS.items()},
+        **_TABLE_1_COLUMNS,
+        "False alarms": percents("false_alarms", 1),
+        "SD of recall": rounded("sd", 4),
+        "From": "low",
+        "To": "high",
+        "CPU seconds": "seconds",
     }
-    columns |= {"False alarms": percents("false_alarms", 1), "SD of recall": rounded("sd", 4)}
-    columns |= {"From": "low", "To": "high", "CPU seconds": "seconds"}
     note = (
-        f"Means over the splits. From and To are Bonferroni's {CONFIDENCE:.0%} intervals for"
+        f"Means over the splits. From and To are Bonferroni's {RECALL_CONFIDENCE:.0%} intervals for"
         " recall; the splits overlap, so they are too narrow for new data."
     )
-    return Table.of(
-        "recall",
-        "Recall on the target, and its predictions",
-        results.table("recall"),
-        columns,
-        note,
-        1,
-    )
+    title = "Recall on the target, and its predictions"
+    return Table.of("recall", title, results.table("recall"), columns, note, number=1)
 
 
-def new_tables(results: Results) -> Table:
+def new_tables_table(results: Results) -> Table:
+    """Return the table of each strategy's ranking for each of the config's `new_tables`."""
+    recommendations = results.table("recommendations", role="new")
     rows = []
-    for name, own in results.table("recommendations", role="new").groupby("dataset", sort=False):
-        ranked = [", ".join(own.sort_values(f"{s}_rank")["algorithm"]) for s in STRATEGIES]
-        rows.append([name, *ranked, own["why"].iloc[0]])
+    for name, algorithms in recommendations.groupby("dataset", sort=False):
+        rankings = [
+            ", ".join(algorithms.sort_values(f"{strategy}_rank")["algorithm"])
+            for strategy in STRATEGIES
+        ]
+        rows.append([name, *rankings, algorithms["why"].iloc[0]])
     header = ["Table", *(f"By {title}" for title in STRATEGIES.values()), "The rules' reason"]
     return Table("new_tables", "Recommendations, without training", header, rows, "The best first.")
 
 
-def published(results: Results) -> Table:
+def published_table(results: Results) -> Table:
+    """Return the table that sets this run's results on the target beside the paper's."""
     rows = []
-    for _, row in results.table("recall").iterrows():
-        if (name := row["algorithm"]) in PUBLISHED:
-            rows += [[name, "the paper", *PUBLISHED[name]], [name, "here", *row[list(COLUMNS)]]]
-    header = ["Whose", *COLUMNS.values()]
+    for _, result in results.table("recall").iterrows():
+        algorithm = result["algorithm"]
+        if algorithm in PUBLISHED:
+            rows.append([algorithm, "the paper", *PUBLISHED[algorithm]])
+            rows.append([algorithm, "here", *result[list(_TABLE_1_COLUMNS.values())]])
+    header = ["Algorithm", "Whose", *_TABLE_1_COLUMNS]
     note = (
         "The rules' ranks agree by construction: their branch for this size is the paper's ranking."
     )
-    return Table(
-        "published", "Beside the paper's Table 1", ["Algorithm", *header], rows, note, keys=2
-    )
+    return Table("published", "Beside the paper's Table 1", header, rows, note, keys=2)
 
 
-def details(results: Results) -> Iterator[Table]:
-    columns: Columns = {"Strategy": _strategy, "First choice": "algorithm"}
-    columns |= {"Recall efficiency": "efficiency", "False alarms": percents("false_alarms", 1)}
-    columns |= {"Spearman": rounded("spearman", 2), "p": p_values("p")}
-    note = "Recall efficiency is the first choice's recall over the best. p is by permutation."
-    on_target = results.table("efficiency", dataset=TARGET)
-    yield Table.of("efficiency", "The strategies on the target", on_target, columns, note)
-    yield _against_average(results.table("comparison"))
-    yield _sources(results.table("efficiency"))
-    for name, title in (("observed_recall", "Recall"), ("false_alarms", "False alarms")):
-        grid = results.table("observed").pivot_table(name, "dataset", "algorithm", sort=False)
-        rows = [
-            [dataset, *(percent(v, 1) for v in values)] for dataset, *values in grid.itertuples()
-        ]
-        yield Table(name, f"{title} on every data set", ["Data set", *grid.columns], rows)
-    whole = [name for name in META_FEATURES if not name.startswith(("gradient", "mean", "rows_"))]
-    meta = results.table("meta_features").astype(dict.fromkeys(whole, int))[
-        ["dataset", *META_FEATURES]
-    ]
-    header = ["Data set", *(name.replace("_", " ").capitalize() for name in META_FEATURES)]
-    rows = [[Cell(value, digits=1) for value in row] for row in meta.itertuples(index=False)]
-    yield Table("meta_features", "Meta-features", header, rows)
-
-
-def techniques(taxonomy: Taxonomy, task: str, resources: Sequence[str], rows: float) -> Table:
-    body = [
-        [
-            name,
-            own.approach,
-            taxonomy.objection(name, task, resources, rows)
-            or ("a candidate" if own.learner else "suits, but has no learner here"),
-        ]
-        for name, own in taxonomy.techniques.items()
-    ]
+def techniques_table(
+    taxonomy: Taxonomy, task: str, resources: Sequence[str], n_target_rows: float
+) -> Table:
+    """Return the table of all techniques, which says of each whether it suits the target."""
+    rows = []
+    for name, technique in taxonomy.techniques.items():
+        status = taxonomy.objection(name, task, resources, n_target_rows)
+        if not status:
+            status = "a candidate" if technique.learner else "suits, but has no learner here"
+        rows.append([name, technique.approach, status])
     note = (
         f"Categories: {', '.join(taxonomy.tasks[task])}. Approaches:"
         f" {', '.join(taxonomy.approaches_for(task))}. The taxonomy is mostly a reconstruction."
     )
     header = ["Technique", "Approach", "For the target"]
-    return Table("techniques", f"Step 1: techniques for the task {task}", header, body, note)
+    return Table("techniques", f"Step 1: techniques for the task {task}", header, rows, note)
 
 
-def _strategy(row: Mapping[str, Any]) -> str:
-    return STRATEGIES[row["strategy"]].capitalize()
+def detail_tables(results: Results) -> list[Table]:
+    """Return the tables on the strategies and on all data sets, for the end of the page."""
+    return [
+        _efficiency_table(results),
+        _comparison_table(results),
+        _sources_table(results),
+        _rate_table(results, "observed_recall", "Recall"),
+        _rate_table(results, "false_alarms", "False alarms"),
+        _meta_features_table(results),
+    ]
 
 
-def _against_average(comparison: pd.DataFrame) -> Table:
-    leads = {"Lead": "lead", "From": "low", "To": "high", "Wins": "wins", "Losses": "losses"}
-    rows = comparison.astype(object)
-    rows.loc[rows["strategy"] == "best_on_average", list(leads.values())] = None
-    columns: Columns = {"Strategy": _strategy, "Recall efficiency": "efficiency"}
-    columns |= {"False alarms": percents("false_alarms", 1), **leads}
+def _efficiency_table(results: Results) -> Table:
+    """Return the table of how good each strategy's advice was for the target."""
+    columns: Columns = {
+        "Strategy": _strategy_title,
+        "First choice": "algorithm",
+        "Recall efficiency": "efficiency",
+        "False alarms": percents("false_alarms", 1),
+        "Spearman": rounded("spearman", 2),
+        "p": p_values("p"),
+    }
+    note = "Recall efficiency is the first choice's recall over the best. p is by permutation."
+    on_target = results.table("efficiency", dataset=TARGET)
+    return Table.of("efficiency", "The strategies on the target", on_target, columns, note)
+
+
+def _comparison_table(results: Results) -> Table:
+    """Return the table of each strategy's lead over the best on average."""
+    lead_columns = {"Lead": "lead", "From": "low", "To": "high", "Wins": "wins", "Losses": "losses"}
+    rows = results.table("comparison").astype(object)
+    # A strategy's lead over itself says nothing, so those cells stay blank.
+    rows.loc[rows["strategy"] == "best_on_average", list(lead_columns.values())] = None
+    columns: Columns = {
+        "Strategy": _strategy_title,
+        "Recall efficiency": "efficiency",
+        "False alarms": percents("false_alarms", 1),
+        **lead_columns,
+    }
     note = "Means over the repository's sources, with the lead's 95% interval."
-    return Table.of(
-        "comparison", "Leaving one source out: against the best on average", rows, columns, note
-    )
+    title = "Leaving one source out: against the best on average"
+    return Table.of("comparison", title, rows, columns, note)
 
 
-def _sources(efficiency: pd.DataFrame) -> Table:
+def _sources_table(results: Results) -> Table:
+    """Return the table of each strategy's first choices for each source of data sets."""
+    groups = results.table("efficiency").groupby(["source", "strategy"], sort=False)
     rows = [
         [
             source,
             STRATEGIES[strategy],
-            ", ".join(own["algorithm"].unique()),
-            own["efficiency"].mean(),
+            ", ".join(choices["algorithm"].unique()),
+            choices["efficiency"].mean(),
+            percent(choices["observed_recall"].mean(), 1),
+            percent(choices["false_alarms"].mean(), 1),
         ]
-        + [percent(own[rate].mean(), 1) for rate in ("observed_recall", "false_alarms")]
-        for (source, strategy), own in efficiency.groupby(["source", "strategy"], sort=False)
+        for (source, strategy), choices in groups
     ]
     header = ["Source", "Strategy", "First choice", "Recall efficiency", "Recall", "False alarms"]
     note = (
@@ -147,3 +179,25 @@ def _sources(efficiency: pd.DataFrame) -> Table:
         " has the whole repository."
     )
     return Table("sources", "Leaving one source out: by source", header, rows, note, keys=2)
+
+
+def _rate_table(results: Results, column: str, title: str) -> Table:
+    """Return the table of one observed rate, by data set and algorithm."""
+    grid = results.table("observed").pivot_table(column, "dataset", "algorithm", sort=False)
+    rows = [
+        [dataset, *(percent(rate, 1) for rate in rates)] for dataset, *rates in grid.itertuples()
+    ]
+    return Table(column, f"{title} on every data set", ["Data set", *grid.columns], rows)
+
+
+def _meta_features_table(results: Results) -> Table:
+    """Return the table of each data set's meta-features."""
+    table = results.table("meta_features")[["dataset", *META_FEATURES]]
+    table = table.astype(dict.fromkeys(_INTEGER_META_FEATURES, int))
+    header = ["Data set", *(name.replace("_", " ").capitalize() for name in META_FEATURES)]
+    rows = [[Cell(value, digits=1) for value in row] for row in table.itertuples(index=False)]
+    return Table("meta_features", "Meta-features", header, rows)
+
+
+def _strategy_title(row: Mapping[str, Any]) -> str:
+    return STRATEGIES[row["strategy"]].capitalize()

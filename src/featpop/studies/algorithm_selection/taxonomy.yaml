@@ -1,24 +1,26 @@
-# From a task to techniques, and rules of thumb to rank them. A file under
-# `algorithm_selection.taxonomy` goes over this one, key by key; a list replaces a list.
+# This file leads from a task to the techniques that suit it, and holds the rules of thumb that rank
+# them. A file under `algorithm_selection.taxonomy` overrides it key by key. A list replaces a list.
 #
 # The paper's figures are missing from its text. What is marked "paper" is in its prose. All the
 # rest is featpop's reconstruction.
 
-tasks: # task: categories of analysis
+# Each task calls for some categories of analysis.
+tasks:
   classify: [predictive, prescriptive] # paper
   forecast: [predictive]
   describe: [descriptive]
   cluster: [descriptive]
   optimise: [prescriptive]
 
-approaches: # analytical approach: the categories that it serves. Paper: `classify` has the first four
+# Each analytical approach serves some categories. In the paper, `classify` has the first four.
+approaches:
   regression: [predictive, descriptive] # paper
   classification: [predictive]
   multivariate: [predictive, descriptive]
   reinforcement: [prescriptive]
   clustering: [descriptive]
 
-# `needs` are of the data (`labels`, which every data set here has) or of `resources` in the config.
+# A technique `needs` either `labels`, which every data set here has, or `resources` of the config.
 # A technique with a `learner` is one of the candidates that the study runs and ranks.
 techniques:
   decision_tree: {approach: classification, needs: [labels], learner: decision_tree} # paper
