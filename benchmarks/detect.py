@@ -1,7 +1,7 @@
 """The plain scripts that a user would write in place of `featpop detect`.
 
-pyarrow reads the detector's columns, the library predicts, and pyarrow writes. The models have the
-detector's features and settings.
+In each script, pyarrow reads the detector's columns, a library predicts, and pyarrow writes the
+verdicts. The models have the detector's features and settings.
 """
 
 import pickle
@@ -20,7 +20,7 @@ from featpop.detection.detector import Detector
 from featpop.detection.engines import Vote
 from featpop.detection.file_format import load
 
-LIGHTGBM = """
+LIGHTGBM_SCRIPT = """
 import sys, lightgbm, numpy, pyarrow, pyarrow.csv as csv
 model, file, *columns = sys.argv[1:]
 table = csv.read_csv(file, convert_options=csv.ConvertOptions(include_columns=columns))
@@ -28,8 +28,8 @@ scores = lightgbm.Booster(model_file=model).predict(numpy.column_stack(table.col
 csv.write_csv(pyarrow.table({"score": scores, "attack": scores > 0.5}), sys.stdout.buffer)
 """
 
-# Like featpop, it asks the neighbours only where the tree and the forest disagree.
-CCAID = """
+# Like featpop, this script asks the neighbours only where the tree and the forest disagree.
+CCAID_SCRIPT = """
 import pickle, sys, numpy, pyarrow, pyarrow.compute as pc, pyarrow.csv as csv
 tree, forest, neighbours, bagging, columns = pickle.load(open(sys.argv[1], "rb"))
 table = csv.read_csv(sys.argv[2], csv.ReadOptions(autogenerate_column_names=True), None,
@@ -45,37 +45,60 @@ csv.write_csv(pyarrow.table({"score": share, "attack": attack, "type": types}), 
 """
 
 
-def plain_popularity(model: Path, file: Path, training: Path, saved: Path) -> list[Any]:
-    """The command. Its model is trained 1:1 on the study's file, and kept in `saved`."""
-    detector = load(model)
+def plain_popularity_command(
+    detector_file: Path, test_file: Path, training_file: Path, model_file: Path
+) -> list[Any]:
+    """Train LightGBM on a detector's features, and return the command that scores `test_file`.
 
-    def columns(path: Path) -> list[str]:
-        return [detector.read_settings.open(path).header[at] for at in _places(detector, path)]
+    The model learns from a 1:1 undersample of `training_file`, and is saved as `model_file`.
+    """
+    detector = load(detector_file)
+    flows = pd.read_csv(training_file)
+    is_attack = ~flows[detector.read_settings.label].isin(detector.read_settings.normal)
+    undersample = flows.groupby(is_attack).sample(is_attack.value_counts().min(), random_state=0)
+    X = undersample[_feature_headers(detector, training_file)]
+    y = is_attack[undersample.index]
+    lightgbm.LGBMClassifier(verbose=-1).fit(X, y).booster_.save_model(model_file)
+    columns = _feature_headers(detector, test_file)
+    return [sys.executable, "-c", LIGHTGBM_SCRIPT, model_file, test_file, *columns]
 
-    flows = pd.read_csv(training)
-    attack = ~flows[detector.read_settings.label].isin(detector.read_settings.normal)
-    rows = flows.groupby(attack).sample(attack.value_counts().min(), random_state=0)
-    learner = lightgbm.LGBMClassifier(verbose=-1).fit(rows[columns(training)], attack[rows.index])
-    learner.booster_.save_model(saved)
-    return [sys.executable, "-c", LIGHTGBM, saved, file, *columns(file)]
 
+def plain_ccaid_command(detector_file: Path, test_file: Path, model_file: Path) -> list[Any]:
+    """Train scikit-learn's models like a CCAID detector's, and return the command that uses them.
 
-def plain_ccaid(model: Path, file: Path, saved: Path) -> list[Any]:
-    """The command. Its models are trained on the detector's own rows, and kept in `saved`."""
-    detector = load(model)
-    vote, classifier = detector.engine, detector.classifier
+    The models learn from the rows that the detector holds, and are pickled as `model_file`.
+    """
+    detector = load(detector_file)
+    vote = detector.engine
+    type_classifier = detector.classifier
     assert isinstance(vote, Vote)
-    assert classifier
-    voters = DecisionTreeClassifier(), RandomForestClassifier(), KNeighborsClassifier()
-    attacks = vote.rows[vote.attack]
-    bagging = BaggingClassifier(RandomForestClassifier(), len(classifier.forest.roots) // 100)
-    models = [voter.fit(vote.rows, vote.attack) for voter in voters]
-    features = zip(_places(detector, file), detector.preparation.features, strict=True)
-    columns = {f"f{at}": feature.categories for at, feature in features}
-    saved.write_bytes(pickle.dumps([*models, bagging.fit(attacks, classifier(attacks)), columns]))
-    return [sys.executable, "-c", CCAID, saved, file]
+    assert type_classifier
+    voters = [
+        voter.fit(vote.rows, vote.attack)
+        for voter in (DecisionTreeClassifier(), RandomForestClassifier(), KNeighborsClassifier())
+    ]
+
+    attack_rows = vote.rows[vote.attack]
+    n_forests = len(type_classifier.forest.roots) // 100  # A forest has 100 trees by default.
+    bagging = BaggingClassifier(RandomForestClassifier(), n_forests)
+    bagging.fit(attack_rows, type_classifier(attack_rows))
+
+    # pyarrow names the columns of a file without a header f0, f1 and so on.
+    features = zip(
+        _feature_positions(detector, test_file), detector.preparation.features, strict=True
+    )
+    categories_by_column = {f"f{position}": feature.categories for position, feature in features}
+    model_file.write_bytes(pickle.dumps([*voters, bagging, categories_by_column]))
+    return [sys.executable, "-c", CCAID_SCRIPT, model_file, test_file]
 
 
-def _places(detector: Detector, path: Path) -> list[int]:
-    at = positions(detector.read_settings.open(path), detector.read_settings.format)
-    return [at[name] for name in detector.preparation.names]
+def _feature_positions(detector: Detector, path: Path) -> list[int]:
+    """Return the position of each of the detector's features among the columns of a file."""
+    position_of = positions(detector.read_settings.open(path), detector.read_settings.format)
+    return [position_of[name] for name in detector.preparation.names]
+
+
+def _feature_headers(detector: Detector, path: Path) -> list[str]:
+    """Return the name that a file's header gives each of the detector's features."""
+    header = detector.read_settings.open(path).header
+    return [header[position] for position in _feature_positions(detector, path)]

@@ -1,4 +1,4 @@
-"""Every command and study on a small input, and on one ten times as large."""
+"""Time every command and study on a small input, and on one that is ten times as large."""
 
 import gzip
 from collections.abc import Iterator
@@ -8,54 +8,74 @@ from pathlib import Path
 import dpkt
 import pandas as pd
 import yaml
-from timing import FEATPOP, cpu, run
+from timing import FEATPOP, cpu_seconds, time_run
 
-SMALL = 3000
+SIZES = (3000, 30_000)
+"""The numbers of rows of the inputs."""
 NETWORKS = ("cse_cic_ids2018", "ton_iot", "unsw_nb15")
+"""The NetFlow data sets. The study `transfer` gets all of them, and the rest get the last."""
 STUDIES = ("popularity", "sampling", "ccaid", "uiad", "algorithm_selection")
 
 
-def growth(data: Path, work: Path) -> pd.DataFrame:
-    """CPU seconds on random rows of the NetFlow sets, with the settings that `init` writes."""
-    sizes = {f"{n:,} rows": dict(_timed(data, work / f"{n}-rows", n)) for n in (SMALL, 10 * SMALL)}
-    return pd.DataFrame(sizes)
+def measure_growth(data: Path, work: Path) -> pd.DataFrame:
+    """Return the CPU seconds of each command and study, with a column for each size of input.
+
+    The inputs are random rows of the NetFlow sets, with the settings that `featpop init` writes.
+    """
+    seconds = {f"{n:,} rows": dict(_time_commands(data, work / f"{n}-rows", n)) for n in SIZES}
+    return pd.DataFrame(seconds)
 
 
-def _timed(data: Path, work: Path, rows: int) -> Iterator[tuple[str, float]]:
+def _time_commands(data: Path, work: Path, n_rows: int) -> Iterator[tuple[str, float]]:
+    """Yield the title and the CPU seconds of each command and study, on inputs of this size."""
     work.mkdir(exist_ok=True)
-    files = [work / f"{name}.csv" for name in NETWORKS]
-    for file in files:
+    network_files = [work / f"{name}.csv" for name in NETWORKS]
+    for file in network_files:
         flows = pd.read_csv(data / f"netflow/{file.name}.gz").sample(frac=1, random_state=0)
-        flows[:rows].to_csv(file, index=False)
-    own, test, normal, config = (work / name for name in (file, "test.csv", "normal.csv", "c.yaml"))
-    flows[rows : 2 * rows].to_csv(test, index=False)
-    flows[:rows].query("Label == 0").to_csv(normal, index=False)
+        flows[:n_rows].to_csv(file, index=False)
+    # The remaining files come from the last network, whose rows `flows` still holds.
+    training_file = network_files[-1]
+    test_file = work / "test.csv"
+    normal_file = work / "normal.csv"
+    flows[n_rows : 2 * n_rows].to_csv(test_file, index=False)
+    flows[:n_rows].query("Label == 0").to_csv(normal_file, index=False)
 
-    yield "init", cpu(FEATPOP, "init", own, out=config)
-    settings = yaml.safe_load(config.read_text()) | {"name": "timed"}
-    settings["data"]["test_files"] = [test]
+    config_file = work / "init.yaml"
+    yield "init", cpu_seconds(FEATPOP, "init", training_file, out=config_file)
+    config = yaml.safe_load(config_file.read_text()) | {"name": "timed"}
+    config["data"]["test_files"] = [test_file]
     for study in STUDIES:
-        yield study, run(work / study, settings | {"studies": [study]})
-    yield "transfer", run(work / "transfer", ["--networks", *files])
-    for model in sorted(work.glob("*/results/*/*/detector.npz")):
-        yield f"detect, {model.parent.name}", cpu(FEATPOP, "detect", model, test)
-    model = work / "popularity/results/timed/popularity/detector.npz"
-    yield "detect --explain --json", cpu(FEATPOP, "detect", model, test, "--explain", "--json")
-    yield "rule", cpu(FEATPOP, "rule", model, "--sql")
-    yield from _from_packets(data, work, rows)
-    yield "adapt", cpu(FEATPOP, "adapt", model, "--normal", normal, "--output", work / "new.npz")
+        yield study, time_run(work / study, config | {"studies": [study]})
+    yield "transfer", time_run(work / "transfer", ["--networks", *network_files])
+
+    for detector in sorted(work.glob("*/results/*/*/detector.npz")):
+        yield f"detect, {detector.parent.name}", cpu_seconds(FEATPOP, "detect", detector, test_file)
+    detector = work / "popularity/results/timed/popularity/detector.npz"
+    explain_seconds = cpu_seconds(FEATPOP, "detect", detector, test_file, "--explain", "--json")
+    yield "detect --explain --json", explain_seconds
+    yield "rule", cpu_seconds(FEATPOP, "rule", detector, "--sql")
+    yield "flows", _time_flows(data, work, n_packets=n_rows)
+    yield "detect --alerts", _time_alerts(data, work, n_flows=n_rows // 5)
+    adapt_options = ("--normal", normal_file, "--output", work / "new.npz")
+    yield "adapt", cpu_seconds(FEATPOP, "adapt", detector, *adapt_options)
 
 
-def _from_packets(data: Path, work: Path, packets: int) -> Iterator[tuple[str, float]]:
-    """On the start of a Westermo capture, and on a fifth as many of that network's flows."""
-    capture, flows = work / "capture.pcap", work / "flows.csv"
-    with gzip.open(data / "westermo/right.pcap.gz") as whole, capture.open("wb") as start:
-        dpkt.pcap.Writer(start, snaplen=65535).writepkts(islice(dpkt.pcap.Reader(whole), packets))
-    yield "flows", cpu(FEATPOP, "flows", capture)
+def _time_flows(data: Path, work: Path, n_packets: int) -> float:
+    """Return the CPU seconds of `featpop flows` on the first packets of a Westermo capture."""
+    capture = work / "capture.pcap"
+    with gzip.open(data / "westermo/right.pcap.gz") as source, capture.open("wb") as target:
+        packets = islice(dpkt.pcap.Reader(source), n_packets)
+        dpkt.pcap.Writer(target, snaplen=65535).writepkts(packets)
+    return cpu_seconds(FEATPOP, "flows", capture)
 
-    known = data / "westermo/flows_left.csv.gz"
-    if not (trained := work.with_name("westermo")).exists():
-        run(trained, [known, "--label", "NST_M_Label"])
-    pd.read_csv(known, dtype=str, nrows=packets // 5).to_csv(flows, index=False)
-    (model,) = trained.glob("results/*/popularity/detector.npz")
-    yield "detect --alerts", cpu(FEATPOP, "detect", model, flows, "--alerts")
+
+def _time_alerts(data: Path, work: Path, n_flows: int) -> float:
+    """Return the CPU seconds of `featpop detect --alerts` on the first flows of a Westermo file."""
+    labelled_file = data / "westermo/flows_left.csv.gz"
+    training_folder = work.with_name("westermo")  # All sizes of input share one detector.
+    if not training_folder.exists():
+        time_run(training_folder, [labelled_file, "--label", "NST_M_Label"])
+    (detector,) = training_folder.glob("results/*/popularity/detector.npz")
+    test_file = work / "flows.csv"
+    pd.read_csv(labelled_file, dtype=str, nrows=n_flows).to_csv(test_file, index=False)
+    return cpu_seconds(FEATPOP, "detect", detector, test_file, "--alerts")
