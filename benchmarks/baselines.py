@@ -47,7 +47,9 @@ def prepare(file: Path, folder: Path) -> tuple[list[Pool], Splits]:
         options = "--config", "name=it", "evaluation={max_rows: 2000}", "--until", "pools", "folds"
         cpu_seconds(FEATPOP, "run", "config.yaml", *options, cwd=folder)
     pools = [Pool.load(path) for path in sorted(folder.glob("results/it/parts/pools/*.npz"))]
-    return pools, Splits(Splits.load(folder / "results/it/parts/splits/nested").where(split="rows"))
+    return pools, Splits(
+        Splits.load(folder / "results/it/parts/splits/nested/0").where(split="rows")
+    )
 
 
 def select_lists(selector: str, pools: list[Pool], split: Split) -> dict[int, list[str]]:

@@ -13,7 +13,7 @@ from helpers import ROOT, TINY, Project, store_of, training
 from featpop import FeaturePopularity
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.splitting.splits import Splits
-from featpop.data.store.datasets import Datasets, define
+from featpop.data.store.datasets import Datasets, define_datasets
 from featpop.data.store.protocols import protocol_splits
 from featpop.selection.chance.screen import screen
 from featpop.selection.chance.thresholds import level, shuffles
@@ -70,7 +70,7 @@ def train_and_test_tables(datasets, kind):
 
 def test_hosts_and_episodes_are_counted(datasets):
     """The counts equal those that `traffic` plants."""
-    *_, group_table = define(datasets.store, ATTACKS, ["ok"], folds=3)
+    *_, group_table = define_datasets(datasets.store, ATTACKS, ["ok"], folds=3)
     counts = group_table[["dataset", "groups", "episodes"]].values.tolist()
     assert counts == [["spread", 12, 6], ["burst", 1, 1]]
 

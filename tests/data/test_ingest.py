@@ -137,13 +137,13 @@ def test_datasets_that_cannot_be_cross_validated(days, tmp_path):
     """An unknown label is refused, and so is an attack whose rows are copies of one row."""
     rare = write_edited_rows(days[1], tmp_path / "rare.csv", Label="Rare")
     store = store_of(tmp_path, [*days, *[rare] * 6])
-    datasets.define(store, WEB, ["benign"], folds=5)
+    datasets.define_datasets(store, WEB, ["benign"], folds=5)
     with pytest.raises(
         InputError, match=r"datasets\.x: no row has the label 'XSS'.*'Brute Force -XSS'"
     ):
-        datasets.define(store, {"x": ["XSS"]}, ["Benign"], folds=5)
+        datasets.define_datasets(store, {"x": ["XSS"]}, ["Benign"], folds=5)
     with pytest.raises(InputError, match=r"'rare' has 1 distinct attack rows.*evaluation\.folds"):
-        datasets.define(store, {"rare": ["Rare"]}, ["Benign"], folds=5)
+        datasets.define_datasets(store, {"rare": ["Rare"]}, ["Benign"], folds=5)
 
 
 def test_a_matrix_that_is_cut_short_gives_no_rows(days, tmp_path):

@@ -11,7 +11,7 @@ from featpop.config import Data
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.stage import ingest
 from featpop.data.store import matrix
-from featpop.data.store.assemble import join
+from featpop.data.store.assemble import join_slabs
 from featpop.data.store.columns import settle_columns
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.store import Store
@@ -74,7 +74,7 @@ def store_in_slabs(folder, pieces, pieces_per_slab, file_format):
     }
     for slab, paths in slabs.items():
         matrix.write_slab(paths, columns, slab)
-    join(ingested_paths, [], columns, list(slabs), folder / "store", read_settings)
+    join_slabs(ingested_paths, [], columns, list(slabs), folder / "store", read_settings)
     return Store(folder / "store"), ingested_paths
 
 

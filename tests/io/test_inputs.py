@@ -11,7 +11,7 @@ from helpers import categories_of, fit, frame_of, store_of
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from featpop.data.store.datasets import Datasets, define
+from featpop.data.store.datasets import Datasets, define_datasets
 from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.formats import load_format
@@ -130,7 +130,7 @@ def test_nsl_kdd_in_every_form(shared, tmp_path):
     store = store_of(tmp_path / "text", [text], format="nsl-kdd")
     assert (len(store), sorted(store.features)) == (22_544, sorted(NSL_KDD.features))
     optional = [label for labels in NSL_KDD.datasets.values() for label in labels]
-    _, categories, _ = define(store, NSL_KDD.datasets, ["normal"], 5, optional)
+    _, categories, _ = define_datasets(store, NSL_KDD.datasets, ["normal"], 5, optional)
     assert categories["attack_rows"].sum() == 22_544 - 9_711
 
     frame = pd.read_csv(text, header=None)

@@ -9,7 +9,7 @@ from helpers import store_of, write_flows
 
 from featpop.commands.init import config_text
 from featpop.config import load
-from featpop.data.store.datasets import define
+from featpop.data.store.datasets import define_datasets
 from featpop.errors import InputError
 
 NOON = datetime(2018, 2, 22, 12, tzinfo=UTC).timestamp()
@@ -119,7 +119,7 @@ def test_twelve_of_the_fifteen_real_attacks_are_one_pair_of_hosts(shared, tmp_pa
     store = store_of(tmp_path, [file], format="cic-ids2017")
     flows = pd.read_csv(file)
     labels = {label for label in flows["Label"] if label != "BENIGN" and "Attempted" not in label}
-    *_, attacks = define(store, {label: [label] for label in labels}, ["BENIGN"], folds=2)
+    *_, attacks = define_datasets(store, {label: [label] for label in labels}, ["BENIGN"], folds=2)
     assert ((attacks["groups"] == 1).sum(), len(attacks)) == (12, 15)
     stamps = pd.to_datetime(flows["Timestamp"], format="ISO8601", utc=True)
     assert store.times.min() == pytest.approx(stamps.min().timestamp(), abs=1e-3)

@@ -168,9 +168,9 @@ def test_a_study_that_left_the_config_leaves_nothing(project):
     ("module", "rules"),
     [
         ("studies/popularity/evaluation.py", EVALUATION - LIST_FIGURES),
-        ("models/learners.py", RANKING | SHORTLIST),
+        ("learners/catalog.py", RANKING | SHORTLIST),
         ("report/latex.py", END),
-        ("selection/filters.py", RANKING),
+        ("selection/rankers/filters.py", RANKING),
     ],
 )
 def test_library_code(project, tmp_path, module, rules):
@@ -214,7 +214,8 @@ def test_a_failed_run_hides_what_was_due_and_a_success_clears_up(finished, proje
     own = "popularity/tables/all.pdf"
     (project.results / own).write_text("compiled by the user")
     before = published(project)
-    with (project.copy_library(tmp_path) / "studies/popularity/detector.py").open("a") as source:
+    module = project.copy_library(tmp_path) / "studies/popularity/detector/training.py"
+    with module.open("a") as source:
         source.write("raise RuntimeError('broken')\n")
     project.run(ok=False)
     tidy = (

@@ -164,7 +164,9 @@ def ingest_settings(data):
     Editing those labels then reruns no ingest job.
     """
     read_settings = data.read_settings()
-    return read_settings | {"normal": read_settings["normal"][:1] if read_settings["normal_where"] else []}
+    return read_settings | {
+        "normal": read_settings["normal"][:1] if read_settings["normal_where"] else []
+    }
 
 
 def watched_files(wildcards):

@@ -2,7 +2,9 @@
 
 # A param that holds the user's text is a tuple, because Snakemake looks for wildcards in a list.
 NORMAL_LABELS = tuple(sorted(CONFIG.data.normal))
-FORMAT_LABELS = tuple(label for labels in CONFIG.data.file_format.datasets.values() for label in labels)
+FORMAT_LABELS = tuple(
+    label for labels in CONFIG.data.file_format.datasets.values() for label in labels
+)
 READ_SETTINGS = CONFIG.data.read_settings()
 MAX_ROWS = CONFIG.evaluation.max_rows
 
@@ -75,7 +77,7 @@ rule store:
         test_paths=TEST_FILES,
         columns=rules.columns.output.columns,
         slabs=expand(rules.matrix.output, slab=range(len(SLABS))),
-        recipe=stage("data.store.assemble.join"),
+        recipe=stage("data.store.assemble.join_slabs"),
     output:
         store=directory(STORE),
         cleaning=f"{OUT}/data/cleaning.parquet",
@@ -98,7 +100,7 @@ rule datasets:
     """Set each attack against the normal rows, and check that it has enough rows for the folds."""
     input:
         store=STORE,
-        recipe=stage("data.store.datasets.define"),
+        recipe=stage("data.store.datasets.define_datasets"),
     output:
         datasets=DATASET_DEFINITIONS,
         sizes=DATASET_SIZES,
@@ -146,7 +148,7 @@ rule exact_rows:
     """Read the rows of the pools at full precision, which the float32 matrix lacks."""
     input:
         datasets=DATASET_DEFINITIONS,
-        parts=TRAINING_FILES,
+        ingested=TRAINING_FILES,
         recipe=stage("selection.pools.exact_rows"),
     output:
         exact=f"{PARTS}/exact_rows/{{batch}}.npz",

@@ -54,7 +54,7 @@ rule ingest:
         after=lambda w: RAW_INPUTS[w.raw_file].path if RAW_INPUTS[w.raw_file].is_made else [],
         recipe=stage("data.ingest.stage.ingest", watch=watched_files),
     output:
-        part=f"{PARTS}/ingest/{{raw_file}}.parquet",
+        ingested=f"{PARTS}/ingest/{{raw_file}}.parquet",
     log:
         f"{LOGS}/ingest/{{raw_file}}.log",
     conda:

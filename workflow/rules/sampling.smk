@@ -12,10 +12,7 @@ SAMPLING_BATCHES = CONFIG.evaluation.batches()
 SAMPLING_FILES = sampling_deliverables.deliverables(CONFIG.datasets)
 
 
-def sampling_job_resources(wildcards, sizes):
-    """Return the memory and time of a job of `sampling_evaluate`, given the training sizes."""
-    repeats = len(SAMPLING_BATCHES[0])
-    return estimate_resources(sizes, wildcards.classifier, RATIOS[wildcards.ratio], repeats)
+include: "functions/sampling.smk"
 
 
 rule sampling_reach:

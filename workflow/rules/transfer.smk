@@ -14,9 +14,7 @@ STORES = expand(f"{PARTS}/transfer/stores/{{network}}", network=NETWORKS)
 FIRST_READ_SETTINGS = next(iter(CONFIG.networks.values())).read_settings()
 
 
-def files_of_other_networks(pattern, left_out):
-    """Return this file of every network except the one that is left out."""
-    return expand(pattern, network=[network for network in NETWORKS if network != left_out])
+include: "functions/transfer.smk"
 
 
 rule network_store:

@@ -90,7 +90,10 @@ def _with_packaged_profiles(options: list[str]) -> list[str]:
 def _refuse_misplaced_config(options: list[str]) -> None:
     """Raise an error if a YAML file stands among the options without being the value of one."""
     for previous, option in pairwise(["", *options]):
-        is_value = "profile" in previous or "configfile" in previous or option.startswith("-")
+        takes_file = previous.startswith("--") and (
+            "profile" in previous or "configfile" in previous
+        )
+        is_value = (takes_file and "=" not in previous) or option.startswith("-")
         if option.endswith((".yaml", ".yml")) and not is_value:
             raise InputError(
                 f"The config must come before the options: featpop run {option} [options]"

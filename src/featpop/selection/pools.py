@@ -196,7 +196,7 @@ def pooled(pools: Sequence[Pool], scope: Scope, purpose: str) -> Sample:
 
 def exact_rows(
     datasets: Datasets,
-    parts: Sequence[Path],
+    ingested: Sequence[Path],
     seed: int,
     max_rows: int,
     batch: int = 0,
@@ -213,7 +213,7 @@ def exact_rows(
     ]
     rows = np.unique(np.concatenate(rows_of_pools))
     rows = rows[batch_slice(len(rows), batch, batches)]
-    return datasets.store.sample(rows, np.zeros(len(rows), bool), exact=parts)
+    return datasets.store.sample(rows, np.zeros(len(rows), bool), exact=ingested)
 
 
 def draw_pools(datasets: Datasets, exact: Sequence[Sample], seed: int, max_rows: int) -> list[Pool]:

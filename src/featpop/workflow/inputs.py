@@ -157,7 +157,7 @@ def _training_files(config_key: str, data: Data, results: str, test_files: list[
     ]
     if not files:
         raise InputError(
-            "data.files: every file is also under data.test_files, so none is left to learn from."
-            " Add a file that is not a test file."
+            f"{config_key}.files: every file is also under {config_key}.test_files, so none is"
+            " left to learn from. Add a file that is not a test file."
         )
     return files

@@ -21,26 +21,7 @@ REPEAT_BATCHES = {
 }
 
 
-def method_sets(protocol):
-    """Return the values that the wildcard `methods` takes under this protocol.
-
-    Under the paper's protocol, the paper's lists have jobs of their own, so that the paper's tables
-    do not wait for the shortlist.
-    """
-    if protocol != "paper" or not HAS_PAPER_TABLE:
-        return ["every"]
-    return ["published", "added"] if METHODS_EVALUATED["added"] else ["published"]
-
-
-def evaluated_classifier(wildcards):
-    """Return the definition of the classifier that a job evaluates."""
-    return definition(POPULARITY.classifiers, wildcards.classifier)
-
-
-def nested_list_names(wildcards):
-    """Return the lists that a job evaluates under the nested protocol: each method's loosest."""
-    methods = METHODS_EVALUATED[wildcards.methods]
-    return [ListName.loosest(method, FST_A, DS_A) for method in methods if method != "all"]
+include: "../functions/popularity.smk"
 
 
 rule evaluate:
@@ -75,30 +56,6 @@ rule evaluate:
         false_alarms=POPULARITY.false_alarms,
     shell:
         RUN_STAGE
-
-
-def score_files(protocol, method_set):
-    """Return the outputs of `evaluate` for a protocol and one value of the wildcard `methods`."""
-    paths = []
-    for classifier, batches in REPEAT_BATCHES.items():
-        paths += expand(
-            rules.evaluate.output.scores,
-            classifier=classifier,
-            protocol=protocol,
-            methods=method_set,
-            fold=range(FOLDS),
-            batch=range(len(batches)),
-        )
-    return paths
-
-
-def all_score_files():
-    """Return the outputs of all jobs of `evaluate`."""
-    paths = []
-    for protocol in POPULARITY.protocols:
-        for method_set in method_sets(protocol):
-            paths += score_files(protocol, method_set)
-    return paths
 
 
 rule evaluation:

@@ -27,7 +27,7 @@ ROW_GROUP_BYTES = 12 << 20
 
 def ingest(
     path: Path,
-    part: Path,
+    ingested: Path,
     read_settings: ReadSettings,
     truth: Path | None = None,
     timezone: str | None = None,
@@ -43,7 +43,7 @@ def ingest(
     ----------
     path : Path
         The raw file.
-    part : Path
+    ingested : Path
         The Parquet file to write.
     read_settings : ReadSettings
         How to read the raw file. It must name the label column.
@@ -84,7 +84,7 @@ def ingest(
         source = with_incidents(source, read_settings, incident_list, matches)
 
     def write_file(census: Census, batches: Iterator[pa.RecordBatch]) -> None:
-        with _open_writer(part, census) as writer:
+        with _open_writer(ingested, census) as writer:
             _write_rows(writer, census, batches)
             report = match_report(incident_list, matches) if incident_list else {}
             _describe_file(census, piece, report).save(writer)

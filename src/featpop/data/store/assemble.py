@@ -39,17 +39,17 @@ def assemble(
 ) -> pd.DataFrame:
     """Make the new folder `store` from the ingested training files and test files.
 
-    This runs `settle_columns`, `write_slab` and `join` in one process. Return the table that `join`
-    returns, which counts each raw file's records by outcome.
+    This runs `settle_columns`, `write_slab` and `join_slabs` in one process. Return the table
+    that `join_slabs` returns, which counts each raw file's records by outcome.
     """
     columns = settle_columns(paths, test_paths, read_settings, keep_constant)
     store.mkdir()
     slab = store / "matrix"
     write_slab([*paths, *test_paths], columns, slab)
-    return join(paths, test_paths, columns, [slab], store, read_settings)
+    return join_slabs(paths, test_paths, columns, [slab], store, read_settings)
 
 
-def join(
+def join_slabs(
     paths: Sequence[Path],
     test_paths: Sequence[Path],
     columns: Columns,

@@ -174,7 +174,7 @@ def labelled(store: Store, labels: Collection[str]) -> Mask:
     return np.asarray(stratum_labels.isin(matching_labels))
 
 
-def define(
+def define_datasets(
     store: Store,
     attacks: Mapping[str, Sequence[str]],
     normal: Sequence[str],

@@ -35,6 +35,8 @@ above 0.5.
 """
 MIN_THINNED_ROWS = 20
 """No group is thinned to fewer rows than this, on average."""
+MOST_TIME_FOLDS = 63
+"""Each fold of later traffic takes two subsets, and the number of a subset must fit in an int8."""
 
 
 def protocol_splits(
@@ -95,7 +97,7 @@ def protocol_splits(
     splits = _row_splits(store, labels, protocol, folds, repeats_of_batch, seed)
     if protocol == "nested" and batch >= batches - 1:
         splits += _group_splits(datasets, labels, protocol, folds, group_repeats(repeats), seed)
-        splits += _time_splits(datasets, labels, protocol, folds)
+        splits += _time_splits(datasets, labels, protocol, min(folds, MOST_TIME_FOLDS))
     return splits
 
 
