@@ -178,6 +178,7 @@ def _add_local_traffic_options(parser: ArgumentParser, purpose: str, required: b
 
 
 def _add_dialect_options(parser: ArgumentParser) -> None:
+    """Add the options that say how a table is written as text."""
     parser.add_argument("--encoding", help="such as cp1251, where a guess would be wrong")
     parser.add_argument("--delimiter", help="one character, or tab")
     parser.add_argument("--decimal", choices=".,", metavar="MARK", help="a dot or a comma")

@@ -31,7 +31,7 @@ def config_sources(workflow: Any) -> tuple[list[Path], dict[str, Any]]:
 
 
 def rules_with_input(workflow: Any, input_function: Callable[..., Any]) -> list[Any]:
-    """Return the rules that have this input function. Snakemake does not tell the function."""
+    """Return the rules that use this input function, which cannot see which rule calls it."""
     return [rule for rule in workflow.rules if any(item is input_function for item in rule.input)]
 
 
