@@ -141,8 +141,9 @@ def read(
         The features of each row that cleaning keeps. Addresses, times and further label columns are
         left out. Text columns are categorical, and a missing number is NaN.
     y : pandas.Series
-        The label of each row. `y.attrs["normal"]` lists the normal labels, which you can pass to
-        `FeaturePopularity` as `normal`.
+        The label of each row. Labels that the workflow studies as one attack get that attack's
+        name, such as the four categories of NSL-KDD. `y.attrs["normal"]` lists the normal labels,
+        which you can pass to `FeaturePopularity` as `normal`.
 
     Examples
     --------
@@ -156,9 +157,11 @@ def read(
     >>> y.attrs["normal"]
     ['normal']
     """
+    from featpop.guess.attacks import COUNTS_AS_NORMAL
     from featpop.guess.formats import common_format
     from featpop.guess.study import guess_study
     from featpop.io.formats import load_format
+    from featpop.io.names import label_key
     from featpop.io.source import Dialect
     from featpop.yamlfile import validated
 
@@ -166,13 +169,20 @@ def read(
     paths = [Path(path) for path in configuration.find_files("read", patterns)]
     user_dialect = validated(Dialect, dialect, "")
     file_format = load_format(format or common_format(paths, user_dialect))
-    normal_labels = [normal] if isinstance(normal, str) else normal
-    guess = guess_study(paths, file_format, user_dialect, label, normal_labels, fewest_rows=1)
+    user_normal = [normal] if isinstance(normal, str) else normal
+    guess = guess_study(paths, file_format, user_dialect, label, user_normal, fewest_rows=1)
     for warning in guess.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     X, labels = _read_through_store(paths, guess.read_settings)
+    normal_labels = list(guess.read_settings.normal)
+    dataset_by_label = {}
+    for name, attack in guess.datasets.items():
+        dataset_by_label |= {label_key(label): name for label in attack.labels}
+        if attack.objection == COUNTS_AS_NORMAL:
+            normal_labels.append(name)
     y = pd.Series(labels, name=guess.read_settings.label, dtype=str)
-    y.attrs["normal"] = guess.read_settings.normal
+    y = y.map({label: dataset_by_label.get(label_key(label), label) for label in y.unique()})
+    y.attrs["normal"] = normal_labels
     return X, y
 
 

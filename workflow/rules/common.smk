@@ -169,6 +169,18 @@ def ingest_settings(data):
     }
 
 
+def reading_by_network():
+    """Return how each network's files are read and labelled. The section `data` has no name."""
+    return {
+        raw_input.network: {
+            "read_settings": raw_input.data.read_settings(),
+            "incidents": raw_input.incidents,
+            "timezone": raw_input.data.timezone,
+        }
+        for raw_input in RAW_INPUTS.values()
+    }
+
+
 def watched_files(wildcards):
     """Return the size and date of the user's files that an ingest job reads."""
     raw_input = RAW_INPUTS[wildcards.raw_file]

@@ -22,10 +22,33 @@ rule try_out:
         RUN_STAGE
 
 
+rule column_roles:
+    """Say what role each column of the input has, and find features that may be no measurements."""
+    input:
+        stores=STORES,
+        recipe=stage("guess.examination.column_roles"),
+    output:
+        roles=f"{OUT}/data/columns.parquet",
+    log:
+        f"{LOGS}/column_roles.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(mb=700, minutes=10, minutes_per_gb=3),
+    params:
+        networks=Settings(reading_by_network()),
+    shell:
+        RUN_STAGE
+
+
+RESULT_FILES += rules.column_roles.output
+
+
 rule report:
     """Join the studies' sections into one page, and delete the results that the run no longer makes."""
     input:
         stores=STORES,
+        roles=rules.column_roles.output.roles,
         sections=SECTIONS,
         files=sorted(set(RESULT_FILES)),
         optional_archives=sorted(set(OPTIONAL_FILES.values())),

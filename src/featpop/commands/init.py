@@ -20,6 +20,7 @@ from featpop.config import Evaluation, find_files
 from featpop.data.ingest.layout import ReadSettings
 from featpop.errors import InputError
 from featpop.guess.formats import common_format
+from featpop.guess.roles import Role
 from featpop.guess.study import Guess, guess_study
 from featpop.io.formats import load_format
 from featpop.io.labels.incidents import Incidents
@@ -78,6 +79,7 @@ def config_text(patterns: Sequence[str], **options: Any) -> str:
         "data:",
         *_data_lines(guess, files, test_files, init_options),
         *_dataset_lines(guess),
+        *_role_lines(guess),
         FIRST_LOOK,
     ]
     return "\n".join(lines)
@@ -111,6 +113,7 @@ def networks_text(patterns: Sequence[str], **options: Any) -> str:
             f"{_yaml_text(name)}:",
             *_warning_lines(guess),
             *_data_lines(guess, files, [], init_options),
+            *_role_lines(guess),
         ]
         lines += [f"  {line}" for line in network_lines]
     return "\n".join(lines) + "\n"
@@ -153,6 +156,8 @@ def _guess_and_warn(files: list[str], test_files: list[str], options: InitOption
         )
     if options.incidents and options.label:
         raise InputError("--incidents supplies the labels, so leave out --label.")
+    if options.timezone and not options.incidents:
+        raise InputError("--timezone applies only to --incidents. Pass both, or neither.")
     incidents = Incidents(Path(options.incidents), options.timezone) if options.incidents else None
     min_rows_per_attack = 2 * Evaluation().folds
     guess = guess_study(
@@ -255,10 +260,10 @@ def _context_lines(read_settings: ReadSettings) -> Iterator[str]:
 
 def _excluded_column_lines(guess: Guess) -> Iterator[str]:
     """Yield the key `drop`, and comments on the columns that leak or nearly give away the label."""
-    if guess.drop:
+    if guess.read_settings.drop:
         yield "  drop:"
-        for column, reason in guess.drop.items():
-            yield f"    - {_yaml_text(column)}  # {_comment_text(reason)}"
+        for column in guess.read_settings.drop:
+            yield f"    - {_yaml_text(column)}  # {_comment_text(guess.roles[column].reason)}"
     file_format = guess.read_settings.format
     file_columns = set(map(file_format.rename, guess.sources[0].header))
     for column, reason in file_format.leaks.items():
@@ -275,9 +280,26 @@ def _excluded_column_lines(guess: Guess) -> Iterator[str]:
 def _dataset_lines(guess: Guess) -> Iterator[str]:
     """Yield the section `datasets`. An attack that cannot be studied is commented out."""
     yield "datasets:  # name: attack labels"
-    for name, (labels, n_rows, objection) in guess.datasets.items():
-        entry = f"{_yaml_text(name)}: {_yaml_list(labels)}  # {count(n_rows, 'row')}"
-        yield f"  # {entry}{objection}" if objection else f"  {entry}"
+    for name, attack in guess.datasets.items():
+        entry = f"{_yaml_text(name)}: {_yaml_list(attack.labels)}  # {count(attack.rows, 'row')}"
+        yield f"  # {entry}{attack.objection}" if attack.objection else f"  {entry}"
+
+
+def _role_lines(guess: Guess) -> Iterator[str]:
+    """Yield the table of column roles as comments. The features come last, those in doubt first."""
+    order = list(Role)
+    columns = sorted(
+        guess.roles.items(), key=lambda item: (order.index(item[1].role), not item[1].in_doubt)
+    )
+    rows = [("Column", "Role", "Reason")]
+    for name, column in columns:
+        reason = f"in doubt: {column.reason}" if column.in_doubt else column.reason
+        rows.append((name, column.role, reason))
+    width = min(max(len(name) for name, _, _ in rows), 40)
+    yield "#"
+    for name, role, reason in rows:
+        yield _comment_text(f"# {name:{width}}  {role:11}  {reason}")
+    yield "#"
 
 
 def _name_line(files: list[str], prefix: str = "") -> str:

@@ -1,231 +1,176 @@
-"""Recognise the columns of an unknown table that measure nothing, such as identifiers and times."""
+"""Make the table of column roles, which says what each column of some files is, and why.
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+Built-in formats and unknown tables go through the same steps. A column gets its role from the first
+of these that says anything about it:
+
+1. The user's options or config, and then the format.
+2. Its values.
+3. Its name.
+
+A column about which they say nothing is a feature.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pandas.api.types import is_numeric_dtype
 
+from featpop.arrays import Times
+from featpop.data.ingest.layout import ColumnLayout, ReadSettings
 from featpop.data.splitting.groups import are_known
-from featpop.data.splitting.samples import Sample
-from featpop.io.names import words
+from featpop.guess.names import names_destination, names_end_time, names_source, role_by_name
+from featpop.guess.roles import ColumnRole, Role, doubt
+from featpop.guess.values import RowFacts, role_by_values, share_of_common_ports
 from featpop.io.times import EARLIEST, are_zoned, seconds
-from featpop.seeds import seeded_generator
-from featpop.selection.rankers.giveaway import accuracy_alone
 
-MIN_ROWS = 10
-"""Fewer rows than this show nothing about a column."""
+ColumnRoles = dict[str, ColumnRole]
+"""The role of each column, by the format's name for the column."""
 
-_SOURCE = r"(s|src|scr|source|orig|origin|client|c|local|from|sender)"
-_DESTINATION = r"(d|ds|dst|des|dest|destination|resp|r|server|remote|to|target|service)"
-_PORT = r"(transport )?(port|pt|prt)( num(ber)?)?"
-_PREFIX = r"(?!.*\b(per|b?p|of|ct|count|unique|distinct|same|mean|avg|is|has|bad|since) )(.* )?"
-"""Matches any leading words, except those that make a measurement, as in `bytes per src ip`."""
-_DESTINATION_PORT = rf"{_PREFIX}({_DESTINATION} ?{_PORT}|port ?(dst|dest)|resp p)|port"
-_HOST = r"(ips?|ipv[46]|addr|address|macs?|host|hostname)"
-_NAME_PATTERNS = {
-    "a source port": rf"{_PREFIX}({_SOURCE} ?{_PORT}|port ?src|orig p)|(tcp|udp) port",
-    "a destination port": _DESTINATION_PORT,
-    "an address": rf"{_PREFIX}(({_SOURCE}|{_DESTINATION}) ?{_HOST}|ips?|addr|address|macs?)"
-    r"|id (orig|resp) h|(ip|ipv6|eth) (src|dst|source|destination)|ip(src|dst)",
-    "a time": rf"{_PREFIX}(timestamp|datetime|date|epoch|tsval|tsecr|(first|last) seen( ms)?)|ts"
-    r"|[sl]time|(start|end|first|last) ?(time|offset|seen)?|frame time( relative)?"
-    r"|flow (start|end)( \w*seconds)?",
-    "a sequence number": rf"{_PREFIX}(seq( le)?|sequence|checksum|tcp (ack|nxtseq))|[sd]tcpb"
-    rf"|{_PREFIX}(seq|sequence|ack|acknowledge?ment) ?(no|nr|num|number|raw)",
-    "an identifier": r"(.* )?(id|uid|uuid|guid)|index|level 0|rownames|flowid|p?pid"
-    r"|frame number|(tcp|udp) stream",
-    "another label": r"(.* )?labels?( .*)?|difficulty( level)?|attempted category",
-}
-"""For each kind of column, a pattern for its name in lower-case words."""
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?"
-_CELL_PATTERNS = {
-    "an address": r"\d+(\.\d+){3}([:/]\d+)?|([0-9a-f]{2}[:-]){5}[0-9a-f]{2}"
-    r"|[0-9a-f:]*::[0-9a-f:.]*|([0-9a-f]+:){7}[0-9a-f]+",
-    "a time": rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}([ t].*)?|{_CLOCK}"
-    rf"|(\w+,? )?(\d\d?[-. ]*{_MONTH}|{_MONTH}\.? +\d\d?)\b.*",
-}
-"""For each kind of column, a pattern for its cells in lower case."""
-_EPOCH_RANGES = [(8e8 * unit, 2.5e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
-"""The range of the years 1995 to 2049, in seconds, milli-, micro- and nanoseconds since 1970."""
-_FLAG_CELLS = {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n", ""}
-"""The cells that a column of truth values may hold, in lower case."""
+PLAIN_FEATURE = ColumnRole(Role.FEATURE, "neither its values nor its name mark it as anything else")
 
 
-def port_column(header: Sequence[str]) -> str | None:
-    """Return the first column that is named like a destination port, or None."""
-    return next(
-        (name for name in header if re.fullmatch(_DESTINATION_PORT, " ".join(words(name)))), None
-    )
+def stated_roles(layout: ColumnLayout, read_settings: ReadSettings) -> ColumnRoles:
+    """Return the roles that the read settings and their format state, in the order of the columns.
 
-
-def columns_named_as(kind: str, header: Sequence[str]) -> list[str]:
-    """Return the columns whose names say that they are of this kind, such as `an address`."""
-    return [name for name in header if re.fullmatch(_NAME_PATTERNS[kind], " ".join(words(name)))]
-
-
-def group_columns(addresses: Sequence[str]) -> list[str]:
-    """Choose the columns that make the groups, among columns of addresses.
-
-    Return the first source address and the first destination address. If the names do not show
-    both, return the first two columns.
+    A column that is only listed in `drop` has no stated role.
     """
+    file_format = read_settings.format
+    kept = {layout.find(name, file_format) for name in read_settings.keep}
+    dropped_by_format = {layout.find(name, file_format) for name in file_format.drop}
+    times = {layout.find(name, file_format) for name in read_settings.time or file_format.time}
+    other_labels = {*layout.normal_where, *layout.background_where, *file_format.label}
+    by_format = f"the format {file_format.name} says so"
+
+    def stated_by(key: str) -> str:
+        return f"data.{key} names it" if getattr(read_settings, key) else by_format
+
+    def role_of(name: str) -> ColumnRole | None:
+        if name == layout.label:
+            return ColumnRole(Role.LABEL, "it gives each row its class")
+        if name in layout.features:
+            if name in kept:
+                return ColumnRole(Role.FEATURE, "data.keep names it")
+            return ColumnRole(Role.FEATURE, by_format) if name in file_format.features else None
+        if name in layout.groups or name in file_format.addresses:
+            return ColumnRole(Role.ADDRESS, stated_by("groups"))
+        if name in times:
+            return ColumnRole(Role.TIME, stated_by("time"))
+        if name == layout.port:
+            return ColumnRole(Role.PORT, stated_by("port"))
+        if name in other_labels:
+            return ColumnRole(Role.OTHER_LABEL, "it says which rows are normal")
+        if name in file_format.leaks:
+            return ColumnRole(Role.UNUSED, file_format.leaks[name])
+        if name in dropped_by_format or (file_format.only_features and not file_format.knows(name)):
+            named = role_by_name(name)
+            role = named.role if named else Role.UNUSED
+            return ColumnRole(role, f"the format {file_format.name} leaves it out")
+        if name in file_format.features:
+            return ColumnRole(Role.UNUSED, "data.drop lists it")
+        return None
+
+    return {name: role for name in layout.at if (role := role_of(name))}
+
+
+def guessed_roles(sample: pd.DataFrame, rows: RowFacts) -> ColumnRoles:
+    """Return the role that its values, or else its name, give each column of a sample.
+
+    If `rows` lacks the times, they are taken from the column that seems to hold them.
+    """
+    roles = {name: _guess_role(sample[name], rows) for name in sample}
+    starts = time_columns(sample, roles)[:1]
+    if rows.times is None and starts:
+        rows = replace(rows, times=times_of(sample[starts[0]]))
+        features = with_role(roles, Role.FEATURE)
+        roles |= {name: _guess_role(sample[name], rows) for name in features}
+    return roles
+
+
+def _guess_role(column: pd.Series, rows: RowFacts) -> ColumnRole:
+    """Judge a column by its values, and by its name where those settle nothing."""
+    by_values = role_by_values(column, rows)
+    if by_values and not by_values.in_doubt:
+        return by_values
+    return role_by_name(str(column.name)) or by_values or PLAIN_FEATURE
+
+
+def as_configured(guessed: ColumnRole, is_feature: bool) -> ColumnRole:
+    """Return a column's role in a run, whose config decides whether it is a feature."""
+    if is_feature and guessed.role != Role.FEATURE:
+        return doubt(f"it seems to have the role '{guessed.role}': {guessed.reason}")
+    if not is_feature and guessed.role == Role.FEATURE:
+        return ColumnRole(Role.UNUSED, "data.drop lists it")
+    return guessed
+
+
+def with_role(roles: Mapping[str, ColumnRole], role: Role) -> list[str]:
+    """Return the names of the columns that have this role."""
+    return [name for name, column in roles.items() if column.role == role]
+
+
+def complete_context(
+    read_settings: ReadSettings, layout: ColumnLayout, sample: pd.DataFrame, roles: ColumnRoles
+) -> ReadSettings:
+    """Return the read settings with guesses for the groups, the times and the port.
+
+    Nothing is guessed that the user has named, or that the format names and the file has. `roles`
+    are the guessed roles of the sample's columns.
+    """
+    guesses: dict[str, object] = {}
+    if not layout.groups:
+        guesses["groups"] = _group_columns(with_role(roles, Role.ADDRESS)) or None
+    if not layout.time:
+        guesses["time"] = time_columns(sample, roles) or None
+    if not layout.port:
+        guesses["port"] = _service_port(sample[with_role(roles, Role.PORT)])
+    return read_settings.model_copy(update=guesses)
+
+
+def _group_columns(addresses: Sequence[str]) -> list[str]:
+    """Return the source's and the destination's address, or else the first two addresses."""
+    ends = [*filter(names_source, addresses)][:1] + [*filter(names_destination, addresses)][:1]
+    return ends if len(set(ends)) == 2 else list(addresses[:2])
+
+
+def _service_port(ports: pd.DataFrame) -> str | None:
+    """Return the column of ports that tells the service: by its name, or else by its values."""
+    if named := [name for name in ports if names_destination(name) or name.lower() == "port"]:
+        return named[0]
+    shares = {name: share_of_common_ports(ports[name]) for name in ports if not names_source(name)}
+    return max(shares, key=shares.__getitem__) if any(shares.values()) else None
+
+
+def time_columns(sample: pd.DataFrame, roles: ColumnRoles) -> list[str]:
+    """Return the column of the rows' start and that of their end, as far as there are any.
+
+    Only a column that mostly holds dates counts, and only if it has more than half as many distinct
+    ones as any other. Times that mean the same in every zone are preferred.
+    """
+    n_distinct, has_zone = {}, {}
+    for name in with_role(roles, Role.TIME):
+        times = times_of(sample[name])
+        if are_known(times):
+            n_distinct[name] = len(np.unique(times[~np.isnan(times)]))
+            has_zone[name] = are_known(are_zoned(_as_cells(sample[name])).astype(int))
+    names = [name for name in n_distinct if 2 * n_distinct[name] > max(2, *n_distinct.values())]
+    if not names:
+        return []
+    start = min(names, key=lambda name: (names_end_time(name), not has_zone[name]))
     ends = [
-        next(
-            (
-                name
-                for name in addresses
-                if re.match(rf"(.* )?{end_pattern}( |ip|addr|mac|host|$)", " ".join(words(name)))
-            ),
-            None,
-        )
-        for end_pattern in (_SOURCE, _DESTINATION)
+        name
+        for name in names
+        if name != start and names_end_time(name) and has_zone[name] == has_zone[start]
     ]
-    return [name for name in ends if name] if all(ends) else list(addresses[:2])
+    return [start, *ends[:1]]
 
 
-def time_column(sample: pd.DataFrame) -> str | None:
-    """Choose the column of the rows' times, among a sample's columns of times.
-
-    Return the first column that mostly holds dates, and has more than half as many distinct ones as
-    any other. Return None if there is none. Columns that are named `end` come last, and otherwise
-    those that name their zone or count seconds since 1970 come first.
-    """
-    cells = {
-        name: pa.array(column.astype("string").to_numpy(object, na_value=None), pa.string())
-        for name, column in sample.items()
-    }
-    order = sorted(cells, key=lambda name: ("end" in words(name), not are_zoned(cells[name]).any()))
-    times_by_column = {name: seconds(cells[name]) for name in order}
-    distinct_counts = {
-        name: len(np.unique(times[times > EARLIEST]))
-        for name, times in times_by_column.items()
-        if are_known(np.where(times > EARLIEST, times, np.nan))
-    }
-    return next(
-        (
-            name
-            for name, count in distinct_counts.items()
-            if 2 * count > max(2, *distinct_counts.values())
-        ),
-        None,
-    )
+def times_of(column: pd.Series) -> Times:
+    """Return a column's cells as seconds since 1970, with NaN for those that are no dates."""
+    times = seconds(_as_cells(column))
+    return np.where(times > EARLIEST, times, np.nan)
 
 
-def non_features(sample: pd.DataFrame, normal: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Yield (name, reason) for each column of a survey's sample that must not be a feature."""
-    for name, column in sample.items():
-        name_in_words = " ".join(words(name))
-        if role := next(
-            (
-                kind
-                for kind, pattern in _NAME_PATTERNS.items()
-                if re.fullmatch(pattern, name_in_words)
-            ),
-            None,
-        ):
-            yield name, f"{role}, by its name"
-        elif role := _kind_by_values(name_in_words, column.dropna()):
-            yield name, f"{role}, by its values"
-        elif role := _restated_label(column, normal):
-            yield name, f"restates {role}"
-
-
-def _kind_by_values(name: str, values: pd.Series) -> str | None:
-    """Return the kind of column that the values show, such as `an address`, or else None."""
-    n_distinct = values.nunique()
-    if not is_numeric_dtype(values):
-        present = values[
-            ~values.isin(["0", "0.0", "-"])
-        ]  # These mean that a row has no such field.
-        for kind, pattern in _CELL_PATTERNS.items():
-            if present.str.lower().str.fullmatch(pattern).sum() > 0.5 * len(present):
-                return kind
-        return "an identifier" if n_distinct > max(len(values) / 2, MIN_ROWS) else None
-    if n_distinct < 2:
-        return None
-    present = values[values != 0]
-    low, high = present.quantile([0.05, 0.95])
-    # Times since 1970 lie within a few years. A measurement as large as they are varies far more.
-    is_epoch = any(
-        earliest < low < high < min(latest, 1.2 * low) for earliest, latest in _EPOCH_RANGES
-    )
-    if is_epoch and not re.search("byte|size|memory", name):
-        return "a time"
-    rises = (values.diff() > 0).mean() > 0.9
-    if rises and "time" in name.split():
-        return "a time"
-    if n_distinct < 2 * MIN_ROWS or (values % 1).any():
-        return None
-    if rises and n_distinct > len(values) / 10:
-        return "an identifier"
-    if present.nunique() > len(present) / 2 and low >= 1024 and _fills_field(present, 2**16):
-        return "a source port"
-    return (
-        "a sequence number"
-        if present.nunique() > 0.9 * len(present) and _fills_field(present, 2**32)
-        else None
-    )
-
-
-def _fills_field(values: pd.Series, size: int) -> bool:
-    """Return True if the values spread to the top of a field of this size, as random ones do."""
-    return 0.9 * size < values.max() < size and (values > size / 2).mean() > 0.35
-
-
-def _restated_label(column: pd.Series, normal: Collection[str]) -> str | None:
-    """Return what a column gives away, as `the label` or `the label <name>`, or None.
-
-    Such a column is a code for the labels, or a flag that is set for just one label. A measurement
-    never counts. The column's index holds the labels.
-    """
-    cells = column.astype("string").fillna("").str.lower()
-    # A flag that is blank where it is unset is a sensor's, unless it is named after an attack.
-    if column.isna().any() and not set(words(column.name)) & set(column.index.str.lower()):
-        return None
-    by_label = cells.groupby(level=0).agg(["nunique", "first", "size"])
-    if by_label["nunique"].max() > 1 or cells.nunique() < 2:
-        return None
-    rows_by_value = by_label.groupby("first")["size"].sum()
-    if rows_by_value.nlargest(2).min() < MIN_ROWS:
-        return None
-    is_flag, is_text = set(rows_by_value.index) <= _FLAG_CELLS, not is_numeric_dtype(column)
-    is_code = is_text or column.between(0, len(by_label)).all()
-    has_normal_value = by_label["first"].isin(by_label["first"][by_label.index.isin(normal)])
-    if is_code and (
-        len(rows_by_value) == len(by_label)
-        or set(by_label.index[has_normal_value]) == set(normal) != set()
-    ):
-        return "the label"
-    labels_with_unique_value = by_label.index[~by_label["first"].duplicated(keep=False)]
-    return (
-        f"the label {labels_with_unique_value[0]}"
-        if is_flag and len(labels_with_unique_value)
-        else None
-    )
-
-
-def single_column_accuracies(sample: pd.DataFrame, normal: Collection[str]) -> pd.Series:
-    """Return the accuracy with which each column alone tells normal rows from attack rows.
-
-    Without normal labels, each label is set against the rest, and the lowest accuracy counts.
-    """
-    values = np.column_stack(
-        [
-            column if is_numeric_dtype(column) else column.factorize()[0]
-            for _, column in sample.items()
-        ]
-    ).astype(float)
-    classes = [normal] if normal else [[label] for label in sample.index.unique()]
-    rng, accuracies_by_class = seeded_generator(0, "suspects"), []
-    for in_class in map(sample.index.isin, classes):
-        if min(in_class.sum(), (~in_class).sum()) >= MIN_ROWS:
-            accuracies_by_class.append(
-                accuracy_alone(Sample.of(values, in_class).balanced(rng, 2000), rng)
-            )
-    return pd.Series(
-        np.min(accuracies_by_class, axis=0) if accuracies_by_class else 0.0, sample.columns
-    )
+def _as_cells(column: pd.Series) -> pa.Array:
+    return pa.array(column.astype("string").to_numpy(object, na_value=None), pa.string())

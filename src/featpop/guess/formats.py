@@ -65,17 +65,20 @@ def _relabelling_score(source: Source, file_format: Format) -> int:
     """Return a score that breaks ties between formats which have the same columns.
 
     It is 1 if the format rewrites a label in the file's first batch, 0 if the format has no rules
-    to rewrite labels, and -1 if it has rules but none applies.
+    to rewrite labels, and -1 if it has rules but none applies. Batches whose rows the format would
+    all drop as background are no evidence, and are skipped.
     """
-    column_positions = positions(source, file_format)
     if not file_format.relabel:
         return 0
-    for position in [
-        column_positions[name] for name in file_format.label if name in column_positions
-    ][:1]:
-        for cells in source.read([position], ()):
-            labels = texts(cells.columns[position]).unique().drop_null().to_pylist()
-            return 1 if any(file_format.relabelled(label) != label for label in labels) else -1
+    column_positions = positions(source, file_format)
+    label = next((name for name in file_format.label if name in column_positions), None)
+    if label is None:
+        return -1
+    position, background = column_positions[label], file_format.background_where.get(label, [])
+    for cells in source.read([position], ()):
+        labels = texts(cells.columns[position]).unique().drop_null().to_pylist()
+        if labels := [name for name in labels if file_format.relabelled(name) not in background]:
+            return 1 if any(file_format.relabelled(name) != name for name in labels) else -1
     return -1
 
 

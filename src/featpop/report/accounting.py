@@ -6,18 +6,19 @@ from collections.abc import Iterator
 import pandas as pd
 
 from featpop.data.store.store import Store
+from featpop.phrases import count
 from featpop.report.table import Table
 
 
 def accounting_tables(store: Store) -> Iterator[Table]:
     """Yield the tables that account for the input.
 
-    The tables of records and labels are always there. Those of left-out columns, of words among
-    numbers and of missing cells follow only if they have rows.
+    The tables of records and labels are always there. Those of words among numbers and of missing
+    cells follow only if they have rows.
     """
     yield _records_table(store)
     yield _labels_table(store)
-    for build_table in (_left_out_table, _words_table, _missing_table):
+    for build_table in (_words_table, _missing_table):
         table = build_table(store)
         if table.rows:
             yield table
@@ -44,13 +45,18 @@ def _labels_table(store: Store) -> Table:
     return Table("labels", "Kept rows by label", ["Label", *headings], list(counts.itertuples()))
 
 
-def _left_out_table(store: Store) -> Table:
-    """List the columns that are not features, with a row for each reason."""
-    dropped = dict.fromkeys(name for ingested in store.files for name in ingested.left_out)
-    columns_by_reason = {"By the format or data.drop": dropped, "Constant": store.constant}
-    rows = [[reason, ", ".join(names)] for reason, names in columns_by_reason.items() if names]
-    note = f"That leaves {len(store.features)} features."
-    return Table("left_out", "Columns that are not features", ["Why", "Columns"], rows, note)
+def column_roles_table(roles: pd.DataFrame) -> Table:
+    """Show one network's rows of `data/columns.parquet`, with one row for each reason."""
+    rows = []
+    by_reason = roles.sort_values("in_doubt", ascending=False, kind="stable").groupby(
+        ["role", "in_doubt", "reason"], sort=False
+    )
+    for (role, in_doubt, reason), columns in by_reason:
+        shown_role = f"{role}, in doubt" if in_doubt else role
+        rows.append([shown_role, ", ".join(columns["column"]), f"{reason[0].upper()}{reason[1:]}."])
+    n_features = (roles["role"] == "feature").sum()
+    note = f"Only the {count(n_features, 'feature')} can reach a model."
+    return Table("columns", "The role of each column", ["Role", "Columns", "Reason"], rows, note)
 
 
 def _words_table(store: Store) -> Table:

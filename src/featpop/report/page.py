@@ -105,7 +105,7 @@ def page(
     accounting : list of Table
         The tables that say what became of the input.
     losses : list of str
-        The warnings about rows that were lost in reading the input.
+        The warnings about the input: rows that were lost, and features that are in doubt.
     files : list of str
         The files that the page links to, by their paths within the results folder.
     """

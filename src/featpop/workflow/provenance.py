@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+import pandas as pd
+
 from featpop import __version__
 from featpop.data.store.store import Store
-from featpop.report.accounting import accounting_tables
+from featpop.guess.roles import doubt_warning
+from featpop.report.accounting import accounting_tables, column_roles_table
 from featpop.report.deliverables import TABLE_INDEXES
 from featpop.report.page import page
 from featpop.report.results import FORMAT_VERSION, is_synthetic
@@ -19,6 +22,7 @@ from featpop.workflow.fingerprint import versions_of
 
 def close_run(
     stores: Sequence[Store],
+    roles: pd.DataFrame,
     sections: Sequence[dict[str, str]],
     files: Sequence[Path],
     config: dict[str, Any],
@@ -31,6 +35,8 @@ def close_run(
     ----------
     stores : sequence of Store
         The run's store, or one store for each of its networks.
+    roles : DataFrame
+        The table of column roles.
     sections : sequence of dict
         Each study's section of the report.
     files : sequence of Path
@@ -53,8 +59,11 @@ def close_run(
         "platform": f"{platform.system()} {platform.machine()}",
         "files": result_files,
     }
-    accounting = _accounting_of_all_stores(stores, config["networks"] or [""])
+    accounting = _accounting_of_all_stores(stores, roles, config["networks"] or [""])
     losses = [loss for store in stores for loss in store.losses]
+    losses += [
+        doubt_warning(row.column, row.reason) for row in roles.query("in_doubt").itertuples()
+    ]
     linked_files = _linked_files(result_files, config["studies"])
     html, summary = page(run, sections, accounting, losses, linked_files)
     return html, run, summary
@@ -98,12 +107,17 @@ def _versions(code: dict[str, str]) -> dict[str, str]:
     return versions
 
 
-def _accounting_of_all_stores(stores: Sequence[Store], networks: Iterable[str]) -> list[Table]:
+def _accounting_of_all_stores(
+    stores: Sequence[Store], roles: pd.DataFrame, networks: Iterable[str]
+) -> list[Table]:
     """Return each store's accounting tables, with its network's name, if any, before the titles."""
     return [
         replace(table, title=f"{network}: {table.title}") if network else table
         for network, store in zip(networks, stores, strict=True)
-        for table in accounting_tables(store)
+        for table in (
+            column_roles_table(roles[roles["network"] == network]),
+            *accounting_tables(store),
+        )
     ]
 
 

@@ -188,6 +188,10 @@ class ColumnLayout:
             left_out=left_out,
         )
 
+    def find(self, name: str, file_format: Format) -> str | None:
+        """Return the column of this name in any spelling, or None if the file has none."""
+        return find_column(file_format.rename(name), self.at)
+
 
 class _ColumnFinder:
     """Finds the columns of one file that the read settings or their format name.

@@ -23,6 +23,13 @@ LABEL_NAMES += ["diagnosis", "malicious", "ismalicious", "anomaly"]
 """The usual names of a label column, as their `letters`, with the most likely first."""
 KIND_WORDS = {"type", "cat", "category", "subcategory", "kind", "family", "name", "detailed"}
 """Words in a column's name which suggest that it holds the kinds of attack."""
+_QUALIFIERS = {"sub", "main", "traffic", "threat", "malware", "event", "class"}
+"""Words that may stand beside those. With another, as in `mime_type`, no attack is meant."""
+_ATTACK_WORDS = re.compile(
+    r"\bd?dos|scan|flood|brute|exploit|recon|botnet|malware|inject|xss|backdoor|worm|trojan|fuzz"
+    r"|probe|mitm|spoof|ransom|exfil|phish|mirai|c&c|attack"
+)
+"""Matches words that occur in the names of attacks."""
 NORMAL_LABELS = {"benign", "normal", "normal.", "benigntraffic", "benign traffic"}
 NORMAL_LABELS |= {"legitimate", "legit", "ham", "healthy"}
 """Labels that mean normal by themselves."""
@@ -57,10 +64,19 @@ class Labelling:
     """The table's other label columns, which must not become features."""
 
 
+def has_label_in_name(name: str) -> bool:
+    """Return whether a column's name has the word "label", as `Label2` and `detailedlabel` do."""
+    return any(re.search(r"labels?\d*$", word) for word in words(name))
+
+
 def is_label_name(name: str) -> bool:
     """Return whether a column's name suggests that it holds labels."""
-    words_in_name = words(name)
-    return letters(name) in LABEL_NAMES or bool({"label", "labels", "attack"} & set(words_in_name))
+    return letters(name) in LABEL_NAMES or has_label_in_name(name) or "attack" in words(name)
+
+
+def is_placeholder(cell: str) -> bool:
+    """Return whether a cell only says that there is no value, as `-` and `(empty)` do."""
+    return bool(_PLACEHOLDER.fullmatch(cell.lower()))
 
 
 def normal_of(labels: Collection[str]) -> list[str]:
@@ -75,18 +91,29 @@ def normal_of(labels: Collection[str]) -> list[str]:
 
 
 def labelling(
-    sources: Sequence[Source], label: str | None = None, features: Collection[str] = ()
+    sources: Sequence[Source],
+    label: str | None = None,
+    features: Collection[str] = (),
+    user_normal: Collection[str] = (),
 ) -> Labelling | None:
     """Guess how these files are labelled. Return None if no column looks like a label.
 
-    `label` is the label column, if the user has named it. `features` are columns that are known not
-    to be labels. An `InputError` is raised if label columns disagree on which rows are normal.
+    `label` is the label column and `user_normal` are the normal labels, if the user has named them.
+    `features` are columns that are known not to be labels. An `InputError` is raised if label
+    columns disagree on which rows are normal.
     """
     header = sources[0].header
     label = label and (find_column(label, header) or label)
     table = _count_combinations(sources, _possible_label_columns(sources[0], label, features))
     columns = [name for name in table if name != _ROW_COUNT]
     normal = {name: normal_of(set(table[name]) - {""}) for name in columns}
+    if any(normal[name] and table[name].nunique() > 1 for name in columns):
+        # A column with one value cannot tell the normal rows from any others.
+        normal |= {name: [] for name in columns if table[name].nunique() < 2}
+    user_keys = set(map(label_key, user_normal))
+    if label in normal:
+        stated = [value for value in table[label].unique() if label_key(value) in user_keys]
+        normal[label] = stated or normal[label]
     coarse_columns = [
         name for name in columns if normal[name] and (is_label_name(name) or name == label)
     ]
@@ -119,11 +146,28 @@ def labelling(
             name for name in coarse_columns if name in with_normal_word or overlap(name, best) < 0.5
         ]
     coarse = min(coarse_columns, key=lambda name: (name == label, table[name].nunique()))
+    if label and user_keys & set(table[label].map(label_key)):
+        # No other column may overrule the user by making further labels normal.
+        labels_if_coarse = table[label][table[coarse].isin(normal[coarse])]
+        if not all(value in normal[label] or is_placeholder(value) for value in labels_if_coarse):
+            coarse, coarse_columns = label, [label]
     if not all(determines(name, coarse) for name in coarse_columns):
-        rivals = [name for name in coarse_columns if table[name].nunique() > 2] or coarse_columns
+        agreeing = max(
+            (
+                [
+                    name
+                    for name in coarse_columns
+                    if determines(name, other) and determines(other, name)
+                ]
+                for other in coarse_columns
+            ),
+            key=len,
+        )
+        differing = [name for name in coarse_columns if name not in agreeing]
         raise InputError(
-            f"{sources[0].path} has label columns that disagree on which rows are normal. Pass"
-            f" --label with one of {quoted_list(rivals if len(rivals) > 1 else coarse_columns)}."
+            f"{sources[0].path} has label columns that disagree on which rows are normal:"
+            f" {quoted_list(differing)} against {quoted_list(agreeing)}. Pass --label with the"
+            " column that is right."
         )
 
     is_normal = table[coarse].isin(normal[coarse])
@@ -132,15 +176,18 @@ def labelling(
     if background == values:  # With no other attack labels, these must be the attacks.
         background = []
     attacks = table[~is_normal & ~table[coarse].isin(background)]
-    related = [
-        name
-        for name in columns
-        if name != coarse
-        and determines(name, coarse)
-        and _looks_like_label(
-            name, table[name][is_normal], abs(header.index(name) - header.index(coarse))
-        )
-    ]
+    separating = [name for name in columns if name != coarse and determines(name, coarse)]
+    related = [name for name in separating if _is_label(name, table[name], is_normal)]
+    if not is_label_name(coarse):
+        # In a table whose names say nothing, the position of a column has to decide.
+        related += [
+            name
+            for name in separating
+            if name not in related
+            and _may_be_label(
+                table[name][is_normal], abs(header.index(name) - header.index(coarse))
+            )
+        ]
     label = label or _column_of_kinds(attacks, coarse, related)
     others = [name for name in (coarse, *related) if name != label]
     if label == coarse:
@@ -159,14 +206,14 @@ def labelling(
 
 
 def _column_of_kinds(attacks: pd.DataFrame, coarse: str, related: Sequence[str]) -> str:
-    """Return the coarsest column that names the kinds of attack, preferring words to numbers."""
+    """Return the coarsest column that names the kinds of attack, preferring words to codes."""
 
     def kinds(name: str) -> set[str]:
-        return {value for value in attacks[name] if not _PLACEHOLDER.fullmatch(value.lower())}
+        return {value for value in attacks[name] if not is_placeholder(value)}
 
     def rank(name: str) -> tuple[bool, bool, bool, int]:
-        is_number = all(value.isdigit() for value in kinds(name))
-        return len(kinds(name)) < 2, is_number, not KIND_WORDS & set(words(name)), len(kinds(name))
+        is_code = all(re.search(r"\d", value) for value in kinds(name))
+        return len(kinds(name)) < 2, is_code, not KIND_WORDS & set(words(name)), len(kinds(name))
 
     # Two words for attacks may be roles, such as attacker and victim. More are kinds already.
     if len(kinds(coarse)) > 2:
@@ -175,18 +222,33 @@ def _column_of_kinds(attacks: pd.DataFrame, coarse: str, related: Sequence[str])
     return min(finer, key=rank, default=coarse)
 
 
-def _looks_like_label(name: str, normal_values: pd.Series, distance: int) -> bool:
-    """Return whether a column that separates the classes looks like a label, not a measurement.
+def _is_label(name: str, values: pd.Series, is_normal: pd.Series) -> bool:
+    """Return whether a column that separates the classes shows itself to be a label.
+
+    A measurement can separate them too, as a protocol may. A label also has the name of one, calls
+    the normal rows normal or `none`, or has values that name attacks.
+    """
+    normal_keys = set(values[is_normal].map(label_key))
+    name_words = set(words(name))
+    is_named_as_kinds = bool(name_words & KIND_WORDS) and name_words <= KIND_WORDS | _QUALIFIERS
+    if is_label_name(name) or normal_keys & NORMAL_LABELS:
+        return True
+    if all(key.isdigit() for key in normal_keys):
+        return normal_keys == {"0"} and is_named_as_kinds
+    names_attacks = any(_ATTACK_WORDS.search(label_key(value)) for value in values[~is_normal])
+    return is_named_as_kinds or names_attacks or normal_keys == {"none"}
+
+
+def _may_be_label(normal_values: pd.Series, distance: int) -> bool:
+    """Return whether a column that separates the classes is laid out as a finer label would be.
 
     `normal_values` are its values in the normal rows. `distance` is how many columns away from the
     coarse label it stands.
     """
     keys = set(normal_values.map(label_key))
-    if is_label_name(name) or keys & NORMAL_LABELS:
-        return True
     if all(key.isdigit() for key in keys):
-        return keys == {"0"} and bool(KIND_WORDS & set(words(name)))
-    return all(map(_PLACEHOLDER.fullmatch, keys)) or (distance == 1 and len(keys) > 1)
+        return False
+    return all(map(is_placeholder, keys)) or (distance == 1 and len(keys) > 1)
 
 
 def _overlap(table: pd.DataFrame, name: str, is_normal: pd.Series) -> float:
