@@ -4,13 +4,17 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
-from helpers import store_of, write_flows
+from helpers import CASES, store_of, write_flows
 
 from featpop.commands.init import config_text
 from featpop.config import load
+from featpop.data.ingest import stage
 from featpop.data.store.datasets import define_datasets
 from featpop.errors import InputError
+from featpop.io.tabular import text
+from featpop.io.times import are_zoned, look_like_serial_dates, seconds
 
 NOON = datetime(2018, 2, 22, 12, tzinfo=UTC).timestamp()
 
@@ -169,3 +173,104 @@ def test_every_style_of_date_in_a_column_is_read(tmp_path):
         datetime(2018, 2, 22, 15, minute).strftime(style) for minute, style in enumerate(styles)
     ]
     assert list(times_in(tmp_path, cells)) == [utc(2018, 2, 22, 15, minute) for minute in range(5)]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Thu Feb 22 2018 13:00:00 GMT+0100 (CET)",
+        "Thu Feb 22 2018 07:00:00 GMT-0500 (Eastern Standard Time)",
+        "Thu Feb 22 12:00:00 UTC 2018",
+        "Thu, 22 Feb 2018 07:00:00 -0500",
+        "2018-02-22 13:00:00 +0100 CET",
+        "2018-02-22 17:30 gmt+5:30",
+        "20180222 12:00:00 UTC",
+        "2018-02-22t12:00:00z",
+    ],
+)
+def test_an_offset_is_applied_however_it_is_written(cell):
+    """Each cell is noon in UTC, and is known to have a zone."""
+    cells = pa.array([cell])
+    assert (seconds(cells).tolist(), are_zoned(cells).tolist()) == ([NOON], [True])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Feb 22 12:00:00",
+        "02/22-12:00:00.000",
+        "Feb 2018 12:00",
+        "12:00:00 UTC",
+        "now",
+        "2018-02-22 12:00 CST",
+        "2018-02-22 12:00 (CET)",
+        "2018-02-22 12:00 UTC (+1)",
+    ],
+)
+def test_no_part_of_a_time_is_made_up_or_ignored(cell):
+    """A time is unknown if its date is incomplete or its zone is unclear."""
+    assert np.isnan(seconds(pa.array([cell]))).all()
+
+
+def test_a_date_in_the_year_one_is_no_time(tmp_path):
+    """Go and .NET write this date for a time that was never set."""
+    times = times_in(tmp_path, ["0001-01-01T00:00:00Z", "2018-02-22T12:00:00Z"])
+    np.testing.assert_array_equal(times, [np.nan, NOON])
+
+
+def test_luflows_short_stamps_agree_with_its_durations(shared):
+    """The real stamps have lost trailing zeros, and are restored to the microsecond."""
+    columns = ["time_start", "time_end", "duration"]
+    flows = pd.read_csv(shared / "luflow/2020-07-09.csv.gz", usecols=columns)
+    start, end = (seconds(pa.array(flows[name])) for name in columns[:2])
+    assert (flows["time_start"] < 1e15).sum() > 10_000
+    np.testing.assert_allclose(end - start, flows["duration"], rtol=0, atol=1e-5)
+
+
+def test_stamps_that_lost_inner_zeros_are_right_to_a_second(tmp_path):
+    """This file joins seconds and unpadded microseconds, so only the seconds can be restored."""
+    cells = pd.read_csv(CASES / "time_start_unpadded.csv", dtype=str)["time_start"]
+    assert np.floor(times_in(tmp_path, cells)).tolist() == [int(cell[:10]) for cell in cells]
+
+
+@pytest.mark.parametrize("n_digits", range(12, 20))
+def test_a_short_stamp_is_restored_without_its_neighbours(n_digits):
+    """On a pipe, a batch may hold just that one stamp."""
+    cell = "1519300800250000000"[:n_digits]
+    assert seconds(pa.array([cell]))[0] == pytest.approx(NOON + 0.25, abs=1e-5, rel=0)
+
+
+def test_among_complete_stamps_a_shorter_one_is_restored_or_unknown():
+    """Eleven digits still hold the seconds, but nine do not."""
+    cells = [f"151930080000000{digit}" for digit in "123"] + ["15193008005", "151930080"]
+    np.testing.assert_array_equal(seconds(pa.array(cells))[3:], [NOON + 0.5, np.nan])
+
+
+def test_milliseconds_of_the_last_century_are_not_taken_for_short_stamps():
+    """Such stamps have twelve digits, although none is missing."""
+    assert seconds(pa.array(["920880000000"])).tolist() == [utc(1999, 3, 8, 8)]
+
+
+def test_a_spreadsheets_serial_dates_are_times(tmp_path):
+    """Both `seconds` and the store agree with pandas, when that is told the unit and origin."""
+    days = pd.read_csv(CASES / "excel_serial_dates.csv")["seen"]
+    dates = pd.to_datetime(days, unit="D", origin="1899-12-30")
+    expected = [date.timestamp() for date in dates]
+    for times in (seconds(pa.array(days)), times_in(tmp_path, days)):
+        np.testing.assert_allclose(times, expected, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "values", [[0.5, 45418.5], [40000.5, 45000.5], [45418.0, 45419.0], [np.nan], []]
+)
+def test_other_numbers_are_no_serial_dates(values):
+    """Relative seconds, whole numbers such as ports, and empty columns are not dates."""
+    assert not look_like_serial_dates(np.array(values))
+
+
+def test_relative_seconds_stay_seconds_in_every_batch(tmp_path, monkeypatch):
+    """Alone, each of the later batches of this capture would look like serial dates."""
+    monkeypatch.setattr(text, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(stage, "ROW_GROUP_BYTES", 1)
+    relative_seconds = np.arange(0.25, 50_000, 10)
+    np.testing.assert_array_equal(times_in(tmp_path, relative_seconds), relative_seconds)

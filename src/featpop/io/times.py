@@ -17,11 +17,35 @@ EARLIEST = 3e8
 WORKDAY_START_HOUR = 8
 """On a 12-hour clock without AM or PM, an hour before this one is taken for the afternoon."""
 
-_EPOCH = pd.Timestamp(0, tz="UTC")
+SECONDS_PER_DAY = 86400
+
+_EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")  # In nanoseconds, the year 1 would overflow.
 _LOOKS_LIKE_DATE = r"\d[-/.]\w+[-/.]\d|[a-zA-Z]{3}"
 _UNIT_BOUNDS = [1e11, 1e14, 1e17]
 """A number above these bounds counts milliseconds, microseconds and nanoseconds, respectively."""
-_NAMED_OFFSET = r"(?:UTC|GMT) ?([+-])(\d\d?)(?::?(\d\d))?$"
+_LATEST = 2.5e9
+"""A time in 2049. A number that would be later is not taken for a complete stamp."""
+_SHORTEST_SAFE_STAMP = 1e11
+"""From twelve digits on, a number is too large to be a count of seconds."""
+_SERIAL_DAY_OF_1970 = 25569
+"""A spreadsheet counts days from 1899-12-30, so that this is its number for 1970-01-01."""
+_SERIAL_DAY_RANGE = (34700, 54789)
+"""A spreadsheet's numbers for the first days of 1995 and 2050."""
+_LONGEST_SERIAL_SPAN_DAYS = 1000
+_CLOCK = r"\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?: ?[AP]\.?M\.?)?"
+_ZONE = r" *(?:(?:UTC|GMT)? ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?|Z|UTC|GMT)\b"
+_ZONE_NAME = r" \([^()]*\)| [A-Z]{3,5}$"
+"""Matches the name that browsers, mail programs and Go write after an offset, as in +0200 CEST."""
+_CLOCK_AND_ZONE = re.compile(
+    rf"(?P<clock>{_CLOCK})(?P<zone>{_ZONE}(?(sign)(?:{_ZONE_NAME})?))?", re.IGNORECASE
+)
+_DATE_FIELD = re.compile(
+    r"\d+(?:st|nd|rd|th)?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.IGNORECASE
+)
+_DATE_FILLER = re.compile(
+    r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|t|at|of)\b|\W", re.IGNORECASE
+)
+"""Matches what may stand in a date besides its year, month, day, clock and zone."""
 _MOST_FAILED_ROUNDS = 3
 """The search for further date formats in a column ends after this many rounds that read no cell."""
 _PANDAS_RANGE_SECONDS = 9e9
@@ -33,13 +57,29 @@ def seconds(
 ) -> NDArray[np.float64]:
     """Return each cell's time in seconds since 1970, or NaN if it cannot be read.
 
-    A time without a zone counts as UTC. A number counts as seconds or, if it is too large for that,
-    as milli-, micro- or nanoseconds. `day_first` says how to read a date like 01/02/2018. With
-    `workday`, an hour before 8 is one of the afternoon, unless the cell says AM or is in ISO 8601.
+    A date needs a year, a month and a day, and counts as UTC if it has no zone. A number counts as
+    seconds or, if it is too large for that, as milli-, micro- or nanoseconds. `day_first` says how
+    to read a date like 01/02/2018. With `workday`, an hour before 8 is one of the afternoon, unless
+    the cell says AM or is in ISO 8601.
+
+    The cells are read as a spreadsheet's dates if, taken together, they `look_like_serial_dates`.
+    So pass a whole column, or a sample from all over it. For one batch, use `literal_seconds`.
 
     >>> cells = pa.array(["1519311600000", "2018-02-22T16:00+01:00", "22/02/2018 03:00:00", "?"])
     >>> seconds(cells, workday=True).tolist()
     [1519311600.0, 1519311600.0, 1519311600.0, nan]
+    """
+    times = literal_seconds(cells, decimal, day_first, workday)
+    return from_serial_dates(times) if look_like_serial_dates(times) else times
+
+
+def literal_seconds(
+    cells: pa.Array, decimal: str | None = ".", day_first: bool = True, workday: bool = False
+) -> NDArray[np.float64]:
+    """Read cells as `seconds` does, but leave a spreadsheet's serial dates as the numbers they are.
+
+    One batch cannot show whether 45418.4 is a day in 2024, or a second in a capture whose clock
+    started at 0. `likeliest` decides that once the batches are joined.
     """
     encoded = texts(cells).fill_null("").dictionary_encode()
     distinct_cells = encoded.dictionary.to_pandas()
@@ -47,10 +87,52 @@ def seconds(
     is_date = distinct_cells.str.contains(_LOOKS_LIKE_DATE)
     if not is_date.all():
         stamps, _ = numbers(encoded.dictionary.filter(~is_date.to_numpy()), decimal or ".")
-        distinct_times[~is_date] = stamps / 1000.0 ** np.searchsorted(_UNIT_BOUNDS, stamps)
+        distinct_times[~is_date] = _stamps_as_seconds(stamps)
     for parsed in _parse_in_rounds(distinct_cells[is_date], day_first, workday):
         distinct_times[parsed.index] = (parsed - _EPOCH).dt.total_seconds()
     return distinct_times[np.asarray(encoded.indices)]
+
+
+def _stamps_as_seconds(stamps: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Convert numbers in any unit to seconds, and restore the stamps that have lost zeros.
+
+    LUFlow writes 1594306751887150 microseconds as 159430675188715, which would be in 1975. Since
+    2001, a stamp's first ten digits are its seconds. They give the time to within a second,
+    whichever of the later digits were lost. Among complete stamps, any other number becomes NaN.
+    """
+    times = stamps / 1000.0 ** np.searchsorted(_UNIT_BOUNDS, stamps)
+    is_date = (times > EARLIEST) & (times < _LATEST)
+    is_complete = is_date & (stamps > _SHORTEST_SAFE_STAMP)
+    are_mostly_complete = is_complete.sum() > np.isfinite(stamps).sum() / 2
+    # On its own, a number of eleven digits may be a few hours of microseconds since a start.
+    shortest = _SHORTEST_SAFE_STAMP / 10 if are_mostly_complete else _SHORTEST_SAFE_STAMP
+    extra_digits = np.floor(np.log10(np.fmax(stamps, 1))) - 9
+    restored = stamps / 10**extra_digits
+    is_restorable = (stamps >= shortest) & (stamps % 1 == 0) & (restored < _LATEST)
+    return np.select(
+        [is_date, is_restorable], [times, restored], np.nan if are_mostly_complete else times
+    )
+
+
+def look_like_serial_dates(values: NDArray[np.float64]) -> bool:
+    """Return whether a column's numbers seem to be a spreadsheet's dates, which count days.
+
+    As dates, all must lie between 1995 and 2050 and within 1,000 days of each other, and some must
+    have a time of day. That rules out ports, and the seconds since the start of a capture.
+
+    >>> [look_like_serial_dates(np.array([first, 45419.67378])) for first in (45418.37865, 0.5)]
+    [True, False]
+    """
+    days = values[~np.isnan(values)]
+    lowest, highest = _SERIAL_DAY_RANGE
+    if not len(days) or days.min() < lowest or days.max() > highest:
+        return False
+    return bool(np.ptp(days) <= _LONGEST_SERIAL_SPAN_DAYS and (days % 1).any())
+
+
+def from_serial_dates(days: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Convert a spreadsheet's dates to seconds since 1970. Like it, round to the millisecond."""
+    return np.round((days - _SERIAL_DAY_OF_1970) * SECONDS_PER_DAY, 3)
 
 
 def _parse_in_rounds(dates: pd.Series, day_first: bool, workday: bool) -> Iterator[pd.Series]:
@@ -59,12 +141,12 @@ def _parse_in_rounds(dates: pd.Series, day_first: bool, workday: bool) -> Iterat
     pandas reads only one format at a time. The first round reads ISO 8601, and each later one takes
     its format from the first cell that is still unread. Cells that a round cannot read are NaT.
     """
+    dates = dates[dates.str.contains(r"\d")]  # pandas would read "now" and "today".
     if dates.empty:
         return
     parsed = _parse_dates(dates, day_first, "ISO8601")
     yield parsed
-    # pandas would take UTC+2 for two hours behind UTC, but it reads +02:00 correctly.
-    unread = dates[parsed.isna()].str.replace(_NAMED_OFFSET, _numeric_offset, regex=True)
+    unread = dates[parsed.isna()].map(_unambiguous_date).dropna()
     failed_rounds = 0
     while len(unread) and failed_rounds < _MOST_FAILED_ROUNDS:
         parsed = _parse_dates(unread, day_first)
@@ -89,10 +171,28 @@ def _parse_dates(dates: pd.Series, day_first: bool, date_format: str | None = No
         )
 
 
-def _numeric_offset(named_offset: re.Match[str]) -> str:
-    """Rewrite a match of `_NAMED_OFFSET`, such as UTC+2, as +02:00."""
-    sign, hours, minutes = named_offset.groups()
-    return f"{sign}{int(hours):02}:{minutes or '00'}"
+def _unambiguous_date(cell: str) -> str | None:
+    """Return a date with its zone written as an offset, or None if pandas would have to guess.
+
+    pandas would make up a missing year or day, and take GMT+2 for two hours behind UTC. A zone's
+    abbreviation is not enough, since CST and IST each stand for several zones.
+
+    >>> _unambiguous_date("May 6 2024 10:05 GMT+2 (CEST)"), _unambiguous_date("May 6 10:05")
+    ('May 6 2024 10:05 +02:00', None)
+    """
+    cell = re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", cell)
+    rest, n_fields = _DATE_FIELD.subn(" ", _CLOCK_AND_ZONE.sub(" ", cell, count=1))
+    if n_fields != len(("year", "month", "day")) or _DATE_FILLER.sub("", rest):
+        return None
+    return _CLOCK_AND_ZONE.sub(_with_numeric_offset, cell, count=1)
+
+
+def _with_numeric_offset(match: re.Match[str]) -> str:
+    """Rewrite a match of `_CLOCK_AND_ZONE`, such as 10:05 UTC+2, as 10:05 +02:00."""
+    if not match["zone"]:
+        return match["clock"]
+    sign, hours, minutes = match["sign"] or "+", match["hours"] or "0", match["minutes"] or "00"
+    return f"{match['clock']} {sign}{hours:0>2}:{minutes}"
 
 
 def likeliest(readings: list[NDArray[np.float64]]) -> NDArray[np.float64]:
@@ -100,6 +200,7 @@ def likeliest(readings: list[NDArray[np.float64]]) -> NDArray[np.float64]:
 
     That is the reading with the most valid times or, among equals, with the shortest span. If it
     has any valid time, its times before `EARLIEST` become NaN, since their clock was not set.
+    A column of a spreadsheet's serial dates is converted to seconds.
     """
 
     def implausibility(times: NDArray[np.float64]) -> tuple[int, float]:
@@ -108,6 +209,8 @@ def likeliest(readings: list[NDArray[np.float64]]) -> NDArray[np.float64]:
         return -len(valid), span
 
     best = min(readings, key=implausibility)
+    if look_like_serial_dates(best):
+        return from_serial_dates(best)
     has_valid_times = (best > EARLIEST).any()
     return np.where((best < EARLIEST) & has_valid_times, np.nan, best)
 
@@ -119,8 +222,7 @@ def are_zoned(cells: pa.Array) -> NDArray[np.bool_]:
     [True, True, False]
     """
     number = r"^[\d.,]+([eE]\+?\d+)?$"
-    clock_with_zone = r":\d\d([.,]\d+)? ?([AP]M ?)?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)\b"
-    is_zoned = pc.match_substring_regex(texts(cells), f"{number}|{clock_with_zone}")
+    is_zoned = pc.match_substring_regex(texts(cells), f"{number}|{_CLOCK}{_ZONE}", ignore_case=True)
     return np.asarray(is_zoned.fill_null(False))
 
 

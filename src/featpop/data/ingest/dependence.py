@@ -9,7 +9,7 @@ from featpop.arrays import Times
 from featpop.data.ingest.layout import ColumnLayout
 from featpop.data.splitting.groups import GroupHashes, group_hashes
 from featpop.io.formats import Format
-from featpop.io.times import EARLIEST, seconds
+from featpop.io.times import EARLIEST, literal_seconds
 
 
 def groups_in(rows: Mapping[str, pa.Array], layout: ColumnLayout) -> list[GroupHashes]:
@@ -38,10 +38,15 @@ def day_first_options(layout: ColumnLayout, file_format: Format) -> list[bool]:
 def times_in(
     rows: Mapping[str, pa.Array], layout: ColumnLayout, file_format: Format, decimal: str | None
 ) -> list[Times]:
-    """Return the rows' times in seconds since 1970, once for each of `day_first_options`."""
+    """Return the rows' times in seconds since 1970, once for each of `day_first_options`.
+
+    A spreadsheet's serial dates stay as they are, until `likeliest` sees the file's whole column.
+    """
     readings = []
     for day_first in day_first_options(layout, file_format):
-        times = seconds(rows[str(layout.time)], decimal, day_first, file_format.workday_clock)
+        times = literal_seconds(
+            rows[str(layout.time)], decimal, day_first, file_format.workday_clock
+        )
         if layout.time in file_format.time:
             # In a format's own column, small numbers are codes that have replaced the real times.
             times = np.where(times < EARLIEST, np.nan, times)

@@ -1,18 +1,18 @@
 """Parse one row of a list of incidents into a `Window`."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from featpop.io.labels.windows import Hosts, Window
-from featpop.io.names import tidy_label, value_key
+from featpop.io.labels.windows import MAC_ADDRESS, Hosts, Window, parse_host
+from featpop.io.names import tidy_label
 
-_MAC_ADDRESS = r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}"
-_PRECISE_TIME = r"-?\d+([.,]\d+)?|.*\d:\d\d.*"
-"""Matches seconds that are written out in full, or a date that has a clock time."""
+_SECONDS_IN_FULL = r"-?\d+([.,]\d+)?"
+_HOST_NAME = r"[^\W\d][\w.-]*"
+_NEGATIONS = ("not", "no", "except", "excluding", "without", "but", "than")
+"""If one of these words passed for a host's name, the excluded host would be the one labelled."""
 
 
 def parse_incident(place: str, row: Mapping[str, Any], start: float, end: float) -> Window:
@@ -24,9 +24,10 @@ def parse_incident(place: str, row: Mapping[str, Any], start: float, end: float)
     if not row["label"]:
         raise ValueError("it has no label")
     for cell, time in ((row["start"], start), (row["end"], end)):
-        if np.isnan(time) or not re.fullmatch(_PRECISE_TIME, cell):
+        if np.isnan(time) or not _is_written_in_full(cell):
             raise ValueError(
-                f"{cell or ''!r} is not one clear time; write it like 2023-03-10T09:30:00+01:00"
+                f"{cell or ''!r} is not one clear time; write it with its year, clock and offset,"
+                " like 2023-03-10T09:30:00+01:00"
             )
     if end < start:
         raise ValueError("it ends before it starts")
@@ -41,26 +42,35 @@ def parse_incident(place: str, row: Mapping[str, Any], start: float, end: float)
     )
 
 
+def _is_written_in_full(cell: str) -> bool:
+    """Return whether a cell has all digits of its seconds, or a clock and a year of four digits.
+
+    A spreadsheet shortens seconds to 1.7E+09, and 24-05-06 may be in 2024 or in 2006.
+    """
+    if re.fullmatch(_SECONDS_IN_FULL, cell):
+        return True
+    return bool(re.search(r"\d:\d\d", cell) and re.search(r"(?<!\d)(19|20)\d\d(?!\d)", cell))
+
+
 def _parse_hosts(cell: str | None) -> Hosts:
     """Return the networks, MAC addresses and host names that a cell lists.
 
     >>> _parse_hosts("10.0.0.0/8; 00:24:9B:6D:B8:89"), _parse_hosts("any")
     ((IPv4Network('10.0.0.0/8'), '00:24:9b:6d:b8:89'), ())
     """
-    # Beside an IPv4 address, what looks like a host name is more likely a word such as `not`.
-    allows_names = not re.search(r"\d\.\d+\.", cell or "")
-    hosts: list[ipaddress.IPv4Network | ipaddress.IPv6Network | str] = []
-    for entry in _split_list(cell):
-        try:
-            hosts.append(ipaddress.ip_network(value_key(entry), strict=False))
-        except ValueError:
-            is_name = allows_names and re.fullmatch(r"[^\W\d][\w.-]*", entry)
-            if not (is_name or re.fullmatch(_MAC_ADDRESS, entry.lower())):
-                raise ValueError(
-                    f"{entry!r} is not an address like 10.0.0.1 or 10.0.0.0/24"
-                ) from None
-            hosts.append(entry.lower())
-    return tuple(hosts)
+    hosts = tuple(map(parse_host, _split_list(cell)))
+    names = [
+        host for host in hosts if isinstance(host, str) and not re.fullmatch(MAC_ADDRESS, host)
+    ]
+    # Beside an address, what looks like a host name is more likely a word such as `to` or `via`.
+    has_addresses = len(names) < len(hosts)
+    for name in names:
+        if has_addresses or name in _NEGATIONS or not re.fullmatch(_HOST_NAME, name):
+            raise ValueError(
+                f"{name!r} is not an address like 10.0.0.1 or 10.0.0.0/24; list either the"
+                " addresses or the names of the hosts that took part"
+            )
+    return hosts
 
 
 def _parse_ports(cell: str | None) -> tuple[range, ...]:

@@ -1,7 +1,6 @@
 """Label flows from a list of incidents, which says when each took place and between which hosts."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featpop.arrays import Times
+from featpop.arrays import Mask, Times
 from featpop.errors import InputError, quoted_list
 from featpop.io.cells import numbers, texts
 from featpop.io.formats import load_format
@@ -18,7 +17,16 @@ from featpop.io.labels.windows import Window, label_rows
 from featpop.io.names import column_key, words
 from featpop.io.reader import open_source
 from featpop.io.source import Cells, Source
-from featpop.io.times import are_zoned, in_zone, is_day_or_month_first, seconds
+from featpop.io.times import (
+    EARLIEST,
+    SECONDS_PER_DAY,
+    are_zoned,
+    from_serial_dates,
+    in_zone,
+    is_day_or_month_first,
+    literal_seconds,
+    look_like_serial_dates,
+)
 
 LABEL = "incident"
 """The name of the label column that is added to the flows."""
@@ -26,10 +34,13 @@ LABEL = "incident"
 _TIME_COLUMNS = ("start", "end")
 _REQUIRED_COLUMNS = (*_TIME_COLUMNS, "label")
 _KNOWN_COLUMNS = (*_REQUIRED_COLUMNS, "source", "destination", "port")
-_HOST_OR_PORT_WORD = (
-    r"\b(src|dst|dest|source|destination|attacker|victim|target|ip|host|addr|address|port)s?\b"
-)
-_SECONDS_PER_DAY = 86400
+_DATE_WITH_CLEAR_ORDER = {
+    True: r"^(1[3-9]|[23]\d)[-/.]\d\d?[-/.]\d",
+    False: r"^\d\d?[-/.](1[3-9]|[23]\d)[-/.]\d",
+}
+"""Patterns for dates whose day is above 12, by whether the day comes first."""
+_NOTE_WORDS = ("note", "notes", "comment", "comments", "description")
+"""A column whose name starts with one of these words is meant for people, and is not read."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,16 @@ class Columns:
         return positions
 
 
+@dataclass(frozen=True)
+class _TimeStyle:
+    """How a file writes its times, as far as a single cell does not show it."""
+
+    decimal: str | None
+    day_first: bool
+    workday_clock: bool = False
+    serial_dates: bool = False
+
+
 @dataclass
 class Matches:
     """What the labelling has seen so far. It is updated while the labelled flows are read."""
@@ -71,7 +92,8 @@ class Incidents:
     """A list of incidents, read from a table, with which flows can be labelled.
 
     The table has the columns `start`, `end` and `label`, and optionally `source`, `destination` and
-    `port`. `timezone` is the zone of all times that name none, both here and in the flows.
+    `port`. Any other column must be empty or be named as a note. `timezone` is the zone of all
+    times that name none, both here and in the flows.
     """
 
     def __init__(self, path: Path, timezone: str | None = None) -> None:
@@ -96,9 +118,7 @@ class Incidents:
                 " start, end and label."
             )
         for cells in source.batches():
-            for name, position in positions.items():
-                if name not in _KNOWN_COLUMNS:
-                    _refuse_host_column(self.path, source.header[position], cells.columns[position])
+            _refuse_unread_columns(source, cells, positions)
             columns = {
                 name: texts(cells.columns[positions[name]])
                 for name in _KNOWN_COLUMNS
@@ -115,12 +135,13 @@ class Incidents:
 
         def read_periods(day_first: bool) -> Times:
             """Return the incidents' starts in the first row, and their ends in the second."""
-            return np.array(
-                [self._read_times(columns[name], decimal, day_first) for name in _TIME_COLUMNS]
-            )
+            style = _TimeStyle(decimal, day_first)
+            return np.array([self._read_times(columns[name], style)[0] for name in _TIME_COLUMNS])
 
         periods = read_periods(day_first=True)
-        date_order_matters = not np.array_equal(periods, read_periods(day_first=False))
+        date_order_matters = not np.array_equal(
+            periods, read_periods(day_first=False), equal_nan=True
+        )
         for i, row in enumerate(pa.table(columns).to_pylist()):
             wrong_width = cells.fields[i]
             if not any(row.values()) and not wrong_width:
@@ -141,14 +162,16 @@ class Incidents:
             except ValueError as error:
                 raise InputError(f"{place}: {error}.") from None
 
-    def _read_times(
-        self, cells: pa.Array, decimal: str | None, day_first: bool, workday: bool = False
-    ) -> Times:
-        """Read cells as times. Those without a zone are in `timezone`, or else in UTC."""
-        times = seconds(cells, decimal, day_first, workday)
-        if not self.timezone:
-            return times
-        return np.where(are_zoned(cells), times, in_zone(times, self.timezone))
+    def _read_times(self, cells: pa.Array, style: _TimeStyle) -> tuple[Times, Mask]:
+        """Return the cells' times, and which have a zone. The others are in `timezone`, or UTC."""
+        times = literal_seconds(cells, style.decimal, style.day_first, style.workday_clock)
+        has_zone = are_zoned(cells)
+        if style.serial_dates:
+            times = from_serial_dates(times)
+            has_zone = np.zeros_like(has_zone)
+        if self.timezone:
+            times = np.where(has_zone, times, in_zone(times, self.timezone))
+        return times, has_zone
 
     def _refuse_mixed_zones(self, has_zone: set[bool], problem: str) -> None:
         """Refuse times of which only some have a zone, unless `timezone` gives that of the rest."""
@@ -165,14 +188,19 @@ class Incidents:
         none. A flow without a readable time gets no label. Reading the result updates `matches`.
         """
         self._refuse_unknown_columns(source, columns)
-        day_first = self._is_day_first(source, columns)
+        style = _TimeStyle(
+            source.decimal,
+            self._is_day_first(source, columns),
+            columns.workday_clock,
+            self._has_serial_dates(source, columns),
+        )
         label_position = len(source.header)
         needed = columns.positions()
 
         def read(wanted: Collection[int], likely_numeric: Collection[int]) -> Iterator[Cells]:
             positions = {*wanted, *needed} - {label_position}
             for cells in source.read(positions, set(likely_numeric) - needed):
-                start, end = self._flow_periods(source, cells, columns, day_first)
+                start, end = self._flow_periods(source, cells, columns, style)
                 labels = self._label_batch(cells, columns, start, end, matches)
                 yield replace(cells, columns=cells.columns | {label_position: labels})
 
@@ -191,39 +219,62 @@ class Incidents:
                     " are not known. Name them with data.groups: [SOURCE, TARGET] and data.port."
                 )
 
+    def _has_serial_dates(self, source: Source, columns: Columns) -> bool:
+        """Return whether the flows' starts, in the whole file, are a spreadsheet's serial dates."""
+        starts = np.empty(0)
+        for cells in source.read([columns.start], ()):
+            batch_starts = literal_seconds(cells.columns[columns.start], source.decimal)
+            starts = np.union1d(starts, batch_starts)
+            if not look_like_serial_dates(starts):
+                return False
+        if len(starts) and any(incident.start < EARLIEST for incident in self.every):
+            raise InputError(
+                f"{source.path}: {source.header[columns.start]} holds a spreadsheet's dates, which"
+                f" count days, but the numbers in {self.path} are read as seconds. Write the"
+                " incidents' times like 2023-03-10 09:30:00."
+            )
+        return len(starts) > 0
+
     def _is_day_first(self, source: Source, columns: Columns) -> bool:
         """Return whether to read the flows' dates, such as 01/02/2023, with the day first.
 
-        The month comes first only if that puts more flows within a day of the incidents' period.
+        A date such as 13/02/2023 settles that. Otherwise the order counts that puts more flows
+        within a day of the incidents' period. If the choice matters but both fit equally well, the
+        flows are refused.
         """
-        earliest = min(incident.start for incident in self.every) - _SECONDS_PER_DAY
-        latest = max(incident.end for incident in self.every) + _SECONDS_PER_DAY
-
-        def count_near_incidents(start_cells: pa.Array, day_first: bool) -> int:
-            times = seconds(start_cells, source.decimal, day_first)
-            return int(np.count_nonzero((times >= earliest) & (times <= latest)))
-
-        near_if_day_first = near_if_month_first = 0
+        earliest = min(incident.start for incident in self.every) - SECONDS_PER_DAY
+        latest = max(incident.end for incident in self.every) + SECONDS_PER_DAY
+        n_near_incidents = np.zeros(2, int)  # With the day first, and with the month first.
         for cells in source.read([columns.start], ()):
             start_cells = texts(cells.columns[columns.start]).drop_null()
             has_year_last = len(start_cells) > 0 and is_day_or_month_first(start_cells[0].as_py())
             if columns.workday_clock or not has_year_last:
                 break
-            near_if_day_first += count_near_incidents(start_cells, day_first=True)
-            near_if_month_first += count_near_incidents(start_cells, day_first=False)
-        return near_if_day_first >= near_if_month_first
+            for day_first, pattern in _DATE_WITH_CLEAR_ORDER.items():
+                if pc.match_substring_regex(start_cells, pattern).true_count:
+                    return day_first
+            readings = np.array(
+                [literal_seconds(start_cells, source.decimal, first) for first in (True, False)]
+            )
+            is_near = (readings >= earliest) & (readings <= latest)
+            n_near_incidents += (is_near & (readings[0] != readings[1])).sum(axis=1)
+        near_if_day_first, near_if_month_first = n_near_incidents.tolist()
+        if near_if_day_first == near_if_month_first > 0:
+            raise InputError(
+                f"{source.path}: in {source.header[columns.start]}, day and month could be swapped,"
+                f" and both orders fit the period of {self.path}. Write the dates like 2023-03-10."
+            )
+        return bool(near_if_day_first >= near_if_month_first)
 
     def _flow_periods(
-        self, source: Source, cells: Cells, columns: Columns, day_first: bool
+        self, source: Source, cells: Cells, columns: Columns, style: _TimeStyle
     ) -> tuple[Times, Times]:
         """Return the start and the end of each flow. A missing or earlier end becomes the start."""
 
         def read_column(position: int) -> Times:
-            time_cells = cells.columns[position]
-            times = self._read_times(time_cells, source.decimal, day_first, columns.workday_clock)
-            has_zone = set(are_zoned(time_cells)[~np.isnan(times)])
+            times, has_zone = self._read_times(cells.columns[position], style)
             self._refuse_mixed_zones(
-                has_zone | self.zoned,
+                set(has_zone[~np.isnan(times)]) | self.zoned,
                 f"Of the times in {source.path} ({source.header[position]}) and in {self.path},"
                 " only some have a zone",
             )
@@ -261,14 +312,29 @@ class Incidents:
         return labels
 
 
-def _refuse_host_column(path: Path, name: str, cells: pa.Array) -> None:
-    """Refuse an unknown column of the list if its name or its cells suggest hosts or ports.
+def _refuse_unread_columns(source: Source, cells: Cells, positions: Mapping[str, int]) -> None:
+    """Refuse a column of the list that holds something, is not read, and is not named as a note.
 
-    If such a column were ignored, its incidents would label every flow of their time.
+    Such a column may narrow its incidents, as a protocol, a host name or a time zone would. If it
+    were ignored, the wrong flows would be labelled. `positions` maps column keys to positions.
     """
-    has_addresses = pc.match_substring_regex(texts(cells), r"^\d+(\.\d+){3}(/\d+)?$").true_count
-    if has_addresses or re.search(_HOST_OR_PORT_WORD, " ".join(words(name))):
+    read_positions = {positions[name] for name in _KNOWN_COLUMNS if name in positions}
+    for position, name in enumerate(source.header):
+        is_note = any(word in _NOTE_WORDS for word in words(name)[:1])
+        if position in read_positions or is_note:
+            continue
+        filled_cells = texts(cells.columns[position]).drop_null()
+        if not len(filled_cells):
+            continue
+        if column_key(name) in _KNOWN_COLUMNS:
+            raise InputError(
+                f"{source.path} has the column {name!r} twice. Keep one. A cell may list several"
+                " hosts or ports, with spaces between."
+            )
         raise InputError(
-            f"{path} seems to list hosts or ports under an unknown name. Either call its column"
-            f" {name!r} source, destination or port, or delete that column."
+            f"{source.path}: column {position + 1} ({name!r}) holds {filled_cells[0].as_py()!r},"
+            " which featpop cannot use, and ignoring it might label the wrong flows. If the list"
+            f" gives hosts or ports there, call its column {name!r} source, destination or port."
+            " Write a time zone into the times, as in 2023-03-10T09:30:00+01:00, or give it with"
+            f" data.timezone. To have the column ignored, rename it to {f'note {name}'.strip()!r}."
         )

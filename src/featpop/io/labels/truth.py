@@ -106,6 +106,8 @@ def _parse_addresses(text: str) -> frozenset[str]:
             bounds = [int(bound) for bound in written_range.replace("*", "0-255").split("-")]
             if max(bounds) > 255:
                 raise ValueError(f"{word!r} is not an address, since it has a number above 255")
+            if bounds[0] > bounds[-1]:
+                raise ValueError(f"{word!r} has a range that runs backwards; write it like 1-5")
             octet_ranges.append(range(bounds[0], bounds[-1] + 1))
         addresses |= {".".join(map(str, octets)) for octets in product(*octet_ranges)}
     return frozenset(addresses)

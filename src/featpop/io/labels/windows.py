@@ -4,8 +4,8 @@ A list of incidents and a DARPA list of attacks are both read into `Window` obje
 """
 
 import ipaddress
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -19,7 +19,10 @@ from featpop.io.names import value_key
 NORMAL = "normal"
 """The label of a row that falls in no window."""
 
-Hosts = tuple[ipaddress.IPv4Network | ipaddress.IPv6Network | str, ...]
+MAC_ADDRESS = r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}"
+
+Host = ipaddress.IPv4Network | ipaddress.IPv6Network | str
+Hosts = tuple[Host, ...]
 """Networks, or other names of hosts such as MAC addresses. The empty tuple stands for any host."""
 
 
@@ -105,7 +108,30 @@ def _are_among(column: pa.DictionaryArray, hosts: Hosts) -> Mask:
 @lru_cache(maxsize=1 << 16)
 def _is_among(host: str, hosts: Hosts) -> bool:
     """Return whether an IP address is in one of the networks, or another host has a listed name."""
-    with suppress(ValueError):
-        address = ipaddress.ip_address(value_key(host))
-        return any(not isinstance(network, str) and address in network for network in hosts)
-    return host.lower() in hosts
+    without_port = re.sub(r"^(\[.*\]|[\d.]+):\d+$", r"\1", host)
+    parsed = parse_host(without_port)
+    if isinstance(parsed, str):
+        return parsed in hosts
+    address = parsed.network_address
+    return any(not isinstance(network, str) and address in network for network in hosts)
+
+
+def parse_host(text: str) -> Host:
+    """Return an address or a network as a network, and any other name in one standard spelling.
+
+    Both a list of incidents and the flows are read with this, so that their spellings may differ.
+
+    >>> parse_host("[::ffff:10.0.9.1]"), parse_host("00-24-9B-6D-B8-89")
+    (IPv4Network('10.0.9.1/32'), '00:24:9b:6d:b8:89')
+    """
+    try:
+        network = ipaddress.ip_network(value_key(re.sub(r"^\[(.*)\]", r"\1", text)), strict=False)
+    except ValueError:
+        name = text.lower()
+        return name.replace("-", ":") if re.fullmatch(MAC_ADDRESS, name) else name
+    # A server that listens on IPv6 logs its IPv4 clients as ::ffff:10.0.9.1.
+    if isinstance(network, ipaddress.IPv6Network) and network.network_address.ipv4_mapped:
+        host_bits = ipaddress.IPV6LENGTH - network.prefixlen
+        prefix_length = ipaddress.IPV4LENGTH - host_bits
+        return ipaddress.IPv4Network((network.network_address.ipv4_mapped, prefix_length))
+    return network
