@@ -39,6 +39,8 @@ _ZONE_NAME = r" \([^()]*\)| [A-Z]{3,5}$"
 _CLOCK_AND_ZONE = re.compile(
     rf"(?P<clock>{_CLOCK})(?P<zone>{_ZONE}(?(sign)(?:{_ZONE_NAME})?))?", re.IGNORECASE
 )
+_PLAIN_DATE = re.compile(rf"\d+[-/.]\d+[-/.]\d+ {_CLOCK}")
+"""Matches the commonest style of date, which is spared the slower checks."""
 _DATE_FIELD = re.compile(
     r"\d+(?:st|nd|rd|th)?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.IGNORECASE
 )
@@ -180,6 +182,8 @@ def _unambiguous_date(cell: str) -> str | None:
     >>> _unambiguous_date("May 6 2024 10:05 GMT+2 (CEST)"), _unambiguous_date("May 6 10:05")
     ('May 6 2024 10:05 +02:00', None)
     """
+    if _PLAIN_DATE.fullmatch(cell):
+        return cell
     cell = re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", cell)
     rest, n_fields = _DATE_FIELD.subn(" ", _CLOCK_AND_ZONE.sub(" ", cell, count=1))
     if n_fields != len(("year", "month", "day")) or _DATE_FILLER.sub("", rest):
