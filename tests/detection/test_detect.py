@@ -274,8 +274,8 @@ def test_a_damaged_or_later_file_is_refused(model, tmp_path):
     """The damage here is trees whose indices lie out of range, in an intact archive."""
     arrays = dict(np.load(model))
     header = json.loads(arrays["header"].item())
-    np.savez(tmp_path / "later.npz", header=json.dumps(header | {"format_version": 4}))
-    with pytest.raises(InputError, match=r"format version 4.*Upgrade"):
+    np.savez(tmp_path / "later.npz", header=json.dumps(header | {"format_version": 99}))
+    with pytest.raises(InputError, match=r"format version 99.*Upgrade"):
         load(tmp_path / "later.npz")
     forest = header["detector"]["fields"]["engine"]["fields"]
     for field in ("children", "feature", "roots"):

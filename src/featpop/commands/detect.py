@@ -142,6 +142,8 @@ def _needed_columns(
     if output.alerts:
         columns += read_settings.groups or file_format.addresses
         columns += read_settings.time or file_format.time
+    if set(columns) & set(file_format.zero_if_unset):
+        columns += file_format.time[:1]  # It tells a row with only unset values from a blank one.
     spellings = {file_format.rename(name): name for name in columns}
     return list(spellings.values())
 

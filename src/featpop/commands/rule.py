@@ -57,5 +57,7 @@ def _rule_in_words(detector: Detector, rule: Rule) -> str:
     ]
     lines.append("Flag a row")
     lines += [f"  {line}" for line in rule.lines()]
+    zero_if_unset = detector.read_settings.format.zero_if_unset
+    lines += [f"An unset {name} is 0." for name in rule.used_features if name in zero_if_unset]
     lines += ["A missing number meets no condition.", rule.record]
     return "\n".join(lines) + "\n"

@@ -17,7 +17,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,9 @@ from featpop.io.formats import BUILT_IN
 from featpop.learners.profile import Profile
 from featpop.trees.forest import Forest
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+_KEYS_BEFORE_FORMAT_4: dict[str, dict[str, Any]] = {"zeek": {"zero_if_unset": []}}
+"""For each built-in format that has changed its reading, the keys that restore the earlier one."""
 MAX_UNPACKED_BYTES = 8 << 30
 """A file is refused if its arrays would take more than this after unpacking."""
 
@@ -223,6 +225,8 @@ def _read(path: Path, try_out: Callable[[Any], object], damage_message: str) -> 
             if version <= FORMAT_VERSION:
                 root = _upgrade_format_1(header["detector"]) if version == 1 else header["detector"]
                 content = _from_node(root, archive)
+                if version < 4 and isinstance(content, Detector):
+                    content = _with_reading_before_format_4(content)
                 try_out(content)
     except Exception:  # One flipped bit can make zipfile, NumPy or JSON raise nearly anything.
         raise InputError(damage_message) from None
@@ -277,6 +281,18 @@ def _from_node(node: _Node, arrays: Mapping[str, Any]) -> Any:
         if name in field_nodes
     ]
     return kind_class(*field_values)
+
+
+def _with_reading_before_format_4(detector: Detector) -> Detector:
+    """Return a detector of the formats 1 to 3 with the reading that it was trained with.
+
+    Zeek's unset values were then missing numbers, which the median fills in. The altered format is
+    saved in full, so a detector that is adapted from this one keeps that reading too.
+    """
+    file_format = detector.read_settings.format
+    earlier_format = file_format.model_copy(update=_KEYS_BEFORE_FORMAT_4.get(file_format.name))
+    read_settings = detector.read_settings.model_copy(update={"format": earlier_format})
+    return replace(detector, read_settings=read_settings)
 
 
 def _upgrade_format_1(node: _Node) -> _Node:

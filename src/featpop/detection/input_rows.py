@@ -23,6 +23,7 @@ from featpop.errors import InputError, did_you_mean, quoted_list
 from featpop.io.cells import among, category_names
 from featpop.io.formats import Format
 from featpop.io.names import find_column
+from featpop.io.network.sensors import with_duration_column
 from featpop.io.source import Source
 
 NOTE_PREFIXES = {
@@ -121,6 +122,7 @@ def read_rows(
     """
     source = read_settings.open(file) if isinstance(file, Path) else file
     file_format = read_settings.format
+    source = with_duration_column(source, file_format)
     if lenient:
         file_format = file_format.model_copy(update={"numeric": False, "not_negative": []})
     file_columns = positions(source, file_format)

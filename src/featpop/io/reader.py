@@ -35,6 +35,7 @@ _UNREADABLE_STARTS = {
     r"version https://git-lfs": "is a Git LFS pointer, not the data. Fetch it: git lfs pull",
     r"\s*<(!doctype|html|head|\?xml)": "is an HTML or XML page, not the data. Download it again.",
     r"\s*\[\s*\{": "is one JSON array. Save it with an object on each line: jq -c '.[]'",
+    r" *StartTime +Flgs +Proto ": "is Argus's output in aligned columns. Print it: ra -u -n -c ,",
 }
 """Patterns for the start of a text that cannot be read as a table, each with its message."""
 
@@ -88,7 +89,7 @@ def open_source(
     source = _open_by_kind(path, file_format, dialect or Dialect(), requested_piece)
     if source.piece == WHOLE and piece.number > 0:
         source = replace(source, read=lambda *_: iter(()), piece=piece)
-    return with_distinct_names(source)
+    return sensors.with_duration_column(with_distinct_names(source), file_format)
 
 
 def with_distinct_names(source: Source) -> Source:

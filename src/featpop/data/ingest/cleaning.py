@@ -16,10 +16,13 @@ from numpy.typing import NDArray
 from featpop.arrays import Mask, RowIndices
 from featpop.data.ingest.layout import ColumnLayout
 from featpop.errors import InputError
-from featpop.io.cells import AmbiguousNumber, among, numbers, texts
+from featpop.io.cells import NULL_WORDS, AmbiguousNumber, among, numbers, texts
 from featpop.io.formats import Format
 from featpop.io.names import letters, tidy_label
 from featpop.io.source import Cells, Source
+
+MISSING_WORDS = ("", "-", "?", "na", "n/a", "nan", "(empty)", *NULL_WORDS)
+"""The texts that may stand in a table for a cell without a value, in lower case."""
 
 
 class Outcome(IntEnum):
@@ -90,6 +93,13 @@ def cleaned(
     if layout.label:
         text_names.append(layout.label)
     positions = {name: layout.at[name] for name in (*numeric_names, *text_names)}
+    zero_if_unset = [
+        name for name in positions if file_format.rename(name) in file_format.zero_if_unset
+    ]
+    if zero_if_unset:
+        # A real row may have no value in these columns. Its time tells it from a blank row.
+        time_names = [name for name in file_format.time if name in layout.at]
+        positions |= {name: layout.at[name] for name in time_names or layout.at}
     numeric_positions = {positions[name] for name in numeric_names if name not in text_names}
     headings = {name: source.header[position] for name, position in positions.items()}
 
@@ -100,6 +110,8 @@ def cleaned(
         batch.drop(cells.fields > 0, Outcome.WRONG_WIDTH)
         _drop_blank_rows(batch, raw_columns)
         _drop_repeated_headers(batch, raw_columns, headings)
+        for name in zero_if_unset:
+            raw_columns[name] = _with_unset_as_zero(raw_columns[name], batch.kept)
         if layout.label:
             _add_labels(batch, raw_columns, file_format, layout)
         for name, wanted_values in layout.where.items():
@@ -148,6 +160,15 @@ def _drop_repeated_headers(
         is_heading = pc.equal(cells, letters(headings[name])).fill_null(False)
         header_rows = header_rows[np.asarray(is_heading)]
     batch.drop(_mask_of(header_rows, len(batch.outcomes)), Outcome.REPEATED_HEADER)
+
+
+def _with_unset_as_zero(cells: pa.Array, rows: Mask) -> pa.Array:
+    """Return the cells with 0 in each of these rows that has no value. Other words stay."""
+    if pa.types.is_floating(cells.type):
+        return pc.if_else(pc.and_(cells.is_null(nan_is_null=True), rows), 0.0, cells)
+    cells = texts(cells)
+    is_unset = pc.is_in(pc.utf8_lower(cells.fill_null("")), pa.array(MISSING_WORDS))
+    return pc.if_else(pc.and_(is_unset, rows), "0", cells)
 
 
 def _mask_of(rows: RowIndices, n_rows: int) -> Mask:

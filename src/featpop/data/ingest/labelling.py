@@ -8,6 +8,7 @@ from featpop.errors import InputError
 from featpop.io.formats import Format
 from featpop.io.labels.incidents import Columns, Incidents, Matches
 from featpop.io.names import find_column
+from featpop.io.network.sensors import refusing_display_values
 from featpop.io.source import Source
 
 
@@ -18,7 +19,11 @@ def with_incidents(
 
     While the new source is read, it notes in `matches` which incidents have labelled a row.
     """
-    return incidents.labelled(source, _columns_to_match(source, read_settings), matches)
+    columns = _columns_to_match(source, read_settings)
+    if export_command := read_settings.format.export_command:
+        ports = columns.ports if any(incident.ports for incident in incidents.every) else []
+        source = refusing_display_values(source, export_command, columns.start, ports)
+    return incidents.labelled(source, columns, matches)
 
 
 def _columns_to_match(source: Source, read_settings: ReadSettings) -> Columns:
@@ -58,7 +63,7 @@ def _duration_column(
 ) -> tuple[int, float] | None:
     """Return the position of the column of durations and its unit in seconds, if there is one."""
     for name, (quantity, unit) in reversed(file_format.quantities.items()):
-        if quantity == "seconds" and name in column_positions:
+        if quantity in ("seconds", "one-way seconds") and name in column_positions:
             return column_positions[name], unit
     return None
 

@@ -86,8 +86,10 @@ class ReadSettings(Dialect):
 
     @field_serializer("format")
     def _serialise_format(self, file_format: Format) -> Any:
-        """Save a built-in format by its name, and a user's format in full."""
-        return file_format.name if file_format.name in BUILT_IN else file_format.model_dump()
+        """Save a built-in format by its name, and a user's or an altered format in full."""
+        name = file_format.name
+        is_built_in = name in BUILT_IN and file_format == load_format(name)
+        return name if is_built_in else file_format.model_dump()
 
     def open(self, path: Path, piece: Piece = WHOLE) -> Source:
         """Open a raw file, or one piece of it, as a source of cells."""

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from featpop.errors import InputError
 from featpop.io.names import label_key
+from featpop.io.network.sensors import OTHER_EVENTS
+from featpop.phrases import count
 
 WARNING_SHARE = 0.05
 """A warning is given if a file or a label loses more than this share of its rows."""
@@ -40,7 +42,10 @@ class RecordCounts(Protocol):
 
 
 def loss_warnings(files: Mapping[str, RecordCounts]) -> list[str]:
-    """Return a sentence for each file, and then for each label, that lost too many of its rows."""
+    """Return a sentence for each file, and then for each label, that lost too many of its rows.
+
+    A last sentence counts those of Suricata's events that are not flows, if there are any.
+    """
     outcomes_by_file = {file: counts.outcomes for file, counts in files.items()}
     outcomes_by_label: dict[str, Counter[str]] = defaultdict(Counter)
     first_spellings: dict[str, str] = {}
@@ -48,7 +53,24 @@ def loss_warnings(files: Mapping[str, RecordCounts]) -> list[str]:
         for label, outcomes in counts.labels.items():
             spelling = first_spellings.setdefault(label_key(label), label)
             outcomes_by_label[f"the label {spelling}"].update(outcomes)
-    return _worst_losses(outcomes_by_file, "files") + _worst_losses(outcomes_by_label, "labels")
+    return [
+        *_worst_losses(outcomes_by_file, "files"),
+        *_worst_losses(outcomes_by_label, "labels"),
+        *_other_events(outcomes_by_file),
+    ]
+
+
+def _other_events(outcomes_by_file: Mapping[str, Mapping[str, int]]) -> list[str]:
+    """Return one sentence that counts the events other than flows, or none if there are none."""
+    n_events = {
+        file: outcomes[OTHER_EVENTS]
+        for file, outcomes in outcomes_by_file.items()
+        if outcomes.get(OTHER_EVENTS)
+    }
+    if not n_events:
+        return []
+    files = next(iter(n_events)) if len(n_events) == 1 else count(len(n_events), "file")
+    return [f"Passed over {count(sum(n_events.values()), 'event')} other than flows in {files}."]
 
 
 def _worst_losses(outcomes_by_name: Mapping[str, Mapping[str, int]], plural: str) -> list[str]:

@@ -18,8 +18,8 @@ from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.labels.incidents import Incidents, Matches
 from featpop.io.labels.truth import read_truth, with_labels
+from featpop.io.network.sensors import OTHER_EVENTS
 from featpop.io.pieces import WHOLE, Piece
-from featpop.io.tabular.json_lines import OTHER_EVENTS
 
 ROW_GROUP_BYTES = 12 << 20
 """The least size of a row group. Each costs milliseconds to write and read, whatever its size."""
@@ -176,7 +176,9 @@ def _describe_file(census: Census, piece: Piece, incident_report: dict[str, Any]
         name: census.text_summaries.get(name) or census.numeric_summaries[name]
         for name in layout.features
     }
-    meanings = file_format.meanings(source.header)
+    meanings = file_format.meanings(
+        source.header, {name: summaries[name].high for name in summaries}
+    )
     outcome_names = [*map(str, Outcome), "comment", OTHER_EVENTS]
     return IngestedFile(
         file=str(source.path),

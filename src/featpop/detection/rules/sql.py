@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from featpop.data.ingest.cleaning import MISSING_WORDS
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature
 from featpop.detection.rules.rule import Condition, Rule
-from featpop.io.cells import NULL_WORDS
 from featpop.io.names import column_key
 from featpop.io.network.sensors import PROTOCOLS
 
-_MISSING_WORDS = ("", "-", "?", "na", "n/a", "nan", "(empty)", *NULL_WORDS)
-"""The texts that may stand for a missing category in a table."""
 _TRUTH_SPELLINGS: Mapping[str, Sequence[str]] = {
     "true": ["1"],
     "false": ["0"],
@@ -25,6 +23,14 @@ def as_sql(rule: Rule, read_settings: ReadSettings, header: Sequence[str]) -> st
 
     The condition includes the filter `data.where`, and spells column names as `header` does.
     """
+
+    def cell_sql(name: str) -> str:
+        """Return the SQL for a column's cell, which is 0 where the format reads unset as 0."""
+        identifier = quoted_column(name)
+        if read_settings.format.rename(name) not in read_settings.format.zero_if_unset:
+            return identifier
+        is_unset = _membership_sql(identifier, MISSING_WORDS, spellings={})
+        return f"(CASE WHEN {is_unset} THEN '0' ELSE {identifier} END)"
 
     def quoted_column(name: str) -> str:
         """Return the header's name for a column as an SQL identifier, or else the name itself."""
@@ -41,12 +47,10 @@ def as_sql(rule: Rule, read_settings: ReadSettings, header: Sequence[str]) -> st
     protocol_numbers = {name.lower(): [number] for number, name in PROTOCOLS.items()}
     is_nfdump = read_settings.format.sensor == "nfdump"
     spellings = {**_TRUTH_SPELLINGS, **(protocol_numbers if is_nfdump else {})}
-    clauses = [
-        _clause_sql(clause, rule.features, quoted_column, spellings) for clause in rule.clauses
-    ]
+    clauses = [_clause_sql(clause, rule.features, cell_sql, spellings) for clause in rule.clauses]
     any_clause = "(" + "\n OR ".join(clauses or ["1 = 0"]) + ")"
     filters = [
-        _membership_sql(quoted_column(name), allowed_values, spellings)
+        _membership_sql(cell_sql(name), allowed_values, spellings)
         for name, allowed_values in read_settings.where.items()
     ]
     return "(" + "\nAND ".join([*filters, any_clause]) + ")" if filters else any_clause
@@ -55,14 +59,14 @@ def as_sql(rule: Rule, read_settings: ReadSettings, header: Sequence[str]) -> st
 def _clause_sql(
     clause: Sequence[Condition],
     features: list[Feature],
-    quoted_column: Callable[[str], str],
+    cell_sql: Callable[[str], str],
     spellings: Mapping[str, Sequence[str]],
 ) -> str:
     """Return the SQL that tests whether a row meets all conditions of one clause."""
     comparisons, number_guards = [], {}
     for column, operator, value in clause:
         feature = features[column]
-        identifier = quoted_column(feature.name)
+        identifier = cell_sql(feature.name)
         if feature.categories is None:
             comparisons.append(f"CAST({identifier} AS DOUBLE PRECISION) {operator} {value!r}")
             # SQLite casts a word to 0, but a missing or infinite number must meet no condition.
@@ -72,7 +76,7 @@ def _clause_sql(
             continue
         categories = {category.lower() for category in feature.categories if category}
         texts = [feature.categories[int(value)]]
-        texts = texts if texts[0] else [word for word in _MISSING_WORDS if word not in categories]
+        texts = texts if texts[0] else [word for word in MISSING_WORDS if word not in categories]
         case_sensitive = feature.case_sensitive and bool(texts[0])
         membership = _membership_sql(identifier, texts, spellings, case_sensitive)
         comparisons.append(membership if operator == "=" else f"NOT {membership}")

@@ -4,7 +4,7 @@ Each format is a YAML file: one in this folder, or one that a user names by its 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Literal
@@ -25,9 +25,12 @@ A file whose name starts with an underscore is not among them. It holds what sev
 
 USUAL_TRAITS = (
     r"(?i).*(ttl(?!.*answer)|hop.?limit|init.*win|win.?(tcp|max|size)|tcp.?win|ecn).*"
-    r"|[sd](rc|st)?win|ether_.*_(high|low)"
+    r"|[sd](rc|st)?win|[sd]hops|tcpopt|ether_.*_(high|low)"
 )
-"""Matches the usual names of machine traits: times to live, TCP windows, ECN and MAC addresses."""
+"""Matches the usual names of machine traits.
+
+These are times to live, hop counts, TCP windows and options, ECN and MAC addresses.
+"""
 
 
 def _check_pattern(text: str) -> str:
@@ -53,6 +56,15 @@ class Release(Section):
     """Patterns for the machine traits of this release, if they differ from the format's."""
 
 
+class Damage(Section):
+    """A fault that a feature has in some files, and that its largest value gives away."""
+
+    largest: tuple[float, float]
+    """A file has the fault if the feature's largest value lies within these bounds."""
+    meaning: str
+    """What the feature holds in such a file."""
+
+
 class Format(Section):
     """A description of one kind of input file: its label, its addresses and times, its features.
 
@@ -68,6 +80,9 @@ class Format(Section):
         What the files are, if they are not tables. With `flows`, a capture is made into flows.
     sensor : {"suricata", "nfdump"}, optional
         The program that wrote the files. Its other events, footers and JSON arrays are understood.
+    export_command : str, optional
+        The command that prints the files with full times and with ports as numbers. An error
+        recommends it if incidents cannot label a file for lack of those.
     signatures : list of list of str
         `featpop init` recognises the format by a header that has all the names in one such list.
     headless : list of str
@@ -82,6 +97,10 @@ class Format(Section):
         For a feature that other formats have too, a name for what it measures, and its unit.
     releases : dict of str to Release
         The releases of the data set in which some columns have another meaning.
+    damaged : dict of str to Damage
+        For a feature that is damaged in some files, how to tell. It then matches no other feature.
+    zero_if_unset : list of str
+        Numeric columns in which a cell without a value stands for 0.
     only_features : bool, default=False
         Whether to leave out the columns that `features` does not list.
     drop : list of str
@@ -145,6 +164,7 @@ class Format(Section):
     extends: str | None = None
     container: Literal["xml", "capture", "flows"] | None = None
     sensor: Literal["suricata", "nfdump"] | None = None
+    export_command: str | None = None
     signatures: list[Names] = []
     headless: Names = []
     default_fields: Names = []
@@ -153,6 +173,8 @@ class Format(Section):
     features: dict[str, str] = {}
     quantities: dict[str, tuple[str, PositiveFloat]] = {}
     releases: dict[str, Release] = {}
+    damaged: dict[str, Damage] = {}
+    zero_if_unset: Names = []
     only_features: bool = False
     drop: Names = []
     leaks: dict[str, str] = {}
@@ -186,6 +208,7 @@ class Format(Section):
         columns = (
             *self.headless,
             *self.features,
+            *self.zero_if_unset,
             *self.drop,
             *self.leaks,
             *self.addresses,
@@ -256,13 +279,17 @@ class Format(Section):
                 return match.expand(replacement)
         return label
 
-    def meanings(self, header: Sequence[str]) -> dict[str, str]:
+    def meanings(
+        self, header: Sequence[str], largest: Mapping[str, float] | None = None
+    ) -> dict[str, str]:
         """Return what each feature means in a file with this header.
 
         Parameters
         ----------
         header : sequence of str
             The file's column names, which identify its release.
+        largest : mapping of str to float, optional
+            The largest value of each numeric feature in the file, which shows if it is `damaged`.
 
         Returns
         -------
@@ -273,6 +300,10 @@ class Format(Section):
         for release in self.releases.values():
             if matched(release.signatures, header):
                 meanings |= release.features
+        for name, damage in self.damaged.items():
+            lower_bound, upper_bound = damage.largest
+            if largest and name in largest and lower_bound <= largest[name] <= upper_bound:
+                meanings[name] = damage.meaning
         return meanings
 
     def is_trait(self, feature: str, header: Sequence[str]) -> bool:

@@ -1,8 +1,12 @@
-# Argus flows as `ra -c ,` prints them. The source is the manual page ra(1) of openargus/clients.
+# Argus flows as `ra` prints them. The source is the manual page ra(1) of openargus/clients.
+export_command: ra -u -n -c ,
 signatures:
   - [Proto, SrcAddr, DstAddr, TotPkts, TotBytes]
   - [Dur, Proto, TotPkts, TotBytes, SrcBytes]
 label: [Label]
+# Many published files have this heading cut to ten letters.
+aliases:
+  TotAppBytes: [TotAppByte]
 addresses: [SrcAddr, DstAddr]
 time: [StartTime, LastTime]
 port: Dport
@@ -37,7 +41,7 @@ features:
   TotBytes: Bytes in either direction
   SrcBytes: Bytes from the client
   DstBytes: Bytes from the server
-  TotAppByte: Payload bytes in either direction
+  TotAppBytes: Payload bytes in either direction
   SAppBytes: Payload bytes from the client
   DAppBytes: Payload bytes from the server
   Rate: Packets per second

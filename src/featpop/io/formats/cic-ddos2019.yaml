@@ -15,3 +15,16 @@ drop: [
 ]
 leaks:
   Inbound: it follows from the addresses, and nearly gives the label
+
+# The flags are in another order than in CIC-IDS2017. These meanings were inferred from 1,275 TCP
+# rows of the data set. No column is known to hold the flags that ask for ECN.
+traits: [min_seg_size_forward]
+features:
+  FIN_Flag_Count: A TCP flag of the first packet; which one is unknown in CIC-DDoS2019
+  SYN_Flag_Count: Probably 1 if the first packet has the TCP flag RST (not SYN)
+  RST_Flag_Count: 1 if the first packet has the TCP flag PSH (not RST)
+  PSH_Flag_Count: A TCP flag of the first packet; which one is unknown in CIC-DDoS2019
+  ACK_Flag_Count: 1 if the first packet has the TCP flag SYN (not ACK)
+  URG_Flag_Count: 1 if the first packet has the TCP flag ACK (not URG)
+  CWE_Flag_Count: Probably 1 if the first packet has the TCP flag FIN (not CWR)
+  ECE_Flag_Count: A TCP flag of the first packet; which one is unknown in CIC-DDoS2019

@@ -20,6 +20,12 @@ quantities:
   IN_BYTES: [client IP bytes, 1]
   OUT_BYTES: [server IP bytes, 1]
 
+# In the public sets of v2, a difference of microseconds has wrapped around at 2^32.
+damaged:
+  FLOW_DURATION_MILLISECONDS:
+    largest: [4100000, 4294967]
+    meaning: Damaged; either 0, or about 4,294,967 minus the length of the flow in milliseconds
+
 features:
   PROTOCOL: IP protocol number; 6 is TCP, 17 UDP, 1 ICMP
   L7_PROTO: The application protocol, as a number

@@ -31,10 +31,10 @@ size: ibyt
 only_features: true
 drop: [sp, dp]
 
+# A reply has a row of its own, whose source is the server. So no column measures what a column of
+# a format with two-way flows does.
 quantities:
-  td: [seconds, 1]
-  ipkt: [client packets, 1]
-  ibyt: [client IP bytes, 1]
+  td: [one-way seconds, 1]
 
 features:
   td: Length of the flow in seconds

@@ -9,12 +9,13 @@ port: dest_port
 source_port: src_port
 size: flow.bytes_toserver
 # The keys that `features` does not list either identify a flow, or are Suricata's own verdict, as
-# flow.alerted is.
+# flow.alerted is. flow.age subtracts times that were cut to whole seconds, so flow.duration, which
+# featpop computes, takes its place.
 only_features: true
-drop: [timestamp, flow_id, event_type, src_port, dest_port]
+drop: [timestamp, flow_id, event_type, src_port, dest_port, flow.age]
 
 quantities:
-  flow.age: [seconds, 1]
+  flow.duration: [seconds, 1]
   flow.pkts_toserver: [client packets, 1]
   flow.pkts_toclient: [server packets, 1]
 
@@ -25,7 +26,7 @@ features:
   flow.pkts_toclient: Packets from the server
   flow.bytes_toserver: Bytes from the client, with all headers
   flow.bytes_toclient: Bytes from the server, with all headers
-  flow.age: Length of the flow in whole seconds
+  flow.duration: Length of the flow in seconds, as flow.end minus flow.start
   flow.state: How far the flow got; new, established, closed or bypassed
   tcp.state: The state that the TCP connection reached
   tcp.syn: Whether a packet had the flag SYN

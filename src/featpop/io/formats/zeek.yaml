@@ -27,6 +27,8 @@ drop: [
   local_orig, local_resp,
 ]
 case_sensitive: [history]
+# Zeek sets these columns only if the connection lasted longer than 0 seconds.
+zero_if_unset: [duration, orig_bytes, resp_bytes]
 
 quantities:
   duration: [seconds, 1]

@@ -25,7 +25,7 @@ _START_BYTES = 12
 """How many bytes tell a file's header from a packet. No header, record or block is shorter."""
 
 # These are Wireshark's limits. A greater length is damage, and must not be allocated.
-_LARGEST_FRAME = 1 << 18
+LARGEST_FRAME = 1 << 18
 _LARGEST_BLOCK = 1 << 27
 
 _PCAPNG_MAGIC = bytes.fromhex("0a0d0d0a")
@@ -128,7 +128,7 @@ def _read_pcap(stream: BufferedReader, start: bytes) -> _PacketsOfOneFile:
     ticks_per_second = 1e9 if header.magic == pcap.TCPDUMP_MAGIC_NANO else 1e6
     while (start := stream.read(_START_BYTES)) and not _starts_file(start):
         record.unpack(_read_exactly(stream, record.__hdr_len__, start))
-        if record.caplen > _LARGEST_FRAME:
+        if record.caplen > LARGEST_FRAME:
             raise UnpackError(f"the next packet claims {record.caplen:,} bytes")
         time = record.tv_sec + record.tv_usec / ticks_per_second
         yield link_type, time, _read_exactly(stream, record.caplen), record.len

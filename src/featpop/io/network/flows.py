@@ -1,6 +1,6 @@
 """Make a capture into bidirectional flows with NFStream, and account for its other packets."""
 
-import struct
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,16 +8,14 @@ from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
 
 import psutil
 import pyarrow as pa
-from dpkt import pcap
+import pyarrow.compute as pc
 
 from featpop.errors import InputError
-from featpop.io.files import opened
 from featpop.io.formats import load_format
-from featpop.io.network.capture import read_packets
+from featpop.io.network.plain_pcap import copy_as_plain_pcap
 from featpop.io.source import BATCH_ROWS, Source, in_batches, source_from_columns
 
 _FORMAT = load_format("flows")
@@ -38,10 +36,15 @@ _NFSTREAM_OPTIONS = {
     "idle_timeout": IDLE_SECONDS,
     "active_timeout": LONGEST_SECONDS,
 }
-_HEADER_BYTES = 512
-"""This many bytes at the start of a packet are enough to hold all its headers."""
-_KINDS_BY_ETHER_TYPE = {0x0800: "IP", 0x86DD: "IP", 0x0806: "ARP", 0x88CC: "LLDP"}
-_VLAN_TAGS = (b"\x81\x00", b"\x88\xa8")
+_UDP_PORT = pc.if_else(pc.field("protocol") == 17, pc.field("dst_port"), -1)
+_TUNNELS = {
+    "VXLAN": _UDP_PORT.isin([4789, 8472]),  # The second port is Linux's default.
+    "Geneve": _UDP_PORT == 6081,
+    "GRE or ERSPAN": pc.field("protocol") == 47,
+}
+"""The tunnels that carry mirrored traffic, each with the condition that its flows meet."""
+_TUNNEL_WARNING_SHARE = 0.05
+"""A tunnel gets a warning if it has this share of the packets. A port scan's probes have less."""
 _UNUSED_IP = "IP, but a later fragment or damaged"
 
 
@@ -64,7 +67,8 @@ def flows(path: Path) -> tuple[pa.Table, Counter[str]]:
     """Make a capture into flows.
 
     Return a table with a row for each flow, in the order of their start. Also return the number of
-    packets that belong to no flow, by their kind, such as ARP.
+    packets that belong to no flow, by their kind, such as ARP. Warn on standard error if a tunnel
+    hides much of the traffic.
     """
     try:
         from nfstream import NFStreamer
@@ -76,8 +80,7 @@ def flows(path: Path) -> tuple[pa.Table, Counter[str]]:
 
     with TemporaryDirectory() as folder:
         plain_copy = Path(folder, "plain.pcap")
-        with plain_copy.open("wb") as file:
-            packet_counts = _copy_as_plain_pcap(path, file)
+        packet_counts = copy_as_plain_pcap(path, plain_copy)
         streamer = NFStreamer(str(plain_copy), **_NFSTREAM_OPTIONS) if packet_counts else ()
         with _restoring_cpu_affinity():
             try:
@@ -89,8 +92,8 @@ def flows(path: Path) -> tuple[pa.Table, Counter[str]]:
     tables = (pa.table(columns, COLUMNS) for columns in batches)
     table = pa.concat_tables(tables, promote_options="permissive")
     table = table.sort_by([(name, "ascending") for name in _SORT_COLUMNS])
-    packets_in_flows = sum(table["bidirectional_packets"].to_pylist())
-    return table, _count_unused_packets(packet_counts, packets_in_flows)
+    _warn_of_tunnels(path, table)
+    return table, _count_unused_packets(packet_counts, _count_packets(table))
 
 
 @contextmanager
@@ -105,38 +108,24 @@ def _restoring_cpu_affinity() -> Iterator[None]:
             process.cpu_affinity(cores)
 
 
-def _copy_as_plain_pcap(path: Path, copy: BinaryIO) -> Counter[str]:
-    """Write the headers of a capture's packets as one pcap file. Return their number by kind.
-
-    NFStream needs this copy, as it reads no compressed or joined file and stops silently at damage.
-    """
-    packet_counts = Counter[str]()
-    first_link_type = None
-    with opened(path) as stream:
-        for link_type, time, frame, wire_length in read_packets(stream, path):
-            if first_link_type is None:
-                first_link_type = link_type
-                copy.write(bytes(pcap.LEFileHdr(snaplen=_HEADER_BYTES, linktype=link_type)))
-            if link_type != first_link_type or time is None:
-                raise InputError(
-                    f"{path} has packets without a time, or of several link types. Split it by"
-                    " interface, as with `tshark -r IN -Y frame.interface_id==0 -w OUT`."
-                )
-            seconds, microseconds = divmod(round(time * 1e6), 10**6)
-            headers = frame[:_HEADER_BYTES]
-            full_length = max(wire_length, len(frame))
-            record = struct.pack("<4I", seconds, microseconds, len(headers), full_length)
-            copy.write(record + headers)
-            packet_counts[_kind_of_frame(frame) if link_type == pcap.DLT_EN10MB else "IP"] += 1
-    return packet_counts
+def _count_packets(table: pa.Table) -> int:
+    """Return the number of packets in a table of flows."""
+    return int(pc.sum(table["bidirectional_packets"], min_count=0).as_py())
 
 
-def _kind_of_frame(frame: bytes) -> str:
-    """Return what an Ethernet frame carries after any VLAN tags: IP, ARP, LLDP or `other`."""
-    offset = 12
-    while frame[offset : offset + 2] in _VLAN_TAGS:
-        offset += 4
-    return _KINDS_BY_ETHER_TYPE.get(int.from_bytes(frame[offset : offset + 2]), "other")
+def _warn_of_tunnels(path: Path, table: pa.Table) -> None:
+    """Warn of each kind of tunnel that holds many packets, since NFStream does not look inside."""
+    for tunnel, condition in _TUNNELS.items():
+        share = _count_packets(table.filter(condition)) / _count_packets(table)
+        if share >= _TUNNEL_WARNING_SHARE:
+            print(
+                f"warning: {path}: {share:.0%} of the IP packets are in a {tunnel} tunnel, as those"
+                " of a mirror port often are. The flows describe only the tunnel, and not the"
+                " traffic inside it. Capture on the tunnel's own interface, or cut off the outer"
+                " headers. For VXLAN or ERSPAN II over IPv4 without a VLAN tag, that is"
+                " `editcap -L -C 50 IN OUT`.",
+                file=sys.stderr,
+            )
 
 
 def _count_unused_packets(packet_counts: Counter[str], packets_in_flows: int) -> Counter[str]:

@@ -1,4 +1,4 @@
-"""Adjust the output of Suricata and nfdump, so that the readers of tables can read it."""
+"""Adjust the output of Suricata, nfdump and Argus for the readers of tables, or refuse it."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from featpop.errors import InputError
 from featpop.io.cells import texts
 from featpop.io.formats import Format
 from featpop.io.source import Blocks, Cells, Source
@@ -28,6 +29,14 @@ PROTOCOLS = {
 }
 """The name for each protocol number. nfdump prints either, depending on its release and output."""
 
+OTHER_EVENTS = "no flow record"
+"""The reason under which those of Suricata's events that are not flows are counted as skipped."""
+
+_DURATIONS = {"nfdump": ("td", 3), "suricata": ("flow.duration", 6)}
+"""For each sensor, the column that holds end minus start, and the decimal places of its times."""
+_TIME_OF_DAY = r"^\d\d?:\d\d:\d\d([.,]\d+)?$"
+_SERVICE_NAME = r"^([A-Za-z]|[1-9]\d*[A-Za-z])"
+"""Matches a name such as `ssh` or `3com-tsmux`, but not a number such as `0x0303`."""
 _JSON_STARTS = {
     "suricata": r'\s*\{.*("flow_id".*"event_type"|"event_type".*"(flow_id|stats|engine)")',
     "nfdump": r'\s*\[?\s*\{[^{}]*"type"\s*:\s*"(FLOW|EVENT)"[^{}]*"export_sysid"',
@@ -102,14 +111,74 @@ def _protocol_name(cell: str) -> str:
     return PROTOCOLS.get(cell.strip(), cell.strip())
 
 
-def with_duration(columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
-    """Add the duration `td` to nfdump's columns if they have only the start `ts` and the end `te`.
+def with_duration(columns: dict[str, pa.Array], file_format: Format) -> dict[str, pa.Array]:
+    """Add the duration to a sensor's columns if they have only the start and the end.
 
-    That is the case in its JSON. The columns must already have the format's names.
+    That is the case in the JSON of Suricata and nfdump. The columns must have the format's names.
     """
-    if "td" in columns or not {"ts", "te"} <= columns.keys():
+    if not _lacks_duration(columns, file_format):
         return columns
     from featpop.io.times import seconds
 
-    duration = np.round(seconds(columns["te"]) - seconds(columns["ts"]), 3)
-    return columns | {"td": pc.if_else(np.isnan(duration), None, duration)}
+    name, decimal_places = _DURATIONS[str(file_format.sensor)]
+    start, end = (seconds(columns[time_name]) for time_name in file_format.time)
+    duration = np.round(end - start, decimal_places)
+    return columns | {name: pc.if_else(np.isnan(duration), None, duration)}
+
+
+def with_duration_column(source: Source, file_format: Format) -> Source:
+    """Return a sensor's table with a last column from `with_duration`, if it lacks the duration.
+
+    This serves the flows that were converted from JSON to another kind of table.
+    """
+    names = [file_format.rename(heading) for heading in source.header]
+    if not _lacks_duration(names, file_format):
+        return source
+    duration_name, _ = _DURATIONS[str(file_format.sensor)]
+    duration_position = len(names)
+    time_positions = {names.index(name) for name in file_format.time}
+
+    def read(wanted: Collection[int], likely_numeric: Collection[int]) -> Iterator[Cells]:
+        positions = {*wanted, *time_positions} - {duration_position}
+        for cells in source.read(positions, positions.intersection(likely_numeric)):
+            times = {names[position]: cells.columns[position] for position in time_positions}
+            duration = with_duration(times, file_format)[duration_name]
+            columns = cells.columns | {duration_position: duration}
+            yield replace(cells, columns={position: columns[position] for position in wanted})
+
+    return replace(source, header=[*source.header, duration_name], read=read)
+
+
+def _lacks_duration(names: Collection[str], file_format: Format) -> bool:
+    """Return whether these columns of a sensor include the start and the end, but no duration."""
+    if not file_format.sensor or len(file_format.time) != 2:
+        return False
+    duration_name, _ = _DURATIONS[file_format.sensor]
+    return duration_name not in names and all(name in names for name in file_format.time)
+
+
+def refusing_display_values(
+    source: Source, export_command: str, start_position: int, port_positions: Collection[int]
+) -> Source:
+    """Return a source that refuses a start without a date, and a service's name as a port.
+
+    Argus prints both by default, and neither can be compared with an incident.
+    """
+    checks = dict.fromkeys(port_positions, (_SERVICE_NAME, "a name, not a number"))
+    checks[start_position] = (_TIME_OF_DAY, "a time without a date")
+
+    def read(wanted: Collection[int], likely_numeric: Collection[int]) -> Iterator[Cells]:
+        for cells in source.read(wanted, likely_numeric):
+            for position in sorted(checks.keys() & set(wanted)):
+                pattern, problem = checks[position]
+                column = texts(cells.columns[position])
+                row = pc.index(pc.match_substring_regex(column, pattern), True).as_py()
+                if row >= 0:
+                    raise InputError(
+                        f"{cells.place(row)}: {source.header[position]} is {column[row].as_py()!r},"
+                        f" which is {problem}, so it cannot be compared with the incidents. Print"
+                        f" the flows with `{export_command}`."
+                    )
+            yield cells
+
+    return replace(source, read=read)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,12 +14,11 @@ import pyarrow.json
 from featpop.errors import InputError, quoted_list
 from featpop.io.formats import Format
 from featpop.io.network import sensors
+from featpop.io.network.sensors import OTHER_EVENTS
 from featpop.io.source import Blocks, Cells, Source, source_from_columns
 from featpop.io.tabular.records import as_numbers_or_text
 from featpop.io.tabular.text import TextInput
 
-OTHER_EVENTS = "no flow record"
-"""The reason under which those of Suricata's events that are not flows are counted as skipped."""
 ROWS_BEFORE_WARNING = 100
 """A pipe may never end, so a warning names the keys that it still lacks after this many rows."""
 
@@ -82,7 +82,10 @@ class _JsonReader:
             names = [self.file_format.rename(name) for name in names]
         unseen_names = {self.file_format.rename(name) for name in self.pipe_columns or ()}
         row_count = 0
-        for table in self._tables():
+        tables = self._tables()
+        if self.file_format.sensor == "suricata" and self.pipe_columns is None:
+            tables = _reading_one_ahead(tables)
+        for table in tables:
             columns = _columns_by_key(table)
             if uses_format_names:
                 columns = _with_format_names(columns, self.file_format)
@@ -126,6 +129,14 @@ class _JsonReader:
                 yield table
 
 
+def _reading_one_ahead(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Yield each table only once the next one has been read, or the file has ended.
+
+    The events that follow the last flow have then been counted when the last batch is handed on.
+    """
+    return (table for table, _ in pairwise(chain(tables, [None])))
+
+
 def _parse_block(block: bytes) -> pa.Table:
     """Parse JSON lines into a flat table, in which times stay text."""
     if not block.strip():
@@ -167,7 +178,7 @@ def _columns_by_key(table: pa.Table) -> dict[str, pa.Array]:
 
 
 def _with_format_names(columns: dict[str, pa.Array], file_format: Format) -> dict[str, pa.Array]:
-    """Return the columns under the format's names, and with a duration for nfdump's flows.
+    """Return the columns under the format's names, and with a duration for a sensor's flows.
 
     Keys that share one name, as those of IPv4 and IPv6 addresses do, are merged into one column.
     """
@@ -177,4 +188,4 @@ def _with_format_names(columns: dict[str, pa.Array], file_format: Format) -> dic
         if name in renamed:
             cells = pc.coalesce(as_numbers_or_text(renamed[name]), as_numbers_or_text(cells))
         renamed[name] = cells
-    return sensors.with_duration(renamed) if file_format.sensor == "nfdump" else renamed
+    return sensors.with_duration(renamed, file_format)

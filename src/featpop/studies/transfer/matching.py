@@ -83,15 +83,26 @@ def _matching_column(
     """Return the column of `store` that matches a feature of the first network, if any does.
 
     A column with the same name and meaning comes first, then one that measures the same quantity.
+    A damaged column matches nothing.
     """
+    if _is_damaged(name, first_store, first_format):
+        return None
     namesake = find_column(name, store.features)
     if namesake and store.meaning(namesake) == first_store.meaning(name):
         return NetworkColumn(namesake, factor=1)
     first_quantity, first_unit = first_format.quantities.get(name, (None, 1))
     for column, (quantity, unit) in file_format.quantities.items():
         if quantity == first_quantity and column in store.features:
+            if _is_damaged(column, store, file_format):
+                continue
             return NetworkColumn(column, factor=unit / first_unit)
     return None
+
+
+def _is_damaged(name: str, store: Store, file_format: Format) -> bool:
+    """Return whether ingest described a feature as damaged in any file of a store."""
+    damage = file_format.damaged.get(name)
+    return damage is not None and damage.meaning in store.meaning(name)
 
 
 def _merge_features(first_feature: Feature, features: Sequence[Feature]) -> Feature | None:
