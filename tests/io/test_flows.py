@@ -6,6 +6,10 @@ import dpkt
 import pytest
 from helpers import ROOT, need, run
 
+from featpop.data.ingest.layout import ReadSettings
+from featpop.data.ingest.stage import ingest
+from featpop.data.store.assemble import assemble
+from featpop.data.store.store import Store
 from featpop.io.network.flows import COLUMNS, flows
 
 CASES = ROOT / "tests/cases"
@@ -86,6 +90,17 @@ def test_a_mirror_gets_a_warning_with_a_fix_that_works(tmp_path, capsys, tunnel)
     run(warning.split("`")[1].split(), tmp_path)
     plain_table, _ = flows(write_capture(tmp_path / "plain.pcap", frames))
     assert flows(tmp_path / "OUT")[0].equals(plain_table)
+
+
+def test_the_warning_about_a_mirror_is_kept_for_the_report(tmp_path):
+    capture = write_capture(tmp_path / "a.pcap", [TUNNELS["VXLAN"](ipv4(17, udp(53)))])
+    incidents, ingested = tmp_path / "incidents.csv", tmp_path / "a.parquet"
+    incidents.write_text(f"start,end,label\n{NOW},{NOW + 1},scan\n")
+    read_settings = ReadSettings(format="flows", label="incident")
+    ingest(capture, ingested, read_settings, incidents=incidents)
+    assemble([ingested], [], tmp_path / "store", read_settings, keep_constant=True)
+    [warning] = Store(tmp_path / "store").losses
+    assert "100% of the IP packets are in a VXLAN tunnel" in warning
 
 
 def test_a_scan_of_a_tunnels_port_gets_no_warning(tmp_path, capsys):

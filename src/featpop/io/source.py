@@ -118,6 +118,8 @@ class Source:
         The header as the file has it, before the names were trimmed and made distinct.
     piece : Piece
         The piece of the file that `read` covers.
+    warnings : callable
+        Returns sentences for the report on what the rows do not show of the file.
 
     Examples
     --------
@@ -135,6 +137,7 @@ class Source:
     dialect: Callable[[], Dialect] = Dialect
     written: Sequence[str] = ()
     piece: Piece = WHOLE
+    warnings: Callable[[], list[str]] = list
 
     def batches(self) -> Iterator[Cells]:
         """Yield all columns in batches. Text stays text, even where it spells a number."""

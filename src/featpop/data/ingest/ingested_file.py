@@ -62,6 +62,8 @@ class IngestedFile:
     """The result of `labelling.match_report`. It is empty unless incidents labelled the file."""
     piece: int = 0
     """The number of the piece, counted from 0."""
+    reader_warnings: list[str] = field(default_factory=list)
+    """Sentences on what the rows do not show of the raw file, such as the inside of a tunnel."""
 
     def save(self, writer: pq.ParquetWriter) -> None:
         """Add this description to the footer of a Parquet file that is being written."""

@@ -199,6 +199,7 @@ def _describe_file(census: Census, piece: Piece, incident_report: dict[str, Any]
         header=list(source.written),
         incidents=incident_report,
         piece=piece.number,
+        reader_warnings=source.warnings(),
     )
 
 

@@ -126,10 +126,11 @@ class Store:
 
     @property
     def losses(self) -> list[str]:
-        """Warnings about files and labels that lost many rows, and incidents that match no row."""
+        """Warnings about traffic and rows that were lost, and incidents that match no row."""
         incident_warnings = check_incidents([raw_file.incidents for raw_file in self.files])
         files_by_name = {raw_file.file: raw_file for raw_file in self.files}
-        return [*loss_warnings(files_by_name), *incident_warnings]
+        reader_warnings = [text for raw_file in self.files for text in raw_file.reader_warnings]
+        return [*reader_warnings, *loss_warnings(files_by_name), *incident_warnings]
 
     def meaning(self, feature: str) -> str:
         """Return the format's description of a feature, or "" if it has none.

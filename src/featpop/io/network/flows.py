@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
@@ -60,7 +61,8 @@ def flow_source(path: Path) -> Source:
         batches = flow_table().select(positions).to_batches(BATCH_ROWS)
         return (batch.columns for batch in batches)
 
-    return source_from_columns(path, COLUMNS, read_columns)
+    source = source_from_columns(path, COLUMNS, read_columns)
+    return replace(source, warnings=lambda: _tunnel_warnings(path, flow_table()))
 
 
 def flows(path: Path) -> tuple[pa.Table, Counter[str]]:
@@ -92,7 +94,8 @@ def flows(path: Path) -> tuple[pa.Table, Counter[str]]:
     tables = (pa.table(columns, COLUMNS) for columns in batches)
     table = pa.concat_tables(tables, promote_options="permissive")
     table = table.sort_by([(name, "ascending") for name in _SORT_COLUMNS])
-    _warn_of_tunnels(path, table)
+    for warning in _tunnel_warnings(path, table):
+        print(f"warning: {warning}", file=sys.stderr)
     return table, _count_unused_packets(packet_counts, _count_packets(table))
 
 
@@ -113,19 +116,20 @@ def _count_packets(table: pa.Table) -> int:
     return int(pc.sum(table["bidirectional_packets"], min_count=0).as_py())
 
 
-def _warn_of_tunnels(path: Path, table: pa.Table) -> None:
-    """Warn of each kind of tunnel that holds many packets, since NFStream does not look inside."""
+def _tunnel_warnings(path: Path, table: pa.Table) -> list[str]:
+    """Describe each kind of tunnel that holds many packets, since NFStream does not look inside."""
+    warnings = []
     for tunnel, condition in _TUNNELS.items():
         share = _count_packets(table.filter(condition)) / _count_packets(table)
         if share >= _TUNNEL_WARNING_SHARE:
-            print(
-                f"warning: {path}: {share:.0%} of the IP packets are in a {tunnel} tunnel, as those"
+            warnings.append(
+                f"{path}: {share:.0%} of the IP packets are in a {tunnel} tunnel, as those"
                 " of a mirror port often are. The flows describe only the tunnel, and not the"
                 " traffic inside it. Capture on the tunnel's own interface, or cut off the outer"
                 " headers. For VXLAN or ERSPAN II over IPv4 without a VLAN tag, that is"
-                " `editcap -L -C 50 IN OUT`.",
-                file=sys.stderr,
+                " `editcap -L -C 50 IN OUT`."
             )
+    return warnings
 
 
 def _count_unused_packets(packet_counts: Counter[str], packets_in_flows: int) -> Counter[str]:
