@@ -175,7 +175,7 @@ def read(
         print(f"warning: {warning}", file=sys.stderr)
     X, labels = _read_through_store(paths, guess.read_settings)
     normal_labels = list(guess.read_settings.normal)
-    dataset_by_label = {}
+    dataset_by_label: dict[str, str] = {}
     for name, attack in guess.datasets.items():
         dataset_by_label |= {label_key(label): name for label in attack.labels}
         if attack.objection == COUNTS_AS_NORMAL:

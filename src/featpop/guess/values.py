@@ -39,7 +39,7 @@ _EPOCH_RANGES = [(8e8 * unit, 2.5e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
 _SERIAL_RANGE = (36_500, 51_000)
 """The years 2000 to 2039, as the days since 1900 that a spreadsheet counts."""
 _COMPACT_DATE = r"(199|20[0-4])\d(0[1-9]|1[0-2])([0-2]\d|3[01])(\d\d){0,3}"
-_PARTS_OF_TIME = {"second": 60, "minute": 60, "hour": 24, "weekday": 7, "day": 31, "month": 12}
+_PARTS_OF_TIME = {"second": 60, "minute": 60, "hour": 24, "day_of_week": 7, "day": 31, "month": 12}
 """The attributes of a timestamp that users add as columns, each with its period."""
 _FLAG_CELLS = {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n", ""}
 _PROTOCOLS = {"tcp", "udp", "icmp"}
@@ -142,7 +142,7 @@ def _as_function_of_time(column: pd.Series, rows: RowFacts) -> ColumnRole | None
             and values.max() <= period
             and _is_constant((values - getattr(dates, part)).mod(period))
         ):
-            return ColumnRole(Role.TIME, f"it is the {part} of the rows' times")
+            return ColumnRole(Role.TIME, f"it is the {part.replace('_', ' ')} of the rows' times")
     return None
 
 

@@ -18,6 +18,8 @@ WORKDAY_START_HOUR = 8
 """On a 12-hour clock without AM or PM, an hour before this one is taken for the afternoon."""
 
 SECONDS_PER_DAY = 86400
+_COMPACT_TIME = r"^(199\d|20[0-4]\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d)([0-5]\d)([0-5]\d)(?:\.0)?$"
+"""Matches a time such as 20240309160036, which must not be taken for a count of milliseconds."""
 
 _EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")  # In nanoseconds, the year 1 would overflow.
 _LOOKS_LIKE_DATE = r"\d[-/.]\w+[-/.]\d|[a-zA-Z]{3}"
@@ -86,6 +88,7 @@ def literal_seconds(
     encoded = texts(cells).fill_null("").dictionary_encode()
     distinct_cells = encoded.dictionary.to_pandas()
     distinct_times = np.full(len(distinct_cells), np.nan)
+    distinct_cells = distinct_cells.str.replace(_COMPACT_TIME, r"\1-\2-\3T\4:\5:\6", regex=True)
     is_date = distinct_cells.str.contains(_LOOKS_LIKE_DATE)
     if not is_date.all():
         stamps, _ = numbers(encoded.dictionary.filter(~is_date.to_numpy()), decimal or ".")
