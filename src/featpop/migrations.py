@@ -1,6 +1,9 @@
 """Bring the tidy results of an earlier release up to the current columns, as they are read."""
 
+import numpy as np
 import pandas as pd
+
+from featpop.tidy import COPY_COLUMNS
 
 _TABLES_WITH_SPLITS = {
     "popularity/evaluation",
@@ -11,10 +14,21 @@ _TABLES_WITH_SPLITS = {
     "sampling/tukey",
 }
 """The tables that lack the column `split` before release 0.3.0, when all tests used random rows."""
+_TABLES_WITH_COPIES = {
+    "popularity/evaluation",
+    "popularity/detector",
+    "popularity/rule",
+    "popularity/held_out",
+    "popularity/held_out_repeats",
+    "sampling/evaluation",
+}
+"""The tables that have `COPY_COLUMNS`. Where a release did not count the copies, they are null."""
 
 
 def migrated(name: str, table: pd.DataFrame) -> pd.DataFrame:
     """Return a stored table, adding any column that earlier releases did not write in it."""
     if name in _TABLES_WITH_SPLITS and "split" not in table:
-        return table.assign(split="rows")
+        table = table.assign(split="rows")
+    if name in _TABLES_WITH_COPIES and "n_copies" not in table:
+        table = table.assign(**dict.fromkeys(COPY_COLUMNS, np.nan))
     return table

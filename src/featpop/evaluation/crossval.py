@@ -16,6 +16,7 @@ from featpop.data.store.datasets import Dataset
 from featpop.progress import progress
 
 if TYPE_CHECKING:  # Importing `scoring` loads Numba, so it waits until a function needs it.
+    from featpop.evaluation.copies import CopyFinder
     from featpop.evaluation.scoring import Counts, StorePass
 
 T = TypeVar("T")
@@ -136,6 +137,7 @@ def cross_validate(
     training: Training,
     measure: Callable[[Trial], Tags | pd.DataFrame] = Trial.ranking_metrics,
     peers: Mapping[str, np.ndarray] | None = None,
+    find_copies: bool = False,
 ) -> pd.DataFrame:
     """Train every candidate on every split of every dataset, and test it on that split's test rows.
 
@@ -162,6 +164,10 @@ def cross_validate(
         For each `Dataset`, the peer class of each stratum of the store: a number from 0 to 3 that
         stands for something like "on the attack's port". `measure` can then compute metrics on the
         rows of some classes alone, with `Tally.curve`.
+    find_copies : bool, default=False
+        Whether a trial on a `Dataset` counts the test rows that equal one of the model's training
+        rows in classes of their own. `featpop.evaluation.copies.copy_metrics` then gives their
+        number, and the metrics without them.
 
     Returns
     -------
@@ -197,7 +203,9 @@ def cross_validate(
 
     for split in progress("splits", list(splits)):
         split_candidates = candidates(split) if callable(candidates) else candidates
-        unmeasured.extend(_trials(split, datasets, split_candidates, training, store_pass, peers))
+        unmeasured.extend(
+            _trials(split, datasets, split_candidates, training, store_pass, peers, find_copies)
+        )
         # Trials on the store wait for as long as memory allows, so that one pass serves many.
         if not store_pass or store_pass.is_full:
             measure_pending_trials()
@@ -224,12 +232,14 @@ def _trials(
     training: Training,
     store_pass: "StorePass | None",
     peers: Mapping[str, np.ndarray] | None,
+    find_copies: bool,
 ) -> Iterator[Trial]:
     """Train the models of one split, and yield a trial for each dataset and candidate.
 
     The counts of a trial on a `Dataset` are complete only after `store_pass` has run.
     """
     previous_train = None
+    copy_finder = None
     trained: dict[_ModelKey, Trial] = {}  # These trials have a model, but no test rows yet.
     for name, dataset in datasets.items():
         if not split.is_for(name):
@@ -237,6 +247,7 @@ def _trials(
         train, seed = training(name, split)
         if train is not previous_train:
             trained = {}
+            copy_finder = _copy_finder_for(train) if find_copies else None
         previous_train = train
         test = dataset[split.tests(dataset.rows)] if isinstance(dataset, Sample) else None
         trials: dict[_ModelKey, Trial] = {}
@@ -253,9 +264,18 @@ def _trials(
                     assert isinstance(dataset, Dataset)
                     peer_classes = peers[name] if peers else None
                     model = trained[key].model
-                    counts = store_pass.add(dataset, split, model, features, peer_classes)
+                    counts = store_pass.add(
+                        dataset, split, model, features, peer_classes, copy_finder
+                    )
                     trials[key] = replace(trained[key], model=None, counts=counts)
             yield replace(trials[key], tags={"dataset": name, **split.tags, **candidate.tags})
+
+
+def _copy_finder_for(train: Sample) -> "CopyFinder":
+    """Return what recognises the copies of these training rows."""
+    from featpop.evaluation.copies import CopyFinder
+
+    return CopyFinder(train.hashes)
 
 
 def _train(fit: Fit, train: Sample, split: Split, seed: int) -> Trial:

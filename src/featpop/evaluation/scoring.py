@@ -4,8 +4,9 @@ A store may hold millions of normal rows, so `StorePass` reads them once for man
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,14 +17,20 @@ from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset
 from featpop.data.store.store import Store
-from featpop.evaluation.tally import NOT_COUNTED, Curve, PeerClasses, Tally, curve_of
+from featpop.evaluation.copies import CopyFinder
+from featpop.evaluation.tally import (
+    N_PEER_CLASSES,
+    NOT_COUNTED,
+    Curve,
+    PeerClasses,
+    Tally,
+    curve_of,
+)
 from featpop.learners.model import DEFAULT_THRESHOLD, Model
 from featpop.progress import progress
 from featpop.trees import kernel
 from featpop.trees.forest import DistinctScorer, Forest
 
-N_PEER_CLASSES = 4
-"""A row may be on the attack's port, in the attack's file, both, or neither."""
 TALLY_BYTES = 200 << 20
 """The memory that waiting tallies may take before the store is read. They grow with attack rows."""
 GATHERED_BYTES = 64 << 20
@@ -94,6 +101,8 @@ class _WaitingTally(NamedTuple):
 
     The int8 array is held as bytes, so that it can be a key under which tallies share their work.
     """
+    copy_finder: CopyFinder | None
+    """What recognises the copies of the model's training rows, if they are counted apart."""
 
 
 class _AttackRows(NamedTuple):
@@ -118,6 +127,7 @@ class StorePass:
         self._last_attack_rows: _AttackRows | None = None
         self._waiting: dict[Split, dict[ColumnScorer, list[_WaitingTally]]] = {}
         self._waiting_bytes = 0
+        self._copy_finders: set[CopyFinder] = set()  # These are counted in `_waiting_bytes`.
         # This holds the current split's scorers. Keeping each model stops its id from being reused.
         self._scorer_by_model_id: dict[int, tuple[Any, ColumnScorer]] = {}
 
@@ -133,11 +143,13 @@ class StorePass:
         model: Any,
         features: Collection[str],
         peer_classes: PeerClasses | None,
+        copy_finder: CopyFinder | None = None,
     ) -> Counts:
         """Score a model on a split's attack test rows, and queue it for the normal test rows.
 
         `features` names the model's features. `peer_classes` gives the class of each stratum, and
-        None puts all strata in class 0. The counts that are returned are complete only after `run`.
+        None puts all strata in class 0. With a `copy_finder`, the class of a row that it recognises
+        also has `COPY_FLAG`. The counts that are returned are complete only after `run`.
         """
         store = self._store
         if peer_classes is None:
@@ -147,14 +159,22 @@ class StorePass:
             self._scorer_by_model_id = {}
         attack = self._attack_rows(dataset, split)
         scorer = self._scorer(model, features)
+        attack_classes = peer_classes[store.stratum[attack.rows]]
+        if copy_finder:
+            attack_classes |= copy_finder.flags(store.hashes[attack.rows])
+            if copy_finder not in self._copy_finders:
+                self._copy_finders.add(copy_finder)
+                self._waiting_bytes += copy_finder.nbytes
         tally = Tally(
             attack_scores=scorer(attack.values),
-            attack_classes=peer_classes[store.stratum[attack.rows]],
-            n_classes=N_PEER_CLASSES,
+            attack_classes=attack_classes,
+            n_classes=2 * N_PEER_CLASSES if copy_finder else N_PEER_CLASSES,
             threshold=_threshold_of(model),
         )
         normal_classes = np.where(dataset.normal, peer_classes, np.int8(NOT_COUNTED))
-        self._waiting[split][scorer].append(_WaitingTally(tally, normal_classes.tobytes()))
+        self._waiting[split][scorer].append(
+            _WaitingTally(tally, normal_classes.tobytes(), copy_finder)
+        )
         self._waiting_bytes += tally.nbytes
         return Counts(tally, fitted=getattr(model, "has_learned", True))
 
@@ -186,7 +206,7 @@ class StorePass:
             needed_columns = [scorer.needed_columns for scorer in tallies_by_scorer]
             columns_by_split.append(np.unique(np.concatenate(needed_columns)))
             for tallies in tallies_by_scorer.values():
-                stratum_classes |= {key: np.frombuffer(key, np.int8) for _, key in tallies}
+                stratum_classes |= {key: np.frombuffer(key, np.int8) for _, key, _ in tallies}
         needed_strata = np.any([classes >= 0 for classes in stratum_classes.values()], axis=0)
 
         # A split tests one subset and trains on the others, so it gathers about this share of rows.
@@ -197,6 +217,7 @@ class StorePass:
                 self._count_span(span, needed_strata, stratum_classes, columns_by_split)
                 bar.update(span.stop - span.start)
         self._waiting = {}
+        self._copy_finders = set()
         self._waiting_bytes = 0
 
     def _count_span(
@@ -219,14 +240,39 @@ class StorePass:
         for tallies_by_scorer, rows, values in zip(
             self._waiting.values(), rows_by_split, values_by_split, strict=True
         ):
-            row_strata = strata.take(rows)
-            row_classes = {
-                key: classes.take(row_strata) for key, classes in stratum_classes.items()
-            }
+            row_classes = _row_classes(
+                chain.from_iterable(tallies_by_scorer.values()),
+                stratum_classes,
+                strata.take(rows),
+                self._store.hashes[span],
+                rows,
+            )
             for scorer, tallies in tallies_by_scorer.items():
                 scores, score_indices = scorer.score_distinct(values)
-                for tally, classes_key in tallies:
-                    tally.add(scores, row_classes[classes_key], score_indices)
+                for tally, classes_key, copy_finder in tallies:
+                    tally.add(scores, row_classes[classes_key, copy_finder], score_indices)
+
+
+def _row_classes(
+    tallies: Iterable[_WaitingTally],
+    stratum_classes: Mapping[bytes, PeerClasses],
+    row_strata: RowIndices,
+    span_hashes: NDArray[np.uint64],
+    rows: RowIndices,
+) -> dict[tuple[bytes, CopyFinder | None], PeerClasses]:
+    """Return the classes of a slice's test rows, for each `classes_key` and finder of the tallies.
+
+    `span_hashes` covers the whole slice, and `rows` gives the positions of the test rows in it.
+    """
+    keys = {(waiting.classes_key, waiting.copy_finder) for waiting in tallies}
+    finders = {finder for _, finder in keys if finder}
+    copy_flags = {finder: finder.flags(span_hashes.take(rows)) for finder in finders}
+    row_classes = {}
+    for classes_key, finder in keys:
+        classes = stratum_classes[classes_key].take(row_strata)
+        # `NOT_COUNTED` has all bits set, so the flag does not change it.
+        row_classes[classes_key, finder] = classes | copy_flags[finder] if finder else classes
+    return row_classes
 
 
 def _threshold_of(model: Any) -> float:

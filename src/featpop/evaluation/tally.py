@@ -26,6 +26,8 @@ PeerClasses = NDArray[np.int8]
 
 A tally counts each class separately, so that metrics can be computed on some classes alone.
 """
+N_PEER_CLASSES = 4
+"""A row may be on the attack's port, in the attack's file, both, or neither."""
 NOT_COUNTED = -1
 """The peer class of a row that a tally is to skip."""
 

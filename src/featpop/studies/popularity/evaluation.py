@@ -12,6 +12,7 @@ from featpop.data.splitting.samples import Sample, draw_at_most, undersample
 from featpop.data.splitting.splits import Split, Splits
 from featpop.data.store.datasets import Datasets
 from featpop.detection.detector import FALSE_ALARMS, Threshold
+from featpop.evaluation.copies import copy_metrics, including_copies
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import CURVES
@@ -22,6 +23,7 @@ from featpop.selection import METHODS, ListName
 from featpop.selection.pools import Scope
 from featpop.studies.popularity.audit.peers import PEER_FLAGS, peer_flags
 from featpop.studies.popularity.lists import NAME_COLUMNS, VOTE_DTYPES, lists_by_name
+from featpop.tidy import COPY_COLUMNS
 
 MIN_FEATURES = 2
 """The paper evaluates no shorter list. Baselines and given lists are exempt from this limit."""
@@ -105,12 +107,14 @@ def evaluate(
 
     job_splits = [split for split in splits.where(fold=fold) if split.tags["repeat"] in repeats]
     peers = {name: peer_flags(dataset) for name, dataset in trainer.datasets.items()}
-    scores = cross_validate(trainer.datasets, job_splits, candidates, trainer.draw, _measure, peers)
+    scores = cross_validate(
+        trainer.datasets, job_splits, candidates, trainer.draw, _measure, peers, find_copies=True
+    )
     if scores.empty:
         return scores
     scores = scores.assign(classifier=str(classifier)).astype(VOTE_DTYPES)
     first_columns = ["protocol", *NAME_COLUMNS, "dataset", "classifier"]
-    last_columns = ["split", *THRESHOLD_METRICS, *CURVES]
+    last_columns = ["split", *THRESHOLD_METRICS, *COPY_COLUMNS, *CURVES]
     middle_columns = scores.columns.drop([*first_columns, *last_columns])
     return scores[[*first_columns, *middle_columns, *last_columns]]
 
@@ -194,8 +198,12 @@ def _measure(trial: Trial) -> dict[str, Any]:
         "n_train": trial.n_train,
         "n_test": curve.attacks + curve.normals,
         **curve.metrics(),
-        **{f"auc_{peers}": tally.curve(flags).auc() for peers, flags in PEER_FLAGS.items()},
+        **{
+            f"auc_{peers}": tally.curve(including_copies(flags)).auc()
+            for peers, flags in PEER_FLAGS.items()
+        },
         **{metric: at_threshold[metric] for metric in THRESHOLD_METRICS},
+        **copy_metrics(tally),
         "roc": curve.recall(CURVES["roc"]),
         "precision_recall": curve.precision(CURVES["precision_recall"]),
     }

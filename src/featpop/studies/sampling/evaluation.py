@@ -10,10 +10,12 @@ from featpop.components import Component
 from featpop.data.splitting.samples import Sample, undersample
 from featpop.data.splitting.splits import Split, Splits
 from featpop.data.store.datasets import Dataset, Datasets
+from featpop.evaluation.copies import copy_metrics
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.learners.catalog import learner_of
 from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.sampling.ratios import TrainingSizes, is_reachable, ratio_value
+from featpop.tidy import COPY_COLUMNS
 
 
 def evaluate(
@@ -46,13 +48,18 @@ def evaluate(
     candidate = Candidate(tags, learner_of(classifier).as_published().fit)
     job_splits = [split for split in splits.where(fold=fold) if split.tags["repeat"] in repeats]
     scores = cross_validate(
-        reachable_datasets, job_splits, [candidate], training_sample_and_seed, _measure
+        reachable_datasets,
+        job_splits,
+        [candidate],
+        training_sample_and_seed,
+        _measure,
+        find_copies=True,
     )
     if scores.empty:
         return scores
     leading_columns = ["dataset", *tags]
-    middle_columns = scores.columns.drop([*leading_columns, "protocol", "split"])
-    return scores[[*leading_columns, *middle_columns, "split"]]
+    middle_columns = scores.columns.drop([*leading_columns, "protocol", "split", *COPY_COLUMNS])
+    return scores[[*leading_columns, *middle_columns, "split", *COPY_COLUMNS]]
 
 
 def _undersample_training_rows(
@@ -76,4 +83,5 @@ def _measure(trial: Trial) -> dict[str, Any]:
         "n_test": curve.attacks + curve.normals,
         **curve.metrics(),
         **curve.confusion().rates(),
+        **copy_metrics(trial.counts.tally),
     }

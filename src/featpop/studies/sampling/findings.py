@@ -8,6 +8,7 @@ import pandas as pd
 from featpop.data import SPLIT_KINDS
 from featpop.evaluation.statistics import MARGIN
 from featpop.phrases import names
+from featpop.report.copies import copy_cautions
 from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.section import publish
@@ -36,6 +37,7 @@ def answer(datasets: Sequence[DatasetResults], protocol: str) -> Answer:
     if not tested:
         return Answer("No ratio can be reached.", ["Add `none` or a lower ratio."], cautions, [])
     cautions += _score_cautions(tested, protocol)
+    cautions += [caution for results in tested for caution in _copy_cautions(results)]
 
     if len(tested) == 1:
         results = tested[0]
@@ -61,6 +63,17 @@ def _narrow_to_dataset(results: DatasetResults, dataset: str) -> DatasetResults:
         return dataset_results
     split = dataset_results.table("comparison")["split"].iloc[0]
     return dataset_results.only(split=split)
+
+
+def _copy_cautions(results: DatasetResults) -> list[str]:
+    """Return a caution if the recommended pair's result rests on copies of training rows."""
+    advice = results.advice
+    scores = results.table("evaluation", classifier=advice["classifier"], ratio=advice["ratio"])
+    means_by_test = {
+        SPLIT_KINDS[str(kind)]: rows.groupby("dataset").mean(numeric_only=True)
+        for kind, rows in scores.groupby("split")
+    }
+    return copy_cautions(_pair_phrase(advice), means_by_test)
 
 
 def _ratio_phrase(ratio: str) -> str:

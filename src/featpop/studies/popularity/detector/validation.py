@@ -14,6 +14,7 @@ from featpop.data.splitting.splits import Split, Splits, batch_slice
 from featpop.data.store.datasets import Dataset, Datasets
 from featpop.data.store.protocols import by_test_files
 from featpop.detection.detector import Detector
+from featpop.evaluation.copies import copy_metrics
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.learners.model import Model
 from featpop.seeds import seeded_generator
@@ -137,11 +138,13 @@ def _train_and_test(
     def training_rows(name: str, split: Split) -> tuple[Sample, int]:
         return draw(tuple(training_datasets) if trainer.datasets.normal else (name,), split)
 
-    return cross_validate(test_datasets, splits, candidates, training_rows, _measure)
+    return cross_validate(
+        test_datasets, splits, candidates, training_rows, _measure, find_copies=True
+    )
 
 
 def _measure(trial: Trial) -> dict[str, Any]:
-    """Return a trial's test rows, its rates at its own threshold, and its ranking metrics."""
+    """Return a trial's test rows, rates at its own threshold, ranking metrics and copies."""
     assert trial.counts
     curve = trial.counts.tally.curve()
     rates = curve.confusion().rates()
@@ -151,6 +154,7 @@ def _measure(trial: Trial) -> dict[str, Any]:
         "recall": rates["recall"],
         "false_alarms": rates["fpr"],
         **curve.metrics(),
+        **copy_metrics(trial.counts.tally),
     }
 
 

@@ -2,8 +2,13 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
+from featpop.data import SPLIT_KINDS
 from featpop.io.names import label_key
 from featpop.phrases import names, span
+from featpop.report.copies import copy_cautions
+from featpop.selection import ListName
 from featpop.studies.popularity.report.results import PAPER_ATTACK_ROWS, PopularityResults
 
 FEW_ROWS = 30
@@ -29,6 +34,7 @@ def cautions(results: PopularityResults) -> Iterator[str]:
     """Yield each caution that applies to this run, the most important ones first."""
     if results.features(results.lead_list) or len(results.passed_screen(ds_a=1)):
         yield from _shortcut_cautions(results)
+    yield from _copy_cautions(results)
     if results.features(results.lead_list):
         yield from _generalisation_cautions(results)
     yield from _row_cautions(results)
@@ -72,6 +78,33 @@ def _shortcut_cautions(results: PopularityResults) -> Iterator[str]:
                 f" {span(auc, '.2f')} and pick {n_shared} of the {len(listed)} features too. That"
                 " much tells the service, not the attack."
             )
+
+
+def _copy_cautions(results: PopularityResults) -> Iterator[str]:
+    """Yield the cautions on results of the list, or of the detector, that rest on copies.
+
+    If the leading list is empty, all features take its place. The detector's cross-validation gets
+    a caution only for a kind of split on which the list has none.
+    """
+    has_list = bool(results.features(results.lead_list))
+    name = results.lead_list if has_list else ListName("all")
+    model = "the list" if has_list else "all features"
+    if has_list and results.has("held_out"):
+        scores = results.table("held_out", method=name.method)
+        yield from copy_cautions("the detector", {"the test files": detector_means(scores)})
+    for kind in SPLIT_KINDS:
+        tested_on = results.split_words(kind)
+        sentences = copy_cautions(model, {tested_on: results.mean_metrics(name, split=kind)})
+        if not sentences and has_list and results.has("detector"):
+            scores = results.table("detector", split=kind)
+            sentences = copy_cautions("the detector", {tested_on: detector_means(scores)})
+        yield from sentences
+
+
+def detector_means(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return the means of a detector's scores, indexed by dataset, with the column `n_test`."""
+    scores = scores.assign(n_test=scores["attack_rows"] + scores["normal_rows"])
+    return scores.groupby("dataset").mean(numeric_only=True)
 
 
 def _generalisation_cautions(results: PopularityResults) -> Iterator[str]:

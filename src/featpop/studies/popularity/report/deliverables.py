@@ -25,7 +25,7 @@ def paper_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverables:
 
 def further_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverables:
     """List the tables that featpop adds to the paper's, the indexes and the methods paragraph."""
-    tables = ["metrics", "stability", "borda", "duplicates"]
+    tables = ["metrics", "stability", "borda", "duplicates", "copies"]
     tables += [f"comparison_{protocol}" for protocol in sorted(settings.protocols)]
     optional = ["peers", "controls", "unseen", "traits", "giveaways", "published"]
     optional += ["held_out", "rule", "detector"]

@@ -11,6 +11,7 @@ from featpop.data import SPLIT_KINDS
 from featpop.data.store.datasets import labelled
 from featpop.evaluation.statistics import MARGIN
 from featpop.phrases import count, how_to_detect, names, span
+from featpop.report.copies import resting_on_copies
 from featpop.report.deliverables import Deliverables
 from featpop.report.page import Answer
 from featpop.report.section import publish
@@ -20,7 +21,12 @@ from featpop.studies.popularity.detector.sentences import (
     describe_false_alerts,
     means_on_hardest_split,
 )
-from featpop.studies.popularity.report.cautions import WEAK_AUC, cautions, explained_by
+from featpop.studies.popularity.report.cautions import (
+    WEAK_AUC,
+    cautions,
+    detector_means,
+    explained_by,
+)
 from featpop.studies.popularity.report.coverage import (
     coverage_sentences,
     screen_levels_phrase,
@@ -82,7 +88,9 @@ def _answer_with_list(results: PopularityResults) -> tuple[str, list[str]]:
     """
     features, means = results.features(results.lead_list), results.mean_metrics(results.lead_list)
     n_features_text = count(len(features), "feature")
+    headline_means = means
     if results.has("held_out") and len(tested := _test_file_scores(results)):
+        headline_means = detector_means(tested)
         # No alarm at all, although a threshold that cut through a tie would catch some attacks.
         is_tied = (tested["recall"] + tested["false_alarms"] == 0) & (tested["recall_1pct"] > 0.015)
         without_alarms, tested = tested[is_tied], tested[~is_tied]
@@ -113,6 +121,8 @@ def _answer_with_list(results: PopularityResults) -> tuple[str, list[str]]:
             for_datasets = "" if len(explained) == len(means) else f"for {names(explained, 3)} "
             headline += f" But {for_datasets}they mostly recognise the {shortcut}."
             break
+    if len(copied := resting_on_copies(headline_means)):
+        headline += f" The result for {names(copied.index, 3)} rests on copies of training rows."
     listed = f"{'They are' if len(features) > 1 else 'It is'} {names(features, 12)}."
     evidence = (
         *_test_file_sentences(results),

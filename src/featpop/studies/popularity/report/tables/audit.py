@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from featpop.data import SPLIT_KINDS
+from featpop.report.copies import COPY_HEADINGS, COPY_NOTE, copy_cells
 from featpop.report.table import Table, percent, side_by_side
 from featpop.selection import ListName
 from featpop.selection.rankers.giveaway import GIVEAWAY_ACCURACY
@@ -11,7 +13,7 @@ from featpop.studies.popularity.report.results import PopularityResults
 
 
 def audit_tables(results: PopularityResults) -> Iterator[Table]:
-    """Yield the table of duplicate rows, and one for each other check that has results."""
+    """Yield the tables of duplicates and copies, and one for each other check with results."""
     counts = results.table("duplicates").set_index("dataset").loc[results.datasets]
     if counts[["same_port", "same_file"]].notna().any(axis=None):
         yield _peers_table(results, counts)
@@ -22,6 +24,7 @@ def audit_tables(results: PopularityResults) -> Iterator[Table]:
     if results.has("traits"):
         yield _traits_table(results)
     yield _duplicates_table(counts)
+    yield _copies_table(results)
     if results.has("giveaways"):
         yield _giveaways_table(results)
 
@@ -126,6 +129,20 @@ def _duplicates_table(counts: pd.DataFrame) -> Table:
     rows = list(counts[["rows", "distinct", "other_label", "normal_label"]].itertuples())
     note = "Rows are equal if all their features are."
     return Table("duplicates", "Repeated and clashing attack rows", header, rows, note)
+
+
+def _copies_table(results: PopularityResults) -> Table:
+    """Return the table of each split's copies of training rows, and its results without them."""
+    rows = []
+    for name in (ListName("all"), results.lead_list):
+        for kind in SPLIT_KINDS:
+            tested = results.mean_metrics(name, split=kind).dropna(subset="n_copies")
+            for dataset, means in tested.iterrows():
+                keys = [results.list_title(name), results.split_words(kind), dataset]
+                rows.append([*keys, *copy_cells(means)])
+    title = f"Results with and without copies of training rows, {results.settings.lead_classifier}"
+    header = ["List", "Tested on", "Dataset", *COPY_HEADINGS]
+    return Table("copies", title, header, rows, COPY_NOTE, keys=3)
 
 
 def _giveaways_table(results: PopularityResults) -> Table:

@@ -1,0 +1,65 @@
+"""Find the test rows that are copies of a training row, and measure a model without them.
+
+A model can remember a row without having learned anything that holds for other rows. A result on
+unseen groups or later traffic therefore shows generalisation only if it holds without the copies.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from featpop.evaluation.tally import N_PEER_CLASSES, PeerClasses, Tally
+
+COPY_FLAG = N_PEER_CLASSES
+"""The bit that is set in the peer class of a copy. It lies above all other peer classes."""
+
+
+class CopyFinder:
+    """Recognises the rows that equal one of a model's training rows in all features.
+
+    Parameters
+    ----------
+    training_hashes : ndarray of uint64
+        The hash of each training row, as in `Store.hashes`. The labels play no part.
+    """
+
+    def __init__(self, training_hashes: NDArray[np.uint64]) -> None:
+        self._hashes = pd.Index(pd.unique(training_hashes))
+
+    @property
+    def nbytes(self) -> int:
+        """The approximate memory that the hashes and their look-up table take."""
+        return 5 * self._hashes.nbytes
+
+    def flags(self, hashes: NDArray[np.uint64]) -> PeerClasses:
+        """Return `COPY_FLAG` for each of these hashes that a training row has, and otherwise 0.
+
+        >>> CopyFinder(np.array([7, 9, 7], np.uint64)).flags(np.array([9, 8], np.uint64)).tolist()
+        [4, 0]
+        """
+        is_copy = self._hashes.get_indexer(pd.Index(hashes, copy=False)) >= 0
+        return np.where(is_copy, np.int8(COPY_FLAG), np.int8(0))
+
+
+def including_copies(peer_classes: Sequence[int]) -> list[int]:
+    """Return these peer classes, followed by the classes in which their copies are counted."""
+    return [*peer_classes, *(peer_class | COPY_FLAG for peer_class in peer_classes)]
+
+
+def copy_metrics(tally: Tally) -> dict[str, float]:
+    """Return the `COPY_COLUMNS` of a trial from `cross_validate(..., find_copies=True)`.
+
+    A metric is NaN if a class that it needs has no test rows apart from copies.
+    """
+    copies = tally.curve(slice(COPY_FLAG, None))
+    other_rows = tally.curve(slice(COPY_FLAG))
+    metrics = other_rows.metrics()
+    return {
+        "n_copies": copies.attacks + copies.normals,
+        "n_attack_copies": copies.attacks,
+        "auc_without_copies": metrics["auc"],
+        "recall_1pct_without_copies": metrics["recall_1pct"],
+        "recall_without_copies": other_rows.confusion().rates()["recall"],
+    }
