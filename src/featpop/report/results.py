@@ -1,18 +1,22 @@
 """Read a run's tidy results, from which all its sentences, tables and figures derive."""
 
 import json
+from collections.abc import Collection, Mapping
 from copy import copy
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
-from featpop.errors import InputError, did_you_mean
+from featpop.errors import InputError, did_you_mean, quoted_list
 from featpop.migrations import migrated
 from featpop.tidy import where
 
 FORMAT_VERSION = 1
 """The version of the layout of `results/<name>/`, which docs/outputs.md describes."""
+MAX_LISTED_VALUES = 30
+"""An error about a filter lists at most this many of the valid values."""
 
 
 def is_synthetic(config: dict[str, Any]) -> bool:
@@ -34,7 +38,8 @@ class Results:
         The study whose tables may be named without their folder.
     config : dict, optional
         The run's config, with its defaults filled in. By default it is read from the folder's
-        `run.json`.
+        `run.json`. A job passes it, and may then filter by a value that no row has: a report must
+        be able to ask for the tests on later traffic in a run that made none.
 
     Attributes
     ----------
@@ -81,6 +86,7 @@ class Results:
         run = {"config": config} if config else _read_run_file(self.folder)
         self.config: dict[str, Any] = run["config"]
         self.narrowed: dict[str, Any] = {}
+        self._checks_filters = not config
         self._paths = {_table_name(path): path for path in _table_paths(self.folder, run)}
         self._tables: dict[str, pd.DataFrame] = {}
 
@@ -130,14 +136,15 @@ class Results:
         Raises
         ------
         InputError
-            If the run has no such table, or the table has no such column.
+            If the run has no such table, or the table has no such column. Also if a text is in that
+            column of none of the run's tables, as with `split="row"`. A list may hold such a text
+            beside valid ones, unless it looks like a misspelling.
         """
-        if name not in self._tables:
-            self._tables[name] = self._read(name)
-        table = self._tables[name]
+        table = self._whole_table(name)
         for column in values:
             if column not in table:
                 raise InputError(f"{name} has no column {column!r}; {did_you_mean(column, table)}")
+        self._check_filters(values, name)
         narrowed = {column: value for column, value in self.narrowed.items() if column in table}
         return where(table, **(narrowed | values))
 
@@ -173,7 +180,13 @@ class Results:
         -------
         Results
             The narrowed view. These results themselves are unchanged.
+
+        Raises
+        ------
+        InputError
+            If no table has one of the columns, or one of the values, as in `table`.
         """
+        self._check_filters(values)
         view = copy(self)
         view.narrowed = self.narrowed | values
         return view
@@ -186,6 +199,42 @@ class Results:
 
     def __repr__(self) -> str:
         return f"Results({str(self.folder)!r})"
+
+    def _whole_table(self, name: str) -> pd.DataFrame:
+        """Return all rows of a table, whose file is read only once."""
+        if name not in self._tables:
+            self._tables[name] = self._read(name)
+        return self._tables[name]
+
+    def _check_filters(self, values: Mapping[str, object], name: str | None = None) -> None:
+        """Raise an InputError for a misspelt filter of the named table, or else of all tables."""
+        if not self._checks_filters:
+            return
+        for column, value in values.items():
+            items = value if isinstance(value, list | tuple | set) else [value]
+            texts = [item for item in items if isinstance(item, str)]
+            valid = self._values_of(column, [name] if name else self.names)
+            if not valid or set(texts) <= set(valid):
+                continue
+            # It is no mistake to ask a table for an attack that only other tables have rows of.
+            if misspelt := _misspelt(texts, self._values_of(column, self.names) + valid):
+                raise InputError(
+                    f"{name or self.folder} has no row whose {column} is {misspelt[0]!r}. The valid"
+                    f" values are {quoted_list(valid, most=MAX_LISTED_VALUES)}."
+                )
+
+    def _values_of(self, column: str, names: Collection[str]) -> list[Any]:
+        """Return the distinct values of a column in these tables, of which some must have it."""
+        tables = [self._whole_table(name) for name in names]
+        columns = [table[column] for table in tables if column in table]
+        if not columns:
+            headings = dict.fromkeys(heading for table in tables for heading in table)
+            raise InputError(
+                f"{self.folder} has no column {column!r}; {did_you_mean(column, headings)}"
+            )
+        return list(
+            dict.fromkeys(value for cells in columns for value in cells.dropna().unique().tolist())
+        )
 
     def _read(self, name: str) -> pd.DataFrame:
         """Read a table from its file, and add any column that an earlier release did not write."""
@@ -203,6 +252,19 @@ class Results:
     def _full_name(self, name: str) -> str:
         """Return a table's name with its folder, which is that of `study` if none is named."""
         return name if "/" in name else f"{self.study}/{name}"
+
+
+def _misspelt(texts: list[str], valid: list[Any]) -> list[str]:
+    """Return the texts that resemble a valid value without being one, or all if none is valid.
+
+    >>> _misspelt(["rows", "Time", "weekly"], ["rows", "groups", "time"])
+    ['Time']
+    """
+    unknown = [text for text in texts if text not in valid]
+    if unknown == texts:
+        return unknown
+    not_asked_for = [str(value).lower() for value in valid if value not in texts]
+    return [text for text in unknown if get_close_matches(text.lower(), not_asked_for, cutoff=0.8)]
 
 
 def _table_name(path: Path) -> str:
