@@ -55,6 +55,8 @@ def test_results_of_format_1_can_still_be_read(tmp_path):
     with pytest.raises(InputError, match="did you mean 'classifier'"):
         results.table("popularity/evaluation", clasifier="lightgbm")
 
+    assert results.table("popularity/evaluation")["n_copies"].isna().all()
+
     shutil.copytree(FORMAT_1 / "results", tmp_path / "later")
     (tmp_path / "later/run.json").write_text('{"format_version": 99}')
     for folder, message in (("later", "Upgrade featpop"), ("none", "holds no finished run")):

@@ -111,6 +111,23 @@ def test_attacks_that_differ_only_as_their_port_does(tmp_path):
     )
 
 
+def test_a_result_on_other_hosts_that_rests_on_copies(tmp_path):
+    """Every host sends the same rows, whose labels are random but for a weak signal in `a`."""
+    rng = np.random.default_rng(0)
+    distinct = random_flows(np.repeat(["Benign", "one"], 100))
+    distinct.loc[distinct["Label"] == "one", "a"] *= 4
+    table = distinct.sample(4000, replace=True, random_state=0)
+    table["Src IP"] = [f"10.0.0.{host}" for host in rng.integers(1, 200, len(table))]
+    table["Dst IP"] = "10.0.1.1"
+    project = run_study(tmp_path, table)
+    page = (project.results / "report.html").read_text()
+    assert re.search("On unseen hosts, the result of the list for one rests on copies: 100%", page)
+    assert "On random rows, the result" not in page
+    copies = pd.read_csv(project.results / "popularity/tables/copies.csv").set_index("Tested on")
+    assert (copies["Copies"]["random rows"] == 0).all()
+    assert copies["Copies"]["unseen hosts"].equals(copies["Test rows"]["unseen hosts"])
+
+
 def test_labels_that_mean_nothing(tmp_path):
     table = random_flows(np.repeat(["Benign", "one", "two"], [1000, 150, 150]))
     text = first_screen(run_study(tmp_path, table.assign(Timestamp="47:12.5")))
