@@ -199,6 +199,59 @@ def test_lists_leave_other_columns_their_decimal_points(table):
     assert frame_of(table("comma_lists_flip_decimal.tsv"))["duration"][1] == pytest.approx(1.234)
 
 
+def test_pairs_that_may_be_lists_are_refused(table, saved):
+    """`64,64` beside `64` is not taken for 64.64, unless the user or another column says so."""
+    file = "lists_become_decimals.tsv"
+    with pytest.raises(InputError, match=r"column 1: 64,64 may be a list.*data\.decimal"):
+        table(file)
+    assert categories_of(table(file, decimal="."))["ttl"] == ["128", "128,64", "64", "64,64"]
+    assert frame_of(table(file, decimal=","))["ttl"][0] == pytest.approx(64.64)
+    with_fractions = saved("x\ty\tlabel\n64,64\t0,05\ta\n64\t1,5\tb\n")
+    assert frame_of(table(with_fractions))["x"][0] == pytest.approx(64.64)
+    late = saved("x\tlabel\n" + "64\ta\n128\tb\n" * 150 + "128,64\ta\n")
+    with pytest.raises(InputError, match=r"line 302.*128,64.*data\.decimal"):
+        table(late)
+
+
+def test_damaged_numbers_of_four_groups_are_not_categories(study, table, saved):
+    """2.236.181.800 is a damaged number, whereas 192.168.100.200 is an address."""
+    text = study("damaged_numbers_become_text.csv").text
+    for column in ("dur", "sload", "dload"):
+        assert f"{column}: its numbers look damaged" in text.lower()
+    addresses = saved("via,x,label\n192.168.100.200,0.5,a\n192.168.001.255,1.5,b\n")
+    assert len(categories_of(table(addresses))["via"]) == 2
+
+
+@pytest.mark.parametrize("n_training_files", [1, 2])
+@pytest.mark.parametrize("suffixes", [("csv", "parquet"), ("parquet", "csv")])
+def test_booleans_are_two_values_in_any_mix_of_files(tmp_path, suffixes, n_training_files):
+    """True is the same value in CSV and in Parquet, among training files and test files alike."""
+    files = [CASES / f"booleans.{suffix}" for suffix in suffixes]
+    training_files, test_files = files[:n_training_files], files[n_training_files:]
+    store = store_of(tmp_path, training_files, test_files, format="table", label="label")
+    assert frame_of(store)["syn"].tolist() == [1, 0] * 4
+
+
+def test_a_comment_is_not_the_header(table):
+    """A comment with as many commas as the header is skipped."""
+    expected = pd.read_csv(CASES / "comment_becomes_header.csv", comment="#")
+    assert frame_of(table("comment_becomes_header.csv")).to_dict("list") == expected.to_dict("list")
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "# a, b, c\n\n#\n# d, e, f, g\nx,y,kind\n",
+        "#x,y,kind\n",
+        "# a, b, c\n#x,y,kind\n",
+    ],
+)
+def test_the_header_is_found_among_comments(table, saved, head):
+    """The header may follow several comments, or start with `#` itself."""
+    store = table(saved(head + "1,5,a\n2,7,b\n4,6,a\n"), label="kind")
+    assert frame_of(store)["y"].tolist() == [5, 7, 6]
+
+
 def test_two_decimal_marks_are_ambiguous(table, saved):
     """A file with semicolons and both marks is refused, with an example of each."""
     with pytest.raises(InputError, match=r"like 2\.5 and like 0,5.*data\.decimal"):

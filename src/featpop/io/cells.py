@@ -1,5 +1,6 @@
 """Read a column of cells as numbers, as text or as categories."""
 
+import re
 from collections.abc import Callable, Collection
 
 import numpy as np
@@ -11,12 +12,13 @@ from featpop.io.names import value_key
 
 LIST = r"^\d[\d.]*([,; ]+\d[\d.]*)+$"
 """Matches several numbers in one cell, which is how tshark writes a field that occurs twice."""
-REGROUPED = r"^-?\d{1,3}(\.\d{3}){2}(\.\d{3}(\.\d{3})+)?$"
+REGROUPED = r"^-?\d{1,3}(\.\d{3}){2,}$"
 """Matches a number such as 450705.791 that a spreadsheet has turned into 450.705.791.
 
-That happens where the dot groups thousands. Four groups do not match, as they may be an IPv4
-address.
+That happens where the dot groups thousands. Some IPv4 addresses match too.
 """
+IPV4_ADDRESS = r"^((25[0-5]|2[0-4]\d|[01]?\d?\d)\.){3}(25[0-5]|2[0-4]\d|[01]?\d?\d)$"
+"""Matches four numbers from 0 to 255 that are joined by dots, with or without leading zeros."""
 NULL_WORDS = ("null", "none")
 """Among numbers these mean no value. Among words they may be a value, as the TCP flag NULL is."""
 
@@ -38,7 +40,7 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 class AmbiguousNumber(ValueError):
-    """A cell holds a number like 1,234 or 1.234, and its file does not show the decimal mark."""
+    """A cell holds a number like 1,234 or 64,64, and its file does not show the decimal mark."""
 
     def __init__(self, cell: str) -> None:
         self.cell = cell
@@ -118,6 +120,8 @@ def _infer_decimal_mark(cells: pa.Array, without_units: pa.Array) -> str:
     In the latter case, raise `AmbiguousNumber` if the value of any cell depends on the choice.
     """
     marks = decimal_marks(cells)
+    if list(marks) == [","] and (pair := possible_list(cells.to_pylist())):
+        raise AmbiguousNumber(pair)
     ambiguous = cells.filter(_matches(without_units, _AMBIGUOUS_NUMBER))
     if len(marks) != 1 and len(ambiguous):
         raise AmbiguousNumber(ambiguous[0].as_py())
@@ -142,6 +146,26 @@ def decimal_marks(cells: pa.Array) -> dict[str, str]:
         for mark, clear in clear_numbers.items():
             evidence[mark] = clear.filter(_matches(clear, _TWO_MARKS))
     return {mark: examples[0].as_py() for mark, examples in evidence.items() if len(examples)}
+
+
+def possible_list(column: Collection[str]) -> str | None:
+    """Return a cell such as `128,64` if the column's commas may separate numbers, or else None.
+
+    They may if some cells are plain integers, and most of the numbers after a comma also start a
+    cell of the column. The digits of fractions rarely do that, except for single digits, which are
+    therefore ignored. A fraction such as `3,05` shows that the comma is a decimal mark.
+
+    >>> possible_list(["64", "128,64"]), possible_list(["64", "128,25"])
+    ('128,64', None)
+    """
+    with_comma = [cell for cell in column if "," in cell and re.search(r"\d", cell)]
+    are_pairs = all(re.fullmatch(r"\d+,(0|[1-9]\d*)", cell) for cell in with_comma)
+    if not are_pairs or not any(cell.isdecimal() for cell in column):
+        return None
+    first_numbers = {cell.partition(",")[0] for cell in column}
+    pairs = [cell for cell in with_comma if len(cell.partition(",")[2]) > 1]
+    recurring = [cell for cell in pairs if cell.partition(",")[2] in first_numbers]
+    return recurring[0] if 2 * len(recurring) > len(pairs) else None
 
 
 def _number_pattern(decimal: str) -> str:

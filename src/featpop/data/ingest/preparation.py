@@ -14,12 +14,35 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from featpop.data.ingest.summary import Summary
-from featpop.io.cells import NULL_WORDS, category_names, numbers
+from featpop.io.cells import NULL_WORDS, category_names, numbers, texts
 
 OFFSET_RATIO = 1024
 """Numbers that are this many times larger than their range get an offset, to keep their digits."""
 _TRUTH_WORDS = pa.array(["true", "false"])
 _TRUTH_NUMBERS = pa.array(["1", "0"])
+
+
+def _truth_numbers(names: pa.Array) -> pa.Array:
+    """Return "1" for `true` and "0" for `false`, in any letter case, and null for other names."""
+    return _TRUTH_NUMBERS.take(pc.index_in(pc.utf8_lower(names), _TRUTH_WORDS))
+
+
+def _merge_truth_values(categories: list[str], n_fixed: int) -> list[str]:
+    """Spell truth values as 1 and 0 if a column has them both as words and as numbers.
+
+    That happens if one file is CSV and another is Parquet or JSON. Any other categories are
+    returned as they are. The first `n_fixed` categories keep their codes.
+
+    >>> _merge_truth_values(["False", "True", "0", "1"], n_fixed=2)
+    ['0', '1']
+    """
+    names = pa.array(categories, pa.string())
+    respelt = pc.coalesce(_truth_numbers(names), names).to_pylist()
+    has_numbers = not {"0", "1"}.isdisjoint(categories)
+    keeps_codes = len(set(respelt[:n_fixed])) == n_fixed
+    if has_numbers and set(respelt) <= {"", "0", "1"} and keeps_codes:
+        return list(dict.fromkeys(respelt))
+    return categories
 
 
 @dataclass(frozen=True)
@@ -70,7 +93,9 @@ class Feature:
         known_keys = set(map(key, self.categories))
         # The spelling that sorts last names the category, so `tcp` wins over `TCP`.
         new_names = {key(name): name for name in sorted(names) if key(name) not in known_keys}
-        return replace(self, categories=[*self.categories, *sorted(new_names.values())])
+        categories = [*self.categories, *sorted(new_names.values())]
+        merged = _merge_truth_values(categories, n_fixed=len(self.categories))
+        return replace(self, categories=merged)
 
     def transform(self, cells: pa.Array, decimal: str | None = ".") -> NDArray[np.float64]:
         """Return the value of each cell, given the decimal mark of its file.
@@ -79,7 +104,12 @@ class Feature:
         categorical feature gives the code, which is `len(categories)` for an unknown category.
         """
         if self.categories is None:
-            values, _ = numbers(cells, decimal)
+            values, word_rows = numbers(cells, decimal)
+            if len(word_rows) and not self.missing_words:
+                # The column may have been one of booleans in training, which are read as 1 and 0.
+                values, _ = numbers(
+                    pc.coalesce(_truth_numbers(texts(cells)), texts(cells)), decimal
+                )
             return values - self.offset if self.offset else values
         encoded = cells.dictionary_encode(null_encoding="encode")
         codes = self._category_codes(category_names(encoded.dictionary))
@@ -96,8 +126,7 @@ class Feature:
         is_null_word = pc.is_in(lowercase_names, pa.array(NULL_WORDS))
         matches.append(pc.index_in(pc.if_else(is_null_word, "", names), categories))
         # The truth values of JSON and Parquet files were stored as 1 and 0.
-        truth_numbers = _TRUTH_NUMBERS.take(pc.index_in(lowercase_names, _TRUTH_WORDS))
-        matches.append(pc.index_in(truth_numbers, categories))
+        matches.append(pc.index_in(_truth_numbers(names), categories))
         return pc.coalesce(*matches).fill_null(len(categories))
 
     @property

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from featpop.io.cells import LIST, REGROUPED, numbers, texts
+from featpop.io.cells import IPV4_ADDRESS, LIST, REGROUPED, numbers, texts
 
 MAX_CODES = 20
 """A column with no more distinct numbers than this may hold codes rather than measurements."""
@@ -64,7 +64,8 @@ class Summary:
         if words is not None and len(words):
             batch.n_words = len(words)
             batch.n_lists = pc.match_substring_regex(words, LIST).true_count
-            damaged = words.filter(pc.match_substring_regex(words, REGROUPED))
+            regrouped = words.filter(pc.match_substring_regex(words, REGROUPED))
+            damaged = regrouped.filter(pc.invert(pc.match_substring_regex(regrouped, IPV4_ADDRESS)))
             if 2 * len(damaged) > len(words):
                 batch.damaged_number = damaged[0].as_py()
             commonest = words.value_counts().sort("descending", by="counts")[:MAX_COMMON_WORDS]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from featpop.errors import InputError
 from featpop.io import limits
-from featpop.io.cells import decimal_marks
+from featpop.io.cells import decimal_marks, possible_list
 from featpop.io.source import Dialect
 
 EXAMINED_ROWS = 200
@@ -114,7 +114,36 @@ def _rows_below_title(path: Path, lines: list[str], delimiter: str) -> list[_Row
             " delimiter with data.delimiter (or --delimiter)."
         )
     first = next(i for i, count in enumerate(filled_counts) if count > usual_count / 2)
-    return rows[first:]
+    return _without_comments(rows[first:])
+
+
+def _without_comments(rows: list[_Row]) -> list[_Row]:
+    """Remove the lines above the header that start with `#`.
+
+    The header itself may start with `#`, as NumPy writes it. So unless a plain header follows the
+    comments, the last one that is as wide as the table is kept.
+    """
+    comments = list(takewhile(lambda row: not any(row.cells) or row.cells[0].startswith("#"), rows))
+    below = rows[len(comments) :]
+    if not comments or not below:
+        return rows
+    if _is_plainly_header(below[0].cells, [row.cells for row in below[1:] if any(row.cells)]):
+        return below
+    headers = [row for row in comments if any(row.cells) and len(row.cells) == len(below[0].cells)]
+    return [headers[-1], *below] if headers else rows
+
+
+def _is_plainly_header(row: list[str], body: list[list[str]]) -> bool:
+    """Return whether a row names a label column, or has no number although the next rows do."""
+    if _names_a_label(row):
+        return True
+    rows_with_number = [cells for cells in body if any(map(_NUMBER.fullmatch, cells))]
+    return not any(map(_NUMBER.fullmatch, row)) and 2 * len(rows_with_number) > len(body)
+
+
+def _names_a_label(row: list[str]) -> bool:
+    """Return whether a row has one of the usual headings of a label column."""
+    return any(cell.lower() in ("label", "class") for cell in row)
 
 
 def spaces_to_tabs(text: str) -> str:
@@ -162,8 +191,7 @@ def is_numbered(row: list[str]) -> bool:
 def _is_data(first_row: list[str], body: list[list[str]]) -> bool:
     """Return whether the first row holds values, as opposed to the names of the columns."""
     numbers = [cell for cell in first_row if _NUMBER.fullmatch(cell)]
-    names_a_label = any(cell.lower() in ("label", "class") for cell in first_row)
-    if not numbers or is_numbered(first_row) or names_a_label:
+    if not numbers or is_numbered(first_row) or _names_a_label(first_row):
         return False
 
     full_rows = [row for row in body if len(row) >= len(first_row)]
@@ -229,11 +257,29 @@ def _add_missing_heading(
     )
 
 
+def _refuse_possible_lists(path: Path, body: list[list[str]]) -> None:
+    """Raise an `InputError` if every column that suggests a decimal comma may hold lists."""
+    columns = zip_longest(*body, fillvalue="")
+    examples = {
+        number: possible_list(cells)
+        for number, cells in enumerate(columns, 1)
+        if any("," in cell for cell in cells) and "," in decimal_marks(pa.array(cells, pa.string()))
+    }
+    if examples and all(examples.values()):
+        number, example = next(iter(examples.items()))
+        raise InputError(
+            f"{path}, column {number}: {example} may be a list of two numbers, or one number with a"
+            ' decimal comma. Set data.decimal (or --decimal) to "." for lists, or else to ",".'
+        )
+
+
 def _guess_decimal_mark(path: Path, body: list[list[str]], delimiter: str) -> str | None:
     """Return the decimal mark that these rows show, or None if they leave it open."""
     examples = decimal_marks(pa.array([cell for row in body for cell in row], pa.string()))
     if not examples:
         return "." if delimiter == "," else None
+    if list(examples) == [","]:
+        _refuse_possible_lists(path, body)
     if len(examples) == 1:
         return next(iter(examples))
     # A spreadsheet with decimal commas separates cells by semicolons. With any other delimiter,
