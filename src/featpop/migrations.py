@@ -3,7 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from featpop.tidy import COPY_COLUMNS
+COPY_COLUMNS = (
+    "n_copies",
+    "n_attack_copies",
+    "auc_without_copies",
+    "recall_1pct_without_copies",
+    "recall_without_copies",
+)
+"""The columns of a table of scores that describe the copies of training rows among test rows."""
 
 _TABLES_WITH_SPLITS = {
     "popularity/evaluation",

@@ -6,15 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-COPY_COLUMNS = (
-    "n_copies",
-    "n_attack_copies",
-    "auc_without_copies",
-    "recall_1pct_without_copies",
-    "recall_without_copies",
-)
-"""The columns of a table of scores that describe the copies of training rows among test rows."""
-
 
 def read_all(paths: Iterable[Path], filters: Iterable[Sequence[Any]] = ()) -> pd.DataFrame:
     """Read Parquet files into one table, keeping only the rows that pass every filter.

@@ -14,6 +14,8 @@ from featpop.evaluation.tally import N_PEER_CLASSES, PeerClasses, Tally
 
 COPY_FLAG = N_PEER_CLASSES
 """The bit that is set in the peer class of a copy. It lies above all other peer classes."""
+PREFIX_BITS = 19
+"""So many leading bits of a hash rule out most rows, by a table that fits the CPU's cache."""
 
 
 class CopyFinder:
@@ -27,11 +29,13 @@ class CopyFinder:
 
     def __init__(self, training_hashes: NDArray[np.uint64]) -> None:
         self._hashes = pd.Index(pd.unique(training_hashes))
+        self._is_training_prefix = np.zeros(1 << PREFIX_BITS, bool)
+        self._is_training_prefix[_prefixes(training_hashes)] = True
 
     @property
     def nbytes(self) -> int:
-        """The approximate memory that the hashes and their look-up table take."""
-        return 5 * self._hashes.nbytes
+        """The approximate memory that the hashes and their look-up tables take."""
+        return 5 * self._hashes.nbytes + self._is_training_prefix.nbytes
 
     def flags(self, hashes: NDArray[np.uint64]) -> PeerClasses:
         """Return `COPY_FLAG` for each of these hashes that a training row has, and otherwise 0.
@@ -39,8 +43,16 @@ class CopyFinder:
         >>> CopyFinder(np.array([7, 9, 7], np.uint64)).flags(np.array([9, 8], np.uint64)).tolist()
         [4, 0]
         """
-        is_copy = self._hashes.get_indexer(pd.Index(hashes, copy=False)) >= 0
-        return np.where(is_copy, np.int8(COPY_FLAG), np.int8(0))
+        possible_copies = np.flatnonzero(self._is_training_prefix.take(_prefixes(hashes)))
+        is_copy = self._hashes.get_indexer(pd.Index(hashes[possible_copies])) >= 0
+        flags = np.zeros(len(hashes), np.int8)
+        flags[possible_copies[is_copy]] = COPY_FLAG
+        return flags
+
+
+def _prefixes(hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
+    """Return the leading `PREFIX_BITS` bits of each hash, as an index."""
+    return (hashes >> np.uint64(64 - PREFIX_BITS)).view(np.int64)
 
 
 def including_copies(peer_classes: Sequence[int]) -> list[int]:

@@ -18,12 +18,12 @@ from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import CURVES
 from featpop.learners.catalog import learner_of
 from featpop.learners.model import Model
+from featpop.migrations import COPY_COLUMNS
 from featpop.seeds import learner_seed, seeded_generator
 from featpop.selection import METHODS, ListName
 from featpop.selection.pools import Scope
 from featpop.studies.popularity.audit.peers import PEER_FLAGS, peer_flags
 from featpop.studies.popularity.lists import NAME_COLUMNS, VOTE_DTYPES, lists_by_name
-from featpop.tidy import COPY_COLUMNS
 
 MIN_FEATURES = 2
 """The paper evaluates no shorter list. Baselines and given lists are exempt from this limit."""

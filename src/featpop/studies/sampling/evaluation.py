@@ -13,9 +13,9 @@ from featpop.data.store.datasets import Dataset, Datasets
 from featpop.evaluation.copies import copy_metrics
 from featpop.evaluation.crossval import Candidate, Trial, cross_validate
 from featpop.learners.catalog import learner_of
+from featpop.migrations import COPY_COLUMNS
 from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.sampling.ratios import TrainingSizes, is_reachable, ratio_value
-from featpop.tidy import COPY_COLUMNS
 
 
 def evaluate(
