@@ -263,7 +263,9 @@ def _excluded_column_lines(guess: Guess) -> Iterator[str]:
     if guess.read_settings.drop:
         yield "  drop:"
         for column in guess.read_settings.drop:
-            yield f"    - {_yaml_text(column)}  # {_comment_text(guess.roles[column].reason)}"
+            role = guess.roles[column]
+            comment = role.reason if role.role == Role.UNUSED else f"{role.role}: {role.reason}"
+            yield f"    - {_yaml_text(column)}  # {_comment_text(comment)}"
     file_format = guess.read_settings.format
     file_columns = set(map(file_format.rename, guess.sources[0].header))
     for column, reason in file_format.leaks.items():
