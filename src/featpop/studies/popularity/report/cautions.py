@@ -54,8 +54,10 @@ def _shortcut_cautions(results: PopularityResults) -> Iterator[str]:
                 f" {shortcut} only {span(means[f'auc_{peers}'][explained], '.2f')}."
             )
         if without_peers := list(counts.index[counts[peers].eq(0).fillna(False)]):
+            # Only the ports that have a good share of an attack's rows count as its own.
+            places = "main ports" if shortcut == "port" else "files"
             yield (
-                f"No normal row shares a {shortcut} with {results.dataset_words(without_peers)},"
+                f"The {places} of {results.dataset_words(without_peers)} have no normal rows,"
                 f" so the {shortcut} may be what is detected."
             )
     if results.has("giveaways"):
