@@ -5,6 +5,7 @@ dependencies:
   - charset-normalizer >=3.4
   - defusedxml >=0.7
   - dpkt >=1.9.8
+  - imbalanced-learn >=0.14
   - jinja2 >=3.1
   - liac-arff >=2.5
   - lightgbm >=4.6
@@ -19,8 +20,10 @@ dependencies:
   - pyyaml >=6
   - requests >=2.32
   - scikit-learn >=1.6
+  - scikit-posthocs >=0.11
   - scipy >=1.15
   - seaborn >=0.13
+  - sqlglot >=26
   - statsmodels >=0.14.5
   - tqdm >=4.66
   - pip

@@ -27,9 +27,9 @@ from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.store import Store
-from featpop.detection.detector import Threshold
 from featpop.detection.file_format import load
 from featpop.errors import InputError
+from featpop.evaluation.thresholds import Threshold
 from featpop.io.tabular import text as text_module
 from featpop.learners.catalog import Learner
 from featpop.studies.popularity.detector.training import calibration_rows

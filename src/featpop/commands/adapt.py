@@ -18,10 +18,11 @@ from featpop.data.splitting.duplicates import duplicate_hashes
 from featpop.data.splitting.groups import GroupHashes
 from featpop.detection.adaptation.known_attacks import known_attacks_path
 from featpop.detection.adaptation.training import Traffic, adapted, rows_needed, suspicion_scores
-from featpop.detection.detector import FALSE_ALARMS, Detector, Threshold
+from featpop.detection.detector import Detector
 from featpop.detection.file_format import load, load_known, to_bytes
 from featpop.detection.input_rows import InputBatch, read_rows
 from featpop.errors import InputError
+from featpop.evaluation.thresholds import FALSE_ALARMS, Threshold
 from featpop.io.names import find_column
 from featpop.io.source import Dialect
 from featpop.phrases import count, names

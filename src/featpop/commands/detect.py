@@ -16,10 +16,11 @@ from featpop.commands.rule import require_rule
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.splitting.samples import NORMAL, fill_missing
-from featpop.detection.detector import FALSE_ALARMS, Detector, Threshold
+from featpop.detection.detector import Detector
 from featpop.detection.file_format import load
 from featpop.detection.input_rows import InputBatch, read_rows
 from featpop.errors import InputError, quoted_list
+from featpop.evaluation.thresholds import FALSE_ALARMS, Threshold
 from featpop.io.pipe import Pipe, is_pipe
 from featpop.io.source import Dialect
 from featpop.phrases import count, names

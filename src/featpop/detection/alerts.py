@@ -12,9 +12,10 @@ from featpop.arrays import Scores, Times
 from featpop.data.splitting.groups import group_hashes
 from featpop.data.splitting.samples import NORMAL
 from featpop.detection import bursts
-from featpop.detection.detector import FALSE_ALARMS, Detector
+from featpop.detection.detector import Detector
 from featpop.detection.explanation import explain
 from featpop.detection.input_rows import InputBatch
+from featpop.evaluation.thresholds import FALSE_ALARMS
 from featpop.io.times import are_zoned, as_text, is_day_or_month_first
 
 LATE_FLOW_SECONDS = 60

@@ -28,11 +28,12 @@ from featpop.arrays import FeatureValues
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature, Preparation
 from featpop.detection.adaptation.known_attacks import KnownAttacks, known_attacks_path
-from featpop.detection.detector import Detector, Threshold
+from featpop.detection.detector import Detector
 from featpop.detection.drift import Reference
 from featpop.detection.engines import AttackClassifier, TwoStage, Vote
 from featpop.detection.rules.rule import Rule
 from featpop.errors import InputError
+from featpop.evaluation.thresholds import Threshold
 from featpop.io.formats import BUILT_IN
 from featpop.learners.profile import Profile
 from featpop.trees.forest import Forest

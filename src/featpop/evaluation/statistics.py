@@ -81,6 +81,19 @@ def units(groups: pd.DataFrame, split: str, dataset: str) -> float:
     return np.inf
 
 
+def strictest_split(tested: pd.DataFrame, folds: int) -> str:
+    """Return the strictest kind of split that could test every dataset in every fold.
+
+    That is `groups`, or else `time`, or else `rows`. `tested` has the columns `dataset`, `split`
+    and `fold`, with a row for each combination that was tested.
+    """
+    for kind in ("groups", "time"):
+        tested_folds = tested[tested["split"] == kind].groupby("dataset")["fold"].nunique()
+        if (tested_folds == folds).sum() == tested["dataset"].nunique():
+            return kind
+    return "rows"
+
+
 def holm(p: ArrayLike) -> NDArray[np.float64]:
     """Return p-values adjusted by Holm's step-down method. NaN stays NaN, and is not a test."""
     p_values = np.asarray(p, float)

@@ -15,8 +15,9 @@ from featpop.data.splitting.groups import GroupHashes
 from featpop.data.splitting.holdout import calibration_units
 from featpop.data.splitting.samples import fill_missing, medians
 from featpop.detection.adaptation.subspaces import Grid, Grower
-from featpop.detection.detector import Detector, Threshold
+from featpop.detection.detector import Detector
 from featpop.detection.drift import Reference
+from featpop.evaluation.thresholds import Threshold
 from featpop.trees.forest import Forest, Tree
 
 NOVELTY_TREES = 300

@@ -15,7 +15,7 @@ from featpop.data.splitting.samples import NORMAL, Sample, fill_missing, medians
 from featpop.data.splitting.splits import Split, folds_of, stratified_folds
 from featpop.data.store.categories import sample_of, split_of
 from featpop.data.store.store import Store
-from featpop.detection.detector import Detector, Threshold
+from featpop.detection.detector import Detector
 from featpop.detection.drift import Reference
 from featpop.detection.engines import AttackClassifier, Vote
 from featpop.detection.file_format import to_bytes
@@ -27,6 +27,7 @@ from featpop.evaluation.crossval import (
     timed,
     timed_call,
 )
+from featpop.evaluation.thresholds import Threshold
 from featpop.evaluation.verdicts import confusion, counted, tested_rows, verdicts
 from featpop.learners.catalog import LEARNERS
 from featpop.learners.model import DEFAULT_THRESHOLD

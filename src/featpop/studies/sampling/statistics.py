@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from featpop.evaluation.anova import anova, tukey
-from featpop.evaluation.statistics import Difference, corrected_t_test, holm, units
+from featpop.evaluation.statistics import Difference, corrected_t_test, holm, strictest_split, units
 from featpop.studies.sampling.ratios import TrainingSizes, highest_ratio, is_reachable
 from featpop.studies.sampling.settings import METRICS
 
@@ -44,18 +44,6 @@ def analyse_scores(
     }
 
 
-def strictest(scores: pd.DataFrame, folds: int) -> str:
-    """Return the kind of split on which the tests of one dataset's scores rest.
-
-    That is `groups` or else `time`, if it could test every fold, and otherwise `rows`.
-    """
-    tested_folds = scores.groupby("split")["fold"].nunique()
-    for kind in ("groups", "time"):
-        if tested_folds.get(kind) == folds:
-            return kind
-    return "rows"
-
-
 def _reachability(sizes: TrainingSizes, ratios: Sequence[str]) -> pd.DataFrame:
     """Return a row for each dataset and ratio, which says whether the dataset can reach it."""
     rows = [
@@ -81,7 +69,7 @@ def _test_dataset(
     dataset: str, scores: pd.DataFrame, groups: pd.DataFrame, folds: int
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield the results of all tests on one dataset, each as a table's name and rows for it."""
-    split = strictest(scores, folds)
+    split = strictest_split(scores, folds)
     split_scores = scores[scores["split"] == split]
     independent_units = units(groups, split, dataset)
     for metric in METRICS:

@@ -12,7 +12,7 @@ from featpop.arrays import FeatureValues, Mask, Scorer, Scores
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.splitting.samples import Sample, fill_missing, medians
 from featpop.detection.adaptation.training import Traffic, adapted, calibration_rows
-from featpop.detection.detector import Threshold
+from featpop.evaluation.thresholds import Threshold
 from featpop.learners.catalog import LEARNERS
 from featpop.seeds import seeded_generator
 from featpop.studies.transfer.repeat import Repeat

@@ -12,9 +12,9 @@ from featpop.arrays import Scorer
 from featpop.data.splitting.duplicates import duplicate_groups
 from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import SubsetNumbers, folds_of, stratified_folds
-from featpop.detection.detector import Threshold
 from featpop.detection.engines import TwoStage
 from featpop.evaluation.crossval import Fit, out_of_fold_scores
+from featpop.evaluation.thresholds import Threshold
 from featpop.learners.catalog import LEARNERS
 from featpop.learners.profile import Profile
 from featpop.seeds import seeded_generator

@@ -16,11 +16,12 @@ from featpop.data.splitting.holdout import calibration_units, distinct_third
 from featpop.data.splitting.samples import Sample, draw_at_most, fill_missing
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset, Datasets
-from featpop.detection.detector import Detector, Threshold
+from featpop.detection.detector import Detector
 from featpop.detection.drift import Reference
 from featpop.detection.engines import AttackClassifier
 from featpop.detection.rules.rule import Rule
 from featpop.detection.rules.search import learn_rule
+from featpop.evaluation.thresholds import Threshold
 from featpop.learners.catalog import LEARNERS
 from featpop.learners.model import Model
 from featpop.seeds import learner_seed, seeded_generator

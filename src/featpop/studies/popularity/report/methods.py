@@ -6,36 +6,18 @@ Citations are written as `[@key]`, which `featpop.report.citations` resolves.
 from collections.abc import Iterable, Iterator
 
 from featpop import __version__
-from featpop.components import Component
-from featpop.learners.catalog import LEARNERS, learner_of
 from featpop.phrases import count, names
+from featpop.report.methods import NAME_ALL, describe_components
 from featpop.selection.chance.thresholds import ALPHA, shuffles
 from featpop.selection.ranking import RANKER_SHUFFLES
 from featpop.studies.popularity.report.results import PopularityResults
 
-COMPONENT_TITLES = {
-    "chi2": "chi-squared",
-    "info_gain": "information gain",
-    "random_forest": "random forest [@breiman2001]",
-    "xgboost": "XGBoost [@chen2016]",
-    "catboost": "CatBoost [@prokhorenkova2018]",
-    "lightgbm": "LightGBM [@ke2017]",
-    "anova_f": "ANOVA F",
-    "mutual_info": "mutual information [@ross2014]",
-    "lasso": "the lasso [@tibshirani1996]",
-    "rfe": "recursive feature elimination [@guyon2002]",
-    "mrmr": "mRMR [@ding2005]",
-    "shap": "SHAP [@lundberg2017]",
-    "boruta": "Boruta [@kursa2010]",
-}
 FORMAT_TITLES = {
     "cic-ids2017": "CIC-IDS2017 [@sharafaldin2018]",
     "cic-ids2018": "CSE-CIC-IDS2018 [@sharafaldin2018]",
     "nsl-kdd": "NSL-KDD [@tavallaee2009]",
     "unsw-nb15": "UNSW-NB15 [@moustafa2015]",
 }
-NAME_ALL = 99
-"""A limit for `names` that is high enough to leave no setting out of a sentence."""
 
 
 def methods_paragraph(results: PopularityResults) -> str:
@@ -70,7 +52,7 @@ def _selection_sentences(results: PopularityResults) -> Iterator[str]:
     yield (
         f"Following the feature popularity framework [@zuech2022], each ranker listed its top"
         f" {settings.top_n[0]} features for each dataset. The rankers were"
-        f" {_named(settings.rankers)}. A list holds the features on which at least"
+        f" {describe_components(settings.rankers)}. A list holds the features on which at least"
         f" {_join_with_or(settings.fst_a)} of them agree, in at least"
         f" {_join_with_or(settings.ds_a)} of the datasets."
     )
@@ -98,7 +80,7 @@ def _selection_sentences(results: PopularityResults) -> Iterator[str]:
         )
     if settings.baselines:
         rows = "all attacks together" if results.config["data"]["normal"] else "each dataset"
-        yield f"The baselines selected up to as many, on {rows}: {_named(settings.baselines)}."
+        yield f"The baselines selected up to as many, on {rows}: {describe_components(settings.baselines)}."
     if settings.lists:
         yield f"We also tested fixed lists: {names(settings.lists, NAME_ALL)}."
 
@@ -107,7 +89,7 @@ def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
     settings = results.settings
     evaluation = results.config["evaluation"]
     yield (
-        f"The classifiers were {_named(settings.classifiers)}, otherwise with their libraries' or"
+        f"The classifiers were {describe_components(settings.classifiers)}, otherwise with their libraries' or"
         f" featpop's defaults. Each was tested by stratified {evaluation['folds']}-fold"
         f" cross-validation with {count(evaluation['repeats'], 'repeat')}. Only training rows were"
         f" undersampled, to 1:1 and at most {evaluation['max_rows']:,} of each class."
@@ -140,26 +122,6 @@ def _screen_levels(results: PopularityResults) -> list[str]:
     """Return the units among which the screen shuffled any dataset's labels, such as `rows`."""
     levels = [level for cell in results.table("screen")["levels"] for level in cell.split(", ")]
     return list(dict.fromkeys(levels))
-
-
-def _named(components: Iterable[str]) -> str:
-    """Return a phrase that lists these rankers or classifiers, each with its parameters."""
-    return names([_describe_component(Component.of(name)) for name in components], NAME_ALL)
-
-
-def _describe_component(component: Component) -> str:
-    """Return a component's name, followed by the parameters that the paper or the config sets.
-
-    If the config gave the component a name of its own, its source precedes the parameters.
-    """
-    params = learner_of(component).published if component.source in LEARNERS else component.params
-    details = [f"{key}={value}" for key, value in params.items()]
-    if component.source == component:
-        title = COMPONENT_TITLES.get(component, component.replace("_", " "))
-    else:
-        title = component
-        details.insert(0, component.source)
-    return f"{title} ({', '.join(details)})" if details else title
 
 
 def _join_with_or(numbers: Iterable[int]) -> str:
