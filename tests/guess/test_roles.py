@@ -132,6 +132,36 @@ def test_an_attack_of_identical_rows_is_named(init):
         init("identical_scan_eve.json", incidents=str(CASES / "identical_scan_incidents.csv"))
 
 
+def test_the_normal_class_follows_the_question_in_the_columns_name(init, tmp_path):
+    table = pd.DataFrame({"bytes": np.arange(60) ** 2 % 53, "is_benign": [1, 1, 0] * 20})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert init(tmp_path / "a.csv", label="is_benign")[0].data.normal == ["1"]
+
+
+def test_a_detail_that_only_some_attacks_have_is_no_rival(init, tmp_path):
+    table = pd.read_csv(CASES / "constant_none_decides_normal.csv")
+    table.loc[table["label_tactic"] == "Discovery", "label_cve"] = "CVE-2024-1"
+    table.to_csv(tmp_path / "a.csv", index=False)
+    config, store = init(tmp_path / "a.csv")
+    assert (config.data.label, "label_cve" in store.features) == ("label_tactic", False)
+
+
+def test_columns_that_only_resemble_ports_or_labels_stay(init, tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    table = pd.read_csv(CASES / "own.csv")
+    added = {
+        "tcp_window": rng.integers(0, 2**16, 600),
+        "disk_bytes": rng.integers(0, 2**32, 600),
+        "ICMP": (table["label"] == "dos").astype(int),
+        "Zielport": rng.choice([102, 502, 4840], 600),
+    }
+    state = rng.choice(["normal", "reset"], 600, p=[0.7, 0.3])
+    table.assign(**added, state=state).to_csv(tmp_path / "a.csv", index=False)
+    assert {*added, "state"} <= set(init(tmp_path / "a.csv")[1].features)
+    warnings = warnings_in(capsys)
+    assert all(name in warnings for name in added)
+
+
 def test_a_timezone_that_would_be_ignored_is_refused(init):
     with pytest.raises(InputError, match="--timezone applies only to --incidents"):
         init("own.csv", timezone="Europe/Paris")

@@ -16,11 +16,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_numeric_dtype
 
 from featpop.arrays import Times
 from featpop.data.ingest.layout import ColumnLayout, ReadSettings
 from featpop.data.splitting.groups import are_known
-from featpop.guess.names import names_destination, names_end_time, names_source, role_by_name
+from featpop.guess.names import (
+    names_destination,
+    names_end_time,
+    names_measurement,
+    names_source,
+    role_by_name,
+)
 from featpop.guess.roles import ColumnRole, Role, doubt
 from featpop.guess.values import RowFacts, role_by_values, share_of_common_ports
 from featpop.io.times import EARLIEST, are_zoned, seconds
@@ -65,7 +72,7 @@ def stated_roles(layout: ColumnLayout, read_settings: ReadSettings) -> ColumnRol
             return ColumnRole(Role.UNUSED, file_format.leaks[name])
         if name in dropped_by_format or (file_format.only_features and not file_format.knows(name)):
             named = role_by_name(name)
-            role = named.role if named else Role.UNUSED
+            role = named.role if named and not named.in_doubt else Role.UNUSED
             return ColumnRole(role, f"the format {file_format.name} leaves it out")
         if name in file_format.features:
             return ColumnRole(Role.UNUSED, "data.drop lists it")
@@ -90,10 +97,14 @@ def guessed_roles(sample: pd.DataFrame, rows: RowFacts) -> ColumnRoles:
 
 def _guess_role(column: pd.Series, rows: RowFacts) -> ColumnRole:
     """Judge a column by its values, and by its name where those settle nothing."""
-    by_values = role_by_values(column, rows)
-    if by_values and not by_values.in_doubt:
-        return by_values
-    return role_by_name(str(column.name)) or by_values or PLAIN_FEATURE
+    name = str(column.name)
+    by_values, by_name = role_by_values(column, rows), role_by_name(name)
+    if not by_values or by_values.in_doubt:
+        return by_name or by_values or PLAIN_FEATURE
+    # A number that is named as a measurement may have such values by chance, as a TCP window has.
+    if is_numeric_dtype(column) and names_measurement(name) and not by_name:
+        return doubt(by_values.reason)
+    return by_values
 
 
 def as_configured(guessed: ColumnRole, is_feature: bool) -> ColumnRole:
@@ -136,10 +147,10 @@ def _group_columns(addresses: Sequence[str]) -> list[str]:
 
 def _service_port(ports: pd.DataFrame) -> str | None:
     """Return the column of ports that tells the service: by its name, or else by its values."""
-    if named := [name for name in ports if names_destination(name) or name.lower() == "port"]:
-        return named[0]
     shares = {name: share_of_common_ports(ports[name]) for name in ports if not names_source(name)}
-    return max(shares, key=shares.__getitem__) if any(shares.values()) else None
+    named = [name for name in shares if names_destination(name) or name.lower() == "port"]
+    choices = named or [name for name in shares if shares[name]]
+    return max(choices, key=shares.__getitem__, default=None)
 
 
 def time_columns(sample: pd.DataFrame, roles: ColumnRoles) -> list[str]:
@@ -157,7 +168,10 @@ def time_columns(sample: pd.DataFrame, roles: ColumnRoles) -> list[str]:
     names = [name for name in n_distinct if 2 * n_distinct[name] > max(2, *n_distinct.values())]
     if not names:
         return []
-    start = min(names, key=lambda name: (names_end_time(name), not has_zone[name]))
+    # Argus's `IdleTime` holds a date too, but not that of the flow.
+    start = min(
+        names, key=lambda name: (names_end_time(name), "idle" in name.lower(), not has_zone[name])
+    )
     ends = [
         name
         for name in names

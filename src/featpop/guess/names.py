@@ -2,7 +2,7 @@
 
 import re
 
-from featpop.guess.roles import ColumnRole, Role
+from featpop.guess.roles import ColumnRole, Role, doubt
 from featpop.io.labels.guessing import has_label_in_name
 from featpop.io.names import words
 
@@ -28,6 +28,17 @@ _PATTERNS = {
     Role.OTHER_LABEL: r"difficulty( level)?|attempted category",
 }
 """For each role, a pattern for a column's name in lower-case words."""
+_MEASUREMENT = (
+    r"\b(bytes?|size|len|length|memory|window|win|count|cnt|packets?|pkts?|rate|speed|rpm|register"
+    r"|duration|mean|avg|std|entropy|tcp|udp|icmp|arp|per|p|ct|unique|distinct|same|has|is)\b"
+)
+"""Matches the words that name a quantity or a protocol."""
+_HINT = (
+    r"(?<!re|ex|im)(?<!sup|air)(?<!trans)port\b"
+    r"|\b(ip (enc|code|int|num)\w*|host ?name|oct(et)?\d)\b"
+    r"|^(year|month|day|hour|minute|weekday)$|\b(pred|prediction|predicted|verdict|detection)\b"
+)
+"""Matches the words that often, but not always, mark a port, an address, a time or a label."""
 
 
 def role_by_name(name: str) -> ColumnRole | None:
@@ -40,7 +51,16 @@ def role_by_name(name: str) -> ColumnRole | None:
     roles = [role for role, pattern in _PATTERNS.items() if re.fullmatch(pattern, name_in_words)]
     if has_label_in_name(name):
         roles.append(Role.OTHER_LABEL)
-    return ColumnRole(roles[0], "its name says so") if roles else None
+    if roles:
+        return ColumnRole(roles[0], "its name says so")
+    if re.search(_HINT, name_in_words) and not names_measurement(name):
+        return doubt("its name suggests a port, an address, a time or a label")
+    return None
+
+
+def names_measurement(name: str) -> bool:
+    """Return whether a name has a word for a quantity or a protocol, as `tcp_window` does."""
+    return bool(re.search(_MEASUREMENT, " ".join(words(name))))
 
 
 def names_source(name: str) -> bool:

@@ -77,7 +77,7 @@ def guess_study(
 
     surveyed = survey(sources, read_settings)
     incident_warnings = check_incidents([match_report(incidents, matches)]) if incidents else []
-    read_settings.normal = _normal_labels(surveyed, file_format, normal)
+    read_settings.normal = _normal_labels(surveyed, file_format, labels.label, normal)
     layout = ColumnLayout.of(sources[0], read_settings)
     guessed = examine(surveyed, file_format, read_settings.normal)
     for name in labels.others:
@@ -135,7 +135,7 @@ def _column_warnings(roles: ColumnRoles) -> list[str]:
         if column.in_doubt:
             warnings.append(doubt_warning(name, column.reason))
         elif column.role == Role.UNUSED:
-            warnings.append(f"{name} is left out: {column.reason}.")
+            warnings.append(f"{name}: {column.reason}. It is left out.")
     return warnings
 
 
@@ -196,7 +196,7 @@ def _added_finer_label(
 
 
 def _normal_labels(
-    surveyed: Survey, file_format: Format, user_labels: Sequence[str] | None
+    surveyed: Survey, file_format: Format, column: str, user_labels: Sequence[str] | None
 ) -> list[str]:
     """Return the normal labels in the files' spelling: the user's, the format's, or else a guess.
 
@@ -220,7 +220,7 @@ def _normal_labels(
     format_labels = [
         spellings[key] for key in map(label_key, file_format.normal) if key in spellings
     ]
-    if normal := format_labels or normal_of(surveyed.rows):
+    if normal := format_labels or normal_of(surveyed.rows, column):
         return normal
     if file_format.normal:
         raise InputError(

@@ -31,7 +31,7 @@ _ADDRESS_CELL = (
     r"|\[?[0-9a-f:]*::[0-9a-f:.]*\]?|([0-9a-f]+:){7}[0-9a-f]+"
 )
 _TIME_CELL = (
-    rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}([ t].*)?|{_CLOCK}"
+    rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}([ t].*)?|(\d{{4}} )?{_CLOCK}"
     rf"|(\w+,? )?(\d\d?[-. ]*{_MONTH}|{_MONTH}\.? +\d\d?)\b.*"
 )
 _EPOCH_RANGES = [(8e8 * unit, 2.5e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
@@ -69,7 +69,7 @@ def role_by_values(column: pd.Series, rows: RowFacts) -> ColumnRole | None:
     if is_numeric_dtype(column):
         numbers = column[np.isfinite(column) & (column != 0)]  # Zero often stands for "unknown".
         findings = [
-            _as_timestamps(numbers, str(column.name)),
+            _as_timestamps(numbers),
             _as_function_of_time(column, rows),
             _as_row_numbers(column, rows),
             _as_header_field(numbers),
@@ -98,7 +98,7 @@ def _as_text(cells: pd.Series) -> ColumnRole | None:
     return None
 
 
-def _as_timestamps(numbers: pd.Series, name: str) -> ColumnRole | None:
+def _as_timestamps(numbers: pd.Series) -> ColumnRole | None:
     """Recognise times since 1970, a spreadsheet's serial dates, and dates such as 20240309."""
     if numbers.nunique() < 2:
         return None
@@ -106,8 +106,6 @@ def _as_timestamps(numbers: pd.Series, name: str) -> ColumnRole | None:
     low, high = numbers.quantile([0.25, 0.75])
     # A capture lasts a few years at most. A measurement that is as large varies far more.
     if any(first < low <= high < min(last, 1.1 * low) for first, last in _EPOCH_RANGES):
-        if {"byte", "bytes", "size", "memory"} & set(words(name)):
-            return doubt("its values could be times since 1970")
         return ColumnRole(Role.TIME, "its values are times since 1970")
     if look_like_serial_dates(numbers.to_numpy()):
         return ColumnRole(Role.TIME, "its values are a spreadsheet's serial dates")
@@ -196,7 +194,8 @@ def _as_header_field(numbers: pd.Series) -> ColumnRole | None:
     ):
         return ColumnRole(Role.IDENTIFIER, "its values are random, like sequence numbers")
     if len(distinct) > 1 and numbers.min() >= 2**24 and numbers.max() < 2**32:
-        if numbers.map(lambda number: IPv4Address(int(number)).is_private).mean() > 0.5:
+        addresses = [IPv4Address(int(number)) for number in numbers]
+        if np.mean([address.is_private and not address.is_reserved for address in addresses]) > 0.5:
             return ColumnRole(Role.ADDRESS, "its values are private IPv4 addresses, as numbers")
         return doubt("its values could be IPv4 addresses, written as numbers")
     return None
@@ -214,7 +213,8 @@ def _as_other_label(column: pd.Series, normal: Collection[str]) -> ColumnRole | 
     counts = cells.groupby([cells.index, cells.to_numpy()]).size()
     usual_cells = counts.groupby(level=0).idxmax().str[1]
     is_normal_label = usual_cells.index.isin(normal)
-    if is_text and set(usual_cells[is_normal_label].map(label_key)) & NORMAL_LABELS:
+    normal_cells = cells[cells.index.isin(normal)].drop_duplicates()
+    if is_text and len(normal_cells) and set(normal_cells.map(label_key)) <= NORMAL_LABELS:
         return ColumnRole(Role.OTHER_LABEL, "it calls the normal rows normal")
 
     rows_by_label = counts.groupby(level=0).sum()

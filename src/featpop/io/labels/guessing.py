@@ -79,15 +79,24 @@ def is_placeholder(cell: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(cell.lower()))
 
 
-def normal_of(labels: Collection[str]) -> list[str]:
+def normal_of(labels: Collection[str], column: str = "") -> list[str]:
     """Return those of a column's distinct labels that seem to stand for normal rows.
 
     A label such as 0 or `no` counts only among two classes. Among more, it is just another class.
+    If the column's name asks whether a row is normal, as `is_benign` does, the other label counts.
+
+    >>> normal_of(["0", "1"], "label"), normal_of(["0", "1"], "is_benign")
+    (['0'], ['1'])
     """
-    for normal_keys in (NORMAL_LABELS, NEGATIVE_LABELS if len(labels) <= 2 else {"none", "ok"}):
-        if normal := [label for label in labels if label_key(label) in normal_keys]:
-            return normal
-    return []
+    if normal := [label for label in labels if label_key(label) in NORMAL_LABELS]:
+        return normal
+    negative_keys = NEGATIVE_LABELS if len(labels) <= 2 else {"none", "ok"}
+    negative = [label for label in labels if label_key(label) in negative_keys]
+    name_words = set(words(column))
+    asks_if_normal = name_words & NORMAL_LABELS and not name_words & {"not", "non", "attack"}
+    if negative and len(labels) == 2 and asks_if_normal:
+        return [label for label in labels if label not in negative]
+    return negative
 
 
 def labelling(
@@ -106,7 +115,7 @@ def labelling(
     label = label and (find_column(label, header) or label)
     table = _count_combinations(sources, _possible_label_columns(sources[0], label, features))
     columns = [name for name in table if name != _ROW_COUNT]
-    normal = {name: normal_of(set(table[name]) - {""}) for name in columns}
+    normal = {name: normal_of(set(table[name]) - {""}, name) for name in columns}
     if any(normal[name] and table[name].nunique() > 1 for name in columns):
         # A column with one value cannot tell the normal rows from any others.
         normal |= {name: [] for name in columns if table[name].nunique() < 2}
@@ -120,7 +129,7 @@ def labelling(
     with_normal_word = [
         name for name in columns if set(map(label_key, normal[name])) & NORMAL_LABELS
     ]
-    coarse_columns = coarse_columns or with_normal_word
+    coarse_columns = _without_partial_labels(table, coarse_columns or with_normal_word, normal)
 
     def overlap(name: str, coarse_column: str) -> float:
         """Return a column's `_overlap` for the rows that the coarse column calls normal."""
@@ -203,6 +212,22 @@ def labelling(
     return Labelling(
         label, [normal_label], {coarse: sorted(normal[coarse])}, background_where, others
     )
+
+
+def _without_partial_labels(
+    table: pd.DataFrame, columns: list[str], normal: dict[str, list[str]]
+) -> list[str]:
+    """Leave out each column that says `none` for all normal rows, and for some attacks too.
+
+    Such a column gives a detail that only some attacks have, such as the number of a vulnerability.
+    """
+    normal_rows = {name: set(table.index[table[name].isin(normal[name])]) for name in columns}
+
+    def is_partial(name: str) -> bool:
+        says_none = set(map(label_key, normal[name])) == {"none"}
+        return says_none and any(rows < normal_rows[name] for rows in normal_rows.values())
+
+    return [name for name in columns if not is_partial(name)]
 
 
 def _column_of_kinds(attacks: pd.DataFrame, coarse: str, related: Sequence[str]) -> str:
