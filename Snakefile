@@ -24,6 +24,10 @@ if CONFIG.data:
 
     include: "workflow/rules/data.smk"
 
+else:
+
+    include: "workflow/rules/networks.smk"
+
 
 for study in CONFIG.studies:
 

@@ -20,7 +20,6 @@ dependencies:
   - pyyaml >=6
   - requests >=2.32
   - scikit-learn >=1.6
-  - scikit-posthocs >=0.11
   - scipy >=1.15
   - seaborn >=0.13
   - sqlglot >=26
@@ -36,3 +35,4 @@ dependencies:
       - pyarrow>=26
       - pymoo>=0.6.1.5
       - python-calamine>=0.12
+      - scikit-posthocs>=0.20

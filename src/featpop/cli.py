@@ -87,10 +87,16 @@ def _add_init_options(parser: ArgumentParser) -> None:
         "--normal", action="append", help="a normal label; repeat it for more, or give '' for none"
     )
     parser.add_argument("--format", help="a built-in format, or the YAML file of your own")
-    parser.add_argument(
+    study = parser.add_mutually_exclusive_group()
+    study.add_argument(
         "--networks",
         action="store_true",
-        help="each FILE, or quoted pattern, is a network to compare",
+        help="each FILE, or quoted pattern, is a network; test a detector on each in turn",
+    )
+    study.add_argument(
+        "--benchmark",
+        action="store_true",
+        help="each FILE, or quoted pattern, is a network; compare selectors on all of them",
     )
     parser.add_argument(
         "--incidents",
@@ -218,9 +224,11 @@ def _dialect(options: Namespace) -> "Dialect":
 
 def _init(options: Namespace) -> None:
     """Print a commented config for the files."""
-    from featpop.commands.init import config_text, networks_text
+    from featpop.commands.init import benchmark_text, config_text, networks_text
 
     make_text = networks_text if options.networks else config_text
+    if options.benchmark:
+        make_text = benchmark_text
     text = make_text(
         options.files,
         dialect=_dialect(options),

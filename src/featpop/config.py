@@ -26,6 +26,7 @@ from featpop.io.names import label_key
 from featpop.io.source import Dialect
 from featpop.settings import LIST, NOT_EMPTY, Names, Section, ValuesByColumn, check_timezone, one_of
 from featpop.studies.algorithm_selection.settings import AlgorithmSelection
+from featpop.studies.benchmark.settings import FEATPOP_SELECTORS, Benchmark
 from featpop.studies.ccaid.settings import Ccaid, check_categories
 from featpop.studies.popularity.settings import Popularity
 from featpop.studies.sampling.settings import Sampling
@@ -33,7 +34,18 @@ from featpop.studies.transfer.settings import Transfer
 from featpop.studies.uiad.settings import Uiad
 from featpop.yamlfile import read_yaml
 
-STUDIES = ("popularity", "sampling", "ccaid", "uiad", "algorithm_selection", "transfer")
+STUDIES = (
+    "popularity",
+    "sampling",
+    "ccaid",
+    "uiad",
+    "algorithm_selection",
+    "transfer",
+    "benchmark",
+)
+
+_STUDIES_OF_NETWORKS = ("transfer", "benchmark")
+"""These studies take `networks` in place of `data`, and each of them runs alone."""
 
 _STUDIES_THAT_NEED_DATASETS = {"popularity", "sampling", "ccaid"}
 """The other studies take every label that is not normal for an attack."""
@@ -41,7 +53,12 @@ _STUDIES_THAT_NEED_DATASETS = {"popularity", "sampling", "ccaid"}
 _STUDIES_WITH_OPTIONAL_NORMAL = {"popularity", "sampling"}
 """These studies can set each attack against all other rows if there are no normal labels."""
 
-_COMPONENT_KIND_BY_KEY = {"rankers": "ranker", "baselines": "ranker", "classifiers": "classifier"}
+_COMPONENT_KIND_BY_KEY = {
+    "rankers": "ranker",
+    "baselines": "ranker",
+    "selectors": "ranker",
+    "classifiers": "classifier",
+}
 """The keys under which a study may list components, and the kind of component that each holds."""
 
 _KEYS_OUTSIDE_READ_SETTINGS = {
@@ -202,14 +219,14 @@ class Data(Dialect):
 
 
 class Network(Data):
-    """The files and attacks of one of the networks that the study `transfer` compares."""
+    """The files and attacks of one of the networks of the study `transfer` or `benchmark`."""
 
     datasets: dict[str, Annotated[Names, NOT_EMPTY]] = {}
     """The labels of each attack, by its name. By default, each label but normal is an attack."""
 
     @model_validator(mode="after")
     def _check_network(self) -> Self:
-        """Refuse what the study `transfer` cannot use, and drop the format's identifiers."""
+        """Refuse what a study of networks cannot use, and drop the format's identifiers."""
         if self.source or self.test_files:
             raise ValueError("a network takes only `files`; leave out `source` and `test_files`")
         if not self.normal:
@@ -259,7 +276,7 @@ class Config(Section):
     """The studies to run."""
     data: Data | None = None
     networks: dict[str, Network] = {}
-    """Two or more networks, by their names. The study `transfer` takes them in place of `data`."""
+    """The networks by their names, which `transfer` and `benchmark` take in place of `data`."""
     datasets: dict[str, Annotated[Names, NOT_EMPTY]] = {}
     """The labels of each attack, by its name. By default, the format names the attacks."""
     evaluation: Evaluation = Evaluation()
@@ -269,14 +286,16 @@ class Config(Section):
     uiad: Uiad = Uiad()
     algorithm_selection: AlgorithmSelection = AlgorithmSelection()
     transfer: Transfer = Transfer()
+    benchmark: Benchmark = Benchmark()
 
     def components(self) -> Iterator[tuple[str, Component]]:
         """Yield the kind, `ranker` or `classifier`, and each component of the studies that run."""
         for study in self.studies:
             settings = getattr(self, study)
             for key, kind in _COMPONENT_KIND_BY_KEY.items():
-                for name in getattr(settings, key, ()):
-                    yield kind, Component.of(name)
+                for component in map(Component.of, getattr(settings, key, ())):
+                    if component.source not in FEATPOP_SELECTORS:
+                        yield kind, component
 
     @field_validator("name")
     @classmethod
@@ -293,9 +312,10 @@ class Config(Section):
     @model_validator(mode="after")
     def _check_and_complete(self) -> Self:
         """Check that the studies suit the data, and fill in the defaults that depend on both."""
-        if self.networks or "transfer" in self.studies:
-            self._check_transfer()
-            self.studies = ["transfer"]
+        if self.networks or set(self.studies) & set(_STUDIES_OF_NETWORKS):
+            if "studies" not in self.model_fields_set:
+                self.studies = ["benchmark" if "benchmark" in self.model_fields_set else "transfer"]
+            self._check_networks()
             return self
         if not self.data:
             raise ValueError(
@@ -310,16 +330,20 @@ class Config(Section):
             self.popularity = self.popularity.resolved(len(self.datasets))
         return self
 
-    def _check_transfer(self) -> None:
-        """Check that the study `transfer` is the only one, and that it has enough networks."""
-        names_other_studies = "studies" in self.model_fields_set and self.studies != ["transfer"]
-        if self.data or self.datasets or names_other_studies:
+    def _check_networks(self) -> None:
+        """Check that a study of networks is the only study, and that it has enough networks."""
+        study = next((name for name in self.studies if name in _STUDIES_OF_NETWORKS), "transfer")
+        if self.data or self.datasets or self.studies != [study]:
             raise ValueError(
-                "the study transfer runs alone, on `networks`: leave out other studies, and move"
+                f"the study {study} runs alone, on `networks`: leave out other studies, and move"
                 " `data` and `datasets` into each network"
             )
-        if len(self.networks) < 2:
+        if study == "transfer" and len(self.networks) < 2:
             raise ValueError("the study transfer needs two or more `networks`")
+        if not self.networks:
+            raise ValueError(
+                "the study benchmark needs `networks`; `featpop init --benchmark` writes them"
+            )
 
     def _check_no_settings_are_idle(self) -> None:
         """Refuse settings for a study that does not run because the user has left out `studies`."""

@@ -30,6 +30,7 @@ except InputError as error:
 
 PARTS = f"{OUT}/parts"
 LOGS = f"{OUT}/logs"
+KERNEL = f"{PARTS}/kernel.done"
 RAW_MB = sum(raw_input.mb for raw_input in RAW_INPUTS.values())
 SEED = CONFIG.seed
 FOLDS = CONFIG.evaluation.folds

@@ -23,7 +23,6 @@ DATASET_GROUPS = f"{OUT}/data/groups.parquet"
 SPLITS = [f"{PARTS}/splits/{{protocol}}/{batch}" for batch in range(SPLIT_BATCHES)]
 POOL = f"{PARTS}/pools/{{dataset}}.npz"
 POOLS = expand(POOL, dataset=DATASETS)
-KERNEL = f"{PARTS}/kernel.done"
 
 
 rule columns:
@@ -184,21 +183,5 @@ rule pools:
     params:
         seed=SEED,
         max_rows=MAX_ROWS,
-    shell:
-        RUN_STAGE
-
-
-rule kernel:
-    """Compile the scorer of tree models once, so that later jobs only load it."""
-    input:
-        recipe=stage("evaluation.scoring.compile_kernel"),
-    output:
-        done=KERNEL,
-    log:
-        f"{LOGS}/kernel.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        **SMALL_JOB,
     shell:
         RUN_STAGE

@@ -1,6 +1,22 @@
 # The rules that belong to no single study.
 
 
+rule kernel:
+    """Compile the scorer of tree models once, so that later jobs only load it."""
+    input:
+        recipe=stage("evaluation.scoring.compile_kernel"),
+    output:
+        done=KERNEL,
+    log:
+        f"{LOGS}/kernel.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    shell:
+        RUN_STAGE
+
+
 rule try_out:
     """Try a user's ranker or classifier on a few synthetic rows, so that a mistake shows at once."""
     input:

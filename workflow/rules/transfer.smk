@@ -5,38 +5,13 @@ from featpop.studies.transfer.settings import SETTING_TITLES
 
 TRANSFER = CONFIG.transfer
 
-# The wildcard `network` is a network's name, in a form that is safe in a path.
-NETWORKS = {slug(name): name for name in CONFIG.networks}
 NETWORK_ROWS = f"{PARTS}/transfer/networks/{{network}}.npz"
 NETWORK_VOTES = f"{PARTS}/transfer/votes/{{network}}.parquet"
-STORES = expand(f"{PARTS}/transfer/stores/{{network}}", network=NETWORKS)
 # Features have the first network's names and units, so the detector reads that network's format.
 FIRST_READ_SETTINGS = next(iter(CONFIG.networks.values())).read_settings()
 
 
 include: "functions/transfer.smk"
-
-
-rule network_store:
-    """Join the ingested files of one network into a store."""
-    input:
-        paths=lambda w: ingested_files(NETWORKS[w.network]),
-        test_paths=[],
-        recipe=stage("data.store.assemble.assemble"),
-    output:
-        store=directory(f"{PARTS}/transfer/stores/{{network}}"),
-        cleaning=f"{PARTS}/transfer/cleaning/{{network}}.parquet",
-    log:
-        f"{LOGS}/network_store/{{network}}.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        **needs(mb=600, minutes=10, mb_per_gb=70, minutes_per_gb=2),
-    params:
-        read_settings=lambda w: ingest_settings(CONFIG.networks[NETWORKS[w.network]]),
-        keep_constant=True,
-    shell:
-        RUN_STAGE
 
 
 rule networks:

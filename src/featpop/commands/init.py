@@ -26,6 +26,7 @@ from featpop.io.formats import load_format
 from featpop.io.labels.incidents import Incidents
 from featpop.io.source import Dialect, Source
 from featpop.phrases import count
+from featpop.studies.benchmark.settings import Benchmark
 
 _DATA_SUFFIXES = (
     r"(\.(csv|tsv|txt|data|log|labeled|jsonl?|arff|parquet|xml|xlsx?|ods|binetflow"
@@ -99,8 +100,37 @@ def networks_text(patterns: Sequence[str], **options: Any) -> str:
         _name_line(find_files("init", patterns), prefix="transfer "),
         "studies: [transfer]",
         "networks:  # each label that is not normal is an attack",
+        *_network_lines(patterns, InitOptions(**options), with_datasets=False),
     ]
-    init_options = InitOptions(**options)
+    return "\n".join(lines) + "\n"
+
+
+def benchmark_text(patterns: Sequence[str], **options: Any) -> str:
+    """Return a config for the study `benchmark`, in which each pattern's files are one network.
+
+    `options` are the fields of `InitOptions`, and apply to every network.
+    """
+    settings = Benchmark()
+    lines = [
+        _name_line(find_files("init", patterns), prefix="benchmark "),
+        "studies: [benchmark]",
+        "networks:",
+        *_network_lines(patterns, InitOptions(**options), with_datasets=True),
+        "evaluation:",
+        "  repeats: 1  # the tests count networks, so further repeats add little",
+        "benchmark:",
+        "  # Add your own as {name: mine, function: my_rankers.spread}.",
+        f"  selectors: {_yaml_list(list(map(str, settings.selectors)))}",
+        f"  sizes: {settings.sizes}",
+        f"  classifiers: {_yaml_list(list(map(str, settings.classifiers)))}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _network_lines(
+    patterns: Sequence[str], init_options: InitOptions, with_datasets: bool
+) -> Iterator[str]:
+    """Yield the indented content of the section `networks`, with a network for each pattern."""
     name_counts: Counter[str] = Counter()
     for pattern in patterns:
         files = find_files("init", [pattern])
@@ -113,10 +143,10 @@ def networks_text(patterns: Sequence[str], **options: Any) -> str:
             f"{_yaml_text(name)}:",
             *_warning_lines(guess),
             *_data_lines(guess, files, [], init_options),
+            *(f"  {line}" for line in _dataset_lines(guess) if with_datasets),
             *_role_lines(guess),
         ]
-        lines += [f"  {line}" for line in network_lines]
-    return "\n".join(lines) + "\n"
+        yield from (f"  {line}" for line in network_lines)
 
 
 def _split_off_test_files(files: list[str]) -> tuple[list[str], list[str]]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +89,10 @@ class Splits(list[Split]):
     def where(self, **tags: Any) -> "Splits":
         """Return the splits that have all of these tags."""
         return Splits(split for split in self if tags.items() <= split.tags.items())
+
+    def for_every_dataset(self) -> "Splits":
+        """Return the splits without their restriction to the datasets that each can test."""
+        return Splits(replace(split, datasets=None) for split in self)
 
     def sizes(self, rows: RowIndices) -> list[tuple[int, int]]:
         """Return for each split how many of these rows it trains on, and how many it tests."""

@@ -203,7 +203,7 @@ def define_datasets(
 def _check_size(dataset: Dataset, folds: int) -> None:
     """Raise an `InputError` if either class has fewer distinct rows than there are folds."""
     for class_name, rows in (("attack", dataset.attack_rows), ("normal", dataset.normal_rows)):
-        n_distinct = _count_distinct(dataset.store.hashes, rows, enough=folds)
+        n_distinct = count_distinct(dataset.store.hashes, rows, enough=folds)
         if n_distinct < folds:
             raise InputError(
                 f"Dataset {dataset.name!r} has {n_distinct} distinct {class_name} rows, fewer than"
@@ -212,7 +212,7 @@ def _check_size(dataset: Dataset, folds: int) -> None:
             )
 
 
-def _count_distinct(hashes: NDArray[np.uint64], rows: RowIndices, enough: int) -> int:
+def count_distinct(hashes: NDArray[np.uint64], rows: RowIndices, enough: int) -> int:
     """Count the distinct rows. For speed, a count of `enough` or more may be incomplete."""
     n_among_first_rows = len(np.unique(hashes[rows[:10_000]]))
     if n_among_first_rows >= enough:

@@ -1,0 +1,172 @@
+"""The tables of the benchmark."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from featpop.data import SPLIT_KINDS
+from featpop.phrases import count, names
+from featpop.report.table import Cell, Columns, Table, p_value, p_values, percent, percents, rounded
+from featpop.studies.benchmark.results import BenchmarkResults
+from featpop.studies.benchmark.selection import MAX_DECOYS
+from featpop.studies.benchmark.settings import ALL_FEATURES, METRIC_TITLES
+
+
+def ranks_table(results: BenchmarkResults) -> Table:
+    """Show each selector's mean result and mean rank at each size, the best rank first."""
+    settings = results.settings
+    header, columns, friedman_row = ["Selector"], [], list[object](["Friedman's p"])
+    for size in settings.sizes:
+        ranks = results.lead_rows("ranks", size=size).set_index("selector")
+        means = results.matrix(settings.metric, size, results.lead_classifier).mean()
+        header += [f"Mean at {size}", f"Rank at {size}"]
+        columns.append(_with_best_in_bold(means[results.selectors], means.max()))
+        mean_ranks = ranks["mean_rank"][results.selectors]
+        columns.append(_with_best_in_bold(mean_ranks, mean_ranks.min(), digits=2))
+        friedman_row += [None, p_value(ranks["friedman_p"].iloc[0])]
+    overall = results.lead_rows("ranks").groupby("selector")["mean_rank"].mean()
+    rows = sorted(
+        map(list, zip(results.selectors, *columns, strict=True)), key=lambda row: overall[row[0]]
+    )
+    of_all = results.table("means", selector=ALL_FEATURES, classifier=results.lead_classifier)
+    note = (
+        f"Each size is a number of features. A mean is taken over {count(len(of_all), 'network')},"
+        f" with {results.lead_classifier}; all features give {of_all[settings.metric].mean():.3f}."
+        " Rank 1 is the best. A low p-value says that the selectors' ranks differ."
+    )
+    title = f"Mean {results.metric_title} and mean rank of each selector"
+    return Table("ranks", title, header, [*rows, friedman_row], note)
+
+
+def comparison_table(results: BenchmarkResults) -> Table:
+    """Show the Wilcoxon tests of the reference against each other selector."""
+    reference = results.settings.reference
+    columns: Columns = {
+        "Features": "size",
+        "Other selector": "selector",
+        "Mean difference": "difference",
+        "Networks won": "wins",
+        "Networks lost": "losses",
+        "p": p_values("p"),
+        "Corrected p": p_values("p_holm"),
+    }
+    note = (
+        f"A positive difference means that {reference} is better, with {results.lead_classifier}."
+        " The test is Wilcoxon's two-sided signed-rank test over the networks. Holm's correction"
+        " covers the comparisons of one size."
+    )
+    title = f"The {results.metric_title} of {reference} against each other selector"
+    return Table.of("comparison", title, results.lead_rows("comparison"), columns, note, keys=2)
+
+
+def metric_tables(results: BenchmarkResults) -> Iterator[Table]:
+    """Yield, for each metric, a table of the networks against the selectors."""
+    settings = results.settings
+    splits = results.table("attacks").groupby("network")["split"].first()
+    classifier_heading = ["Classifier"] if len(settings.classifiers) > 1 else []
+    keys = [*classifier_heading, "Features", "Network"]
+    note = (
+        "Each result is a mean over the folds and the network's attacks. The best selector of each"
+        " row is in bold. The split says what the test rows are: "
+        + names(f"{words} ({kind})" for kind, words in SPLIT_KINDS.items()).replace(" and ", " or ")
+        + "."
+    )
+    for metric, metric_title in METRIC_TITLES.items():
+        rows: list[list[object]] = []
+        for classifier, size in product(map(str, settings.classifiers), settings.sizes):
+            start = [classifier, size] if classifier_heading else [size]
+            matrix = results.matrix(metric, size, classifier)
+            of_all = results.table("means", selector=ALL_FEATURES, classifier=classifier)
+            all_features = of_all.set_index("network")[metric]
+            for network, values in matrix.iterrows():
+                cells = _with_best_in_bold(values, values.max())
+                rows.append([*start, network, splits[network], *cells, all_features[network]])
+            means = _with_best_in_bold(matrix.mean(), matrix.mean().max())
+            rows.append([*start, "Mean", None, *means, all_features.mean()])
+            ranks = results.table("ranks", metric=metric, size=size, classifier=classifier)
+            mean_ranks = ranks.set_index("selector")["mean_rank"][results.selectors]
+            rank_cells = _with_best_in_bold(mean_ranks, mean_ranks.min(), digits=2)
+            rows.append([*start, "Mean rank", None, *rank_cells, None])
+        header = [*keys, "Split", *results.selectors, "All features"]
+        title = f"The {metric_title} of each selector on each network"
+        yield Table(metric, title, header, rows, note, keys=len(keys))
+
+
+def per_class_table(results: BenchmarkResults) -> Table:
+    """Show each class's F1 in the multi-class test, with the largest lists."""
+    size = results.settings.sizes[-1]
+    scores = results.table("per_class", classifier=results.lead_classifier)
+    scores = scores[(scores["size"] == size) | (scores["selector"] == ALL_FEATURES)]
+    grid = scores.pivot_table("f1", ["network", "class"], "selector").loc[results.networks]
+    rows = []
+    for (network, class_name), values in grid.iterrows():
+        cells = _with_best_in_bold(values[results.selectors], values[results.selectors].max())
+        rows.append([network, class_name, *cells, values[ALL_FEATURES]])
+    header = ["Network", "Class", *results.selectors, "All features"]
+    note = f"Each result is a mean over the folds, with {results.lead_classifier}."
+    title = f"The F1 of each class in the multi-class test, with {count(size, 'feature')}"
+    return Table("per_class", title, header, rows, note, keys=2)
+
+
+def selectors_table(results: BenchmarkResults) -> Table:
+    """Show each selector's stability, time and share of decoys, over all networks."""
+    totals = (
+        results.table("selectors")
+        .groupby("selector")
+        .agg({"stability": "mean", "seconds": "mean", "picks": "sum", "decoy_picks": "sum"})
+        .loc[results.selectors]
+    )
+    totals["decoy_share"] = totals["decoy_picks"] / totals["picks"].replace(0, np.nan)
+    columns: Columns = {
+        "Selector": "selector",
+        "Stability": rounded("stability", 2),
+        "CPU seconds": rounded("seconds", 2),
+        "Decoys among its picks": percents("decoy_share", 1),
+    }
+    note = (
+        "Stability is 1 if all folds give the same list, and near 0 for random lists. It and the"
+        " time of one selection are means over the networks. A decoy is a shuffled copy of a real"
+        f" column, and up to {MAX_DECOYS} were added in separate runs."
+    )
+    title = (
+        f"How each selector behaves when it chooses {count(results.settings.sizes[-1], 'feature')}"
+    )
+    return Table.of("selectors", title, totals.reset_index(), columns, note)
+
+
+def networks_table(results: BenchmarkResults) -> Table:
+    """Show each network's size, attacks and split, and how many test rows are copies."""
+    rows = []
+    for network in results.networks:
+        attacks = results.table("attacks", network=network)
+        tested = attacks[attacks["tested"]]
+        scores = results.table(
+            "evaluation", network=network, selector=ALL_FEATURES, classifier=results.lead_classifier
+        )
+        rows.append(
+            [
+                network,
+                int(attacks["n_features"].iloc[0]),
+                int(attacks["normal_rows"].iloc[0]),
+                int(tested["attack_rows"].sum()),
+                len(tested),
+                SPLIT_KINDS[attacks["split"].iloc[0]],
+                percent(scores["n_copies"].sum() / scores["n_test"].sum()),
+            ]
+        )
+    header = ["Network", "Features", "Normal rows", "Attack rows", "Attacks", "Tested on", "Copies"]
+    note = (
+        "Each network is tested on the strictest split that can test all its attacks in every fold."
+        " Copies are the test rows that equal a training row."
+    )
+    return Table("networks", "The networks, and how each was tested", header, rows, note)
+
+
+def _with_best_in_bold(values: pd.Series, best: float, digits: int = 3) -> list[Cell]:
+    """Return a cell for each value. Those that look the same as the best one are bold."""
+    return [
+        Cell(value, bold=round(value, digits) == round(best, digits), digits=digits)
+        for value in values
+    ]
