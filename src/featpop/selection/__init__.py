@@ -27,7 +27,7 @@ RANKERS = {
 A filter is the function of that name in `rankers.filters`. A model is the learner of that name.
 """
 
-BASELINES = ("anova_f", "mutual_info", "lasso", "rfe", "mrmr", "shap", "boruta")
+BASELINES = ("anova_f", "mutual_info", "lasso", "rfe", "mrmr", "shap", "boruta", "forward")
 """The built-in baselines. Each is the function of that name in `rankers.classic`."""
 EVERY_RANKER = (*RANKERS, *BASELINES)
 

@@ -13,7 +13,7 @@ from featpop.selection.rankers.scoring import score
 
 N_ROWS = 200
 N_COLUMNS = 12
-_LIGHTGBM_BASELINES = {"rfe": {"size", "step"}, "shap": set()}
+_LIGHTGBM_BASELINES = {"rfe": {"size", "step"}, "shap": set(), "forward": {"size", "folds"}}
 """The baselines that take LightGBM's parameters, each with the parameters that it takes besides."""
 _ROUND_COUNT_PARAMETERS = ("n_estimators", "num_iterations", "rounds")
 """The names under which the built-in learners take their number of trees or rounds."""

@@ -3,6 +3,9 @@
 Each takes the values `X` and the labels `y`, and returns a score for each column. A higher score is
 better. Further keyword arguments go to the library that does the work. Where a selector's order
 depends on the number of features that are wanted, or takes long to finish, it takes that as `size`.
+
+A selector that would take category codes for quantities also gets the mask `categorical`. The
+others are built on trees, which split on the codes as featpop's tree classifiers do.
 """
 
 import warnings
@@ -17,10 +20,14 @@ from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFE, f_classif, mutual_info_classif
 from sklearn.linear_model import lasso_path
+from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
+from featpop.arrays import Mask
 from featpop.errors import InputError
 from featpop.learners.catalog import LEARNERS
+from featpop.selection.rankers.categories import best_of_each_column, one_hot
+from featpop.selection.rankers.forward_search import forward_order
 
 Array = NDArray[Any]
 
@@ -28,30 +35,40 @@ MAX_SHAP_ROWS = 1000
 """The largest number of rows for which SHAP values are computed."""
 
 
-def anova_f(X: Array, y: Array) -> Array:
-    """Return the ANOVA F statistic of each column, or NaN for a constant column."""
+def anova_f(X: Array, y: Array, categorical: Mask) -> Array:
+    """Return the ANOVA F statistic of each column, or NaN for a constant column.
+
+    A categorical column is one-hot encoded, and gets the score of its best indicator.
+    """
+    encoded, origins = one_hot(X, categorical)
     with warnings.catch_warnings(action="ignore"):  # scikit-learn warns of constant columns.
-        return f_classif(X, y)[0]
+        return best_of_each_column(f_classif(encoded, y)[0], origins)
 
 
-def mutual_info(X: Array, y: Array, random_state: int, **params: Any) -> Array:
-    """Return scikit-learn's estimate of each column's mutual information, or 0 if constant."""
-    estimates = mutual_info_classif(X, y, random_state=random_state, **params)
+def mutual_info(X: Array, y: Array, categorical: Mask, random_state: int, **params: Any) -> Array:
+    """Return scikit-learn's estimate of each column's mutual information, or 0 if constant.
+
+    Categorical columns are passed as `discrete_features`.
+    """
+    options = {"discrete_features": categorical, "random_state": random_state} | params
+    estimates = mutual_info_classif(X, y, **options)
     return np.where(np.ptp(X, axis=0) > 0, estimates, 0)
 
 
-def lasso(X: Array, y: Array, **params: Any) -> Array:
+def lasso(X: Array, y: Array, categorical: Mask, **params: Any) -> Array:
     """Score each standardised column by the strongest penalty at which the lasso gives it a weight.
 
-    The size of that first weight breaks ties. A column that never gets a weight scores 0.
+    The size of that first weight breaks ties. A column that never gets a weight scores 0. A
+    categorical column is one-hot encoded, and gets the score of its best indicator.
     """
+    encoded, origins = one_hot(X, categorical)
     with warnings.catch_warnings(action="ignore"):  # The weakest penalties seldom converge.
-        standardised = StandardScaler().fit_transform(X)
+        standardised = StandardScaler().fit_transform(encoded)
         penalties, weights, _ = lasso_path(standardised, y - y.mean(), **params)
     entry_steps = (weights != 0).argmax(axis=1)
     first_weights = np.abs(weights[np.arange(len(entry_steps)), entry_steps])
     entry_penalties = np.where(first_weights > 0, penalties[entry_steps], 0)
-    return entry_penalties * (1 + 0.01 * np.tanh(first_weights))
+    return best_of_each_column(entry_penalties * (1 + 0.01 * np.tanh(first_weights)), origins)
 
 
 def rfe(
@@ -71,22 +88,35 @@ def rfe(
     return scores
 
 
-def mrmr(X: Array, y: Array, size: int = 30, **params: Any) -> Array:
+def mrmr(
+    X: Array,
+    y: Array,
+    categorical: Mask,
+    size: int = 30,
+    cat_encoding: str = "target",
+    **params: Any,
+) -> Array:
     """Score the `size` columns that mRMR chooses as 1, 1/2, 1/3 and so on, and the rest as 0.
 
     Each step chooses the column with the highest F statistic divided by its mean correlation with
     the columns that are already chosen.
+
+    The library encodes categorical columns by `cat_encoding`. Its own default, `leave_one_out`,
+    turns a nearly constant column into a copy of the labels, which mRMR then chooses first.
     """
     # Importing mrmr turns all warnings off, which `catch_warnings` undoes afterwards.
     with _explaining_missing_library("mrmr"), warnings.catch_warnings():
         from mrmr import mrmr_classif
 
         warnings.simplefilter("ignore")
-        options = {"n_jobs": 1, "show_progress": False} | params
+        options = {
+            "cat_features": np.flatnonzero(categorical & (np.ptp(X, axis=0) > 0)).tolist(),
+            "cat_encoding": cat_encoding,
+            "n_jobs": 1,
+            "show_progress": False,
+        } | params
         chosen = mrmr_classif(pd.DataFrame(X), pd.Series(y), size, **options)
-    scores = np.zeros(X.shape[1])
-    scores[chosen] = 1 / np.arange(1, len(chosen) + 1)
-    return scores
+    return _scores_in_order(chosen, X.shape[1])
 
 
 def shap(X: Array, y: Array, random_state: int, **params: Any) -> Array:
@@ -110,6 +140,33 @@ def boruta(X: Array, y: Array, random_state: int, **params: Any) -> Array:
     with warnings.catch_warnings(action="ignore"):
         selector = BorutaPy(RandomForestClassifier(max_depth=5), **options).fit(X, y)
         return np.where(selector.support_, np.nanmean(selector.importance_history_, axis=0), 0)
+
+
+def forward(
+    X: Array, y: Array, random_state: int, size: int = 8, folds: int = 3, **params: Any
+) -> Array:
+    """Score the `size` columns that forward selection picks as 1, 1/2 and so on, and the rest as 0.
+
+    Each step adds the column that gives a small LightGBM the highest mean AUC in stratified folds.
+    Constant columns are left out. A class with fewer rows than `folds` allows only that many folds,
+    and with a single row no column gets a score.
+    """
+    n_folds = min(folds, np.bincount(y).min())
+    if n_folds < 2:
+        return np.full(X.shape[1], np.nan)
+    splitter = StratifiedKFold(n_folds, shuffle=True, random_state=random_state)
+    defaults = LEARNERS["lightgbm"].as_quick().params_for(len(y) - len(y) // n_folds)
+    defaults.update(random_state=random_state, n_jobs=1)
+    varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
+    picks = forward_order(X[:, varying], y, size, splitter, defaults | params)
+    return _scores_in_order(varying[picks].tolist(), X.shape[1])
+
+
+def _scores_in_order(chosen: list[int], n_columns: int) -> Array:
+    """Score the chosen columns as 1, 1/2, 1/3 and so on, and all others as 0."""
+    scores = np.zeros(n_columns)
+    scores[chosen] = 1 / np.arange(1, len(chosen) + 1)
+    return scores
 
 
 def _lightgbm(n_rows: int, seed: int, **params: Any) -> LGBMClassifier:

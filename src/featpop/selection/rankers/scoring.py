@@ -1,6 +1,8 @@
 """Run any ranker, whether built in or the user's own, and turn its scores into ranks."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from inspect import isclass, signature
 from typing import Any
 
@@ -65,15 +67,25 @@ def _run_ranker(ranker: Component, sample: Sample, seed: int, quick: bool, size:
             return _scores_from_estimator(ranker, sample, seed)
         return _scores_from_function(implementation, ranker, sample, seed, size)
     if ranker.source in BASELINES:
-        from featpop.selection.rankers import classic  # This loads scikit-learn.
-
-        return _scores_from_function(getattr(classic, ranker.source), ranker, sample, seed, size)
+        return _scores_from_baseline(ranker, sample, seed, size)
     if RANKERS[ranker.source] == "filter":
         return getattr(filters, ranker.source)(sample, **ranker.params)
     learner = learner_of(ranker).as_published()
     if quick:
         learner = learner.as_quick()
     return learner.fit(sample, seed).importances()
+
+
+def _scores_from_baseline(ranker: Component, sample: Sample, seed: int, size: int | None) -> Any:
+    """Run a built-in baseline, and tell it which columns hold categories if it asks for that."""
+    from featpop.selection.rankers import categories, classic  # These load scikit-learn.
+
+    function = getattr(classic, ranker.source)
+    if "categorical" in signature(function).parameters:
+        function = partial(function, categorical=sample.text)
+        values = categories.with_rare_categories_merged(sample.values, sample.text)
+        sample = replace(sample, values=values)
+    return _scores_from_function(function, ranker, sample, seed, size)
 
 
 def _scores_from_function(
