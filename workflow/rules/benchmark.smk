@@ -28,7 +28,7 @@ rule benchmark_network:
         **needs(mb=700, minutes=10, mb_per_gb=250, minutes_per_gb=2, input_mb=network_mb),
     params:
         name=lambda w: NETWORKS[w.network],
-        attacks=attacks_of,
+        attack_labels=attacks_of,
         optional=optional_labels_of,
         normal=lambda w: tuple(network_config(w).normal),
         folds=FOLDS,

@@ -35,6 +35,11 @@ above 0.5.
 """
 MIN_THINNED_ROWS = 20
 """No group is thinned to fewer rows than this, on average."""
+MIN_NORMAL_ROWS = 20
+"""A fold of groups or of time needs this many normal rows to train on, and as many to test.
+
+Where one pair of hosts makes nearly all normal traffic, a fold may be left with only a handful.
+"""
 MOST_TIME_FOLDS = 63
 """Each fold of later traffic takes two subsets, and the number of a subset must fit in an int8."""
 
@@ -255,7 +260,7 @@ def _datasets_with_known(groups_or_times: NDArray[np.generic], datasets: Dataset
 
 
 def _restrict_to_testable(splits: Splits, datasets: Sequence[Dataset]) -> Splits:
-    """Restrict each split to the datasets that have both classes in its training and test rows.
+    """Restrict each split to the datasets that have enough training and test rows of each class.
 
     A split that is left without any dataset is omitted.
     """
@@ -264,7 +269,7 @@ def _restrict_to_testable(splits: Splits, datasets: Sequence[Dataset]) -> Splits
         attack_sizes = splits.sizes(dataset.attack_rows)
         normal_sizes = splits.sizes(dataset.normal_rows)
         for i, names in enumerate(testable_names):
-            if min(*attack_sizes[i], *normal_sizes[i]) > 0:
+            if min(attack_sizes[i]) > 0 and min(normal_sizes[i]) >= MIN_NORMAL_ROWS:
                 names.append(dataset.name)
     return Splits(
         replace(split, datasets=tuple(names))

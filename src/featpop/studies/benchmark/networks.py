@@ -53,7 +53,7 @@ class PreparedNetwork:
 def prepare_network(
     store: Store,
     name: str,
-    attacks: Mapping[str, Sequence[str]],
+    attack_labels: Mapping[str, Sequence[str]],
     normal: Sequence[str],
     folds: int,
     repeats: int,
@@ -63,8 +63,8 @@ def prepare_network(
 ) -> tuple[PreparedNetwork, pd.DataFrame]:
     """Choose a network's attacks and split, and draw its pools.
 
-    Without `attacks`, each label that is not normal is an attack. A label that no row has is an
-    error, unless it is `optional`.
+    Without `attack_labels`, each label that is not normal is an attack. A label that no row has is
+    an error, unless it is `optional`.
 
     Returns
     -------
@@ -74,9 +74,13 @@ def prepare_network(
         A row for each attack, with the columns of the tidy result `attacks`.
     """
     if optional:
-        attacks = {key: labels for key, labels in attacks.items() if labelled(store, labels).any()}
+        attack_labels = {
+            attack: labels
+            for attack, labels in attack_labels.items()
+            if labelled(store, labels).any()
+        }
     try:
-        everything = Datasets(store, attacks or _attack_labels(store, normal), normal)
+        everything = Datasets(store, attack_labels or _each_label(store, normal), normal)
         everything.check_labels(optional)
     except InputError as error:
         raise InputError(f"networks.{name}: {error}") from None
@@ -118,7 +122,7 @@ def prepare_network(
     return PreparedNetwork(datasets, splits, pools), table
 
 
-def _attack_labels(store: Store, normal: Sequence[str]) -> dict[str, list[str]]:
+def _each_label(store: Store, normal: Sequence[str]) -> dict[str, list[str]]:
     """Return each label that is not normal as an attack of its own."""
     is_normal = Datasets(store, {}, normal).normal_strata
     spellings = {label_key(label): label for label in store.strata["label"][~is_normal]}
