@@ -52,6 +52,11 @@ def test_labels_stay_as_typed(tmp_path):
         ("popularity: {fst_a: [8]}", r"popularity\.fst_a: 8 is above the number of rankers.* is 7"),
         ("popularity: {ds_a: 4}", r"popularity\.ds_a: 4 is above the number of datasets.* is 3"),
         ("evaluation: {folds: 1}", r"evaluation\.folds: .* greater than or equal to 2"),
+        ("evaluation: {balancing: smot}", "did you mean 'smote'"),
+        (
+            "studies: [popularity, sampling]\nevaluation: {balancing: smote}",
+            "the study sampling would ignore 'smote'",
+        ),
         ("datasets: {a: [BENIGN]}", r"datasets\.a: 'BENIGN' is also under data\.normal"),
         ("uiad: {runs: 1}", r"would not run\. Add `studies: \[uiad\]`"),
         ("name: other", "line 3: .*'name' is set twice"),

@@ -24,6 +24,7 @@ from featpop.errors import InputError
 from featpop.io.formats import BUILT_IN, Format, load_format
 from featpop.io.names import label_key
 from featpop.io.source import Dialect
+from featpop.learners.catalog import BALANCINGS
 from featpop.settings import LIST, NOT_EMPTY, Names, Section, ValuesByColumn, check_timezone, one_of
 from featpop.studies.algorithm_selection.settings import AlgorithmSelection
 from featpop.studies.benchmark.settings import FEATPOP_SELECTORS, Benchmark
@@ -52,6 +53,9 @@ _STUDIES_THAT_NEED_DATASETS = {"popularity", "sampling", "ccaid"}
 
 _STUDIES_WITH_OPTIONAL_NORMAL = {"popularity", "sampling"}
 """These studies can set each attack against all other rows if there are no normal labels."""
+
+_STUDIES_WITH_BALANCING = ("popularity", "benchmark")
+"""The studies that follow `evaluation.balancing`. The others balance as their methods prescribe."""
 
 _COMPONENT_KIND_BY_KEY = {
     "rankers": "ranker",
@@ -250,6 +254,20 @@ class Evaluation(Section):
     """
     max_rows: int = Field(default=5000, ge=10)
     """The most rows of each class in a 1:1 undersample."""
+    balancing: Annotated[str, one_of(BALANCINGS)] = "undersample"
+    """How a classifier's training rows are balanced: `undersample`, `none`, `weights` or `smote`.
+
+    With any but `undersample`, a classifier trains on all training rows outside a calibration set.
+    """
+
+    def check_balancing_applies(self, studies: Sequence[str]) -> None:
+        """Raise a `ValueError` if `balancing` is not the default and a study would ignore it."""
+        for study in studies:
+            if self.balancing != "undersample" and study not in _STUDIES_WITH_BALANCING:
+                raise ValueError(
+                    f"evaluation.balancing: the study {study} would ignore {self.balancing!r};"
+                    f" leave the key out, or run {study} from a config of its own"
+                )
 
     def batches(self, default_size: int | None = None) -> list[list[int]]:
         """Divide the repeats among jobs, and return the numbers of each job's repeats.
@@ -344,6 +362,12 @@ class Config(Section):
             raise ValueError(
                 "the study benchmark needs `networks`; `featpop init --benchmark` writes them"
             )
+
+    @model_validator(mode="after")
+    def _check_balancing(self) -> Self:
+        """Refuse a balancing that one of the studies would ignore."""
+        self.evaluation.check_balancing_applies(self.studies)
+        return self
 
     def _check_no_settings_are_idle(self) -> None:
         """Refuse settings for a study that does not run because the user has left out `studies`."""

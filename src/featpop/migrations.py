@@ -38,4 +38,6 @@ def migrated(name: str, table: pd.DataFrame) -> pd.DataFrame:
         table = table.assign(split="rows")
     if name in _TABLES_WITH_COPIES and "n_copies" not in table:
         table = table.assign(**dict.fromkeys(COPY_COLUMNS, np.nan))
+    if name == "popularity/evaluation" and "chosen_params" not in table:
+        table = table.assign(chosen_params=pd.Series(dtype="string"))
     return table

@@ -26,6 +26,21 @@ def test_folds_beyond_the_number_of_groups_add_no_certainty():
     assert np.isnan(corrected_t_test([1, 2, 3, 4, 5], folds=5, units=1).low)
 
 
+def test_an_interval_of_auc_differences_stays_within_the_possible_range():
+    """Two groups give t(1) = 12.7, and so a margin of 6.6 around the mean of -0.1."""
+    trials = pd.DataFrame(
+        {
+            "method": ["all", "all", "mine", "mine"],
+            "fold": [0, 1, 0, 1],
+            "auc": [0.9, 0.6, 0.5, 0.8],
+        }
+    ).assign(protocol="nested", split="groups", dataset="a", classifier="knn", repeat=0)
+    groups = pd.DataFrame({"dataset": ["a"], "groups": [2]})
+    (row,) = comparison(trials.assign(fst_a=None, ds_a=None), groups, folds=2).itertuples()
+    assert (row.difference, row.low, row.high) == pytest.approx((-0.1, -1, 1))
+    assert not row.as_good
+
+
 def test_holm_by_hand():
     """The four p-values are multiplied by 4, 3, 2 and 1 in ascending order, and never fall."""
     np.testing.assert_allclose(

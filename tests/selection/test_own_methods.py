@@ -30,11 +30,11 @@ from featpop.config import Config
 from featpop.data.ingest.layout import ReadSettings
 from featpop.errors import InputError
 from featpop.learners.catalog import learner_of
+from featpop.report.methods import describe_components
 from featpop.selection import BASELINES
 from featpop.selection.rankers.scoring import on_positive_scale, ranks, score
 from featpop.selection.tryout import try_out
 from featpop.studies.popularity.given import given_lists
-from featpop.studies.popularity.report.methods import _named
 from featpop.workflow.fingerprint import fingerprint
 
 
@@ -234,7 +234,9 @@ def test_catboost_takes_its_usual_names(planted):
     "params", [{"n_estimators": 9, "max_depth": 2}, {"iterations": 9, "depth": 2}]
 )
 def test_the_methods_paragraph_gives_the_parameters_that_hold(params):
-    assert _named([Component("catboost", params=params)]).endswith("(iterations=9, max_depth=2)")
+    assert describe_components([Component("catboost", params=params)]).endswith(
+        "(iterations=9, max_depth=2)"
+    )
 
 
 def test_rounds_may_be_a_numpy_integer():
@@ -275,6 +277,32 @@ def test_native_boosters_are_those_of_the_libraries_classifiers(planted, name):
     reference.fit(values, planted.attack)
     np.testing.assert_allclose(model(values), reference.predict_proba(values)[:, 1], rtol=1e-6)
     np.testing.assert_allclose(model.importances(), reference.feature_importances_, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("xgboost", {"missing": 1}),
+        ("xgboost", {"booster": "gblinear"}),
+        ("lightgbm", {"class_weight": {0: 1, 1: 9}}),
+        ("lightgbm", {"objective": None}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_booster_honours_the_parameters_of_its_librarys_class(name, params):
+    """None of these works through the native interface alone."""
+    from lightgbm import LGBMClassifier
+    from xgboost import XGBClassifier
+
+    values = np.random.default_rng(0).integers(0, 4, (200, 3)).astype(np.float32)
+    attack = (values[:, 0] == 1) ^ (np.arange(200) % 9 == 0)
+    params = params | {"n_estimators": 2, "max_depth": 1}
+    component = Component(name, params=params)
+    try_out("classifier", component)
+    model = learner_of(component).fit(sample_of(values, attack), 0)
+    library_class = XGBClassifier if name == "xgboost" else LGBMClassifier
+    reference = library_class(**params, n_jobs=1, random_state=0).fit(values, attack.astype(int))
+    np.testing.assert_allclose(model(values), reference.predict_proba(values)[:, 1], rtol=1e-6)
 
 
 def test_lightgbm_takes_its_own_name_for_the_rounds(planted):

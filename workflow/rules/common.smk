@@ -40,7 +40,8 @@ DATASETS = {slug(name): name for name in sorted(CONFIG.datasets)}
 TO_TRY = {
     slug(method, json.dumps([kind, method.as_setting()])): (kind, method)
     for kind, method in CONFIG.components()
-    if method.is_user_defined or method.params or method.source in BASELINES
+    if (method.is_user_defined or method.params or method.source in BASELINES)
+    or (kind == "classifier" and CONFIG.evaluation.balancing == "weights")
 }
 
 # Each study adds to these: its sections of the report, its declared result files, and the optional

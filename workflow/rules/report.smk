@@ -34,6 +34,7 @@ rule try_out:
     params:
         kind=lambda w: TO_TRY[w.method][0],
         method=lambda w: TO_TRY[w.method][1].as_setting(),
+        balancing=CONFIG.evaluation.balancing,
     shell:
         RUN_STAGE
 

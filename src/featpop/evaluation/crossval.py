@@ -86,6 +86,8 @@ class Trial:
         The test rows counted by their scores, or None for a `Sample`.
     tags : dict
         The name of the dataset under `dataset`, and the tags of the split and of the candidate.
+    chosen_params : str or None
+        The model's `chosen_params`, if it has any. They are kept even where the model is not.
 
     Examples
     --------
@@ -113,6 +115,7 @@ class Trial:
     test: Sample | None = None
     counts: "Counts | None" = None
     tags: Tags = field(default_factory=dict)
+    chosen_params: str | None = None
 
     @cached_property
     def timed_scores(self) -> tuple[Scores, float]:
@@ -288,6 +291,7 @@ def _train(fit: Fit, train: Sample, split: Split, seed: int) -> Trial:
         n_train=len(train.attack),
         n_train_attack=int(train.attack.sum()),
         train_seconds=seconds,
+        chosen_params=getattr(model, "chosen_params", None),
     )
 
 

@@ -23,6 +23,14 @@ class Difference(NamedTuple):
     p: float
     """The two-sided p-value for the hypothesis that the true mean is 0."""
 
+    def within_possible_range(self) -> "Difference":
+        """Cut the interval off at -1 and 1, which bound a difference of two scores from 0 to 1.
+
+        With two or three independent units, the t-distribution's interval can be far wider.
+        """
+        low, high = np.clip([self.low, self.high], -1, 1).tolist()
+        return self._replace(low=low, high=high)
+
 
 def corrected_t_test(differences: ArrayLike, folds: int, units: float = np.inf) -> Difference:
     """Test whether paired differences have a mean of 0, by Nadeau and Bengio's corrected t-test.

@@ -14,6 +14,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from featpop.components import Component
+from featpop.errors import InputError
 
 if TYPE_CHECKING:
     from featpop.data.splitting.samples import Sample
@@ -23,6 +24,9 @@ MAX_MEDIAN_ROWS = 1_000_000
 """The most training rows from which to compute medians. Of more, evenly spaced rows are taken."""
 SMALL_SAMPLE_ROWS = 100
 """Below this many training rows, the boosters' minimum leaf sizes shrink in proportion."""
+
+BALANCINGS = ("undersample", "none", "weights", "smote")
+"""The ways to treat training rows whose classes differ in size. The first is the default."""
 
 Params = Mapping[str, Any]
 """Keyword arguments for a classifier's constructor."""
@@ -57,6 +61,11 @@ class Learner:
     trees : str, optional
         The name of the function in `featpop.trees.converters` that turns the fitted estimator into
         a `Forest`, for fast scoring. Without it, the estimator itself scores all rows.
+    general_estimator : str, optional
+        The import path that replaces `estimator` when a user sets parameters, because `estimator`
+        is a quick wrapper that does not honour all of its library's parameters.
+    balancing : str, default="none"
+        What `fit` does about classes of unequal size. `balanced_by` sets it.
 
     Examples
     --------
@@ -83,6 +92,8 @@ class Learner:
     synonyms: Mapping[str, str] = field(default_factory=dict)
     encoded: bool = False
     trees: str | None = None
+    general_estimator: str | None = None
+    balancing: str = "none"
 
     def with_params(self, **params: Any) -> "Learner":
         """Return a copy in which these parameters are added to `params`, or replace those there."""
@@ -95,6 +106,28 @@ class Learner:
     def as_quick(self) -> "Learner":
         """Return a copy with the parameters that make it quick to fit."""
         return self.with_params(**self.quick)
+
+    def balanced_by(self, balancing: str) -> "Learner":
+        """Return a copy whose `fit` balances the classes in one of the ways of `BALANCINGS`.
+
+        With `weights`, both classes get the same total weight. With `smote`, the smaller class gets
+        synthetic rows until both are equal. With `none` and `undersample`, `fit` takes the rows as
+        they are, because an undersample is drawn before the rows are read.
+
+        Raise an `InputError` if weights are asked of an estimator that takes none.
+        """
+        from featpop.learners.balancing import weight_keyword
+
+        if balancing not in BALANCINGS:
+            raise ValueError(f"balancing must be one of {BALANCINGS}, not {balancing!r}.")
+        if balancing == "weights":
+            estimator = self._new_estimator(SMALL_SAMPLE_ROWS, seed=0)
+            if not weight_keyword(estimator):
+                raise InputError(
+                    f"evaluation.balancing is `weights`, but {type(estimator).__name__} takes no"
+                    " sample_weight. Leave this classifier out, or use `smote` or `undersample`."
+                )
+        return replace(self, balancing=balancing)
 
     def imported(self) -> "Learner":
         """Import the library now, so that this does not count as training time, and return self."""
@@ -113,7 +146,8 @@ class Learner:
     def fit(self, sample: "Sample", seed: int) -> "Model":
         """Train a new model to tell a sample's attack rows from its other rows.
 
-        The values are converted to float32, and each missing cell gets its column's median.
+        The values are converted to float32, and each missing cell gets its column's median. The
+        classes are then balanced, if `balanced_by` has asked for that.
 
         Parameters
         ----------
@@ -131,6 +165,7 @@ class Learner:
         import numpy as np
 
         from featpop.data.splitting.samples import fill_missing, medians
+        from featpop.learners.balancing import class_weights, oversampled, weight_keyword
         from featpop.learners.model import Model
 
         values = np.ascontiguousarray(sample.values, np.float32)
@@ -143,13 +178,19 @@ class Learner:
         if has_one_class or (values == values[0]).all():
             return Model(estimator=None, fill=fill)
 
+        attack = sample.attack
+        if self.balancing == "smote":
+            values, attack = oversampled(values, attack, sample.text, seed)
         estimator = self._new_estimator(len(values), seed)
         if self.encoded:
             from featpop.learners.estimators import standardised
 
             estimator = standardised(sample.text, estimator)
+        weights = {}
+        if self.balancing == "weights":
+            weights[weight_keyword(estimator)] = class_weights(attack)
         with _without_checks() if self.trees == "scikit_learn" else nullcontext():
-            estimator.fit(values, sample.attack.astype(np.int8))
+            estimator.fit(values, attack.astype(np.int8), **weights)
         return Model(estimator, fill, converter=self.trees)
 
     def _new_estimator(self, n_rows: int, seed: int) -> Any:
@@ -218,6 +259,7 @@ def _with_user_params(learner: Learner, params: Params) -> Learner:
     user_params = {learner.synonyms.get(key, key): value for key, value in params.items()}
     return replace(
         learner,
+        estimator=learner.general_estimator or learner.estimator,
         params={**learner.params, **user_params},
         published={**learner.published, **user_params},
         quick={**learner.quick, **user_params},
@@ -262,6 +304,8 @@ LEARNERS = {
         synonyms={
             "depth": "max_depth",
             "n_estimators": "iterations",
+            "num_boost_round": "iterations",
+            "num_trees": "iterations",
             "random_seed": "random_state",
         },
         trees="catboost",
@@ -279,6 +323,7 @@ LEARNERS = {
         by_rows=_lightgbm_params,
         threads="n_jobs",
         trees="lightgbm",
+        general_estimator="lightgbm.LGBMClassifier",
     ),
     "xgboost": Learner(
         "featpop.learners.native_xgboost.XGBoost",
@@ -286,6 +331,7 @@ LEARNERS = {
         by_rows=lambda rows: {"min_child_weight": min(1.0, rows / SMALL_SAMPLE_ROWS)},
         threads="n_jobs",
         trees="xgboost",
+        general_estimator="featpop.learners.native_xgboost.library_classifier",
     ),
     # Without scaling, its smoothing follows the largest variance and drowns small columns.
     "naive_bayes": Learner("sklearn.naive_bayes.GaussianNB", encoded=True),

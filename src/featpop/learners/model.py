@@ -1,5 +1,6 @@
 """The trained model that `Learner.fit` returns."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -90,8 +91,26 @@ class Model:
             return False
         return self.forest is None or bool(self.forest.children.any())
 
+    @property
+    def chosen_params(self) -> str | None:
+        """The parameters that a search such as `GridSearchCV` chose, as JSON, or else None.
+
+        The search may be the estimator itself, or the last step of a pipeline.
+        """
+        search = self.estimator
+        while hasattr(search, "steps"):
+            search = search.steps[-1][1]
+        if not hasattr(search, "best_params_"):
+            return None
+        return json.dumps(search.best_params_, sort_keys=True, default=_as_json_value)
+
     def importances(self) -> Scores:
         """Return the estimator's `feature_importances_`, or zeros if there is no estimator."""
         if self.estimator is None:
             return np.zeros(len(self.fill))
         return np.asarray(self.estimator.feature_importances_, np.float64)
+
+
+def _as_json_value(value: Any) -> Any:
+    """Return NumPy's numbers and arrays as Python's, and any other object as its text."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else repr(value)

@@ -12,6 +12,7 @@ class LightGBM:
     """A LightGBM classifier for the labels 0 and 1.
 
     Further parameters are passed to LightGBM, under their main names or those of `LGBMClassifier`.
+    Only that class honours all of them, such as `class_weight`, so a user's parameters go to it.
     """
 
     def __init__(
@@ -34,13 +35,13 @@ class LightGBM:
         # The text of any fitted model lists the main names.
         booster = LightGBM(1, verbose=-1).fit(np.eye(2), np.arange(2)).booster_
         main_names = re.findall(r"^\[(\w+):", booster.model_to_string(), re.MULTILINE)
-        # Only `LGBMClassifier` applies class weights, and no rows are held out to stop early on.
-        without_effect = {"class_weight", "early_stopping_round"}
+        without_effect = {"early_stopping_round"}  # No rows are held out to stop early on.
         return {*main_names, *lightgbm.LGBMClassifier().get_params()} - without_effect
 
-    def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
+    def fit(self, X: NDArray[Any], y: NDArray[Any], sample_weight: Any = None) -> Self:
         """Train the model. `y` is 1 for an attack row and 0 otherwise."""
-        self.booster_ = lightgbm.Booster(self.params, lightgbm.Dataset(X, y, params=self.params))
+        rows = lightgbm.Dataset(X, y, weight=sample_weight, params=self.params)
+        self.booster_ = lightgbm.Booster(self.params, rows)
         # On few rows, `lightgbm.train` would spend much of its time on the work around this loop.
         for _ in range(self.params.get("num_iterations", self.n_estimators)):
             self.booster_.update()

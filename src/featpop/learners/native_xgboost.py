@@ -7,8 +7,17 @@ import xgboost
 from numpy.typing import NDArray
 
 
+def library_classifier(random_state: int = 0, **params: Any) -> xgboost.XGBClassifier:
+    """Return XGBoost's own classifier, whose signature does not show that it takes a seed."""
+    return xgboost.XGBClassifier(random_state=random_state, **params)
+
+
 class XGBoost:
-    """An XGBoost classifier for the labels 0 and 1. Further parameters are passed to XGBoost."""
+    """An XGBoost classifier for the labels 0 and 1, with featpop's own parameters.
+
+    Further parameters are passed to the booster, so those that only `XGBClassifier` knows, such as
+    `missing`, have no effect. A user's parameters therefore go to `library_classifier`.
+    """
 
     def __init__(
         self,
@@ -29,9 +38,9 @@ class XGBoost:
         """
         return {"eta", "alpha", "lambda", *xgboost.XGBClassifier().get_params()}
 
-    def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
+    def fit(self, X: NDArray[Any], y: NDArray[Any], sample_weight: Any = None) -> Self:
         """Train the model. `y` is 1 for an attack row and 0 otherwise."""
-        rows = xgboost.DMatrix(X, y, nthread=self.params.get("n_jobs"))
+        rows = xgboost.DMatrix(X, y, weight=sample_weight, nthread=self.params.get("n_jobs"))
         self.booster_ = xgboost.Booster(self.params, [rows])
         # This loop replaces `xgboost.train`, which would end by copying the model.
         for iteration in range(self.n_estimators):

@@ -1,10 +1,14 @@
 """The phrases that the methods paragraphs of several studies share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from featpop.components import Component
+from featpop.learners.balancing import SMOTE_NEIGHBOURS
 from featpop.learners.catalog import LEARNERS, learner_of
 from featpop.phrases import names
+from featpop.report.baselines import baseline_details
+from featpop.selection import BASELINES
 
 COMPONENT_TITLES = {
     "chi2": "chi-squared",
@@ -20,26 +24,58 @@ COMPONENT_TITLES = {
     "mrmr": "mRMR [@ding2005]",
     "shap": "SHAP [@lundberg2017]",
     "boruta": "Boruta [@kursa2010]",
+    "forward": "scikit-learn's forward selection [@pedregosa2011]",
 }
 NAME_ALL = 99
 """A limit for `names` that is high enough to leave no setting out of a sentence."""
 
 
-def describe_components(components: Iterable[str]) -> str:
-    """Return a phrase that lists these rankers or classifiers, each with its parameters."""
-    return names([_describe_component(Component.of(name)) for name in components], NAME_ALL)
+def describe_components(components: Iterable[str], published: bool = True) -> str:
+    """Return a phrase that lists these rankers or classifiers, each with how it was run.
+
+    `published` says whether the built-in learners had the parameters of the popularity paper.
+    """
+    phrases = [_describe_component(Component.of(name), published) for name in components]
+    return names(phrases, NAME_ALL)
 
 
-def _describe_component(component: Component) -> str:
+def _describe_component(component: Component, published: bool) -> str:
     """Return a component's name, followed by the parameters that the paper or the config sets.
 
-    If the config gave the component a name of its own, its source precedes the parameters.
+    A baseline's procedure precedes its parameters. If the config gave the component a name of its
+    own, its source comes first.
     """
-    params = learner_of(component).published if component.source in LEARNERS else component.params
-    details = [f"{key}={value}" for key, value in params.items()]
+    if component.source in BASELINES:
+        details = baseline_details(component)
+    else:
+        is_published = published and component.source in LEARNERS
+        params = learner_of(component).published if is_published else component.params
+        details = [f"{key}={value}" for key, value in params.items()]
     if component.source == component:
         title = COMPONENT_TITLES.get(component, component.replace("_", " "))
     else:
         title = component
         details.insert(0, component.source)
     return f"{title} ({', '.join(details)})" if details else title
+
+
+def balancing_sentence(evaluation: Mapping[str, Any]) -> str:
+    """Return a sentence on how the classes were balanced, given the config's `evaluation`."""
+    balancing = evaluation.get("balancing", "undersample")  # Earlier releases lack the key.
+    if balancing == "undersample":
+        return (
+            "Only training rows were undersampled, to 1:1 and at most"
+            f" {evaluation['max_rows']:,} of each class."
+        )
+    treatment = {
+        "none": "without any balancing of the classes",
+        "weights": "with weights that gave both classes the same total",
+        "smote": (
+            f"after SMOTE [@chawla2002] with up to {SMOTE_NEIGHBOURS} neighbours had raised the"
+            " smaller class to 1:1, in its nominal variants where features were categorical"
+        ),
+    }[balancing]
+    return (
+        "Classifiers were trained on all training rows outside a calibration set of normal rows,"
+        f" {treatment}. Features were selected on undersamples, and test rows were never balanced."
+    )

@@ -19,11 +19,11 @@ _ROUND_COUNT_PARAMETERS = ("n_estimators", "num_iterations", "rounds")
 """The names under which the built-in learners take their number of trees or rounds."""
 
 
-def try_out(kind: str, method: Component) -> bytes:
+def try_out(kind: str, method: Component, balancing: str = "undersample") -> bytes:
     """Run a component on made-up rows, and raise an InputError if it fails.
 
-    `kind` is "ranker" or "classifier". The result is the empty content of the file that marks the
-    job as done.
+    `kind` is "ranker" or "classifier", and a classifier is fitted with this `balancing`. The result
+    is the empty content of the file that marks the job as done.
     """
     sample = _made_up_sample()
     check_parameters(method)
@@ -31,7 +31,7 @@ def try_out(kind: str, method: Component) -> bytes:
         if kind == "ranker":
             score(method, sample, seed=0)
         else:
-            _try_classifier(method, sample)
+            _try_classifier(method, sample, balancing)
     return b""
 
 
@@ -57,7 +57,7 @@ def check_parameters(component: Component) -> None:
 
 def _known_parameters(component: Component, learner_name: str) -> list[str]:
     """Return the sorted names of the parameters of a component that is based on this learner."""
-    build = learner_of(Component(learner_name, params=component.params)).build()
+    build = LEARNERS[learner_name].build()
     # featpop's wrappers of the boosters list their parameters, which no signature shows.
     parameters = build.parameters() if hasattr(build, "parameters") else signature(build).parameters
     return sorted({*parameters, *_LIGHTGBM_BASELINES.get(component.source, ())})
@@ -70,8 +70,8 @@ def _made_up_sample() -> Sample:
     return Sample.of(values.astype(float), attack)
 
 
-def _try_classifier(classifier: Component, sample: Sample) -> None:
-    model = learner_of(classifier).as_published().fit(sample, 0)
+def _try_classifier(classifier: Component, sample: Sample, balancing: str) -> None:
+    model = learner_of(classifier).as_published().balanced_by(balancing).fit(sample, 0)
     if _is_unsupervised(model.estimator):
         raise InputError(
             f"{classifier} is no classifier: it does not learn from the labels."

@@ -25,6 +25,7 @@ YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 DISTRIBUTIONS = {
     "arff": ("liac-arff",),
+    "imblearn": ("imbalanced-learn",),
     "mrmr": ("mrmr-selection",),
     "numba": ("numba", "llvmlite"),
     "pandas": ("pandas", "pyarrow", "numpy"),

@@ -1,23 +1,27 @@
 """The evaluation gives the same scores as the classifiers' own libraries, however it is batched."""
 
+import json
+import re
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from catboost import CatBoostClassifier
-from helpers import WEB, fit, frame_of, store_of, write_flows
+from helpers import ROOT, WEB, fit, frame_of, store_of, write_flows
 from lightgbm import LGBMClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
+from featpop.components import Component
 from featpop.data.splitting.samples import undersample
 from featpop.data.store import matrix
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.protocols import protocol_splits
 from featpop.evaluation import scoring
+from featpop.evaluation.training import Trainer
 from featpop.seeds import learner_seed, seeded_generator
 from featpop.studies.popularity.evaluation import evaluate
 
@@ -107,6 +111,45 @@ def test_evaluation_agrees_with_a_plain_loop(store, classifier, monkeypatch):
         assert row.auprc == pytest.approx(
             average_precision_score(attack[test], probability), abs=1e-9
         )
+
+
+@pytest.mark.parametrize("balancing", ["none", "weights", "smote"])
+def test_without_undersampling_all_training_rows_but_the_calibration_set_train(store, balancing):
+    """The calibration set is a fifth of the normal training rows, or 2,000 if that is fewer."""
+    split = paper_splits(store, repeats=1)[0]
+    trainer = Trainer(Datasets(store, WEB, ["Benign"]), "decision_tree", 0, 10, 0.01, balancing)
+    name, dataset = next(iter(trainer.datasets.items()))
+    sample, seed = trainer.draw(name, split)
+    n_normal = split.trains(dataset.normal_rows).sum()
+    assert split.trains(sample.rows).all()
+    assert sample.attack.sum() == split.trains(dataset.attack_rows).sum()
+    assert (~sample.attack).sum() == n_normal - min(2000, n_normal // 5)
+
+    tree = trainer.fit(sample, seed).estimator.tree_
+    attack_share = sample.attack.mean() if balancing == "none" else 0.5
+    assert tree.value[0, 0, 1] == pytest.approx(attack_share)
+
+
+@pytest.mark.parametrize(("published", "depth"), [(True, 5), (False, None)])
+def test_the_papers_parameters_can_be_turned_off(store, published, depth):
+    datasets = Datasets(store, WEB, ["Benign"])
+    trainer = Trainer(datasets, "decision_tree", 0, 50, 0.01, published=published)
+    sample, seed = trainer.draw(next(iter(WEB)), paper_splits(store, repeats=1)[0])
+    assert trainer.fit(sample, seed).estimator.max_depth == depth
+
+
+@pytest.mark.parametrize("balancing", ["undersample", "weights"])
+def test_the_manuals_tuned_classifier_records_its_choices(store, balancing):
+    """A classifier that is not tuned has a null in that column."""
+    manual = (ROOT / "docs/own-methods.md").read_text()
+    module = {}
+    exec(re.search(r"`my_classifiers.py`:\s+```python\n(.*?)```", manual, re.DOTALL)[1], module)
+    datasets, splits = Datasets(store, WEB, ["Benign"]), paper_splits(store, repeats=1)
+    run = partial(evaluate, datasets, splits, LISTS, [], fold=0, repeats=[0], seed=0, max_rows=99)
+    tuned = run(Component("tuned", module["tuned_tree"]), balancing=balancing, methods=["paper"])
+    assert {json.loads(text)["max_depth"] for text in tuned["chosen_params"]} <= {2, 4, 8}
+    assert (tuned["n_train"] > 2 * 99).all() == (balancing == "weights")
+    assert run("decision_tree")["chosen_params"].isna().all()
 
 
 def test_the_larger_class_is_cut_down_and_both_are_capped(store):

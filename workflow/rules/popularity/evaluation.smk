@@ -10,12 +10,18 @@ METHODS_EVALUATED = {
 }
 HAS_PAPER_TABLE = "paper" in POPULARITY.methods and "paper" in POPULARITY.protocols
 
-# The paper's four small classifiers are quick enough to do all repeats in one job. Any other
-# classifier divides them among several jobs.
+# Without undersampling, a job holds all training rows in memory, and SMOTE nearly doubles them.
+BALANCING = CONFIG.evaluation.balancing
+IS_UNDERSAMPLED = BALANCING == "undersample"
+EVALUATION_MB_PER_GB = {"undersample": 180, "none": 2500, "weights": 2500, "smote": 6000}[BALANCING]
+EVALUATION_MINUTES_PER_GB = len(DATASETS) * (1 if IS_UNDERSAMPLED else 30)
+
+# On undersamples, the paper's four small classifiers are quick enough to do all repeats in one job.
+# Any other classifier divides them among several jobs.
 REPEATS_PER_SLOW_JOB = 3 if BATCHES > 1 else 5
 REPEAT_BATCHES = {
     str(classifier): CONFIG.evaluation.batches(
-        None if is_small(classifier) else REPEATS_PER_SLOW_JOB
+        None if IS_UNDERSAMPLED and is_small(classifier) else REPEATS_PER_SLOW_JOB
     )
     for classifier in POPULARITY.classifiers
 }
@@ -43,7 +49,10 @@ rule evaluate:
         ENVIRONMENT
     resources:
         **needs(
-            mb=700, minutes=10 + 10 * len(DATASETS), mb_per_gb=180, minutes_per_gb=len(DATASETS)
+            mb=700,
+            minutes=10 + 10 * len(DATASETS),
+            mb_per_gb=EVALUATION_MB_PER_GB,
+            minutes_per_gb=EVALUATION_MINUTES_PER_GB,
         ),
     params:
         classifier=lambda w: evaluated_classifier(w).as_setting(),
@@ -54,6 +63,7 @@ rule evaluate:
         seed=SEED,
         max_rows=MAX_ROWS,
         false_alarms=POPULARITY.false_alarms,
+        balancing=BALANCING,
     shell:
         RUN_STAGE
 

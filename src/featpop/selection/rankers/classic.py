@@ -11,6 +11,7 @@ others are built on trees, which split on the codes as featpop's tree classifier
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,9 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from featpop.arrays import Mask
+from featpop.components import Component
 from featpop.errors import InputError
-from featpop.learners.catalog import LEARNERS
+from featpop.learners.catalog import LEARNERS, learner_of
 from featpop.selection.rankers.categories import best_of_each_column, one_hot
 from featpop.selection.rankers.forward_search import forward_order
 
@@ -33,6 +35,8 @@ Array = NDArray[Any]
 
 MAX_SHAP_ROWS = 1000
 """The largest number of rows for which SHAP values are computed."""
+BORUTA_DEPTH = 5
+"""The depth of the trees in Boruta's random forest."""
 
 
 def anova_f(X: Array, y: Array, categorical: Mask) -> Array:
@@ -128,17 +132,22 @@ def shap(X: Array, y: Array, random_state: int, **params: Any) -> Array:
     return np.abs(contributions)[:, :-1].mean(axis=0)
 
 
-def boruta(X: Array, y: Array, random_state: int, **params: Any) -> Array:
+def boruta(
+    X: Array, y: Array, random_state: int, n_estimators: int = 50, max_iter: int = 20, **params: Any
+) -> Array:
     """Return the mean importance of each column that Boruta confirms, and 0 for the rest.
 
-    By default, it runs up to 20 rounds of a random forest with 50 trees of depth 5.
+    It runs up to `max_iter` - 1 rounds of a random forest with `n_estimators` trees. The library's
+    own defaults are 100 and 1,000, which are too slow for a selection in every fold.
     """
     with _explaining_missing_library("boruta"):
         from boruta import BorutaPy
 
-    options = {"n_estimators": 50, "max_iter": 20, "random_state": random_state} | params
+    options = {"n_estimators": n_estimators, "max_iter": max_iter, "random_state": random_state}
     with warnings.catch_warnings(action="ignore"):
-        selector = BorutaPy(RandomForestClassifier(max_depth=5), **options).fit(X, y)
+        selector = BorutaPy(
+            RandomForestClassifier(max_depth=BORUTA_DEPTH), **options, **params
+        ).fit(X, y)
         return np.where(selector.support_, np.nanmean(selector.importance_history_, axis=0), 0)
 
 
@@ -155,10 +164,11 @@ def forward(
     if n_folds < 2:
         return np.full(X.shape[1], np.nan)
     splitter = StratifiedKFold(n_folds, shuffle=True, random_state=random_state)
-    defaults = LEARNERS["lightgbm"].as_quick().params_for(len(y) - len(y) // n_folds)
-    defaults.update(random_state=random_state, n_jobs=1)
+    learner = learner_of(Component("lightgbm", params=params)).as_quick()
+    options = learner.params_for(len(y) - len(y) // n_folds)
+    options.update(random_state=random_state, n_jobs=1)
     varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
-    picks = forward_order(X[:, varying], y, size, splitter, defaults | params)
+    picks = forward_order(X[:, varying], y, size, splitter, partial(learner.build(), **options))
     return _scores_in_order(varying[picks].tolist(), X.shape[1])
 
 

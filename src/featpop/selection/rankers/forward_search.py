@@ -1,6 +1,6 @@
 """Run scikit-learn's forward selection with little overhead, and keep the order of its picks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -11,22 +11,24 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.model_selection import StratifiedKFold
 
-from featpop.learners.native_lightgbm import LightGBM
-
 
 def forward_order(
-    X: NDArray[Any], y: NDArray[Any], size: int, folds: StratifiedKFold, params: Mapping[str, Any]
+    X: NDArray[Any],
+    y: NDArray[Any],
+    size: int,
+    folds: StratifiedKFold,
+    new_model: Callable[[], Any],
 ) -> list[int]:
     """Return the indices of up to `size` columns, in the order that forward selection picks them.
 
-    Each step adds the column that gives LightGBM with `params` the highest mean AUC over `folds`.
+    Each step adds the column that gives a model from `new_model` the highest mean AUC over `folds`.
     """
     columns = range(X.shape[1])
     n_searched = min(size, len(columns) - 1)  # scikit-learn refuses to select every column.
     picks: list[int] = []
     if n_searched > 0:
         selector = _OrderedSelector(
-            _ClonableLightGBM(params),
+            _Clonable(new_model),
             n_features_to_select=n_searched,
             scoring=_auc,
             cv=list(folds.split(X, y)),
@@ -46,19 +48,19 @@ class _OrderedSelector(SequentialFeatureSelector):
         return column, score
 
 
-class _ClonableLightGBM(BaseEstimator):
-    """featpop's native LightGBM, as an estimator that scikit-learn can clone."""
+class _Clonable(BaseEstimator):
+    """An estimator that scikit-learn can clone, around one that it cannot, such as `LightGBM`."""
 
-    def __init__(self, params: Mapping[str, Any]) -> None:
-        self.params = params
+    def __init__(self, new_model: Callable[[], Any]) -> None:
+        self.new_model = new_model
 
     def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
         """Train the model, which is then `model_`."""
-        self.model_ = LightGBM(**self.params).fit(X, y)
+        self.model_ = self.new_model().fit(X, y)
         return self
 
 
-def _auc(estimator: _ClonableLightGBM, X: NDArray[Any], y: NDArray[Any]) -> float:
+def _auc(estimator: _Clonable, X: NDArray[Any], y: NDArray[Any]) -> float:
     """Return the AUC from the ranks of the attack rows, without `roc_auc_score`'s slow checks."""
     attack_ranks = rankdata(estimator.model_.predict_proba(X)[:, 1])[y == 1]
     n_attacks = len(attack_ranks)

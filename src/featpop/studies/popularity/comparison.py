@@ -58,7 +58,7 @@ def comparison(
         split_kind, dataset = key[-2:]
         differences = trials["auc"] - trials["reference_auc"]
         test = corrected_t_test(differences, folds, units(groups, split_kind, dataset))
-        rows.append((*key, trials["auc"].mean(), *test))
+        rows.append((*key, trials["auc"].mean(), *test.within_possible_range()))
 
     statistics = ["auc", *Difference._fields]
     table = pd.DataFrame(rows, columns=[*keys, *statistics])

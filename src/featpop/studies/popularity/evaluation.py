@@ -37,6 +37,7 @@ def evaluate(
     max_rows: int,
     false_alarms: float = FALSE_ALARMS,
     methods: Collection[str] | None = None,
+    balancing: str = "undersample",
 ) -> pd.DataFrame:
     """Train and test one classifier on all features and on each list, for each dataset.
 
@@ -61,11 +62,13 @@ def evaluate(
     seed : int
         The seed of the run.
     max_rows : int
-        The most training rows of each class.
+        The most rows of each class in an undersample.
     false_alarms : float
         The false-alarm rate for which each model's threshold is set.
     methods : collection of str, optional
         Evaluate only the lists of these methods, where `all` stands for all features.
+    balancing : str, default="undersample"
+        How the classes of the training rows are balanced; see `Trainer`.
 
     Returns
     -------
@@ -73,7 +76,7 @@ def evaluate(
         One row for each trial, with the columns of the tidy result `evaluation`. The further
         columns `roc` and `precision_recall` hold the heights of those curves as arrays.
     """
-    trainer = Trainer(datasets, classifier, seed, max_rows, false_alarms)
+    trainer = Trainer(datasets, classifier, seed, max_rows, false_alarms, balancing)
     lists_from_all_rows = {
         name: features
         for name, features in lists_by_name(lists).items()
@@ -99,9 +102,10 @@ def evaluate(
     )
     if scores.empty:
         return scores
-    scores = scores.assign(classifier=str(classifier)).astype(VOTE_DTYPES)
+    scores = scores.assign(classifier=str(classifier))
+    scores = scores.astype(VOTE_DTYPES | {"chosen_params": "string"})
     first_columns = ["protocol", *NAME_COLUMNS, "dataset", "classifier"]
-    last_columns = ["split", *THRESHOLD_METRICS, *COPY_COLUMNS, *CURVES]
+    last_columns = ["split", *THRESHOLD_METRICS, *COPY_COLUMNS, "chosen_params", *CURVES]
     middle_columns = scores.columns.drop([*first_columns, *last_columns])
     return scores[[*first_columns, *middle_columns, *last_columns]]
 
@@ -125,6 +129,7 @@ def _measure(trial: Trial) -> dict[str, Any]:
         },
         **{metric: at_threshold[metric] for metric in THRESHOLD_METRICS},
         **copy_metrics(tally),
+        "chosen_params": trial.chosen_params,
         "roc": curve.recall(CURVES["roc"]),
         "precision_recall": curve.precision(CURVES["precision_recall"]),
     }

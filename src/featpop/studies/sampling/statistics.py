@@ -114,6 +114,7 @@ def _compare_pairs(
             else:
                 differences = pair_scores - fold_scores[reference]
                 test = corrected_t_test(differences, folds, independent_units)
+                test = test.within_possible_range()
             tags = {"classifier": classifier, "ratio": ratio, "against": against}
             rows.append({**tags, "mean": pair_scores.mean(), **test._asdict()})
     table = pd.DataFrame(rows)

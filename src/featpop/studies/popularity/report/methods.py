@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from featpop import __version__
 from featpop.phrases import count, names
-from featpop.report.methods import NAME_ALL, describe_components
+from featpop.report.baselines import category_sentences
+from featpop.report.methods import NAME_ALL, balancing_sentence, describe_components
 from featpop.selection.chance.thresholds import ALPHA, shuffles
 from featpop.selection.ranking import RANKER_SHUFFLES
 from featpop.studies.popularity.report.results import PopularityResults
@@ -80,7 +81,9 @@ def _selection_sentences(results: PopularityResults) -> Iterator[str]:
         )
     if settings.baselines:
         rows = "all attacks together" if results.config["data"]["normal"] else "each dataset"
-        yield f"The baselines selected up to as many, on {rows}: {describe_components(settings.baselines)}."
+        baselines = describe_components(settings.baselines)
+        yield f"The baselines selected up to as many, on {rows}: {baselines}."
+    yield from category_sentences([*settings.rankers, *settings.baselines])
     if settings.lists:
         yield f"We also tested fixed lists: {names(settings.lists, NAME_ALL)}."
 
@@ -89,11 +92,12 @@ def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
     settings = results.settings
     evaluation = results.config["evaluation"]
     yield (
-        f"The classifiers were {describe_components(settings.classifiers)}, otherwise with their libraries' or"
-        f" featpop's defaults. Each was tested by stratified {evaluation['folds']}-fold"
-        f" cross-validation with {count(evaluation['repeats'], 'repeat')}. Only training rows were"
-        f" undersampled, to 1:1 and at most {evaluation['max_rows']:,} of each class."
+        f"The classifiers were {describe_components(settings.classifiers)}, otherwise with their"
+        " libraries' or featpop's defaults. Each was tested by stratified"
+        f" {evaluation['folds']}-fold cross-validation with"
+        f" {count(evaluation['repeats'], 'repeat')}."
     )
+    yield balancing_sentence(evaluation)
     if "nested" in settings.protocols:
         yield (
             "Under the nested protocol, features were selected on each fold's training rows alone,"
@@ -111,7 +115,17 @@ def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
         f"Thresholds were set for {100 * settings.false_alarms:g}% false alarms on normal training"
         " rows that the model had not seen, or at 0.5 where none were left; a tie with the best"
         " scored attacks was flagged whole. Lists were compared by the corrected"
-        " resampled t-test with Holm's correction [@nadeau2003, @holm1979]. Their stability"
+        " resampled t-test with Holm's correction [@nadeau2003, @holm1979], two-sided and with a"
+        f" ratio of test to training rows of 1/{evaluation['folds'] - 1}."
+    )
+    if (results.table("evaluation")["split"] != "rows").any():
+        yield (
+            "On unseen groups, the number of folds in that test and in its ratio was capped at the"
+            " attack's number of groups, and on later traffic at its number of episodes if it had"
+            " several."
+        )
+    yield (
+        "Intervals of differences in AUC were cut off at -1 and 1. The lists' stability"
         f" [@nogueira2018] is over {settings.draws} undersamples."
     )
     if n_test_file_rows := len(results.store) - results.store.training_rows:
