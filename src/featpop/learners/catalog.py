@@ -188,7 +188,7 @@ class Learner:
             estimator = standardised(sample.text, estimator)
         weights = {}
         if self.balancing == "weights":
-            weights[weight_keyword(estimator)] = class_weights(attack)
+            weights[weight_keyword(estimator) or "sample_weight"] = class_weights(attack)
         with _without_checks() if self.trees == "scikit_learn" else nullcontext():
             estimator.fit(values, attack.astype(np.int8), **weights)
         return Model(estimator, fill, converter=self.trees)

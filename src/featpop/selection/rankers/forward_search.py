@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn import config_context
