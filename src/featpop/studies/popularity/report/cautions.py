@@ -159,8 +159,10 @@ def _row_cautions(results: PopularityResults) -> Iterator[str]:
     max_rows = results.config["evaluation"]["max_rows"]
     sizes = results.table("data/datasets").set_index("dataset").min(axis=1)
     if capped := list(sizes.index[sizes > max_rows]):
+        balancing = results.config["evaluation"].get("balancing", "undersample")
+        stages = "Ranking and training" if balancing == "undersample" else "Ranking"
         yield (
-            f"Ranking and training drew {max_rows:,} rows of each class for"
+            f"{stages} drew {max_rows:,} rows of each class for"
             f" {results.dataset_words(capped)}; testing used all."
         )
 
