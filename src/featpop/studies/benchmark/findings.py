@@ -7,7 +7,7 @@ from featpop import __version__
 from featpop.data import SPLIT_KINDS
 from featpop.phrases import count, names
 from featpop.report.deliverables import Deliverables
-from featpop.report.methods import NAME_ALL, describe_balancing, describe_components
+from featpop.report.methods import NAME_ALL, balancing_sentence, describe_components
 from featpop.report.page import Answer
 from featpop.report.section import publish
 from featpop.studies.benchmark import tables
@@ -129,7 +129,7 @@ def _methods_sentences(results: BenchmarkResults) -> Iterator[str]:
     )
     yield (
         f"For each attack, {describe_components(settings.classifiers, published=False)} learned to"
-        f" tell that attack from normal traffic. {describe_balancing(evaluation)} F1 and MCC use a"
+        f" tell that attack from normal traffic. {balancing_sentence(evaluation)} F1 and MCC use a"
         " threshold that was set for 1% false alarms on normal training rows which the model had"
         " not seen, or 0.5 where none were left. The multi-class results come from one model for"
         " each class against the rest, on a sample in which each test row is weighted by the size"
