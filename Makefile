@@ -41,6 +41,7 @@ lint: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check $(CODE)
 	$(BIN)/snakemake --lint --config $(EVERY_STUDY)
 	$(BIN)/snakemake --lint --configfile tests/two_networks.yaml
+	$(BIN)/snakemake --lint --configfile tests/two_networks.yaml --config "studies=[benchmark]"
 
 format: install
 	$(BIN)/ruff format

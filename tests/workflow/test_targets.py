@@ -77,7 +77,7 @@ def test_one_usable_fold_of_later_traffic_gives_a_report(shared, tmp_path):
     assert stability["stability"].isna().all()
 
 
-# Between them, these two configs define every rule.
+# Between them, these three configs define every rule.
 EVERY_STUDY = [
     "--config",
     "studies=[popularity,sampling,ccaid,uiad,algorithm_selection]",
@@ -85,12 +85,13 @@ EVERY_STUDY = [
     "popularity={top_n: [20, 10], baselines: [rfe]}",
 ]
 ACROSS_NETWORKS = ["--configfile", "tests/two_networks.yaml"]
+BENCHMARK = [*ACROSS_NETWORKS, "--config", "studies=[benchmark]"]
 
 
 @pytest.mark.workflow
 def test_every_rule_has_a_description_of_its_own():
     descriptions = {}
-    for options in (EVERY_STUDY, ACROSS_NETWORKS):
+    for options in (EVERY_STUDY, ACROSS_NETWORKS, BENCHMARK):
         output = run([sys.executable, "-m", "snakemake", "--list-rules", *options], ROOT)
         descriptions |= dict(re.findall(r"^(\w+)(?: \((.*)\))?$", output, re.MULTILINE))
     rules = [path.read_text() for path in (ROOT / "Snakefile", *ROOT.glob("workflow/**/*.smk"))]

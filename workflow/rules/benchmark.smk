@@ -109,11 +109,11 @@ EVALUATIONS = {
 rule benchmark_gather:
     """Collect the results of all networks, rank the selectors and test their differences."""
     input:
-        attacks=expand(rules.benchmark_network.output.attacks, network=NETWORKS),
-        lists=expand(rules.benchmark_select.output.lists, network=NETWORKS, selector=SELECTORS),
+        attack_sizes=expand(rules.benchmark_network.output.attacks, network=NETWORKS),
+        selected=expand(rules.benchmark_select.output.lists, network=NETWORKS, selector=SELECTORS),
         runs=expand(rules.benchmark_select.output.runs, network=NETWORKS, selector=SELECTORS),
         scores=expand(rules.benchmark_evaluate.output.scores, **EVALUATIONS),
-        confusion=expand(rules.benchmark_evaluate.output.confusion, **EVALUATIONS),
+        predictions=expand(rules.benchmark_evaluate.output.confusion, **EVALUATIONS),
         recipe=stage("studies.benchmark.statistics.gather_results"),
     output:
         **tidy_results("benchmark", "attacks", "lists", "selectors", "evaluation", "means"),

@@ -9,8 +9,11 @@ from featpop.learners.catalog import LEARNERS, learner_of
 from featpop.phrases import names
 from featpop.report.baselines import baseline_details
 from featpop.selection import BASELINES
+from featpop.selection.shortlist import MAX_SEARCHED_SIZE, SEARCH_CANDIDATES
 
 COMPONENT_TITLES = {
+    "shortlist": "featpop's shortlist",
+    "paper": "the feature popularity vote [@zuech2022]",
     "chi2": "chi-squared",
     "info_gain": "information gain",
     "random_forest": "random forest [@breiman2001]",
@@ -57,6 +60,17 @@ def _describe_component(component: Component, published: bool) -> str:
         title = component
         details.insert(0, component.source)
     return f"{title} ({', '.join(details)})" if details else title
+
+
+def shortlist_procedure(sizes: Iterable[int]) -> str:
+    """Return a phrase on how shortlists of these sizes are found among the screened features."""
+    procedure = "backward elimination on the gain of small LightGBM [@ke2017] models"
+    if min(sizes) > MAX_SEARCHED_SIZE:
+        return procedure
+    return (
+        f"{procedure}, and for up to {MAX_SEARCHED_SIZE} features by a forward search among the"
+        f" last {SEARCH_CANDIDATES} survivors, on held-out halves of the training rows"
+    )
 
 
 def balancing_sentence(evaluation: Mapping[str, Any]) -> str:

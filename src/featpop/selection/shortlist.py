@@ -1,4 +1,4 @@
-"""Make the shortlist: take the features that pass the screen, and eliminate the weakest."""
+"""Make the shortlist: take the features that pass the screen, and keep the most useful."""
 
 from collections.abc import Collection, Sequence
 
@@ -13,6 +13,7 @@ from featpop.progress import progress
 from featpop.seeds import seeded_generator
 from featpop.selection.chance.thresholds import level
 from featpop.selection.pools import Pool, scopes
+from featpop.selection.search import search
 
 LEARNER = LEARNERS["lightgbm"].as_quick()
 """The small LightGBM that scores the features in the early rounds of the elimination."""
@@ -31,6 +32,13 @@ MAX_CLASS_RATIO = 4
 """In a round, one class has at most this many times the rows of the other."""
 SURVIVING_FRACTION = 0.6
 """The fraction of the surplus features, those beyond the list's size, that survive a round."""
+MAX_SEARCHED_SIZE = 4
+"""A list of up to this many features is found by `search`.
+
+For longer lists the search gained little, and elimination gives more stable lists.
+"""
+SEARCH_CANDIDATES = 12
+"""The number of features, the last that an elimination to eight leaves, that `search` tries."""
 
 
 def shortlist(
@@ -46,7 +54,8 @@ def shortlist(
     """Find, in each scope, the few features that together detect all attacks best.
 
     A feature is eligible if it passes the screen for at least `ds_a` datasets. `eliminate` then
-    cuts the eligible features down, using the datasets for which any of them passed.
+    cuts the eligible features down, using the datasets for which any of them passed. For a very
+    short list, `search` makes the final choice among the last survivors.
 
     Parameters
     ----------
@@ -89,11 +98,18 @@ def shortlist(
     for scope in progress("shortlist", scopes(draws, splits)[batch::batches]):
         passed_in_scope = passed[passed["scope"] == scope.name]
         eligible, datasets = _eligible_features(passed_in_scope, ds_a)
-        samples = [
-            pool.distinct(scope, balanced=False) for pool in pools if pool.dataset in datasets
-        ]
+        scope_pools = pools if eligible else []
+        samples = {pool.dataset: pool.distinct(scope, balanced=False) for pool in scope_pools}
+        detected = [sample for dataset, sample in samples.items() if dataset in datasets]
         rng = seeded_generator(pools[0].seed, "eliminate", scope.name)
-        best_first, n_listed = eliminate(samples, eligible, size, rng)
+        if size > MAX_SEARCHED_SIZE or len(eligible) <= size:
+            best_first, n_listed = eliminate(detected, eligible, size, rng)
+        else:
+            survivors, _ = eliminate(detected, eligible, 2 * MAX_SEARCHED_SIZE, rng)
+            testable = [sample for sample in samples.values() if 0 < sample.attack.mean() < 1]
+            chosen = search(testable, survivors[:SEARCH_CANDIDATES], size, rng)
+            best_first = chosen + [feature for feature in survivors if feature not in chosen]
+            n_listed = size
         for position, feature in enumerate(best_first, start=1):
             rows.append((scope.name, feature, position, position <= n_listed))
     return candidates_table(rows)

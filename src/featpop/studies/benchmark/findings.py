@@ -6,8 +6,14 @@ from typing import Any
 from featpop import __version__
 from featpop.data import SPLIT_KINDS
 from featpop.phrases import count, names
+from featpop.report.baselines import category_sentences
 from featpop.report.deliverables import Deliverables
-from featpop.report.methods import NAME_ALL, balancing_sentence, describe_components
+from featpop.report.methods import (
+    NAME_ALL,
+    balancing_sentence,
+    describe_components,
+    shortlist_procedure,
+)
 from featpop.report.page import Answer
 from featpop.report.section import publish
 from featpop.studies.benchmark import tables
@@ -114,10 +120,21 @@ def _methods_sentences(results: BenchmarkResults) -> Iterator[str]:
     )
     yield (
         f"In each of {evaluation['folds']} folds, with {count(evaluation['repeats'], 'repeat')},"
-        f" each selector chose up to {names(settings.sizes, NAME_ALL)} features on the training rows"
-        " alone. A selector that is a single ranker saw equally many attack rows and normal rows,"
-        f" with all attacks pooled, and at most {evaluation['max_rows']:,} rows of each class."
+        f" each selector chose up to {names(settings.sizes, NAME_ALL)} features on the training"
+        " rows alone. A selector that is a single ranker saw equally many attack rows and normal"
+        f" rows, with all attacks pooled, and at most {evaluation['max_rows']:,} of each class."
     )
+    if "shortlist" in settings.selectors:
+        yield (
+            "The shortlist takes the features that pass a permutation test [@westfall1993], and"
+            f" chooses among them by {shortlist_procedure(settings.sizes)}."
+        )
+    if "paper" in settings.selectors:
+        yield (
+            "The vote orders features by the number of attacks for which most of its seven rankers"
+            " list them, and then by their Borda count."
+        )
+    yield from category_sentences(settings.selectors)
     attacks = results.table("attacks")
     splits = [
         f"on {SPLIT_KINDS[kind]} for {names(rows['network'].unique(), NAME_ALL)}"

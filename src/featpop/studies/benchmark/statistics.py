@@ -24,15 +24,15 @@ _CELL_COLUMNS = ["network", "selector", "size", "classifier"]
 
 
 def gather_results(
-    attacks: pd.DataFrame,
-    lists: pd.DataFrame,
+    attack_sizes: pd.DataFrame,
+    selected: pd.DataFrame,
     runs: pd.DataFrame,
     scores: pd.DataFrame,
-    confusion: pd.DataFrame,
+    predictions: pd.DataFrame,
     reference: str,
 ) -> dict[str, pd.DataFrame]:
     """Turn the outputs of all jobs into the tidy results that docs/outputs.md describes."""
-    per_class = f1_by_class(confusion, KEY_COLUMNS)
+    per_class = f1_by_class(predictions, KEY_COLUMNS)
     multiclass = per_class.groupby(KEY_COLUMNS, as_index=False).agg(macro_f1=("f1", "mean"))
     means = network_means(scores, multiclass)
     ranks, comparisons = [], []
@@ -42,10 +42,10 @@ def gather_results(
         comparisons += [keys | row for row in compare_with(results, reference)]
     comparison_columns = ["selector", "reference", "difference", "wins", "losses", "p", "p_holm"]
     return {
-        "attacks": attacks,
-        "lists": lists,
+        "attacks": attack_sizes,
+        "lists": selected,
         "evaluation": scores,
-        "confusion": confusion,
+        "confusion": predictions,
         "per_class": per_class,
         "multiclass": multiclass,
         "means": means,
@@ -53,7 +53,7 @@ def gather_results(
         "comparison": pd.DataFrame(
             comparisons, columns=["metric", "size", "classifier", *comparison_columns]
         ),
-        "selectors": _describe_selectors(attacks, lists, runs),
+        "selectors": _describe_selectors(attack_sizes, selected, runs),
     }
 
 

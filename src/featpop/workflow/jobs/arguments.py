@@ -47,6 +47,12 @@ def _check_names(stage: Callable[..., Any], recipe: Recipe, inputs: dict[str, li
             if name not in parameters:
                 hint = did_you_mean(name, parameters) if parameters else "it takes none."
                 raise InputError(f"{recipe.stage} has no {kind} {name!r}; {hint}")
+    for name in recipe.outputs:
+        if name in recipe.settings or name in inputs:
+            raise InputError(
+                f"The rule of {recipe.stage} gives the name {name!r} both to an output and to an"
+                " input or setting. Rename one of them."
+            )
     supplied = {*recipe.settings, *recipe.outputs, *inputs}
     for name, parameter in parameters.items():
         if parameter.default is Parameter.empty and name not in supplied:

@@ -8,7 +8,12 @@ from collections.abc import Iterable, Iterator
 from featpop import __version__
 from featpop.phrases import count, names
 from featpop.report.baselines import category_sentences
-from featpop.report.methods import NAME_ALL, balancing_sentence, describe_components
+from featpop.report.methods import (
+    NAME_ALL,
+    balancing_sentence,
+    describe_components,
+    shortlist_procedure,
+)
 from featpop.selection.chance.thresholds import ALPHA, shuffles
 from featpop.selection.ranking import RANKER_SHUFFLES
 from featpop.studies.popularity.report.results import PopularityResults
@@ -76,8 +81,8 @@ def _selection_sentences(results: PopularityResults) -> Iterator[str]:
         )
     if "shortlist" in settings.methods:
         yield (
-            f"The shortlist is at most {settings.shortlist_size} of them, found by backward"
-            " elimination on the gain of small LightGBM [@ke2017] models."
+            f"The shortlist is at most {settings.shortlist_size} of them, found by"
+            f" {shortlist_procedure([settings.shortlist_size])}."
         )
     if settings.baselines:
         rows = "all attacks together" if results.config["data"]["normal"] else "each dataset"
