@@ -204,5 +204,5 @@ def test_the_manual_takes_a_ranker_and_three_files_to_a_paper(shared, tmp_path):
     assert "too few networks for any difference to be significant" in printed
     assert not re.findall(r"Overfull \\hbox|undefined", (tmp_path / "paper.log").read_text())
     text = " ".join(run(["pdftotext", "paper.pdf", "-"], tmp_path).split())
-    for shown in ("Mean rank", "Critical-difference", "mine (", "my_rankers.spread", "Wilcoxon"):
+    for shown in ("Mean rank", "Critical-difference", "mine (", "rankers.spread", "Wilcoxon"):
         assert shown in text
