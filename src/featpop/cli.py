@@ -115,6 +115,9 @@ def _add_init_options(parser: ArgumentParser) -> None:
 def _add_rule_options(parser: ArgumentParser) -> None:
     parser.add_argument("--sql", action="store_true", help="as a condition for a WHERE clause")
     parser.add_argument(
+        "--dialect", metavar="NAME", help="as SQL for duckdb, postgres, ... (default: sqlite)"
+    )
+    parser.add_argument(
         "--columns", type=Path, metavar="FILE", help="as SQL, with this file's column names"
     )
     _add_model_argument(parser)
@@ -256,8 +259,8 @@ def _rule(options: Namespace) -> None:
     """Print a detector's rule, in words or as SQL."""
     from featpop.commands.rule import rule_text
 
-    as_sql = options.sql or options.columns is not None
-    _print_as_utf8(rule_text(options.model, as_sql, options.columns))
+    as_sql = options.sql or options.columns is not None or options.dialect is not None
+    _print_as_utf8(rule_text(options.model, as_sql, options.columns, options.dialect))
 
 
 def _detect(options: Namespace) -> None:

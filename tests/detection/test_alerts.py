@@ -388,7 +388,7 @@ def test_sql_takes_another_files_spelling(refusals, tmp_path):
     """The letter case and the leading space of a column's name are both taken over."""
     model, _ = refusals
     (tmp_path / "b.csv").write_text("size,gap, RST\n1,2,true\n")
-    assert 'CAST(" RST" AS' in rule_text(model, sql=True, columns=tmp_path / "b.csv")
+    assert "CAST(` RST` AS" in rule_text(model, sql=True, columns=tmp_path / "b.csv")
 
 
 def test_ctrl_c_ends_a_pipe_with_the_totals(zeek):

@@ -7,7 +7,6 @@ from featpop.detection.detector import Detector
 from featpop.detection.file_format import load
 from featpop.detection.input_rows import read_rows
 from featpop.detection.rules.rule import Rule
-from featpop.detection.rules.sql import as_sql
 from featpop.errors import InputError
 from featpop.io.source import Dialect
 
@@ -26,16 +25,21 @@ def require_rule(detector: Detector, model: Path) -> Rule:
     return detector.rule
 
 
-def rule_text(model: Path, sql: bool, columns: Path | None = None) -> str:
+def rule_text(
+    model: Path, sql: bool, columns: Path | None = None, dialect: str | None = None
+) -> str:
     """Return the rule of the detector in the file `model`, in words or as one SQL condition.
 
     The SQL spells column names as the file `columns` does, or else as the first training file did.
-    With SQL, the sentence on the rule's performance is printed to standard error.
+    It is written in the database's `dialect`, which is SQLite's by default. With SQL, the sentence
+    on the rule's performance is printed to standard error.
     """
     detector = load(model)
     rule = require_rule(detector, model)
     if not sql:
         return _rule_in_words(detector, rule)
+
+    from featpop.detection.rules.sql import as_sql  # It loads sqlglot, which is slow to import.
 
     # The dialect of the training files says nothing about that of the file `columns`.
     read_settings = detector.read_settings.model_copy(update=dict(Dialect()))
@@ -45,8 +49,9 @@ def rule_text(model: Path, sql: bool, columns: Path | None = None) -> str:
         # This call reads no row. It only refuses a file that lacks a column which the rule needs.
         read_rows(source, read_settings, detector.preparation.only(rule.used_features))
         header = source.written
+    condition = as_sql(rule, read_settings, header, dialect)
     print(rule.record, file=sys.stderr)
-    return as_sql(rule, read_settings, header) + "\n"
+    return condition + "\n"
 
 
 def _rule_in_words(detector: Detector, rule: Rule) -> str:

@@ -36,7 +36,8 @@ _THOUSANDS_SEPARATORS = {".": "[ ',]", ",": "[ '.]"}
 """For each decimal mark, a pattern for the characters that may group thousands beside it."""
 _SUFFIX_EXPONENTS = {" M": "e6", " G": "e9", " T": "e12"}
 """The suffixes with which nfdump shortens large counts, and the exponents that they stand for."""
-_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+"""A larger number counts as infinite."""
 
 
 class AmbiguousNumber(ValueError):
@@ -68,7 +69,7 @@ def numbers(
         parsed = distinct_values.take(encoded.indices)
         word_rows = np.flatnonzero(is_word.take(encoded.indices))
     values = parsed.to_numpy(zero_copy_only=False)
-    is_usable = np.abs(values) <= _LARGEST_FLOAT32
+    is_usable = np.abs(values) <= LARGEST_FLOAT32
     if not is_usable.all():
         values = np.where(is_usable, values, np.nan)
     return values, word_rows

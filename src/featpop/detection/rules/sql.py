@@ -1,13 +1,28 @@
-"""Translate a rule to one SQL condition, for a table that holds cells as numbers or as text."""
+"""Translate a rule to one SQL condition, for a table that holds cells as numbers or as text.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+The condition selects the rows that `featpop detect --rule` flags. Where the database might read a
+cell differently, the query fails instead. sqlglot writes each comparison in the database's dialect.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.dialects import Dialects
 
 from featpop.data.ingest.cleaning import MISSING_WORDS
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature
 from featpop.detection.rules.rule import Condition, Rule
+from featpop.errors import InputError, did_you_mean
+from featpop.io.cells import LARGEST_FLOAT32
 from featpop.io.names import column_key
 from featpop.io.network.sensors import PROTOCOLS
+
+DEFAULT_DIALECT = "sqlite"
+DIALECTS = sorted({dialect.value for dialect in Dialects} - {"", "dax", "prql", "solr", "tableau"})
+"""The dialects that sqlglot writes, apart from its own and those that are not SQL."""
 
 _TRUTH_SPELLINGS: Mapping[str, Sequence[str]] = {
     "true": ["1"],
@@ -16,90 +31,157 @@ _TRUTH_SPELLINGS: Mapping[str, Sequence[str]] = {
     "0": ["false"],
 }
 """The other ways in which a table may hold each truth value."""
+_PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+"""Matches a number that every database reads, in the syntax that their patterns have in common."""
+_NOT_PLAIN = "not a plain number: "
+"""The database's error quotes this text, followed by the cell."""
 
 
-def as_sql(rule: Rule, read_settings: ReadSettings, header: Sequence[str]) -> str:
+def as_sql(
+    rule: Rule, read_settings: ReadSettings, header: Sequence[str], dialect: str | None = None
+) -> str:
     """Return a condition for a `WHERE` clause that selects the rows which the rule flags.
 
     The condition includes the filter `data.where`, and spells column names as `header` does.
+    `dialect` is one of the `DIALECTS`, and is SQLite's by default.
     """
-
-    def cell_sql(name: str) -> str:
-        """Return the SQL for a column's cell, which is 0 where the format reads unset as 0."""
-        identifier = quoted_column(name)
-        if read_settings.format.rename(name) not in read_settings.format.zero_if_unset:
-            return identifier
-        is_unset = _membership_sql(identifier, MISSING_WORDS, spellings={})
-        return f"(CASE WHEN {is_unset} THEN '0' ELSE {identifier} END)"
-
-    def quoted_column(name: str) -> str:
-        """Return the header's name for a column as an SQL identifier, or else the name itself."""
-        key = column_key(read_settings.format.rename(name))
-        matches = [
-            heading
-            for heading in header
-            if column_key(read_settings.format.rename(heading.strip())) == key
-        ]
-        return (
-            '"' + (name if name in matches else next(iter(matches), name)).replace('"', '""') + '"'
+    dialect = (dialect or DEFAULT_DIALECT).lower()
+    if dialect not in DIALECTS:
+        raise InputError(
+            f"--dialect: unknown dialect {dialect!r}; {did_you_mean(dialect, DIALECTS)}"
         )
+    table = _Table(read_settings, header, dialect)
 
-    protocol_numbers = {name.lower(): [number] for number, name in PROTOCOLS.items()}
-    is_nfdump = read_settings.format.sensor == "nfdump"
-    spellings = {**_TRUTH_SPELLINGS, **(protocol_numbers if is_nfdump else {})}
-    clauses = [_clause_sql(clause, rule.features, cell_sql, spellings) for clause in rule.clauses]
-    any_clause = "(" + "\n OR ".join(clauses or ["1 = 0"]) + ")"
+    def clause_sql(clause: Sequence[Condition]) -> str:
+        """Return the SQL that tests whether a row meets all conditions of one clause."""
+        tests = [table.meets(condition, rule.features[condition.column]) for condition in clause]
+        return "(" + "\n    AND ".join(_written(test, dialect) for test in tests) + ")"
+
+    any_clause = "(" + "\n OR ".join([*map(clause_sql, rule.clauses)] or ["1 = 0"]) + ")"
     filters = [
-        _membership_sql(cell_sql(name), allowed_values, spellings)
+        _written(table.holds_one_of(name, allowed_values), dialect)
         for name, allowed_values in read_settings.where.items()
     ]
     return "(" + "\nAND ".join([*filters, any_clause]) + ")" if filters else any_clause
 
 
-def _clause_sql(
-    clause: Sequence[Condition],
-    features: list[Feature],
-    cell_sql: Callable[[str], str],
-    spellings: Mapping[str, Sequence[str]],
-) -> str:
-    """Return the SQL that tests whether a row meets all conditions of one clause."""
-    comparisons, number_guards = [], {}
-    for column, operator, value in clause:
-        feature = features[column]
-        identifier = cell_sql(feature.name)
+def _written(test: exp.Condition, dialect: str) -> str:
+    """Return a test as SQL, and refuse a dialect that sqlglot knows cannot express it."""
+    try:
+        return test.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
+    except sqlglot.UnsupportedError as error:
+        raise InputError(
+            f"--dialect: the rule cannot be written for {dialect} ({error}). Use featpop detect"
+            " --rule on an export of the table."
+        ) from None
+
+
+def _expression(template: str, **parts: Any) -> Any:
+    """Parse SQL, and put each of the `parts` in place of its `:name`. A `str` becomes a literal."""
+    return exp.replace_placeholders(sqlglot.parse_one(template), **parts)
+
+
+class _Table:
+    """Builds tests on the cells of a database's table, whose columns may be of any type."""
+
+    def __init__(self, read_settings: ReadSettings, header: Sequence[str], dialect: str) -> None:
+        self._format = read_settings.format
+        self._header = header
+        self._is_sqlite = dialect == "sqlite"
+        self._spellings = dict(_TRUTH_SPELLINGS)
+        if self._format.sensor == "nfdump":
+            self._spellings |= {name.lower(): [number] for number, name in PROTOCOLS.items()}
+
+    def meets(self, condition: Condition, feature: Feature) -> exp.Condition:
+        """Return the test of whether a row meets a condition on this feature."""
+        _, operator, value = condition
         if feature.categories is None:
-            comparisons.append(f"CAST({identifier} AS DOUBLE PRECISION) {operator} {value!r}")
-            # SQLite casts a word to 0, but a missing or infinite number must meet no condition.
-            number_guards[identifier] = (
-                f"SUBSTR(LTRIM(CAST({identifier} AS VARCHAR), ' +-.'), 1, 1) BETWEEN '0' AND '9'"
-            )
-            continue
-        categories = {category.lower() for category in feature.categories if category}
-        texts = [feature.categories[int(value)]]
-        texts = texts if texts[0] else [word for word in MISSING_WORDS if word not in categories]
-        case_sensitive = feature.case_sensitive and bool(texts[0])
-        membership = _membership_sql(identifier, texts, spellings, case_sensitive)
-        comparisons.append(membership if operator == "=" else f"NOT {membership}")
-    return "(" + "\n    AND ".join([*comparisons, *number_guards.values()]) + ")"
+            # Only a constant from 0 to 1 can divide a column of truth values.
+            number = self._number(feature.name, with_truth_values=0 <= value < 1)
+            return number > float(value) if operator == ">" else number <= float(value)
+        if category := feature.categories[int(value)]:
+            test = self.holds_one_of(feature.name, [category], feature.case_sensitive)
+        else:
+            categories = {category.lower() for category in feature.categories if category}
+            missing_words = [word for word in MISSING_WORDS if word not in categories]
+            test = self.holds_one_of(feature.name, missing_words)
+        return test if operator == "=" else exp.not_(test)
 
+    def holds_one_of(
+        self, name: str, values: Iterable[str], case_sensitive: bool = False
+    ) -> exp.Condition:
+        """Return the test of whether a column holds one of these values.
 
-def _membership_sql(
-    identifier: str,
-    values: Iterable[str],
-    spellings: Mapping[str, Sequence[str]],
-    case_sensitive: bool = False,
-) -> str:
-    """Return the SQL that tests whether a column holds one of these values.
+        Unless the test is `case_sensitive`, it also accepts each value's other spellings.
+        """
+        accepted: list[str] = []
+        for value in values:
+            # SQLite's LOWER leaves letters beyond ASCII as they are.
+            variants = (value, value.lower(), value.upper())
+            cases = [text.encode().lower().decode() for text in variants]
+            other_spellings = self._spellings.get(value.lower(), ())
+            accepted += [value] if case_sensitive else [*cases, *other_spellings]
+            if value.isdigit():
+                accepted.append(f"{value}.0")
+        if "0" in accepted and self._is_zero_if_unset(name):
+            accepted += MISSING_WORDS
+        text = _expression("COALESCE(:text, '')", text=self._text(name))
+        cell: exp.Condition = text if case_sensitive else exp.Lower(this=text)
+        return cell.isin(*dict.fromkeys(accepted))
 
-    Unless the test is `case_sensitive`, it also accepts each value's other `spellings`.
-    """
-    cell = f"TRIM(COALESCE(CAST({identifier} AS VARCHAR), ''))"
-    accepted: list[str] = []
-    for value in values:
-        # SQLite's LOWER leaves letters beyond ASCII as they are.
-        cases = (text.encode().lower().decode() for text in (value, value.lower(), value.upper()))
-        accepted += [value] if case_sensitive else [*cases, *spellings.get(value.lower(), ())]
-        if value.isdigit():
-            accepted.append(f"{value}.0")
-    literals = ("'" + text.replace("'", "''") + "'" for text in dict.fromkeys(accepted))
-    return f"{cell if case_sensitive else f'LOWER({cell})'} IN ({', '.join(literals)})"
+    def _number(self, name: str, with_truth_values: bool) -> exp.Case:
+        """Return a cell's number, which is NULL if it is missing, infinite or a word.
+
+        Any other cell with a digit, such as `0x50` or `1,234`, makes the query fail, because
+        featpop may read a number in it that the database does not.
+        """
+        column, text = self._column(name), self._text(name)
+        message = _expression(":start || :text", start=_NOT_PLAIN, text=text)
+        if self._is_sqlite:
+            # SQLite has no regular expressions, and casts any text to a number. In this comparison,
+            # however, it converts the text only if all of it is a number.
+            numeric = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="NUMERIC")
+            is_plain = exp.Cast(this=column, to=numeric).eq(column)
+            has_digit = _expression(":cell GLOB '*[0-9]*'", cell=column)
+            value = _expression("CAST(:cell AS DOUBLE)", cell=column)
+            # A malformed JSON path is one of the few things that make SQLite fail and quote a text.
+            failure = exp.Anonymous(this="JSON_TYPE", expressions=[exp.convert("0"), message])
+        else:
+            is_plain = _expression("REGEXP_LIKE(:text, :pattern)", text=text, pattern=_PLAIN_NUMBER)
+            has_digit = _expression("REGEXP_LIKE(:text, '.*[0-9].*')", text=text)
+            value = _expression("CAST(:text AS DOUBLE)", text=text)
+            # MySQL casts any text to 0 instead of failing, and that 0 must meet no condition.
+            failure = _expression("NULLIF(CAST(:message AS DOUBLE), 0)", message=message)
+
+        finite_value = _expression(
+            "CASE WHEN ABS(:value) <= :limit THEN :value END", value=value, limit=LARGEST_FLOAT32
+        )
+        number = exp.case().when(is_plain, finite_value).when(has_digit, failure)
+        if self._is_zero_if_unset(name):
+            number = number.when(self.holds_one_of(name, MISSING_WORDS), "0")
+        if with_truth_values and not self._is_sqlite:  # SQLite stores them as 1 and 0.
+            for word, digit in (("true", "1"), ("false", "0")):
+                number = number.when(text.eq(word), digit)
+        return number
+
+    def _is_zero_if_unset(self, name: str) -> bool:
+        """Return whether the format reads a missing cell of this column as 0."""
+        return self._format.rename(name) in self._format.zero_if_unset
+
+    def _text(self, name: str) -> Any:
+        """Return a column's cell as trimmed text."""
+        return _expression("TRIM(CAST(:cell AS TEXT))", cell=self._column(name))
+
+    def _column(self, name: str) -> Any:
+        """Return a column, quoted and spelled as in the header if the header has it."""
+        key = column_key(self._format.rename(name))
+        matches = [
+            heading
+            for heading in self._header
+            if column_key(self._format.rename(heading.strip())) == key
+        ]
+        heading = name if name in matches else next(iter(matches), name)
+        if self._is_sqlite:
+            # In sqlglot's double quotes, SQLite would take an unknown name for a text.
+            return exp.var("`" + heading.replace("`", "``") + "`")
+        return exp.column(heading, quoted=True)
