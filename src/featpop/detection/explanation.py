@@ -21,24 +21,51 @@ MIN_RELATIVE_CONTRIBUTION = 0.15
 def explain(detector: Detector, values: FeatureValues) -> list[str]:
     """Return a text for each row that names the features which raise its score most.
 
-    An example is `bytes 0 (usual 40 to 5200); state REJ (usual SF, S1)`. The detector must have
-    usual values, which those before format 3 lack.
+    An example is `bytes 0 (usual 40 to 5200); state REJ (usual SF, S1)`. If none of those features
+    has an unusual value, the text names their combination. The detector must have usual values,
+    which those before format 3 lack.
     """
     assert detector.reference.usual is not None
     features = detector.preparation.features
-    usual_texts = [
-        _describe_usual_values(feature, quantiles)
-        for feature, quantiles in zip(features, detector.reference.usual, strict=True)
-    ]
+    usual = detector.reference.usual
+    usual_texts = list(map(_describe_usual_values, features, usual))
     explanations = []
     for row, row_contributions in zip(values, contributions(detector, values), strict=True):
-        reasons = []
-        for column in _strongest_columns(row_contributions):
-            feature = features[column]
-            value_text = _describe_value(feature, row[column])
-            reasons.append(f"{feature.name} {value_text} (usual {usual_texts[column]})")
-        explanations.append("; ".join(reasons))
+        strongest = _strongest_columns(row_contributions)
+        reasons = [
+            f"{_describe_cell(features[column], row[column])} (usual {usual_texts[column]})"
+            for column in strongest
+            if _is_unusual(features[column], row[column], usual[column])
+        ]
+        if reasons:
+            explanations.append("; ".join(reasons[:MAX_NAMED_FEATURES]))
+        else:
+            explanations.append(_describe_combination(features, row, row_contributions))
     return explanations
+
+
+def _is_unusual(feature: Feature, value: float, quantiles: FeatureValues) -> bool:
+    """Return whether a value lies visibly outside the usual range, or is no usual category."""
+    if feature.categories is not None:
+        return value not in quantiles
+    low, high = quantiles[0], quantiles[-1]
+    printed_bounds = (_describe_value(feature, low), _describe_value(feature, high))
+    is_outside = np.float32(value) < low or np.float32(value) > high
+    return bool(is_outside) and _describe_value(feature, value) not in printed_bounds
+
+
+def _describe_combination(
+    features: list[Feature], row: FeatureValues, row_contributions: FeatureValues
+) -> str:
+    """Return the reason for an alarm on a row whose strongest values are each usual."""
+    columns = _strongest_columns(row_contributions)[:MAX_NAMED_FEATURES]
+    if len(columns) < 2:
+        # A value that equals the typical row's contributes nothing, but may be half of the reason.
+        columns = np.argsort(-row_contributions, kind="stable")[:MAX_NAMED_FEATURES].tolist()
+    cells = [_describe_cell(features[column], row[column]) for column in columns]
+    if len(cells) == 1:
+        return f"{cells[0]}, which is within the usual range but typical of attacks"
+    return f"unusual together: {', '.join(cells)}"
 
 
 def contributions(detector: Detector, values: FeatureValues) -> FeatureValues:
@@ -81,9 +108,14 @@ def _typical_row(detector: Detector) -> NDArray[np.float64]:
 
 def _strongest_columns(row_contributions: FeatureValues) -> list[int]:
     """Return the column indices of the features that are worth naming, the strongest first."""
-    columns = np.argsort(-row_contributions, kind="stable")[:MAX_NAMED_FEATURES]
+    columns = np.argsort(-row_contributions, kind="stable")
     cutoff = max(0, MIN_RELATIVE_CONTRIBUTION * row_contributions[columns[0]])
     return [column for column in columns if row_contributions[column] > cutoff]
+
+
+def _describe_cell(feature: Feature, value: float) -> str:
+    """Return a feature's name, followed by a prepared value as the user knows it."""
+    return f"{feature.name} {_describe_value(feature, value)}"
 
 
 def _describe_value(feature: Feature, value: float) -> str:
