@@ -268,7 +268,14 @@ class SavedDetector:
         pandas.DataFrame
             One row for each row of `frame`, with the same index. The columns are `score`, `verdict`
             (`attack`, `normal` or `unscored`), `attack_type` and `note`.
+
+        Raises
+        ------
+        InputError
+            If the command would refuse these rows: a needed column is absent or has no value, or no
+            row can be scored. The command's warnings are printed to standard error.
         """
+        from featpop.commands.detect import FileTotals, report_on_file
         from featpop.commands.verdicts import verdicts_of
         from featpop.detection.input_rows import read_rows
         from featpop.io.tabular.records import in_memory
@@ -280,14 +287,17 @@ class SavedDetector:
                 f"predict takes a frame with the columns {quoted_list(self.features)}."
             )
         detector = self._detector
-        batches = read_rows(
-            in_memory(frame), detector.read_settings, detector.preparation, filtered=filtered
-        )
+        source = in_memory(frame)
+        batches = read_rows(source, detector.read_settings, detector.preparation, filtered=filtered)
+        totals = FileTotals(detector)
         tables = []
         for batch in batches:
             scores, attack_types = detector.judge(batch.values[batch.usable])
             tables.append(verdicts_of(batch, scores, attack_types).to_pandas())
-        if not tables:
+            totals.add(batch, scores)
+        if tables:
+            report_on_file(totals, source.path, has_local_threshold=False)
+        else:
             tables = [pd.DataFrame(columns=["score", "verdict", "attack_type", "note"])]
         return pd.concat(tables).set_axis(frame.index)
 

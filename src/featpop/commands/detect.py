@@ -1,7 +1,7 @@
 """The command `featpop detect`, which gives a verdict for every row of a file or a pipe."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.arrays import Scores
+from featpop.commands.pipe_checks import with_fitting_columns, with_warnings
 from featpop.commands.printer import Output, Printer
 from featpop.commands.rule import require_rule
 from featpop.data.ingest.layout import ReadSettings
+from featpop.data.ingest.losses import describe_other_events
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.splitting.samples import NORMAL, fill_missing
 from featpop.detection.detector import Detector
@@ -22,7 +24,7 @@ from featpop.detection.input_rows import InputBatch, read_rows
 from featpop.errors import InputError, quoted_list
 from featpop.evaluation.thresholds import FALSE_ALARMS, Threshold
 from featpop.io.pipe import Pipe, is_pipe
-from featpop.io.source import Dialect
+from featpop.io.source import Dialect, Source
 from featpop.phrases import count, names
 
 DRIFT_EXACT_ROWS = 100_000
@@ -87,8 +89,11 @@ def detect(
         pipe = Pipe(path, read_settings.encoding, on_idle=lambda: printer.flush_alerts())
         path = pipe.path
         columns = _needed_columns(read_settings, preparation, output)
-        sources = pipe.sources(read_settings.format, read_settings, columns, saved_detector.header)
-        batches = (batch for source in sources for batch in read_traffic(source))
+        batches = _read_pipe(
+            pipe, saved_detector, read_settings, preparation, columns, read_traffic
+        )
+        if output.alerts:
+            batches = with_warnings(batches, preparation, path)
     else:
         batches = read_traffic(path)
 
@@ -99,8 +104,8 @@ def detect(
         detector = _with_local_threshold(saved_detector, normal, normal_batches, rate)
 
     printer = Printer(out, output, detector, from_pipe)
-    totals = _FileTotals(saved_detector)
-    for batch in batches:
+    totals = FileTotals(saved_detector)
+    for batch in _counting_other_events(batches, path):
         if output.rule:
             scores, types = _judge_by_rule(saved_detector, preparation, batch)
             # The rule fills in no missing value, so the notes on usable rows do not apply.
@@ -114,7 +119,7 @@ def detect(
     for line in printer.summary():
         _print_message(line)
     if not output.rule:
-        _report_on_file(totals, path, has_local_threshold=normal is not None)
+        report_on_file(totals, path, has_local_threshold=normal is not None)
 
 
 def _check_options(
@@ -132,6 +137,36 @@ def _check_options(
             f"{model} was saved by an older featpop, and lacks the usual values of normal rows that"
             " --explain needs. Train it again."
         )
+
+
+def _read_pipe(
+    pipe: Pipe,
+    detector: Detector,
+    read_settings: ReadSettings,
+    preparation: Preparation,
+    columns: list[str],
+    read_source: Callable[[Source], Iterable[InputBatch]],
+) -> Iterator[InputBatch]:
+    """Yield the batches of each table in a pipe. A table without a header must fit the detector."""
+    training_decimal = detector.read_settings.decimal or "."
+    for source in pipe.sources(
+        read_settings.format, read_settings, columns, detector.header, training_decimal
+    ):
+        batches = read_source(source)
+        if pipe.has_assumed_header:
+            batches = with_fitting_columns(batches, detector, preparation, pipe.path)
+        yield from batches
+
+
+def _counting_other_events(batches: Iterable[InputBatch], path: Path) -> Iterator[InputBatch]:
+    """Yield the batches that have rows, and then print how many events were not flows, if any."""
+    n_events = 0
+    for batch in batches:
+        n_events += batch.n_other_events
+        if len(batch.usable):
+            yield batch
+    if n_events:
+        _print_message(describe_other_events(n_events, str(path)))
 
 
 def _needed_columns(
@@ -165,7 +200,7 @@ def _judge_by_rule(
     return scores, np.where(scores, "", NORMAL).astype(object)
 
 
-class _FileTotals:
+class FileTotals:
     """Running totals over the usable rows of one file."""
 
     def __init__(self, detector: Detector) -> None:
@@ -212,7 +247,7 @@ def _with_local_threshold(
     detector: Detector, path: Path, normal_batches: Iterable[InputBatch], false_alarms: float
 ) -> Detector:
     """Return the detector with a threshold that is set on the normal rows of the file at `path`."""
-    totals = _FileTotals(detector)
+    totals = FileTotals(detector)
     scores_by_batch = [np.empty(0)]
     for batch in normal_batches:
         batch_scores = detector(batch.values[batch.usable])
@@ -238,7 +273,7 @@ def _with_local_threshold(
     return replace(detector, threshold=threshold, false_alerts="")
 
 
-def _report_on_file(totals: _FileTotals, path: Path, has_local_threshold: bool) -> None:
+def report_on_file(totals: FileTotals, path: Path, has_local_threshold: bool) -> None:
     """Print what limits the trust in a file's verdicts, or raise an error if they mean nothing."""
     saved_detector = totals.detector
     if has_local_threshold:

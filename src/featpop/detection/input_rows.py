@@ -23,8 +23,9 @@ from featpop.errors import InputError, did_you_mean, quoted_list
 from featpop.io.cells import among, category_names
 from featpop.io.formats import Format
 from featpop.io.names import find_column
-from featpop.io.network.sensors import with_duration_column
+from featpop.io.network.sensors import OTHER_EVENTS, with_duration_column
 from featpop.io.source import Source
+from featpop.phrases import count
 
 NOTE_PREFIXES = {
     Outcome.OUTSIDE_THE_FILTER: "outside data.where: ",
@@ -60,6 +61,10 @@ class InputBatch:
     """The cells that name a flow's hosts: both group columns if there are two, else the first."""
     time_cells: pa.Array
     """The cells that the times come from, or None if no times were read."""
+    is_word: NDArray[np.bool_]
+    """Which cells had an unexpected word in place of a number, as rows x features."""
+    n_other_events: int
+    """How many of a sensor's events other than flows were passed over. They are not rows."""
 
 
 def read_rows(
@@ -268,13 +273,14 @@ class _BatchConverter:
         """Return a cleaned batch with its prepared values, and a note on each doubtful row."""
         values = self.preparation.transform(batch.columns)
         is_empty = self._empty_cells(batch, values)
+        is_word = self._word_cells(batch)
         usable, attack_labels = self._select_rows(batch)
 
         # A row has one note, so each of these steps may replace the note of an earlier one.
         notes = self._notes_on_dropped_rows(batch)
         self._note_substituted_values(values, is_empty, usable, notes)
         if not self.lenient:
-            self._reject_words(batch, usable, notes)
+            self._reject_words(is_word, usable, notes)
             self._reject_empty_rows(is_empty, usable, notes)
 
         layout = self.layout
@@ -293,6 +299,8 @@ class _BatchConverter:
             ],
             hosts=[batch.columns[name] for name in host_columns],
             time_cells=batch.columns.get(layout.time or ""),
+            is_word=is_word,
+            n_other_events=batch.cells.skipped[OTHER_EVENTS],
         )
 
     def _empty_cells(self, batch: Batch, values: NDArray[np.float64]) -> Mask:
@@ -329,7 +337,7 @@ class _BatchConverter:
         for row in np.flatnonzero(~batch.kept).tolist():
             outcome = Outcome(batch.outcomes[row])
             if n_fields := batch.cells.fields[row]:
-                notes[row] = f"{n_fields} fields in place of {len(header)}"
+                notes[row] = f"{count(n_fields, 'field')} in place of {len(header)}"
             elif outcome == Outcome.OUTSIDE_THE_FILTER:
                 notes[row] = NOTE_PREFIXES[outcome] + header[self.layout.at[batch.causes[row]]]
             elif outcome in NOTE_PREFIXES:
@@ -351,19 +359,26 @@ class _BatchConverter:
                 note = f"missing, and scored as the training median: {feature.name}"
                 notes[usable & is_empty[:, column]] = note
 
-    def _reject_words(self, batch: Batch, usable: Mask, notes: NDArray[np.object_]) -> None:
-        """Mark rows as unusable if they have a word in place of a number.
+    def _word_cells(self, batch: Batch) -> Mask:
+        """Return which cells have a word in place of a number, as rows x features.
 
-        A word that stood for a missing number in training is allowed.
+        A word that stood for a missing number in training does not count.
         """
-        # In reverse order, the note ends up naming the first such feature of a row.
-        for feature in reversed(self.preparation.features):
+        features = self.preparation.features
+        is_word = np.zeros((len(batch.outcomes), len(features)), bool)
+        for column, feature in enumerate(features):
             if feature.name in batch.words:
                 rows, words = batch.words[feature.name]
                 is_allowed = pc.is_in(words, pa.array(feature.missing_words, pa.string()))
-                rejected_rows = rows[~np.asarray(is_allowed)]
-                usable[rejected_rows] = False
-                notes[rejected_rows] = f"not a number: {feature.name}"
+                is_word[rows, column] = ~np.asarray(is_allowed)
+        return is_word
+
+    def _reject_words(self, is_word: Mask, usable: Mask, notes: NDArray[np.object_]) -> None:
+        """Mark rows as unusable if they have a word in place of a number."""
+        # In reverse order, the note ends up naming the first such feature of a row.
+        for column in np.flatnonzero(is_word.any(axis=0))[::-1]:
+            usable[is_word[:, column]] = False
+            notes[is_word[:, column]] = f"not a number: {self.preparation.names[column]}"
 
     def _reject_empty_rows(self, is_empty: Mask, usable: Mask, notes: NDArray[np.object_]) -> None:
         """Mark rows as unusable if none of their features has a value."""

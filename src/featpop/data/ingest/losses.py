@@ -70,7 +70,12 @@ def _other_events(outcomes_by_file: Mapping[str, Mapping[str, int]]) -> list[str
     if not n_events:
         return []
     files = next(iter(n_events)) if len(n_events) == 1 else count(len(n_events), "file")
-    return [f"Passed over {count(sum(n_events.values()), 'event')} other than flows in {files}."]
+    return [describe_other_events(sum(n_events.values()), files)]
+
+
+def describe_other_events(n_events: int, files: str) -> str:
+    """Return the sentence which says that so many events of these files were not flows."""
+    return f"Passed over {count(n_events, 'event')} other than flows in {files}."
 
 
 def _worst_losses(outcomes_by_name: Mapping[str, Mapping[str, int]], plural: str) -> list[str]:

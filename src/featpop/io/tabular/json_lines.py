@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
@@ -42,6 +43,10 @@ def json_lines_source(
         for cells in source.read(wanted, likely_numeric):
             yield replace(cells, skipped=+reader.skipped)  # The plus copies it, without zeros.
             reader.skipped.clear()
+        if pipe_columns and reader.skipped.total():
+            # A pipe cannot be read ahead, so a batch without rows counts its last events.
+            no_cells = dict.fromkeys(wanted, pa.array([], pa.string()))
+            yield Cells(no_cells, np.zeros(0, np.intp), lambda _: str(text.path), +reader.skipped)
 
     return replace(source, read=read)
 
@@ -114,19 +119,17 @@ class _JsonReader:
         """Yield a table for each block that has rows, or for each line of a pipe's damaged one."""
         for line_numbers, block in self._blocks():
             try:
-                table = _parse_block(block)
+                tables = [_parse_block(block)]
             except pa.ArrowInvalid as error:
                 if self.pipe_columns is None:
                     raise InputError(
                         f"{self.text.path} is not valid JSON: {error} (where row 0 is line"
                         f" {line_numbers.start}). Each line must be one object."
                     ) from None
-                yield from (_parse_line(line) for line in block.splitlines() if line.strip())
-                continue
+                tables = [_parse_line(line) for line in block.splitlines() if line.strip()]
             if self.file_format.sensor == "suricata":
-                self.skipped[OTHER_EVENTS] += len(line_numbers) - len(table)
-            if len(table):
-                yield table
+                self.skipped[OTHER_EVENTS] += len(line_numbers) - sum(map(len, tables))
+            yield from filter(len, tables)
 
 
 def _reading_one_ahead(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:

@@ -72,6 +72,9 @@ class DetectorTrainer:
             self.with_attack_classifier(detector, sample, seed),
             rule=self.fit_rule(sample, seed),
             header=self.datasets.store.files[0].header,
+            read_settings=detector.read_settings.model_copy(
+                update={"decimal": self.datasets.store.files[0].decimal}
+            ),
         )
 
     def draw(self, attacks: Sequence[Dataset], split: Split | None = None) -> tuple[Sample, int]:
