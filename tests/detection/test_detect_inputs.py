@@ -86,7 +86,7 @@ def from_pipe(request, monkeypatch):
 
         def receive_bytes(pipe):
             chunk = next(chunks, b"")
-            pipe._has_ended = not chunk
+            pipe._has_ended = not chunk.endswith(b"\n")
             return chunk
 
         monkeypatch.setattr(Pipe, "_receive_bytes", receive_bytes)
@@ -111,6 +111,11 @@ def test_a_damaged_line_is_unscored_and_the_pipe_goes_on(model, from_pipe, damag
     lines = [HEADER, *SCANS[:position], damaged, *SCANS[position:]]
     expected = ["attack"] * position + ["unscored"] + ["attack"] * (12 - position)
     assert from_pipe(model, lines)["verdict"].tolist() == expected
+
+
+def test_a_pipe_whose_lines_all_end_in_carriage_returns_is_refused(model, from_pipe):
+    with pytest.raises(InputError, match="carriage returns"):
+        from_pipe(model, [b"".join([HEADER, *SCANS]).replace(b"\n", b"\r")])
 
 
 def test_the_alert_survives_two_stray_quotes(model, from_pipe):

@@ -45,9 +45,11 @@ def explain(detector: Detector, values: FeatureValues) -> list[str]:
 
 
 def _is_unusual(feature: Feature, value: float, quantiles: FeatureValues) -> bool:
-    """Return whether a value lies visibly outside the usual range, or is no usual category."""
+    """Return whether a value is missing, visibly outside the usual range, or no usual category."""
     if feature.categories is not None:
         return value not in quantiles
+    if np.isnan(value):
+        return True
     low, high = quantiles[0], quantiles[-1]
     printed_bounds = (_describe_value(feature, low), _describe_value(feature, high))
     is_outside = np.float32(value) < low or np.float32(value) > high

@@ -288,9 +288,20 @@ class Pipe:
                 f"{self.path} has a line over the limit of {limits.LINE_BYTES:,} bytes."
             )
         text = (whole_lines + line_feed).decode(str(self.encoding), "replace")
+        before_return, _, after_return = text.partition("\n")[0].partition("\r")
+        if not self._has_text and after_return.strip():
+            self._refuse_returns_as_line_ends(before_return)
         self._lines += _tidy_lines(text).encode()
         self._has_text = self._has_text or bool(line_feed)
         return bool(line_feed)
+
+    def _refuse_returns_as_line_ends(self, first_text: str) -> None:
+        """Raise an error if the text before the first lone carriage return is a header."""
+        if self._needed_names_in(first_text.encode()):
+            raise InputError(
+                f"{self.path} ends its lines with carriage returns, and a pipe needs line feeds."
+                " Pass the file's path instead of using a pipe."
+            )
 
     def _receive_bytes(self) -> bytes:
         """Return the partial line together with the bytes that arrive next.
