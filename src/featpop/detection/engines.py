@@ -1,4 +1,4 @@
-"""The trained models of CCAID and UIAD, as the plain arrays that a detector's file holds."""
+"""The models that consist of several parts, as the plain arrays that a detector's file holds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +15,86 @@ from featpop.learners.model import DEFAULT_THRESHOLD, Model
 from featpop.learners.profile import Profile
 from featpop.trees.converters import scikit_learn_tree
 from featpop.trees.forest import Forest
+
+MAX_KIND_LEAVES = 64
+"""The most leaves of the tree that tells kinds of attack apart. A small tree is quick to score."""
+
+
+@dataclass(frozen=True, eq=False)
+class SharedBudget:
+    """The popularity study's engine, which shares the false alarms among the kinds of attack.
+
+    A row that the forest takes for an attack is ranked by its rivals. These are the normal rows
+    that resemble the same kind of attack, and that the forest scores at least as high. One
+    threshold on that rank allows each kind equally many false alarms, and what a kind cannot use
+    goes to the others. So normal rows that look like one kind of attack do not hide another.
+    """
+
+    forest: Forest
+    """The model for all attacks."""
+    kind_tree: Forest
+    """One tree, whose output is the number of the kind of attack that a row resembles most."""
+    rival_scores: list[Scores]
+    """For each kind, the forest's scores above one half among its normal rows, ascending."""
+
+    @classmethod
+    def fit(
+        cls,
+        forest: Forest,
+        attack_values: FeatureValues,
+        attack_kinds: NDArray[np.intp],
+        normal_values: FeatureValues,
+        out_of_fold_scores: Scores,
+    ) -> tuple["SharedBudget", Scores]:
+        """Return the engine, and the scores of the normal rows on which to set its threshold.
+
+        `attack_kinds` numbers the kinds from 0. `out_of_fold_scores` holds each normal row's score
+        from a forest that was trained without it.
+        """
+        kind_tree = _fit_kind_tree(attack_values, attack_kinds)
+        normal_kinds = kind_tree(normal_values)
+        own_scores = forest(normal_values)
+        # Out-of-fold scores are usually the higher ones. But the final forest may lift a frequent
+        # row above them, so at each rank the higher of the two scores counts.
+        scores_by_kind = [
+            np.maximum(np.sort(out_of_fold_scores[is_kind]), np.sort(own_scores[is_kind]))
+            for is_kind in (normal_kinds == kind for kind in range(attack_kinds.max() + 1))
+        ]
+        rival_scores = [scores[scores > DEFAULT_THRESHOLD] for scores in scores_by_kind]
+        engine = cls(forest, kind_tree, rival_scores)
+        ranked = [engine._ranked(scores, kind) for kind, scores in enumerate(scores_by_kind)]
+        return engine, np.concatenate(ranked)
+
+    def __call__(self, values: FeatureValues) -> Scores:
+        """Return each row's score. Up to one half it is the forest's, and above that a rank."""
+        scores = self.forest(values)
+        suspects = np.flatnonzero(scores > DEFAULT_THRESHOLD)
+        if len(suspects):
+            kinds = self.kind_tree(values[suspects])
+            for kind in range(len(self.rival_scores)):
+                rows = suspects[kinds == kind]
+                scores[rows] = self._ranked(scores[rows], kind)
+        return scores
+
+    def _ranked(self, forest_scores: Scores, kind: int) -> Scores:
+        """Turn the forest's scores for rows of one kind into the engine's scores."""
+        rivals = self.rival_scores[kind]
+        # A normal row with the very same score is a rival, since it would be flagged too.
+        n_rivals = len(rivals) - np.searchsorted(rivals, forest_scores, side="left")
+        # Among rows with equally many rivals, the forest's score decides.
+        ranks = n_rivals + (1 - forest_scores)
+        n_ranks = max(map(len, self.rival_scores)) + 1
+        ranked_scores = 1 - (1 - DEFAULT_THRESHOLD) * ranks / n_ranks
+        return np.where(forest_scores > DEFAULT_THRESHOLD, ranked_scores, forest_scores)
+
+
+def _fit_kind_tree(values: FeatureValues, kinds: NDArray[np.intp]) -> Forest:
+    """Return one small tree that tells the kinds of attack rows apart, and outputs their number."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    tree = DecisionTreeClassifier(max_leaf_nodes=MAX_KIND_LEAVES, random_state=0).fit(values, kinds)
+    kind_of_node = tree.classes_[tree.tree_.value[:, 0].argmax(axis=1)]
+    return Forest.of([scikit_learn_tree(tree, kind_of_node)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ from featpop.data.ingest.preparation import Feature, Preparation
 from featpop.detection.adaptation.known_attacks import KnownAttacks, known_attacks_path
 from featpop.detection.detector import Detector
 from featpop.detection.drift import Reference
-from featpop.detection.engines import AttackClassifier, TwoStage, Vote
+from featpop.detection.engines import AttackClassifier, SharedBudget, TwoStage, Vote
 from featpop.detection.rules.rule import Rule
 from featpop.errors import InputError
 from featpop.evaluation.thresholds import Threshold
@@ -55,6 +55,7 @@ KINDS: dict[str, tuple[Any, str]] = {
     "Reference": (Reference, "edges counts usual"),
     "Rule": (Rule, "features clauses record"),
     "Forest": (Forest, "roots children feature threshold value logistic base float32"),
+    "SharedBudget": (SharedBudget, "forest kind_tree rival_scores"),
     "Vote": (Vote, "tree forest rows attack"),
     "Namer": (AttackClassifier, "forest types"),
     "Profile": (Profile, "attributes values distinct scores size sender senders moments bound"),
@@ -247,8 +248,8 @@ def _to_node(value: Any, arrays: dict[str, Any]) -> _Node:
         return {"kind": "array", "name": array_name}
     if isinstance(value, ReadSettings):
         return {"kind": "Reading", "value": value.model_dump(exclude_defaults=True)}
-    if isinstance(value, list) and value and isinstance(value[0], Feature):
-        return {"kind": "list", "items": [_to_node(feature, arrays) for feature in value]}
+    if isinstance(value, list) and value and isinstance(value[0], Feature | np.ndarray):
+        return {"kind": "list", "items": [_to_node(item, arrays) for item in value]}
     for kind, (kind_class, stored_names) in KINDS.items():
         if type(value) is kind_class:
             field_nodes = {

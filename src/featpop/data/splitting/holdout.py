@@ -17,6 +17,10 @@ MAX_PERIOD_SECONDS = 600
 """The greatest length of the periods from which a calibration set is made."""
 MANY_GROUPS = 10
 """If fewer groups than this hold most rows, training needs each, so periods are held out first."""
+CALIBRATION_FOLDS = 3
+"""The number of folds that are held out in turn, so that all normal rows can set a threshold."""
+ALWAYS_TRAINS = -1
+"""The calibration fold of a row that is never held out."""
 
 
 def halves(
@@ -168,15 +172,52 @@ def _third_of_units(units: GroupHashes, rng: np.random.Generator) -> Mask | None
     return np.isin(units, distinct_units[order[is_wanted & leaves_enough_to_train]])
 
 
-def distinct_third(sample: Sample, false_alarms: float, rng: np.random.Generator) -> Mask:
-    """Return a mask of a random third of the distinct normal rows, with all their duplicates.
+def calibration_folds(
+    sample: Sample, times: Times, false_alarms: float, rng: np.random.Generator
+) -> tuple[RowIndices, str]:
+    """Divide the normal rows into folds of about equal size, which are to be held out in turn.
 
-    A row whose copies alone would exceed the false-alarm rate `false_alarms` is chosen last, so
-    that it stays in training.
+    The folds consist of whole groups or periods where possible. Any other normal row shares its
+    fold with all its copies, even those that are labelled as attacks. If those copies alone would
+    exceed the rate `false_alarms`, they always train, as the remaining attack rows do.
+
+    Return each row's fold or `ALWAYS_TRAINS`, and the name of the units that the folds consist of.
     """
-    hashes, copies = np.unique(sample.hashes[~sample.attack], return_counts=True)
-    is_frequent = copies > max(1, false_alarms * copies.sum())
-    # The random keys are below 1, so adding the mask sorts the frequent rows last.
-    order = np.argsort(rng.random(len(hashes)) + is_frequent)
-    n_chosen = max(1, len(hashes) // 3)
-    return np.isin(sample.hashes, hashes[order[:n_chosen]])
+    is_normal = ~sample.attack
+    normal_units, unit_name = _units_to_hold_out(sample.groups[is_normal], times[is_normal])
+    units = np.full(len(is_normal), UNKNOWN, np.uint64)
+    units[is_normal] = normal_units
+    folds = np.full(len(units), ALWAYS_TRAINS)
+    has_unit = units != UNKNOWN
+    folds[has_unit] = _even_folds(units[has_unit], rng)
+
+    hashes, copies = np.unique(sample.hashes[is_normal & ~has_unit], return_counts=True)
+    is_rare = copies <= max(1, false_alarms * is_normal.sum())
+    is_rare_copy = ~has_unit & np.isin(sample.hashes, hashes[is_rare])
+    folds[is_rare_copy] = _even_folds(sample.hashes[is_rare_copy], rng)
+    return folds, unit_name
+
+
+def _units_to_hold_out(groups: GroupHashes, times: Times) -> tuple[GroupHashes, str]:
+    """Return each row's group or period, whichever can be held out, and the name of those units.
+
+    A unit with half of the rows or more is too large to hold out, so its rows get `UNKNOWN`.
+    """
+    options = [(groups, "groups"), (_period_numbers(times), "periods")]
+    if not _has_many_groups(groups):
+        options.reverse()
+    for units, name in options:
+        distinct_units, sizes = np.unique(units[units != UNKNOWN], return_counts=True)
+        if len(distinct_units) >= MIN_UNITS and are_known(units):
+            is_too_large = np.isin(units, distinct_units[2 * sizes >= sizes.sum()])
+            return np.where(is_too_large, np.uint64(UNKNOWN), units), name
+    return np.full(len(groups), UNKNOWN, np.uint64), "distinct rows"
+
+
+def _even_folds(units: GroupHashes, rng: np.random.Generator) -> RowIndices:
+    """Return a fold for each row, by lining up the units at random and cutting the line evenly."""
+    _, unit_of_row, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    order = rng.permutation(len(sizes))
+    middles = np.empty(len(sizes), np.intp)
+    middles[order] = np.cumsum(sizes[order]) - (sizes[order] + 1) // 2
+    return CALIBRATION_FOLDS * middles[unit_of_row] // len(units)

@@ -10,15 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from featpop.arrays import Mask, Scores, Times
+from featpop.arrays import FeatureValues, Scores
 from featpop.data.ingest.layout import ReadSettings
-from featpop.data.splitting.holdout import calibration_units, distinct_third
+from featpop.data.splitting.duplicates import duplicate_hashes
+from featpop.data.splitting.holdout import ALWAYS_TRAINS, calibration_folds
 from featpop.data.splitting.samples import Sample, draw_at_most, fill_missing
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset, Datasets
 from featpop.detection.detector import Detector
 from featpop.detection.drift import Reference
-from featpop.detection.engines import AttackClassifier
+from featpop.detection.engines import AttackClassifier, SharedBudget
 from featpop.detection.rules.rule import Rule
 from featpop.detection.rules.search import learn_rule
 from featpop.evaluation.thresholds import Threshold
@@ -32,6 +33,8 @@ EXPECTED_FALSE_ALARMS = 600
 MAX_NORMAL_ROWS = 600_000
 MAX_RULE_NORMAL_ROWS = 15_000
 MAX_RULE_ATTACK_ROWS = 5000
+COMMON_ROW_SHARE = 0.1
+"""A repeated normal row is common if its copies would use over this share of the false alarms."""
 
 
 class DetectorSettings(Section):
@@ -102,36 +105,36 @@ class DetectorTrainer:
         return store.sample(rows, is_attack), learner_seed(rng)
 
     def fit(self, sample: Sample, seed: int) -> Detector | Model:
-        """Hold out a calibration set, train on the rest, and return a detector without a rule.
+        """Train a model, set its threshold out of fold, and return a detector without a rule.
 
         If there is nothing to learn from, return instead a model that flags no row.
         """
-        store = self.datasets.store
+        store, false_alarms = self.datasets.store, self.settings.false_alarms
         rng = seeded_generator(seed)
-        is_held_out, held_out_units = calibration_rows(
-            sample, store.times[sample.rows], self.settings.false_alarms, rng
-        )
-        attack_rows = np.flatnonzero(sample.attack & ~is_held_out)
-        usable_normal_rows = np.flatnonzero(~sample.attack & ~is_held_out)
-        normal_rows = draw_at_most(usable_normal_rows, len(attack_rows), rng)
-        training = sample[np.union1d(attack_rows, normal_rows)]
+        training = _undersampled(sample, rng)
         model = LEARNERS["lightgbm"].fit(training, learner_seed(rng))
         if not model.forest:
             return model
 
-        is_normal = ~sample.attack
-        normal_values = fill_missing(sample.values[is_normal], model.fill)
-        normal_scores = model.forest(normal_values)
-        threshold = self._threshold(normal_scores, is_held_out[is_normal], held_out_units)
+        values = fill_missing(sample.values, model.fill)
+        normal_values = values[~sample.attack]
+        folds, unit_name = calibration_folds(sample, store.times[sample.rows], false_alarms, rng)
+        engine, normal_scores = SharedBudget.fit(
+            model.forest,
+            values[sample.attack],
+            self._attack_kinds(sample, values),
+            normal_values,
+            _out_of_fold_scores(sample, folds, model, rng),
+        )
+        rows_description = f"normal rows, in folds of {unit_name} kept out of training"
         training_values = fill_missing(training.values, model.fill)
-        drift_reference = Reference.of(training_values, store.labels(training.rows), normal_values)
         return Detector(
             self.settings.read_settings,
             store.preparation.only(sample.features.tolist()),
             model.fill,
-            model.forest,
-            threshold,
-            drift_reference,
+            engine,
+            Threshold.at(false_alarms, normal_scores, rows_description),
+            Reference.of(training_values, store.labels(training.rows), normal_values),
         )
 
     def fit_rule(self, sample: Sample, seed: int) -> Rule:
@@ -158,24 +161,19 @@ class DetectorTrainer:
         )
         return replace(detector, classifier=classifier)
 
-    def _threshold(
-        self, normal_scores: Scores, is_held_out: Mask, held_out_units: str
-    ) -> Threshold:
-        """Return the higher of two thresholds: on the calibration set, and on all normal rows.
+    def _attack_kinds(self, sample: Sample, values: FeatureValues) -> NDArray[np.intp]:
+        """Number the kinds of attack rows that share the false alarms, and return each row's kind.
 
-        The second is higher when frequent rows that were kept for training score like attacks.
+        Each attack is a kind. The attack rows that equal a common normal row are one more, so that
+        they do not hide the rest of their own attack. `values` are the sample's, with no gaps.
         """
-        on_calibration_set = Threshold.at(
-            self.settings.false_alarms,
-            normal_scores[is_held_out],
-            f"normal rows {held_out_units}kept out of training",
-        )
-        on_all_rows = Threshold.at(
-            self.settings.false_alarms,
-            normal_scores,
-            "normal rows, and for fewer on those kept out of training",
-        )
-        return max(on_calibration_set, on_all_rows, key=lambda threshold: threshold.value)
+        hashes = duplicate_hashes(values)
+        normal_hashes, copies = np.unique(hashes[~sample.attack], return_counts=True)
+        allowed_false_alarms = self.settings.false_alarms * copies.sum()
+        is_common = copies > max(1, COMMON_ROW_SHARE * allowed_false_alarms)
+        looks_normal = np.isin(hashes, normal_hashes[is_common])
+        kind_names = np.where(looks_normal, "", self._attack_types(sample))
+        return np.unique(kind_names[sample.attack], return_inverse=True)[1]
 
     def _attack_types(self, sample: Sample) -> NDArray[np.str_]:
         """Return for each row the name of the first attack that it belongs to, or "" if none."""
@@ -185,21 +183,29 @@ class DetectorTrainer:
         return np.select(belongs_to_each, list(datasets), "")
 
 
-def calibration_rows(
-    sample: Sample, times: Times, false_alarms: float, rng: np.random.Generator
-) -> tuple[Mask, str]:
-    """Return a mask of the rows to hold out of training, and a phrase for how they were chosen.
+def _undersampled(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Return all attack rows of the sample, and at most as many of its normal rows."""
+    attack_rows = np.flatnonzero(sample.attack)
+    normal_rows = draw_at_most(np.flatnonzero(~sample.attack), len(attack_rows), rng)
+    return sample[np.union1d(attack_rows, normal_rows)]
 
-    The rows are the normal ones of about a third of the groups or periods, and the phrase is then
-    "of groups " or "of periods ". If those are too few, they are a third of the distinct normal
-    rows with all their copies, even copies that are labelled as attacks, and the phrase is empty.
+
+def _out_of_fold_scores(
+    sample: Sample, folds: NDArray[np.intp], final_model: Model, rng: np.random.Generator
+) -> Scores:
+    """Score each normal row with a model that was trained without the row's fold.
+
+    The final model scores the rows that always train, and a fold without which nothing is learned.
     """
-    is_normal = ~sample.attack
-    min_rows = min(1 / false_alarms, is_normal.sum() / 10)
-    by_units = calibration_units(sample.groups[is_normal], times[is_normal], min_rows, rng)
-    if by_units is None:
-        return distinct_third(sample, false_alarms, rng), ""
-    among_normal_rows, units = by_units
-    is_held_out = np.zeros(len(is_normal), bool)
-    is_held_out[is_normal] = among_normal_rows
-    return is_held_out, units
+    normal_values, normal_folds = sample.values[~sample.attack], folds[~sample.attack]
+    scores = np.empty(len(normal_values))
+    for fold in np.unique(normal_folds):
+        model = final_model
+        if fold != ALWAYS_TRAINS:
+            training = _undersampled(sample[folds != fold], rng)
+            model = LEARNERS["lightgbm"].fit(training, learner_seed(rng))
+        model = model if model.forest else final_model
+        assert model.forest
+        in_fold = normal_folds == fold
+        scores[in_fold] = model.forest(fill_missing(normal_values[in_fold], model.fill))
+    return scores
