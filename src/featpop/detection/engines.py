@@ -16,6 +16,8 @@ from featpop.learners.profile import Profile
 from featpop.trees.converters import scikit_learn_tree
 from featpop.trees.forest import Forest
 
+RESERVED_SHARE = 0.5
+"""The share of the false alarms that is reserved for the kinds of attack, in equal parts."""
 MAX_KIND_LEAVES = 64
 """The most leaves of the tree that tells kinds of attack apart. A small tree is quick to score."""
 
@@ -65,6 +67,11 @@ class SharedBudget:
         ranked = [engine._ranked(scores, kind) for kind, scores in enumerate(scores_by_kind)]
         return engine, np.concatenate(ranked)
 
+    @property
+    def n_rankings(self) -> int:
+        """The number of kinds that have rivals, or 1 if none has. `Threshold.at` needs it."""
+        return max(1, sum(len(rivals) > 0 for rivals in self.rival_scores))
+
     def __call__(self, values: FeatureValues) -> Scores:
         """Return each row's score. Up to one half it is the forest's, and above that a rank."""
         scores = self.forest(values)
@@ -76,14 +83,23 @@ class SharedBudget:
                 scores[rows] = self._ranked(scores[rows], kind)
         return scores
 
+    @cached_property
+    def _all_rival_scores(self) -> Scores:
+        """The rivals' scores of all kinds together, in ascending order."""
+        return np.sort(np.concatenate(self.rival_scores))
+
     def _ranked(self, forest_scores: Scores, kind: int) -> Scores:
         """Turn the forest's scores for rows of one kind into the engine's scores."""
-        rivals = self.rival_scores[kind]
         # A normal row with the very same score is a rival, since it would be flagged too.
-        n_rivals = len(rivals) - np.searchsorted(rivals, forest_scores, side="left")
-        # Among rows with equally many rivals, the forest's score decides.
-        ranks = n_rivals + (1 - forest_scores)
-        n_ranks = max(map(len, self.rival_scores)) + 1
+        n_rivals_of_kind, n_rivals = (
+            len(rivals) - np.searchsorted(rivals, forest_scores, side="left")
+            for rivals in (self.rival_scores[kind], self._all_rival_scores)
+        )
+        reserved_share = RESERVED_SHARE / len(self.rival_scores)
+        ranks = np.minimum(n_rivals, n_rivals_of_kind / reserved_share)
+        # Among rows of one rank, the forest's score decides.
+        ranks += 1 - forest_scores
+        n_ranks = len(self._all_rival_scores) + 1
         ranked_scores = 1 - (1 - DEFAULT_THRESHOLD) * ranks / n_ranks
         return np.where(forest_scores > DEFAULT_THRESHOLD, ranked_scores, forest_scores)
 

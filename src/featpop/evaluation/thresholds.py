@@ -38,7 +38,9 @@ class Threshold:
     rate: float | None = field(default=None, compare=False)
 
     @classmethod
-    def at(cls, false_alarms: float, scores: Scores, rows_description: str) -> "Threshold":
+    def at(
+        cls, false_alarms: float, scores: Scores, rows_description: str, n_rankings: int = 1
+    ) -> "Threshold":
         """Return the threshold for a false-alarm rate, as the conformal quantile of some scores.
 
         A new normal row exceeds it with a probability of at most that rate.
@@ -52,14 +54,17 @@ class Threshold:
             The scores of the calibration set: normal rows that the model never saw.
         rows_description : str
             A plural noun phrase for those rows, with which `basis` ends.
+        n_rankings : int, default=1
+            The number of separate parts within which the scores rank these same rows. A new row
+            can outrank the known ones in each part, so each uses up 1 / (n + 1) of the rate.
 
         Returns
         -------
         Threshold
             Its value is one of the scores, and its `rate` is the rate that is guaranteed.
         """
-        rate = max(false_alarms, 1 / (len(scores) + 1))
+        rate = max(false_alarms, n_rankings / (len(scores) + 1))
         # The small addend keeps a rounding error from taking a whole number down by one.
-        rank_from_top = math.floor(rate * (len(scores) + 1) + 1e-9)
+        rank_from_top = math.floor(rate * (len(scores) + 1) + 1e-9) - (n_rankings - 1)
         basis = f"set for {100 * rate:.3g}% false alarms on {len(scores):,} {rows_description}"
         return cls(float(np.sort(scores)[-rank_from_top]), basis, rate)

@@ -35,6 +35,8 @@ MAX_RULE_NORMAL_ROWS = 15_000
 MAX_RULE_ATTACK_ROWS = 5000
 COMMON_ROW_SHARE = 0.1
 """A repeated normal row is common if its copies would use over this share of the false alarms."""
+ROUNDING_STEPS = 16
+"""Numbers count as nearly equal if they agree when rounded to about one part in this many."""
 
 
 class DetectorSettings(Section):
@@ -133,7 +135,7 @@ class DetectorTrainer:
             store.preparation.only(sample.features.tolist()),
             model.fill,
             engine,
-            Threshold.at(false_alarms, normal_scores, rows_description),
+            Threshold.at(false_alarms, normal_scores, rows_description, engine.n_rankings),
             Reference.of(training_values, store.labels(training.rows), normal_values),
         )
 
@@ -164,10 +166,13 @@ class DetectorTrainer:
     def _attack_kinds(self, sample: Sample, values: FeatureValues) -> NDArray[np.intp]:
         """Number the kinds of attack rows that share the false alarms, and return each row's kind.
 
-        Each attack is a kind. The attack rows that equal a common normal row are one more, so that
-        they do not hide the rest of their own attack. `values` are the sample's, with no gaps.
+        Each attack is a kind. The attack rows that nearly equal a common normal row are one more,
+        so that they do not hide the rest of their own attack. `values` are the sample's values
+        with the missing cells filled in.
         """
-        hashes = duplicate_hashes(values)
+        mantissas, exponents = np.frexp(values)
+        rounded = np.ldexp(np.round(mantissas * ROUNDING_STEPS) / ROUNDING_STEPS, exponents)
+        hashes = duplicate_hashes(np.where(sample.text, values, rounded))
         normal_hashes, copies = np.unique(hashes[~sample.attack], return_counts=True)
         allowed_false_alarms = self.settings.false_alarms * copies.sum()
         is_common = copies > max(1, COMMON_ROW_SHARE * allowed_false_alarms)
