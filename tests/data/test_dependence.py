@@ -12,13 +12,13 @@ from helpers import ROOT, TINY, Project, store_of, training
 
 from featpop import FeaturePopularity
 from featpop.data.ingest.layout import ReadSettings
+from featpop.data.splitting.holdout import calibration_folds
 from featpop.data.splitting.splits import Splits
 from featpop.data.store.datasets import Datasets, define_datasets
 from featpop.data.store.protocols import protocol_splits
 from featpop.selection.chance.screen import screen
 from featpop.selection.chance.thresholds import level, shuffles
 from featpop.selection.pools import draw_pools, exact_rows
-from featpop.studies.popularity.detector.training import calibration_rows
 
 CHECKS = runpy.run_path(str(ROOT / "benchmarks/dependence.py"))
 READ_SETTINGS = {"format": "table", "label": "kind", "groups": ["src_ip", "dst_ip"], "time": ["at"]}
@@ -140,14 +140,17 @@ def test_the_error_rate_holds_for_any_number_of_datasets(count):
 
 
 def test_the_threshold_is_set_on_groups_that_did_not_train(datasets):
-    """The calibration set is a third of the 100 normal hosts, with all their rows."""
+    """Each of the three folds has a third of the 100 normal hosts, with all their rows."""
     table = traffic()
     sample = datasets.store.sample(np.arange(len(table)), (table["kind"] != "ok").to_numpy())
-    calibrates, _ = calibration_rows(sample, datasets.store.times, 0.01, np.random.default_rng(0))
-    assert set(table["src_ip"][calibrates]).isdisjoint(table["src_ip"][~calibrates])
-    assert table[calibrates].groupby("kind")["src_ip"].nunique().to_dict() == {"ok": 33}
+    folds, _ = calibration_folds(sample, datasets.store.times, 0.01, np.random.default_rng(0))
+    normal = table.assign(fold=folds).query("kind == 'ok'")
+    assert (normal.groupby("src_ip")["fold"].nunique() == 1).all()
+    assert sorted(normal.groupby("fold")["src_ip"].nunique()) == [33, 33, 34]
     detector = training(datasets, ReadSettings(**READ_SETTINGS)).detector(["rate", "noise"])
-    assert detector.threshold.basis.endswith("660 normal rows of groups kept out of training")
+    assert detector.threshold.basis.endswith(
+        "2,000 normal rows, in folds of groups kept out of training"
+    )
 
 
 def selected_features(table, labels, **dependence):

@@ -219,8 +219,9 @@ def test_contributions_add_up_to_the_score(zeek):
     contribution_matrix = contributions(detector, values)
     assert np.ptp(detector(values) - contribution_matrix.sum(axis=1)) < 1e-9
 
-    is_split = detector.engine.children[:, 0] > 0
-    unused_columns = np.setdiff1d(range(values.shape[1]), detector.engine.feature[is_split])
+    forests = (detector.engine.forest, detector.engine.kind_tree)
+    used_columns = np.concatenate([forest.feature[forest.children[:, 0] > 0] for forest in forests])
+    unused_columns = np.setdiff1d(range(values.shape[1]), used_columns)
     assert contribution_matrix.any()
     assert not contribution_matrix[:, unused_columns].any()
 

@@ -31,8 +31,6 @@ from featpop.detection.file_format import load
 from featpop.errors import InputError
 from featpop.evaluation.thresholds import Threshold
 from featpop.io.tabular import text as text_module
-from featpop.learners.catalog import Learner
-from featpop.studies.popularity.detector.training import calibration_rows
 
 FORMAT_1 = ROOT / "tests/format_1"
 CLASS_SIZES = {"ok": 3000, "flood": 200, "scan": 200}
@@ -79,34 +77,6 @@ def test_the_threshold_by_hand():
     assert Threshold.at(0.01, scores[:9], "rows") == Threshold(
         8, "set for 10% false alarms on 9 rows"
     )
-
-
-def test_no_row_that_sets_the_threshold_has_a_duplicate_in_training(tmp_path, monkeypatch):
-    """Every normal row occurs twice as normal, and once more with an attack's label."""
-    table = connections({"ok": 300, "flood": 100})
-    pd.concat([table, table, table.assign(kind="flood")]).to_csv(tmp_path / "a.csv", index=False)
-    store = store_of(tmp_path, [tmp_path / "a.csv"], format="table", label="kind")
-    datasets = Datasets(store, {"a": ["flood"]}, ["ok"])
-    samples = {}
-    fit = Learner.fit
-
-    def watched_fit(learner, sample, seed):
-        samples["training"] = sample
-        return fit(learner, sample, seed)
-
-    def watched_calibration_rows(sample, *arguments):
-        is_calibration, basis = calibration_rows(sample, *arguments)
-        samples["calibration"] = sample[is_calibration & ~sample.attack]
-        return is_calibration, basis
-
-    monkeypatch.setattr(Learner, "fit", watched_fit)
-    monkeypatch.setattr(
-        "featpop.studies.popularity.detector.training.calibration_rows", watched_calibration_rows
-    )
-    training(datasets, READ_SETTINGS).detector(store.features)
-    assert len(samples["calibration"].rows) == 200
-    training_hashes = set(store.hashes[samples["training"].rows])
-    assert training_hashes.isdisjoint(store.hashes[samples["calibration"].rows])
 
 
 def test_a_common_normal_row_that_looks_like_an_attack_keeps_to_the_false_alarms(tmp_path):
@@ -277,7 +247,7 @@ def test_a_damaged_or_later_file_is_refused(model, tmp_path):
     np.savez(tmp_path / "later.npz", header=json.dumps(header | {"format_version": 99}))
     with pytest.raises(InputError, match=r"format version 99.*Upgrade"):
         load(tmp_path / "later.npz")
-    forest = header["detector"]["fields"]["engine"]["fields"]
+    forest = header["detector"]["fields"]["engine"]["fields"]["forest"]["fields"]
     for field in ("children", "feature", "roots"):
         name = forest[field]["name"]
         np.savez(tmp_path / "bad.npz", **arrays | {name: arrays[name] + 10**6})

@@ -225,6 +225,7 @@ def test_a_failed_run_hides_what_was_due_and_a_success_clears_up(finished, proje
         "drift",
         "rule",
         "rule_text",
+        "training_recall",
         "names",
         "false_alerts",
     )

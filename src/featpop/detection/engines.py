@@ -26,10 +26,11 @@ MAX_KIND_LEAVES = 64
 class SharedBudget:
     """The popularity study's engine, which shares the false alarms among the kinds of attack.
 
-    A row that the forest takes for an attack is ranked by its rivals. These are the normal rows
-    that resemble the same kind of attack, and that the forest scores at least as high. One
-    threshold on that rank allows each kind equally many false alarms, and what a kind cannot use
-    goes to the others. So normal rows that look like one kind of attack do not hide another.
+    A row that the forest takes for an attack is ranked by its rivals, which are the normal rows
+    that the forest scores at least as high. It gets the better of two ranks: among all rivals, and
+    among those that resemble the same kind of attack. The second is scaled so that one threshold
+    reserves a part of the false alarms for each kind. Normal rows that look like one kind of attack
+    therefore cannot hide another.
     """
 
     forest: Forest

@@ -63,6 +63,7 @@ rule detector:
         ),
     output:
         **tidy_results("popularity", "rule_text", "detector", "rule", "names", "false_alerts"),
+        **tidy_results("popularity", "training_recall"),
         optional_archive=f"{PARTS}/detector_files.zip",
     log:
         f"{LOGS}/detector.log",

@@ -164,7 +164,7 @@ class DetectorTrainer:
         return replace(detector, classifier=classifier)
 
     def _attack_kinds(self, sample: Sample, values: FeatureValues) -> NDArray[np.intp]:
-        """Number the kinds of attack rows that share the false alarms, and return each row's kind.
+        """Return the number of each attack row's kind. The kinds share the false alarms.
 
         Each attack is a kind. The attack rows that nearly equal a common normal row are one more,
         so that they do not hide the rest of their own attack. `values` are the sample's values

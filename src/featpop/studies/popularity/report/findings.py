@@ -33,6 +33,7 @@ from featpop.studies.popularity.report.coverage import (
     tested_on_phrase,
 )
 from featpop.studies.popularity.report.methods import methods_paragraph
+from featpop.studies.popularity.report.misses import missed_attack_sentences
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.studies.popularity.report.tables.answer import (
     detection_table,
@@ -76,7 +77,7 @@ def answer(results: PopularityResults) -> Answer:
         headline, sentences = _answer_without_features(results)
         tables += [detection_table(results, ListName("all"))]
     if results.config["data"]["normal"] and results.features(results.lead_list):
-        sentences += _detector_sentences(results)
+        sentences = [*missed_attack_sentences(results), *sentences, *_detector_sentences(results)]
         tables += detector_tables(results)
     return Answer(headline, sentences, list(cautions(results)), tables)
 
@@ -123,7 +124,7 @@ def _answer_with_list(results: PopularityResults) -> tuple[str, list[str]]:
             break
     if len(copied := resting_on_copies(headline_means)):
         headline += f" The result for {names(copied.index, 3)} rests on copies of training rows."
-    listed = f"{'They are' if len(features) > 1 else 'It is'} {names(features, 12)}."
+    listed = f"The {'features are' if len(features) > 1 else 'feature is'} {names(features, 12)}."
     evidence = (
         *_test_file_sentences(results),
         *_performance_sentences(results),
