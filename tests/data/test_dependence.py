@@ -143,7 +143,7 @@ def test_the_threshold_is_set_on_groups_that_did_not_train(datasets):
     """Each of the three folds has a third of the 100 normal hosts, with all their rows."""
     table = traffic()
     sample = datasets.store.sample(np.arange(len(table)), (table["kind"] != "ok").to_numpy())
-    folds, _ = calibration_folds(sample, datasets.store.times, 0.01, np.random.default_rng(0))
+    folds, *_ = calibration_folds(sample, datasets.store.times, 0.01, np.random.default_rng(0))
     normal = table.assign(fold=folds).query("kind == 'ok'")
     assert (normal.groupby("src_ip")["fold"].nunique() == 1).all()
     assert sorted(normal.groupby("fold")["src_ip"].nunique()) == [33, 33, 34]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import connections, save, store_of, training
+from helpers import TINY, Project, connections, save, store_of, training
 
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.splitting.holdout import ALWAYS_TRAINS, calibration_folds
@@ -98,7 +98,7 @@ def test_copies_share_a_fold_and_a_frequent_row_always_trains():
     """Each of 300 rows occurs twice as normal and once as an attack. One more occurs 50 times."""
     values = np.concatenate([np.tile(np.arange(300.0), 3), np.full(50, -1)])[:, None]
     sample = Sample.of(values, np.arange(950) < 300)
-    folds, _ = calibration_folds(sample, np.full(950, np.nan), 0.01, np.random.default_rng(0))
+    folds, *_ = calibration_folds(sample, np.full(950, np.nan), 0.01, np.random.default_rng(0))
     assert (folds[:900].reshape(3, 300) == folds[:300]).all()
     assert np.bincount(folds[:300]).tolist() == [100, 100, 100]
     assert (folds[900:] == ALWAYS_TRAINS).all()
@@ -133,3 +133,25 @@ def test_each_scanner_of_a_later_day_is_caught(tmp_path, shared):
     scanners = attacks.groupby("host")["flagged"].agg(["size", "mean"]).query("size >= 30")
     assert len(scanners) == 8
     assert scanners["mean"].min() >= 0.9
+
+
+@pytest.mark.workflow
+def test_the_summary_first_says_which_attack_is_missed(tmp_path):
+    """The mimic cannot be caught, and the flood can."""
+    table = traffic_with_a_mimic(n_odd_hosts=3, repeats_rows=False).drop(columns="src_ip")
+    table.to_csv(tmp_path / "a.csv", index=False)
+    config = {
+        "name": "mimic",
+        "data": TABLE | {"normal": "ok", "files": "a.csv"},
+        "datasets": {"mimic": ["mimic"], "flood": ["flood"]},
+        "evaluation": {"folds": 2, "repeats": 1},
+        "popularity": TINY["popularity"] | {"classifiers": ["lightgbm"], "protocols": ["nested"]},
+    }
+    project = Project(tmp_path, config)
+    project.run()
+    recalls = project.read("popularity/training_recall").set_index("dataset")["recall"]
+    assert recalls["mimic"] < 0.5 < 0.95 < recalls["flood"]
+    summary = " ".join((project.results / "summary.txt").read_text().split())
+    _headline, first, second, *_ = summary.split(". ")
+    assert first == "The saved detector misses most of mimic"
+    assert f"{recalls['mimic']:.0%} in the training files" in second

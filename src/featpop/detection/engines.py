@@ -47,20 +47,20 @@ class SharedBudget:
         attack_values: FeatureValues,
         attack_kinds: NDArray[np.intp],
         normal_values: FeatureValues,
-        out_of_fold_scores: Scores,
+        held_out_scores: Scores,
     ) -> tuple["SharedBudget", Scores]:
         """Return the engine, and the scores of the normal rows on which to set its threshold.
 
-        `attack_kinds` numbers the kinds from 0. `out_of_fold_scores` holds each normal row's score
+        `attack_kinds` numbers the kinds from 0. `held_out_scores` holds each normal row's score
         from a forest that was trained without it.
         """
         kind_tree = _fit_kind_tree(attack_values, attack_kinds)
         normal_kinds = kind_tree(normal_values)
         own_scores = forest(normal_values)
-        # Out-of-fold scores are usually the higher ones. But the final forest may lift a frequent
+        # Held-out scores are usually the higher ones. But the final forest may lift a frequent
         # row above them, so at each rank the higher of the two scores counts.
         scores_by_kind = [
-            np.maximum(np.sort(out_of_fold_scores[is_kind]), np.sort(own_scores[is_kind]))
+            np.maximum(np.sort(held_out_scores[is_kind]), np.sort(own_scores[is_kind]))
             for is_kind in (normal_kinds == kind for kind in range(attack_kinds.max() + 1))
         ]
         rival_scores = [scores[scores > DEFAULT_THRESHOLD] for scores in scores_by_kind]

@@ -3,6 +3,8 @@
 Whole groups or periods are held out where possible, since the rows within one are too much alike.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from featpop.arrays import Mask, RowIndices, Times
@@ -172,30 +174,39 @@ def _third_of_units(units: GroupHashes, rng: np.random.Generator) -> Mask | None
     return np.isin(units, distinct_units[order[is_wanted & leaves_enough_to_train]])
 
 
+class CalibrationFolds(NamedTuple):
+    """The folds of a sample that are held out in turn, so that all normal rows can calibrate."""
+
+    folds: RowIndices
+    """The fold of each row, or `ALWAYS_TRAINS`."""
+    units: GroupHashes
+    """Equal for rows that must be held out together, and `UNKNOWN` for those that always train."""
+    unit_name: str
+    """What most units are: "groups", "periods" or "distinct rows"."""
+
+
 def calibration_folds(
     sample: Sample, times: Times, false_alarms: float, rng: np.random.Generator
-) -> tuple[RowIndices, str]:
-    """Divide the normal rows into folds of about equal size, which are to be held out in turn.
+) -> CalibrationFolds:
+    """Divide the normal rows into folds of about equal size.
 
     The folds consist of whole groups or periods where possible. Any other normal row shares its
     fold with all its copies, even those that are labelled as attacks. If those copies alone would
     exceed the rate `false_alarms`, they always train, as the remaining attack rows do.
-
-    Return each row's fold or `ALWAYS_TRAINS`, and the name of the units that the folds consist of.
     """
     is_normal = ~sample.attack
-    normal_units, unit_name = _units_to_hold_out(sample.groups[is_normal], times[is_normal])
     units = np.full(len(is_normal), UNKNOWN, np.uint64)
-    units[is_normal] = normal_units
-    folds = np.full(len(units), ALWAYS_TRAINS)
-    has_unit = units != UNKNOWN
-    folds[has_unit] = _even_folds(units[has_unit], rng)
+    units[is_normal], unit_name = _units_to_hold_out(sample.groups[is_normal], times[is_normal])
 
-    hashes, copies = np.unique(sample.hashes[is_normal & ~has_unit], return_counts=True)
+    lacks_unit = units == UNKNOWN
+    hashes, copies = np.unique(sample.hashes[is_normal & lacks_unit], return_counts=True)
     is_rare = copies <= max(1, false_alarms * is_normal.sum())
-    is_rare_copy = ~has_unit & np.isin(sample.hashes, hashes[is_rare])
-    folds[is_rare_copy] = _even_folds(sample.hashes[is_rare_copy], rng)
-    return folds, unit_name
+    is_rare_copy = lacks_unit & np.isin(sample.hashes, hashes[is_rare])
+    units[is_rare_copy] = sample.hashes[is_rare_copy]
+
+    folds = np.full(len(units), ALWAYS_TRAINS)
+    folds[units != UNKNOWN] = _even_folds(units[units != UNKNOWN], rng)
+    return CalibrationFolds(folds, units, unit_name)
 
 
 def _units_to_hold_out(groups: GroupHashes, times: Times) -> tuple[GroupHashes, str]:

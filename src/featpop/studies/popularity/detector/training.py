@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from featpop.arrays import FeatureValues, Scores
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.splitting.duplicates import duplicate_hashes
-from featpop.data.splitting.holdout import ALWAYS_TRAINS, calibration_folds
+from featpop.data.splitting.holdout import ALWAYS_TRAINS, CalibrationFolds, calibration_folds
 from featpop.data.splitting.samples import Sample, draw_at_most, fill_missing
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset, Datasets
@@ -120,15 +120,15 @@ class DetectorTrainer:
 
         values = fill_missing(sample.values, model.fill)
         normal_values = values[~sample.attack]
-        folds, unit_name = calibration_folds(sample, store.times[sample.rows], false_alarms, rng)
+        calibration = calibration_folds(sample, store.times[sample.rows], false_alarms, rng)
         engine, normal_scores = SharedBudget.fit(
             model.forest,
             values[sample.attack],
             self._attack_kinds(sample, values),
             normal_values,
-            _out_of_fold_scores(sample, folds, model, rng),
+            _held_out_scores(sample, calibration, model, training, rng),
         )
-        rows_description = f"normal rows, in folds of {unit_name} kept out of training"
+        rows_description = f"normal rows, in folds of {calibration.unit_name} kept out of training"
         training_values = fill_missing(training.values, model.fill)
         return Detector(
             self.settings.read_settings,
@@ -195,22 +195,30 @@ def _undersampled(sample: Sample, rng: np.random.Generator) -> Sample:
     return sample[np.union1d(attack_rows, normal_rows)]
 
 
-def _out_of_fold_scores(
-    sample: Sample, folds: NDArray[np.intp], final_model: Model, rng: np.random.Generator
+def _held_out_scores(
+    sample: Sample,
+    calibration: CalibrationFolds,
+    final_model: Model,
+    final_training: Sample,
+    rng: np.random.Generator,
 ) -> Scores:
-    """Score each normal row with a model that was trained without the row's fold.
+    """Score each normal row with a model that was trained without the row's unit.
 
-    The final model scores the rows that always train, and a fold without which nothing is learned.
+    Where undersampling has left out a whole unit, that is the final model, whose own scores give
+    the most exact threshold. Other units are scored by a model that was trained without their fold.
+    The final model also scores rows that always train, and a fold without which nothing is learned.
     """
-    normal_values, normal_folds = sample.values[~sample.attack], folds[~sample.attack]
-    scores = np.empty(len(normal_values))
-    for fold in np.unique(normal_folds):
-        model = final_model
-        if fold != ALWAYS_TRAINS:
-            training = _undersampled(sample[folds != fold], rng)
-            model = LEARNERS["lightgbm"].fit(training, learner_seed(rng))
-        model = model if model.forest else final_model
-        assert model.forest
-        in_fold = normal_folds == fold
-        scores[in_fold] = model.forest(fill_missing(normal_values[in_fold], model.fill))
+    assert final_model.forest
+    is_normal = ~sample.attack
+    normal_values = sample.values[is_normal]
+    scores = final_model.forest(fill_missing(normal_values, final_model.fill))
+    trained_units = calibration.units[np.isin(sample.rows, final_training.rows)]
+    was_seen = np.isin(calibration.units[is_normal], trained_units)
+    normal_folds = calibration.folds[is_normal]
+    for fold in np.setdiff1d(normal_folds[was_seen], [ALWAYS_TRAINS]):
+        training = _undersampled(sample[calibration.folds != fold], rng)
+        model = LEARNERS["lightgbm"].fit(training, learner_seed(rng))
+        if model.forest:
+            rows = was_seen & (normal_folds == fold)
+            scores[rows] = model.forest(fill_missing(normal_values[rows], model.fill))
     return scores
