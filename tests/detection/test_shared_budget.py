@@ -44,7 +44,7 @@ def traffic_with_a_mimic(n_odd_hosts, repeats_rows):
     if repeats_rows:
         normal.loc[is_odd] = [0, 10]
     mimic = normal[is_odd].sample(3000, replace=True, random_state=0)
-    flood = pd.DataFrame({"rate": rng.normal(10, 1, 200), "size": rng.normal(size=200)})
+    flood = pd.DataFrame({"rate": rng.normal(10, 1, 200), "size": rng.normal(-10, 1, 200)})
     parts = [
         normal.assign(kind="ok", src_ip=[f"10.0.0.{host}" for host in hosts]),
         mimic.assign(kind="mimic", src_ip="10.0.1.1"),

@@ -202,7 +202,8 @@ def calibration_folds(
     hashes, copies = np.unique(sample.hashes[is_normal & lacks_unit], return_counts=True)
     is_rare = copies <= max(1, false_alarms * is_normal.sum())
     is_rare_copy = lacks_unit & np.isin(sample.hashes, hashes[is_rare])
-    units[is_rare_copy] = sample.hashes[is_rare_copy]
+    # A row of zeros has the hash 0, which must not be taken for `UNKNOWN`.
+    units[is_rare_copy] = np.maximum(sample.hashes[is_rare_copy], 1)
 
     folds = np.full(len(units), ALWAYS_TRAINS)
     folds[units != UNKNOWN] = _even_folds(units[units != UNKNOWN], rng)
