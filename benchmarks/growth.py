@@ -49,7 +49,9 @@ def _time_commands(data: Path, work: Path, n_rows: int) -> Iterator[tuple[str, f
     yield "transfer", time_run(work / "transfer", ["--networks", *network_files])
 
     for detector in sorted(work.glob("*/results/*/*/detector.npz")):
-        yield f"detect, {detector.parent.name}", cpu_seconds(FEATPOP, "detect", detector, test_file)
+        study = detector.parent.name
+        options = ["--normal", normal_file] if study == "transfer" else []
+        yield f"detect, {study}", cpu_seconds(FEATPOP, "detect", detector, test_file, *options)
     detector = work / "popularity/results/timed/popularity/detector.npz"
     explain_seconds = cpu_seconds(FEATPOP, "detect", detector, test_file, "--explain", "--json")
     yield "detect --explain --json", explain_seconds

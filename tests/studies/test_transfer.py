@@ -121,8 +121,8 @@ def test_an_adapted_detector_holds_its_rate_on_a_third_network(local):
     output = run(
         [FEATPOP, "adapt", "detector.npz", "--normal", "normal.csv", "--output", "new"], local
     )
-    assert "1,000 normal rows kept out of training" in output
-    assert "needs 297" in output
+    assert "3,000 normal rows, each scored by trees that never saw it" in output
+    assert "needs 99" in output
     rates = flagged_shares(local / "new", local / "later.csv")
     assert 0.002 < rates["ok"] < 0.02
     assert rates[["flood", "upload"]].min() > 0.9
@@ -177,7 +177,7 @@ def test_adapt_refuses_what_it_cannot_vouch_for_and_loses_nothing(local):
     model = local / "detector.npz"
     normal = local / "normal.csv"
     new = local / "new"
-    with pytest.raises(InputError, match=r"3,000 normal rows .* 0.01% false alarms need 29,997"):
+    with pytest.raises(InputError, match=r"3,000 normal rows .* 0.01% false alarms need 9,999"):
         adapt(model, normal, new, false_alarms=0.0001)
     for output in (model, normal, local / "detector.attacks.npz"):
         with pytest.raises(InputError, match="would replace"):
@@ -207,8 +207,9 @@ def test_trees_split_original_values_as_they_split_the_grid(unit):
     rng = np.random.default_rng(0)
     normal = unit * rng.lognormal(0, 2, (2000, 4))
     attacks = unit * rng.lognormal(9, 2, (30, 4))
-    grower = Grower(Grid.of(np.vstack([normal, attacks]), np.zeros(4, bool)), normal, rng)
-    forest = Forest.of(list(grower.labelled_trees(attacks, 20)))
+    grid = Grid.of(np.vstack([normal, attacks]), np.zeros(4, bool))
+    grower = Grower(grid, normal, rng)
+    forest = Forest.of(grower.labelled_trees(grid.to_positions(attacks), np.ones(2000, bool), 20))
     assert (forest(attacks) == 1).all()
     assert (forest(normal) == 0).all()
     assert forest.compiled(np.arange(4), np.zeros(4))
@@ -305,3 +306,8 @@ def test_a_popularity_detector_adapts_to_another_real_network(shared, tmp_path):
     false_alarms, recall = rates[0], rates[1]
     assert false_alarms < 0.02
     assert recall > 0.5
+
+
+@pytest.mark.workflow
+def test_the_study_marks_its_detector_as_unadapted(project):
+    assert load(project.results / "transfer/detector.npz").needs_adapting

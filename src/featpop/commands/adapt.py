@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,13 +16,22 @@ from featpop.data.ingest.layout import ReadSettings, positions
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.splitting.duplicates import duplicate_hashes
 from featpop.data.splitting.groups import GroupHashes
+from featpop.data.splitting.samples import fill_missing
 from featpop.detection.adaptation.known_attacks import known_attacks_path
-from featpop.detection.adaptation.training import Traffic, adapted, rows_needed, suspicion_scores
+from featpop.detection.adaptation.training import (
+    Traffic,
+    rows_needed,
+    suspicion_scores,
+    train_adapted,
+)
 from featpop.detection.detector import Detector
 from featpop.detection.file_format import load, load_known, to_bytes
 from featpop.detection.input_rows import InputBatch, read_rows
-from featpop.errors import InputError
+from featpop.errors import InputError, quoted_list
 from featpop.evaluation.thresholds import FALSE_ALARMS, Threshold
+from featpop.guess.names import role_by_name
+from featpop.guess.roles import Role
+from featpop.io.labels.guessing import labelling, verdict_columns
 from featpop.io.names import find_column
 from featpop.io.source import Dialect
 from featpop.phrases import count, names
@@ -57,7 +66,7 @@ def adapt(
     normal : Path
         A file of the network's traffic. If it has labels, only its normal rows are used.
     output : Path
-        Where the new detector is saved.
+        Where the new detector is saved. An existing file is replaced only if it is a detector.
     attacks : Path, optional
         A file of the network's attacks. If it has labels, only its attack rows are used.
     false_alarms : float, optional
@@ -82,21 +91,28 @@ def adapt(
     preparation = _restrict_to_shared_features(study_attacks.preparation, files, read_settings)
     known_attacks = study_attacks.values[:, np.isin(study_features, preparation.names)]
 
-    batches = read_rows(normal, read_settings, preparation, filtered=filtered, only="normal")
+    for file in files:
+        _check_labels_are_understood(file, read_settings, [*study_features, *study_detector.header])
+
+    endpoint_columns = _address_and_port_columns(normal, read_settings)
+    batches = read_rows(
+        normal, read_settings, preparation, filtered=filtered, only="normal", keep=endpoint_columns
+    )
     max_normal_rows = max(MAX_NORMAL_ROWS, rows_needed(rate))
     preparation, normal_rows, n_skipped = _draw_rows(batches, preparation, max_normal_rows, rng)
     _check_enough_normal_rows(normal, len(normal_rows), n_skipped, rate, read_settings)
 
     labelled_attacks = known_attacks[:0]
+    n_skipped_attacks = 0
     if attacks:
         batches = read_rows(attacks, read_settings, preparation, filtered=filtered, only="attack")
-        preparation, attack_rows, _ = _draw_rows(
+        preparation, attack_rows, n_skipped_attacks = _draw_rows(
             batches, preparation, MAX_ROWS_PER_ATTACK_LABEL, rng
         )
         if len(attack_rows) == 0:
             raise InputError(
-                f"{attacks} has no attack row that can be used. Name a file that has some, or leave"
-                " out --attacks."
+                f"{attacks} has no attack row that can be used. If the file has a label column, a"
+                " row with an empty label is no attack. Label the attacks, or leave out --attacks."
             )
         labelled_attacks = attack_rows.values
 
@@ -107,9 +123,14 @@ def adapt(
     traffic = Traffic(normal_rows.values[:, is_used], normal_rows.groups, normal_rows.times)
     _check_rows_differ(traffic.values, labelled_attacks, normal, attacks)
 
-    detector = adapted(
+    adaptation = train_adapted(
         read_settings, preparation, traffic, known_attacks, labelled_attacks, rate, rng
     )
+    detector = adaptation.detector
+    if n_skipped:
+        detector = _accustomed_to(detector, normal, filtered)
+    if attacks:
+        detector = _accustomed_to(detector, attacks, filtered)
     _save_atomically(detector, output)
 
     skipped_remark = ""
@@ -129,9 +150,14 @@ def adapt(
             f"It learned from {count(len(labelled_attacks), 'row')} of {attacks}, and flags"
             f" {n_flagged:,}."
         )
+    if n_skipped_attacks:
+        print(
+            f"It left out {count(n_skipped_attacks, 'row')} of {attacks} that had no attack label"
+            " or could not be scored."
+        )
     _print_threshold(detector.threshold, rate)
     scores = suspicion_scores(traffic.values, known_attacks, preparation.text, rng)
-    _print_suspicious_rows(normal, normal_rows.row_numbers, scores)
+    _print_suspicious_rows(normal, normal_rows, endpoint_columns, scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +170,8 @@ class _DrawnRows:
     attack_labels: NDArray[np.object_]
     row_numbers: NDArray[np.intp]
     """The position of each row in the file, counted from 1."""
+    kept_cells: NDArray[np.object_]
+    """The cells of the further columns that were read, as rows x columns."""
     random_keys: NDArray[np.float64]
     """A random number for each row. The rows with the lowest numbers are a random sample."""
 
@@ -192,12 +220,16 @@ def _draw_rows(
             [feature.extended([columns[feature.name]]) for feature in preparation.features]
         )
         row_numbers = n_read + 1 + np.flatnonzero(batch.usable)
+        kept_cells = np.empty((len(row_numbers), len(batch.kept_cells)), object)
+        for column, cells in enumerate(batch.kept_cells):
+            kept_cells[:, column] = cells.filter(batch.usable).fill_null("").to_pandas()
         new_rows = _DrawnRows(
             values=preparation.transform(columns).astype(np.float32),
             groups=batch.groups[batch.usable],
             times=batch.times[batch.usable],
             attack_labels=batch.attack_labels[batch.usable],
             row_numbers=row_numbers,
+            kept_cells=kept_cells,
             random_keys=rng.random(len(row_numbers)),
         )
         drawn = drawn.followed_by(new_rows) if n_read else new_rows
@@ -228,6 +260,56 @@ def _restrict_to_shared_features(
     return preparation
 
 
+def _address_and_port_columns(path: Path, read_settings: ReadSettings) -> list[str]:
+    """Return the headings of a file's addresses and ports, in the file's order."""
+    file_format = read_settings.format
+    source = read_settings.open(path)
+    column_positions = positions(source, file_format)
+    declared_names = [*(read_settings.groups or ()), *file_format.addresses]
+    declared_names += filter(None, [read_settings.port, file_format.port, file_format.source_port])
+    declared = {find_column(file_format.rename(name), column_positions) for name in declared_names}
+    headings = []
+    for name, position in column_positions.items():
+        guess = role_by_name(name)
+        if name in declared or (guess and guess.role in (Role.ADDRESS, Role.PORT)):
+            headings.append(source.header[position])
+    return headings
+
+
+def _accustomed_to(detector: Detector, path: Path, filtered: bool) -> Detector:
+    """Return the detector with a whole file added to its reference, so that it is no drift.
+
+    `featpop detect` also scores the rows that training left out, such as those of the other class.
+    """
+    reference = detector.reference
+    counts = np.zeros_like(reference.counts[0])
+    for batch in read_rows(path, detector.read_settings, detector.preparation, filtered=filtered):
+        counts += reference.count(fill_missing(batch.values[batch.usable], detector.fill))
+    return replace(detector, reference=reference.including(counts))
+
+
+def _check_labels_are_understood(
+    path: Path, read_settings: ReadSettings, study_columns: Iterable[str]
+) -> None:
+    """Refuse a file without known labels, if a column that the study lacked seems to hold some."""
+    file_format = read_settings.format
+    source = read_settings.open(path)
+    file_columns = positions(source, file_format)
+    if find_column(file_format.rename(read_settings.label or ""), file_columns):
+        return
+    known_columns = [*study_columns, *read_settings.drop, *file_format.features, *file_format.drop]
+    values_by_column = verdict_columns(source, known_columns)
+    if values_by_column and not labelling([source], features=known_columns):
+        column, values = next(iter(values_by_column.items()))
+        normal_label = next(iter([*read_settings.normal, *file_format.normal]), "normal")
+        raise InputError(
+            f"{path} has a column {column!r} that looks like a label, but featpop cannot tell which"
+            f" of its values are normal: {quoted_list(values)}. Rename the column to"
+            f" {read_settings.label or 'label'!r} and give the normal rows the value"
+            f" {normal_label!r}. If it is no label, remove it."
+        )
+
+
 def _features_with_values(row_sets: Iterable[FeatureValues], files: list[Path]) -> Mask:
     """Return which features have a value in each set of rows, ignoring any set without rows.
 
@@ -244,7 +326,7 @@ def _features_with_values(row_sets: Iterable[FeatureValues], files: list[Path]) 
 
 
 def _check_output_path(output: Path, inputs: Iterable[Path]) -> None:
-    """Refuse an output path that is one of the inputs, a folder, or in no existing folder."""
+    """Refuse an output path in no existing folder, or one that holds anything but a detector."""
     if output.resolve() in {path.resolve() for path in inputs}:
         raise InputError(
             f"--output would replace {output}, which is an input of this command. Choose another"
@@ -255,6 +337,15 @@ def _check_output_path(output: Path, inputs: Iterable[Path]) -> None:
             f"The detector cannot be saved as {output}. --output must name a file in a folder that"
             " exists."
         )
+    is_empty_file = output.is_file() and output.stat().st_size == 0
+    if output.exists() and not is_empty_file:
+        try:
+            load(output)
+        except InputError:
+            raise InputError(
+                f"--output would replace {output}, which is not a detector. Choose another path, or"
+                " delete that file first."
+            ) from None
 
 
 def _check_enough_normal_rows(
@@ -316,15 +407,21 @@ def _print_threshold(threshold: Threshold, rate: float) -> None:
     )
 
 
-def _print_suspicious_rows(path: Path, row_numbers: NDArray[np.intp], scores: Scores) -> None:
-    """Print the normal rows with the highest outlier scores.
+def _print_suspicious_rows(
+    path: Path, normal_rows: _DrawnRows, endpoint_columns: list[str], scores: Scores
+) -> None:
+    """Print the normal rows with the highest outlier scores, with their addresses and ports.
 
-    Rows with equal scores, which the trees cannot tell apart, share the line of the first of them.
+    Rows that are equal in all features share the line of the first of them.
     """
-    rows = pd.DataFrame({"row": row_numbers, "suspicion": scores})
-    by_score = rows.groupby("suspicion")["row"].agg(row="min", alike="size")
-    highest = by_score.sort_index(ascending=False).reset_index().head(SUSPICIOUS_LINES)
-    table = highest[["row", "suspicion", "alike"]].rename(columns={"alike": "rows alike"})
+    hashes = pd.Series(duplicate_hashes(normal_rows.values))
+    shown_hashes = hashes.iloc[np.argsort(-scores, kind="stable")].drop_duplicates()
+    shown_hashes = shown_hashes.head(SUSPICIOUS_LINES)
+    shown = shown_hashes.index.to_numpy()
+    table = pd.DataFrame(normal_rows.kept_cells[shown], columns=endpoint_columns)
+    table.insert(0, "row", normal_rows.row_numbers[shown])
+    table["suspicion"] = scores[shown]
+    table["rows alike"] = shown_hashes.map(hashes.value_counts()).to_numpy()
     print(
         f"Attacks among the normal rows blind the detector. These rows of {path} are the most"
         " suspicious; remove any that is an attack, and adapt again."

@@ -126,6 +126,13 @@ def _check_options(
     detector: Detector, model: Path, output: Output, normal: Path | None, false_alarms: float | None
 ) -> None:
     """Refuse options that do not go together, or that the detector does not support."""
+    if detector.needs_adapting and not normal:
+        raise InputError(
+            f"{model} was trained on other networks, and would flag much of the normal traffic of"
+            f" yours. Run `featpop adapt {model} --normal FILE --output NEW` with a file of your"
+            " normal traffic, and detect with NEW. Or pass that file here as --normal, which only"
+            " sets a new threshold and catches far less."
+        )
     if false_alarms is not None and not normal:
         raise InputError(
             "--false-alarms needs --normal, a file of normal traffic on which to measure that rate."

@@ -51,6 +51,8 @@ class Detector:
         that has no header.
     false_alerts : str, default=""
         A sentence on how many alerts were raised on held-out normal traffic, if that was measured.
+    needs_adapting : bool, default=False
+        Whether the threshold was set on other networks, so that it must not be used as it is.
 
     Examples
     --------
@@ -80,6 +82,7 @@ class Detector:
     rule: Rule | None = None
     header: Sequence[str] = ()
     false_alerts: str = ""
+    needs_adapting: bool = False
 
     def __call__(self, values: FeatureValues) -> Scores:
         """Return the score of each row.

@@ -4,7 +4,7 @@ A file that merely has more attacks than training had, or none, has not drifted.
 therefore compared with the mixture of the training labels' histograms that fits them best.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,6 +50,10 @@ class Reference:
     def count(self, values: NDArray[np.floating]) -> NDArray[np.int64]:
         """Return how many of these rows fall into each bin, as features x bins."""
         return _histograms(self.edges, values)
+
+    def including(self, counts: NDArray[np.int64]) -> "Reference":
+        """Return a reference from which rows with these histograms have not drifted either."""
+        return replace(self, counts=np.concatenate([self.counts, counts[None]]))
 
     def drifted_columns(self, counts: NDArray[np.int64]) -> dict[int, float]:
         """Return the distance of each drifted feature by its column index, the largest first.

@@ -27,6 +27,7 @@ from featpop import __version__
 from featpop.arrays import FeatureValues
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Feature, Preparation
+from featpop.detection.adaptation.engine import HigherOf, RankedForest
 from featpop.detection.adaptation.known_attacks import KnownAttacks, known_attacks_path
 from featpop.detection.detector import Detector
 from featpop.detection.drift import Reference
@@ -47,7 +48,8 @@ MAX_UNPACKED_BYTES = 8 << 30
 KINDS: dict[str, tuple[Any, str]] = {
     "Detector": (
         Detector,
-        "reading preparation fill engine threshold reference namer averages rule header alerts",
+        "reading preparation fill engine threshold reference namer averages rule header alerts"
+        " needs_adapting",
     ),
     "Preparation": (Preparation, "features"),
     "Feature": (Feature, "name categories case_sensitive offset missing_words"),
@@ -61,6 +63,8 @@ KINDS: dict[str, tuple[Any, str]] = {
     "Profile": (Profile, "attributes values distinct scores size sender senders moments bound"),
     "TwoStage": (TwoStage, "profile second"),
     "KnownAttacks": (KnownAttacks, "preparation values detector"),
+    "RankedForest": (RankedForest, "forest forest_scores ranked_scores"),
+    "HigherOf": (HigherOf, "first second"),
 }
 """Each kind's class, and the names that the file gives its fields, in the order of those fields.
 

@@ -326,7 +326,8 @@ class _BatchConverter:
             is_attack = ~among(labels, [*self.file_settings.normal, ""])
             is_wanted_class = is_attack if self.only == "attack" else ~is_attack
             is_unlabelled = batch.outcomes == Outcome.NO_LABEL
-            usable = (usable & is_wanted_class) | is_unlabelled
+            # Most traffic is normal, so a row without a label is never taken for an attack.
+            usable = (usable & is_wanted_class) | (is_unlabelled & (self.only != "attack"))
             attack_labels[is_attack] = labels.filter(is_attack).to_pylist()
         return usable, attack_labels
 

@@ -2,12 +2,11 @@
 
 There are two kinds of tree:
 
-- A *novelty tree* sees a few features, and the attacks of other networks. Those are seldom the
-  local attacks, but they serve to show where the local normal rows end.
+- A *novelty tree* sees the attacks of other networks. Those are seldom the local attacks, but they
+  serve to show where the local normal rows end. It sees either three features or all of them.
 - A *labelled tree* sees all features, and attacks that were labelled on the local network.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,7 +20,8 @@ from featpop.data.splitting.samples import draw_at_most
 from featpop.seeds import learner_seed
 from featpop.trees.forest import BYTE, Tree
 
-FEATURES_PER_NOVELTY_TREE = 3
+TRIED_FEATURES_SHARE = 0.3
+"""The share of a tree's features that each split tries."""
 KNOWN_ROWS_PER_TREE = 300
 """The largest number of other networks' attack rows that one novelty tree sees."""
 RANDOM_POINTS_PER_TREE = 30
@@ -123,76 +123,104 @@ def _padded_matrix(arrays: list[Float32Array]) -> Float32Array:
 
 
 class Grower:
-    """Grows trees against one set of normal rows. No value may be missing or beyond the grid."""
+    """Grows trees against a network's normal rows. No value may be missing or beyond the grid.
 
-    def __init__(self, grid: Grid, normal: FeatureValues, rng: np.random.Generator) -> None:
-        """Keep each distinct position of the normal rows once, with its number of rows."""
+    Each tree sees only a *bag* of the normal rows, so that it can score the others without bias.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        normal: FeatureValues,
+        rng: np.random.Generator,
+        min_tried_features: int = 3,
+    ) -> None:
+        """Keep each distinct position of the normal rows once.
+
+        Each split is the best of random cuts in at least `min_tried_features` features.
+        """
+        self._min_tried_features = min_tried_features
         self._grid = grid
         self._rng = rng
         self._random_state = np.random.RandomState()  # Reseeding is faster than making a new one.
-        self._normal, self._copies = np.unique(
-            grid.to_positions(normal), axis=0, return_counts=True
+        self._normal, self._position_of_row = np.unique(
+            grid.to_positions(normal), axis=0, return_inverse=True
+        )
+        self._random_points = np.column_stack(
+            [rng.choice(positions, MAX_ROWS_PER_CLASS) for positions in grid.positions]
         )
 
-    def novelty_trees(self, known_attacks: FeatureValues, n_trees: int) -> Iterator[Tree]:
-        """Yield trees that each separate the normal rows from known attacks in a few features.
+    def novelty_trees(
+        self, attack_positions: Float32Array, in_bag: Mask, n_trees: int, max_features: int
+    ) -> list[Tree]:
+        """Return trees that each separate the bag from known attacks in some random features.
 
-        A leaf scores 1 if it has no normal row, 1/2 if it has one, 1/3 if it has two, and so on.
+        A leaf scores 1 if it has no normal row, 1/4 if it has one, 1/9 if it has two, and so on.
         """
-        n_features = known_attacks.shape[1]
-        attack_positions = self._grid.to_positions(known_attacks)
-        random_points = np.column_stack(
-            [self._rng.choice(positions, MAX_ROWS_PER_CLASS) for positions in self._grid.positions]
-        )
+        n_features = attack_positions.shape[1]
+        copies = self._copies(in_bag)
+        trees = []
         for _ in range(n_trees):
-            features = self._rng.choice(
-                n_features, min(FEATURES_PER_NOVELTY_TREE, n_features), replace=False
-            )
+            features = self._rng.choice(n_features, min(max_features, n_features), replace=False)
             attack_rows = self._draw_indices(len(attack_positions), KNOWN_ROWS_PER_TREE)
-            point_rows = self._rng.integers(len(random_points), size=RANDOM_POINTS_PER_TREE)
-            attacks = np.vstack([attack_positions[attack_rows], random_points[point_rows]])
-            tree, n_normal, _ = self._grow(attacks, features, max_features=1, attack_weight=1)
-            yield tree._replace(value=1 / (1 + n_normal))
+            point_rows = self._rng.integers(len(self._random_points), size=RANDOM_POINTS_PER_TREE)
+            attacks = np.vstack([attack_positions[attack_rows], self._random_points[point_rows]])
+            tree, n_normal, _ = self._grow(copies, attacks, features, attack_weight=1)
+            trees.append(tree._replace(value=1 / (1 + n_normal) ** 2))
+        return trees
 
-    def labelled_trees(self, labelled_attacks: FeatureValues, n_trees: int) -> Iterator[Tree]:
-        """Yield trees that separate the normal rows from local attacks in all features.
+    def labelled_trees(
+        self, attack_positions: Float32Array, in_bag: Mask, n_trees: int
+    ) -> list[Tree]:
+        """Return trees that separate the bag from local attacks in all features.
 
         A leaf scores the share of its rows that are attacks.
         """
-        features = np.arange(labelled_attacks.shape[1])
-        attack_positions = self._grid.to_positions(labelled_attacks)
+        features = np.arange(attack_positions.shape[1])
+        copies = self._copies(in_bag)
+        trees = []
         for _ in range(n_trees):
             attack_rows = self._draw_indices(len(attack_positions), MAX_ROWS_PER_CLASS)
             attacks = attack_positions[attack_rows]
             # Together, the attack rows weigh as much as all normal rows.
-            attack_weight = self._copies.sum() / len(attacks)
-            tree, n_normal, n_attack = self._grow(
-                attacks, features, max_features=0.3, attack_weight=attack_weight
-            )
-            yield tree._replace(value=n_attack / np.maximum(n_attack + n_normal, 1))
+            attack_weight = copies.sum() / len(attacks)
+            tree, n_normal, n_attack = self._grow(copies, attacks, features, attack_weight)
+            trees.append(tree._replace(value=n_attack / np.maximum(n_attack + n_normal, 1)))
+        return trees
+
+    def _copies(self, in_bag: Mask) -> NDArray[np.intp]:
+        """Return how many rows of the bag lie at each distinct position."""
+        return np.bincount(self._position_of_row[in_bag], minlength=len(self._normal))
 
     def _draw_indices(self, n_rows: int, limit: int) -> RowIndices:
         """Return all row indices below `n_rows`, or a random `limit` of them if there are more."""
         return draw_at_most(np.arange(n_rows), limit, self._rng)
 
     def _grow(
-        self, attacks: Float32Array, features: RowIndices, max_features: float, attack_weight: float
+        self,
+        normal_copies: NDArray[np.intp],
+        attacks: Float32Array,
+        features: RowIndices,
+        attack_weight: float,
     ) -> tuple[Tree, NDArray[np.float64], NDArray[np.float64]]:
-        """Grow one tree on these features, from a draw of normal rows and the attacks' positions.
+        """Grow one tree on these features, from a draw of a bag's rows and the attacks' positions.
 
         Return the tree without its values, and the numbers of normal rows and of attack rows in
         each of its nodes. Both numbers are zero for a node that is no leaf.
         """
-        normal_rows = self._draw_indices(len(self._normal), MAX_ROWS_PER_CLASS)
-        normal = self._normal.take(features, 1).take(normal_rows, 0)
+        normal_rows = draw_at_most(np.flatnonzero(normal_copies), MAX_ROWS_PER_CLASS, self._rng)
+        normal = self._normal.take(normal_rows, 0).take(features, 1)
         positions = np.vstack([normal, attacks.take(features, 1)])
         is_attack = np.arange(len(positions)) >= len(normal_rows)
-        copies = np.append(self._copies[normal_rows], np.ones(len(attacks)))
+        copies = np.append(normal_copies[normal_rows], np.ones(len(attacks)))
         weights = np.where(is_attack, attack_weight, copies)
 
         self._random_state.seed(learner_seed(self._rng))
+        n_tried = max(self._min_tried_features, round(TRIED_FEATURES_SHARE * len(features)))
         estimator = ExtraTreeRegressor(
-            max_features=max_features, max_leaf_nodes=BYTE, random_state=self._random_state
+            max_features=min(n_tried, len(features)),
+            max_leaf_nodes=BYTE,
+            random_state=self._random_state,
         )
         # Checking the arguments would take longer than growing so small a tree.
         with config_context(skip_parameter_validation=True, assume_finite=True):

@@ -37,6 +37,12 @@ NEGATIVE_LABELS = {"0", "false", "no", "n", "negative", "none", "ok"}
 """Labels that mean normal in a column which answers yes or no."""
 BACKGROUND_LABELS = {"background", "unknown", "suspicious"}
 """Labels of rows that are neither normal nor known to be attacks."""
+_VERDICT_NAME_WORDS = {"verdict", "judgement", "judgment", "classification", "disposition", "truth"}
+_VERDICT_NAME_WORDS |= {"prediction", "predicted", "detection", "alert", "flagged", "threat"}
+"""Words in a column's name which suggest that it judges the rows, although it may be no label."""
+_VERDICT_WORDS = {"good", "bad", "clean", "dirty", "safe", "unsafe", "evil", "hostile", "infected"}
+_VERDICT_WORDS |= {"malicious", "suspicious", "anomaly", "anomalous", "abnormal", "intrusion"}
+"""Words that judge a row, whether they stand in a column's name or in its cells."""
 
 MOST_EXAMINED_COLUMNS = 24
 """The most columns that are examined as possible label columns."""
@@ -212,6 +218,33 @@ def labelling(
     return Labelling(
         label, [normal_label], {coarse: sorted(normal[coarse])}, background_where, others
     )
+
+
+def verdict_columns(source: Source, known_columns: Collection[str]) -> dict[str, list[str]]:
+    """Return the columns that seem to judge the rows, each with its two or more distinct values.
+
+    This is a looser test than `labelling`, and cannot tell which rows are normal.
+    `known_columns` are not examined.
+    """
+    name_words = _VERDICT_NAME_WORDS | _VERDICT_WORDS
+    named = [
+        name
+        for name in source.header
+        if name and name_words & set(words(name)) and not find_column(name, known_columns)
+    ]
+    candidates = list(
+        dict.fromkeys([*named, *_possible_label_columns(source, None, known_columns)])
+    )
+    table = _count_combinations([source], candidates).drop(columns=_ROW_COUNT)
+
+    def judges(value: str) -> bool:
+        return bool(_VERDICT_WORDS & set(words(value)) or _ATTACK_WORDS.search(label_key(value)))
+
+    return {
+        name: sorted(values.unique())
+        for name, values in table.items()
+        if values.nunique() > 1 and (name in named or any(map(judges, values.unique())))
+    }
 
 
 def _without_partial_labels(

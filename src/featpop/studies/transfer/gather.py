@@ -1,12 +1,13 @@
 """Build the tidy results and the detector that the study publishes from all networks together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from featpop.data.ingest.layout import ReadSettings
-from featpop.detection.adaptation.training import adapted
+from featpop.detection.adaptation.training import train_adapted
 from featpop.detection.file_format import detector_files
 from featpop.seeds import seeded_generator
 from featpop.studies.transfer.models import ADAPTED
@@ -57,7 +58,7 @@ def train_detector(
     preparation = networks[0].preparation
     rows = ForeignRows.draw(networks, settings.normal_rows, rng)
     no_local_attacks = rows.attacks[:0]
-    detector = adapted(
+    adaptation = train_adapted(
         read_settings,
         preparation,
         rows.normal,
@@ -66,4 +67,5 @@ def train_detector(
         settings.false_alarms,
         rng,
     )
+    detector = replace(adaptation.detector, needs_adapting=True)
     return {"files": detector_files("transfer", detector, preparation, rows.attacks)}

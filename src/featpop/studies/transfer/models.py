@@ -10,11 +10,13 @@ from sklearn.ensemble import IsolationForest
 
 from featpop.arrays import FeatureValues, Mask, Scorer, Scores
 from featpop.data.ingest.layout import ReadSettings
+from featpop.data.splitting.holdout import calibration_units
 from featpop.data.splitting.samples import Sample, fill_missing, medians
-from featpop.detection.adaptation.training import Traffic, adapted, calibration_rows
+from featpop.detection.adaptation.training import Traffic, rows_needed, train_adapted
 from featpop.evaluation.thresholds import Threshold
 from featpop.learners.catalog import LEARNERS
 from featpop.seeds import seeded_generator
+from featpop.studies.transfer.networks import CALIBRATION_ONE_IN
 from featpop.studies.transfer.repeat import Repeat
 
 HIDDEN_ATTACK_SHARE = 0.01
@@ -98,9 +100,12 @@ class Trainer:
 
     @cached_property
     def _is_calibration(self) -> Mask:
-        """Which normal rows form the calibration set. `adapted` draws the same ones."""
-        mask, _ = calibration_rows(self.normal, self.false_alarms, seeded_generator(self.seed))
-        return mask
+        """Which normal rows set a control's threshold: whole groups or periods, or random rows."""
+        rng = seeded_generator(self.seed)
+        min_rows = rows_needed(self.false_alarms)
+        if units := calibration_units(self.normal.groups, self.normal.times, min_rows, rng):
+            return units[0]
+        return rng.permutation(len(self.normal.values)) % CALIBRATION_ONE_IN == 0
 
     @cached_property
     def _training_normal(self) -> FeatureValues:
@@ -116,7 +121,7 @@ class Trainer:
     def _adapt(self, foreign_attacks: FeatureValues) -> Flagger:
         """Train the adapted detector with these rows as the attacks that were seen elsewhere."""
         preparation = self.repeat.network.preparation
-        detector = adapted(
+        detector = train_adapted(
             self.read_settings,
             preparation,
             self.normal,
@@ -124,7 +129,7 @@ class Trainer:
             self.labelled,
             self.false_alarms,
             seeded_generator(self.seed),
-        )
+        ).detector
         training_blocks = (self.normal.values, foreign_attacks, self.labelled)
 
         def flag(values: FeatureValues) -> Mask:

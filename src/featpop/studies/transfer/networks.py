@@ -30,6 +30,8 @@ TESTED_NORMAL_ROWS = 20_000
 
 The reason is that each repeat sets about half of the rows aside for training.
 """
+CALIBRATION_ONE_IN = 3
+"""The controls that have no out-of-bag scores hold out one in this many normal rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +184,8 @@ def _check_enough_rows(
             f"networks.{name} has no attack with at least {settings.fewest_rows} rows. Add rows, or"
             " lower transfer.fewest_rows."
         )
-    needed = rows_needed(settings.false_alarms)
+    # Some controls set their threshold on only a part of the normal rows.
+    needed = CALIBRATION_ONE_IN * rows_needed(settings.false_alarms)
     if min(len(normal_rows) // 2, settings.normal_rows) < needed:
         raise InputError(
             f"{100 * settings.false_alarms:.3g}% false alarms need {needed:,} normal rows to adapt"
