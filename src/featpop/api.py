@@ -287,6 +287,11 @@ class SavedDetector:
                 f"predict takes a frame with the columns {quoted_list(self.features)}."
             )
         detector = self._detector
+        if detector.needs_adapting:
+            raise InputError(
+                "This detector was trained on other networks, and would flag much of the normal"
+                " traffic of yours. Run `featpop adapt` on it, and load the adapted detector."
+            )
         source = in_memory(frame)
         batches = read_rows(source, detector.read_settings, detector.preparation, filtered=filtered)
         totals = FileTotals(detector)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from helpers import save, verdicts_in
 
+from featpop import load_detector
 from featpop.commands.adapt import adapt
 from featpop.commands.detect import detect
 from featpop.data.ingest.layout import ReadSettings
@@ -174,6 +175,8 @@ def test_suspicious_rows_have_their_addresses_and_ports(model, tmp_path, capsys)
 def test_an_unadapted_transfer_detector_needs_normal_rows(model, quiet):
     with pytest.raises(InputError, match=r"other networks.*featpop adapt"):
         detect(model, quiet, io.StringIO())
+    with pytest.raises(InputError, match=r"other networks.*featpop adapt"):
+        load_detector(model).predict(pd.read_csv(quiet))
     verdicts = io.StringIO()
     detect(model, quiet, verdicts, normal=quiet)
     assert len(verdicts_in(verdicts.getvalue())) == 400

@@ -202,6 +202,13 @@ def test_predict_refuses_an_empty_column_as_the_command_does(model):
         featpop.load_detector(model).predict(pd.read_csv(CASES / "empty_duration.csv"))
 
 
+def test_a_missing_cell_does_not_turn_normal_rows_into_attacks(model):
+    rows = pd.read_csv(CASES / "train.csv").query("label == 'normal'").reset_index()
+    rows.loc[::2, "duration"] = None
+    verdicts = featpop.load_detector(model).predict(rows)["verdict"]
+    assert (verdicts[::2] == "attack").mean() < 0.05
+
+
 def test_an_explanation_names_an_unusual_value_or_else_the_combination(model):
     """Each normal row has `sent` equal to `received`. An attack sends much and receives little."""
     normal = np.repeat(np.arange(101.0)[:, None], 2, axis=1)

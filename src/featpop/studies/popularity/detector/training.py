@@ -14,7 +14,7 @@ from featpop.arrays import FeatureValues, Scores
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.splitting.duplicates import duplicate_hashes
 from featpop.data.splitting.holdout import ALWAYS_TRAINS, CalibrationFolds, calibration_folds
-from featpop.data.splitting.samples import Sample, draw_at_most, fill_missing
+from featpop.data.splitting.samples import Sample, draw_at_most, fill_missing, medians
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Dataset, Datasets
 from featpop.detection.detector import Detector
@@ -130,10 +130,13 @@ class DetectorTrainer:
         )
         rows_description = f"normal rows, in folds of {calibration.unit_name} kept out of training"
         training_values = fill_missing(training.values, model.fill)
+        # Where training saw no missing cell, the median of both classes could make a normal row
+        # look like an attack, so such a cell gets the normal rows' median.
+        fill = np.where(np.isnan(sample.values).any(axis=0), model.fill, medians(normal_values))
         return Detector(
             self.settings.read_settings,
             store.preparation.only(sample.features.tolist()),
-            model.fill,
+            fill,
             engine,
             Threshold.at(false_alarms, normal_scores, rows_description, engine.n_rankings),
             Reference.of(training_values, store.labels(training.rows), normal_values),
