@@ -137,7 +137,7 @@ def _add_detect_options(parser: ArgumentParser) -> None:
     for flag, description in (
         ("--explain", "give the features that raised each alarm"),
         ("--json", "print JSON lines"),
-        ("--alerts", "print one line for each host's burst of alarms, and none for rows"),
+        ("--alerts", "print alerts on the hosts with too many alarms, and no line for rows"),
         ("--rule", "judge by the detector's rule, and not by its model"),
     ):
         parser.add_argument(flag, action="store_true", help=description)

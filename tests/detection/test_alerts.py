@@ -23,7 +23,6 @@ from featpop.commands.rule import rule_text
 from featpop.data.ingest.preparation import Feature
 from featpop.data.store.datasets import Datasets
 from featpop.detection import bursts
-from featpop.detection.alerts import AlertTracker
 from featpop.detection.explanation import contributions
 from featpop.detection.file_format import load
 from featpop.detection.rules.rule import Rule
@@ -239,7 +238,7 @@ def test_detectors_of_format_1_say_what_they_lack():
 
 
 def test_a_burst_is_one_alert_for_the_host_that_it_is_about():
-    """A scanner gets an alert. Its targets, a busy server and a slow attacker get none."""
+    """A scanner and a slow attacker get an alert each. Their targets and a busy host get none."""
     rng = np.random.default_rng(0)
     n_flows = 200_000
     times = rng.uniform(0, 600, n_flows)
@@ -247,19 +246,20 @@ def test_a_burst_is_one_alert_for_the_host_that_it_is_about():
     flagged = rng.random(n_flows) < 0.01  # Host 1 is so busy that its false alarms never pause.
     assert not bursts.alerts(times, hosts.astype("u8"), flagged, 0.01)
 
-    # Each flow is a time and two hosts. Host 7 scans three hosts, which the sensor puts first.
-    scan = [(100 + i / 4, 2 + i % 3, 7) for i in range(90)]
+    # Each flow is a time and two hosts. Host 7 scans three hosts.
+    scan = [(100 + i / 4, 7, 2 + i % 3) for i in range(90)]
     slow_attack = [(11 * i, 8, 9) for i in range(50)]
     attack_flows = np.array(scan + slow_attack)
     times = np.append(times, attack_flows[:, 0])
     hosts = np.vstack([hosts, attack_flows[:, 1:]])
     flagged = np.append(flagged, np.ones(len(attack_flows), bool))
-    (alert,) = bursts.alerts(times, hosts.astype("u8"), flagged, 0.01)
-    assert (alert.host, len(alert.rows), alert.n_flows, alert.start) == (7, 90, 90, 100)
+    alerts = bursts.alerts(times, hosts.astype("u8"), flagged, 0.01)
+    summaries = [(alert.host, alert.n_flagged, alert.first.time) for alert in alerts]
+    assert summaries == [(8, 50, 0), (7, 90, 100)]
 
 
-def test_a_pipe_gives_the_files_alerts_and_forgets_old_flows(zeek, tmp_path, monkeypatch):
-    """Three short scans get the same alerts, and a long one is reported once in bounded memory."""
+def test_a_pipe_gives_the_files_alerts(zeek, tmp_path, monkeypatch):
+    """Three short scans get the same alerts, and a long one is reported once, before its end."""
     model, original_log = zeek
     lines = original_log.read_text().splitlines(keepends=True)
     refused_flow = next(line for line in lines if "\tS0\t" in line and "Malicious" in line)
@@ -278,19 +278,11 @@ def test_a_pipe_gives_the_files_alerts_and_forgets_old_flows(zeek, tmp_path, mon
     expected = pd.read_csv(io.StringIO(output_for_file(model, log, alerts=True)))
     assert expected["flagged"].tolist() == [40, 40, 40, 1500]
 
-    held_flow_counts = []
-    take_due_alerts = AlertTracker.take_due_alerts
-
-    def count_and_take_due_alerts(tracker, **options):
-        held_flow_counts.append(sum(len(row_numbers) for row_numbers, *_ in tracker._held_flows))
-        return take_due_alerts(tracker, **options)
-
-    monkeypatch.setattr(AlertTracker, "take_due_alerts", count_and_take_due_alerts)
     monkeypatch.setattr(pipe_module, "BLOCK_BYTES", 3000)
     alerts = alerts_through_named_pipe(model, log)
     pd.testing.assert_frame_equal(alerts[:3], expected[:3])
     assert alerts["host"].tolist() == expected["host"].tolist()
-    assert max(held_flow_counts) < 500
+    assert alerts["flagged"][3] < 150
 
 
 def test_the_search_finds_a_planted_rule():

@@ -203,7 +203,7 @@ def test_predict_refuses_an_empty_column_as_the_command_does(model):
 
 
 def test_a_missing_cell_does_not_turn_normal_rows_into_attacks(model):
-    rows = pd.read_csv(CASES / "train.csv").query("label == 'normal'").reset_index()
+    rows = pd.read_csv(model.with_name("train.csv")).query("label == 'normal'").reset_index()
     rows.loc[::2, "duration"] = None
     verdicts = featpop.load_detector(model).predict(rows)["verdict"]
     assert (verdicts[::2] == "attack").mean() < 0.05

@@ -25,6 +25,7 @@ from featpop.detection.adaptation.training import (
     train_adapted,
 )
 from featpop.detection.detector import Detector
+from featpop.detection.false_alerts import false_alerts_after_adapting
 from featpop.detection.file_format import load, load_known, to_bytes
 from featpop.detection.input_rows import InputBatch, read_rows
 from featpop.errors import InputError, quoted_list
@@ -131,6 +132,9 @@ def adapt(
         detector = _accustomed_to(detector, normal, filtered)
     if attacks:
         detector = _accustomed_to(detector, attacks, filtered)
+    out_of_bag = pd.Series(adaptation.normal_scores, normal_rows.row_numbers)
+    false_alerts = false_alerts_after_adapting(detector, normal, filtered, out_of_bag)
+    detector = replace(detector, false_alerts=false_alerts)
     _save_atomically(detector, output)
 
     skipped_remark = ""
@@ -156,6 +160,8 @@ def adapt(
             " or could not be scored."
         )
     _print_threshold(detector.threshold, rate)
+    if false_alerts:
+        print(false_alerts)
     scores = suspicion_scores(traffic.values, known_attacks, preparation.text, rng)
     _print_suspicious_rows(normal, normal_rows, endpoint_columns, scores)
 

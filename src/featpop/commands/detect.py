@@ -137,8 +137,8 @@ def _check_options(
         raise InputError(
             "--false-alarms needs --normal, a file of normal traffic on which to measure that rate."
         )
-    if output.rule and (normal or output.explain or output.alerts):
-        raise InputError("--rule cannot be combined with --normal, --explain or --alerts.")
+    if output.rule and (normal or output.explain):
+        raise InputError("--rule cannot be combined with --normal or --explain.")
     if output.explain and detector.reference.usual is None:
         raise InputError(
             f"{model} was saved by an older featpop, and lacks the usual values of normal rows that"
@@ -185,6 +185,7 @@ def _needed_columns(
     if output.alerts:
         columns += read_settings.groups or file_format.addresses
         columns += read_settings.time or file_format.time
+        columns += filter(None, [read_settings.port or file_format.port])
     if set(columns) & set(file_format.zero_if_unset):
         columns += file_format.time[:1]  # It tells a row with only unset values from a blank one.
     spellings = {file_format.rename(name): name for name in columns}

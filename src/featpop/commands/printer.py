@@ -47,7 +47,7 @@ class Printer:
             # This module loads SciPy, which is slow to import.
             from featpop.detection.alerts import ALERT_COLUMNS, AlertTracker
 
-            self._alert_tracker = AlertTracker(detector, list(output.keep), from_pipe)
+            self._alert_tracker = AlertTracker(detector, list(output.keep), from_pipe, output.rule)
             header = list(ALERT_COLUMNS)
         else:
             header = ["row", *VERDICT_COLUMNS]
@@ -96,8 +96,17 @@ class Printer:
         yield f"{count(counts.total(), 'row')}: {totals}. {basis}"
 
         if self._alert_tracker:
-            false_alerts = self._detector.false_alerts or "Its false alerts were not measured."
+            false_alerts = self._detector.false_alerts
+            if self._output.rule or not false_alerts:
+                false_alerts = "Its false alerts were not measured."
             yield f"{count(self._alert_tracker.n_alerts, 'alert')}. {false_alerts}"
+            if n_repeats := self._alert_tracker.n_repeats:
+                yield f"It left out {count(n_repeats, 'alert')} on hosts that were already named."
+            if self._alert_tracker.address_order.is_sorted:
+                yield (
+                    "warning: the log puts each flow's lower address first, and so does not show"
+                    " who opened it. The host with more flagged flows is taken for the source."
+                )
             if n_unplaced := self._alert_tracker.n_unplaced_alarms:
                 yield (
                     f"warning: {count(n_unplaced, 'flagged row')} had no time or no address, and so"

@@ -1,41 +1,61 @@
-"""Hold recent flows for `featpop detect --alerts`, and report each alert once, with evidence."""
+"""Turn the judged batches of `featpop detect --alerts` into tables of alerts, with evidence."""
 
-from collections import Counter, deque
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featpop.arrays import Scores, Times
-from featpop.data.splitting.groups import group_hashes
+from featpop.arrays import FeatureValues, Mask, RowIndices, Scores, Times
+from featpop.data.splitting.groups import GroupHashes, group_hashes
 from featpop.data.splitting.samples import NORMAL
-from featpop.detection import bursts
+from featpop.data.store.strata import port_name
+from featpop.detection.bursts import MAX_LISTED, Alarm, Alert, AlertFinder, Sighting
 from featpop.detection.detector import Detector
 from featpop.detection.explanation import explain
 from featpop.detection.input_rows import InputBatch
+from featpop.detection.log_order import AddressOrder, PipeClock
+from featpop.detection.rules.rule import Rule
 from featpop.evaluation.thresholds import FALSE_ALARMS
-from featpop.io.times import are_zoned, as_text, is_day_or_month_first
-
-LATE_FLOW_SECONDS = 60
-"""How long a burst on a pipe waits for flows that are logged late, by the log's clock."""
-LONG_BURST_SECONDS = 300
-"""After this time by the log's clock, a burst on a pipe is reported even though it goes on."""
-MAX_HELD_FLOWS = 2_000_000
-"""The most flows kept in memory when reading a pipe. Beyond this the oldest are dropped."""
-MAX_LISTED = 5
-"""The largest number of peers, and of row numbers, that an alert lists."""
+from featpop.io.cells import category_names
+from featpop.io.times import are_zoned, as_text, is_day_or_month_first, likeliest
 
 ALERT_COLUMNS = {
-    **dict.fromkeys(["start", "end", "host"], pa.string()),
+    **dict.fromkeys(["start", "end", "host", "role"], pa.string()),
     **dict.fromkeys(["flagged", "flows"], pa.int64()),
     "expected": pa.float64(),
     "attack_type": pa.string(),
     "peers": pa.int64(),
-    **dict.fromkeys(["main_peers", "first_rows", "because"], pa.string()),
+    "main_peers": pa.string(),
+    "ports": pa.int64(),
+    **dict.fromkeys(["main_ports", "first_rows", "because"], pa.string()),
 }
 """The name and type of each column of a table of alerts. docs/alerts.md describes them."""
+
+
+class _Details(NamedTuple):
+    """The parts of a flagged flow that are needed only to print an alert."""
+
+    time_cell: str
+    values: FeatureValues
+    kept_cells: Sequence[str]
+
+
+class _Flows(NamedTuple):
+    """Flows that wait for their times to be settled. Each array has an entry for each flow."""
+
+    readings: NDArray[np.float64]
+    """The readings of each flow's stamp, as flows x readings."""
+    hosts: GroupHashes
+    flagged: Mask
+    alarms: NDArray[np.object_]
+    """The `Alarm` of each flagged flow, and None for any other."""
+
+    def take(self, rows: slice | RowIndices) -> "_Flows":
+        """Return some of the flows."""
+        return _Flows(self.readings[rows], self.hosts[rows], self.flagged[rows], self.alarms[rows])
 
 
 class AlertTracker:
@@ -47,136 +67,149 @@ class AlertTracker:
         The number of alerts that have been returned.
     n_unplaced_alarms : int
         The number of flagged flows that lack a time or an address, and so can be in no alert.
+    address_order : AddressOrder
+        What the log has shown about the order of each flow's two addresses.
+    file_times : ndarray
+        The sorted times of a file's flows, once its alerts have been taken.
     """
 
-    def __init__(self, detector: Detector, keep: list[str], from_pipe: bool) -> None:
+    def __init__(
+        self, detector: Detector, keep: list[str], from_pipe: bool, by_rule: bool = False
+    ) -> None:
         """Start without any flow. `keep` names the columns of the log that each alert shows too.
 
         Alerts are returned along the way only `from_pipe`. A file's rows may be in any order, so
-        its alerts have to wait for its end.
+        its alerts have to wait for its end. With `by_rule`, the detector's rule judges the flows.
         """
         self._detector = detector
         self._keep = keep
-        self._from_pipe = from_pipe
-        # Each entry holds the row numbers, times, hosts, flags, arrival times and reported marks of
-        # one batch of flows.
-        self._held_flows: list[tuple[NDArray[Any], ...]] = []
-        # These tables describe the flagged flows, and are indexed by row number.
-        self._evidence: list[pd.DataFrame] = []
+        self._rule = detector.rule if by_rule else None
+        self._rate = detector.threshold.rate or FALSE_ALARMS
+        self._pipe_clock = PipeClock() if from_pipe else None
+        self._directed_finder = AlertFinder(self._rate, is_live=from_pipe)
+        self._undirected_finder = AlertFinder(self._rate, is_live=from_pipe, is_directed=False)
+        self._waiting: list[_Flows] = []
         self._n_rows = 0
-        self._last_check = -np.inf
-        self._latest_times = np.empty(0)
-        self._median_times = deque([0.0], maxlen=50)
         self.n_alerts = 0
         self.n_unplaced_alarms = 0
+        # A format that names its addresses also says which of them opened the flow.
+        self.address_order = AddressOrder(may_be_sorted=not detector.read_settings.format.addresses)
+        self.file_times: Times = np.empty(0)
+
+    @property
+    def n_repeats(self) -> int:
+        """Return the number of alerts that were left out as repeats."""
+        is_sorted = self.address_order.is_sorted
+        return (self._undirected_finder if is_sorted else self._directed_finder).n_repeats
 
     def add(self, batch: InputBatch, scores: Scores, types: NDArray[np.object_]) -> pa.Table:
         """Add a batch with the scores and types of its usable rows, and return any due alerts."""
-        row_numbers = self._n_rows + 1 + np.flatnonzero(batch.usable)
-        times = batch.times[batch.usable]
-        self._n_rows += len(batch.usable)
         host_columns = [cells.filter(batch.usable) for cells in batch.hosts]
+        self.address_order.add(host_columns)
         hosts = np.column_stack([group_hashes([cells]) for cells in host_columns])
+        readings = np.column_stack(batch.time_readings)[batch.usable]
+        readings = np.where(np.isnan(readings), batch.times[batch.usable, None], readings)
         flagged = types != NORMAL
-        self.n_unplaced_alarms += int((flagged & (np.isnan(times) | ~hosts.any(axis=1))).sum())
-        self._advance_clock(times[~np.isnan(times)])
-        arrivals = np.full(len(times), self._clock)
-        is_reported = np.zeros(len(times), bool)
-        self._held_flows.append((row_numbers, times, hosts, flagged, arrivals, is_reported))
-        flagged_rows = np.flatnonzero(batch.usable)[flagged]
-        if len(flagged_rows):
-            addresses = [cells.filter(flagged).to_pylist() for cells in host_columns]
-            kept_cells = [cells.take(flagged_rows).to_pylist() for cells in batch.kept_cells]
-            evidence = {
-                "score": scores[flagged],
-                "type": types[flagged],
-                "values": list(batch.values[flagged_rows]),
-                "time": batch.time_cells.take(flagged_rows).to_pylist(),
-                "addresses": list(zip(*addresses, strict=True)),
-                "kept": list(zip(*kept_cells, strict=True)) or None,
-            }
-            self._evidence.append(pd.DataFrame(evidence, row_numbers[flagged]))
-        is_check_due = (
-            abs(self._clock - self._last_check) >= bursts.PAUSE_SECONDS
-            or len(self._held_flows) > 1000
-        )
-        return self.take_due_alerts() if self._from_pipe and is_check_due else self._table([])
+        alarms = np.full(len(flagged), None, object)
+        alarms[flagged] = self._alarms(batch, flagged, scores[flagged], types[flagged])
+        self._n_rows += len(batch.usable)
+
+        is_placed = np.isfinite(readings).all(axis=1) & hosts.any(axis=1)
+        self.n_unplaced_alarms += int((flagged & ~is_placed).sum())
+        flows = _Flows(readings, hosts, flagged, alarms).take(np.flatnonzero(is_placed))
+        self._waiting.append(flows)
+        if not self._pipe_clock:
+            return self._table([])
+        self._pipe_clock.add(flows.readings)
+        return self.take_due_alerts()
 
     def take_due_alerts(self, include_ongoing: bool = False) -> pa.Table:
-        """Return the unreported alerts that are over or have lasted long, and forget old flows.
+        """Return the unreported alerts that are over or have lasted long.
 
         With `include_ongoing`, return every unreported alert that has begun.
         """
-        if not self._held_flows:
-            return self._table([])
-        held_arrays = list(map(np.concatenate, zip(*self._held_flows, strict=True)))
-        row_numbers, times, hosts, flagged, arrivals, is_reported = held_arrays
-        # A sensor logs a flow when it ends, so a flow's age counts from its arrival.
-        ages = self._clock - np.fmax(times, np.minimum(arrivals, self._clock, out=arrivals))
-        evidence = pd.concat(self._evidence or [pd.DataFrame()])
-        rate = self._detector.threshold.rate or FALSE_ALARMS
-        new_alerts = []
-        for burst in bursts.alerts(times, hosts, flagged, rate):
-            rows = burst.rows
-            if is_reported[rows].any():  # The burst continues one that was already reported.
-                is_reported[rows] = True
-            elif (
-                include_ongoing
-                or ages[rows].min() > LATE_FLOW_SECONDS
-                or ages[rows].max() > LONG_BURST_SECONDS
-            ):
-                is_reported[rows] = True
-                burst_evidence = evidence.loc[row_numbers[rows]]
-                new_alerts.append(self._alert_cells(burst, burst_evidence, hosts[rows], rate))
-        max_age = 2 * (LONG_BURST_SECONDS + bursts.LOOKBACK_SECONDS)
-        recent = np.flatnonzero(ages <= max_age)[-MAX_HELD_FLOWS:]
-        self._held_flows = [tuple(array[recent] for array in held_arrays)]
-        self._last_check = self._clock
-        is_recent = evidence.index.isin(row_numbers[recent])
-        self._evidence = [evidence[is_recent]] if len(evidence) else []
-        self.n_alerts += len(new_alerts)
-        return self._table(new_alerts)
+        # Until a pipe has shown whether it sorts its addresses, it is followed in both ways.
+        finders = [self._directed_finder]
+        if self.address_order.may_be_sorted:
+            finders.append(self._undirected_finder)
+        if self._waiting:
+            clocks, times, flows = self._take_timed_flows(include_ongoing)
+            for finder in finders:
+                finder.add(clocks, times, flows.hosts, flows.flagged, flows.alarms[flows.flagged])
+        alerts_by_finder = [finder.take_alerts(include_ongoing) for finder in finders]
+        alerts = alerts_by_finder[-1 if self.address_order.is_sorted else 0]
+        self.n_alerts += len(alerts)
+        return self._table([self._alert_cells(alert) for alert in alerts])
 
-    @property
-    def _clock(self) -> float:
-        """Return the log's present time."""
-        return max(self._median_times)
+    def _take_timed_flows(self, include_latest: bool) -> tuple[Times, Times, _Flows]:
+        """Return the waiting flows whose time is settled, after the clock and time of each."""
+        flows = _Flows(*map(np.concatenate, zip(*self._waiting, strict=True)))
+        if self._pipe_clock:
+            clocks, times = self._pipe_clock.take(include_latest)
+            self._waiting = [flows.take(slice(len(times), None))]
+            return clocks, times, flows.take(slice(len(times)))
+        self._waiting = []
+        times = likeliest(list(flows.readings.T))
+        self.n_unplaced_alarms += int(flows.flagged[np.isnan(times)].sum())
+        order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+        self.file_times = times[order]
+        return self.file_times, self.file_times, flows.take(order)
 
-    def _advance_clock(self, times: Times) -> None:
-        """Record the median time of the latest flows, so outliers cannot move the log's clock."""
-        self._latest_times = np.append(self._latest_times, times)[-max(9, len(times)) :]
-        if len(self._latest_times):
-            self._median_times.append(float(np.quantile(self._latest_times, 0.5, method="lower")))
-
-    def _alert_cells(
-        self, burst: bursts.Burst, evidence: pd.DataFrame, hosts: NDArray[Any], rate: float
-    ) -> list[Any]:
-        """Return one alert's cells: those of `ALERT_COLUMNS`, and then those of the kept columns.
-
-        `evidence` and `hosts` have a row for each flagged flow of the burst.
-        """
-        host_indices = (hosts == burst.host).argmax(axis=1)
-        peers = Counter(
-            addresses[1 - host_index]
-            for addresses, host_index in zip(evidence["addresses"], host_indices, strict=True)
-            if len(addresses) > 1
+    def _alarms(
+        self, batch: InputBatch, flagged: Mask, scores: Scores, types: NDArray[np.object_]
+    ) -> NDArray[np.object_]:
+        """Return an `Alarm` for each of the batch's usable rows that is flagged."""
+        rows = np.flatnonzero(batch.usable)[flagged]
+        addresses = [cells.take(rows).cast(pa.string()).to_pylist() for cells in batch.hosts]
+        ports = [""] * len(rows)
+        if batch.port_cells is not None:
+            ports = list(map(port_name, category_names(batch.port_cells.take(rows)).to_pylist()))
+        kept_cells = [cells.take(rows).to_pylist() for cells in batch.kept_cells]
+        time_cells = batch.time_cells.take(rows).cast(pa.string()).to_pylist()
+        # Each row's values are copied, since a view would keep the whole batch in memory.
+        details = (
+            _Details(time_cells[i], batch.values[row].copy(), [cells[i] for cells in kept_cells])
+            for i, row in enumerate(rows.tolist())
         )
-        top_flow = evidence.loc[evidence["score"].idxmax()]
-        can_explain = self._detector.reference.usual is not None
+        row_numbers = (self._n_rows + 1 + rows).tolist()
+        pairs = zip(*addresses, strict=True)
+        alarms = map(Alarm, row_numbers, scores.tolist(), types, pairs, ports, details)
+        return np.fromiter(alarms, object, len(rows))
+
+    def _alert_cells(self, alert: Alert) -> list[Any]:
+        """Return one alert's cells: those of `ALERT_COLUMNS`, and then the kept ones."""
+        n_flows = alert.n_flagged + alert.n_unflagged
+        strongest = alert.strongest.alarm.details
+        peers = Counter({address: n_flagged for (_, address), n_flagged in alert.peers.items()})
         return [
-            _time_text(burst.start, evidence["time"].iloc[0]),
-            _time_text(burst.end, evidence["time"].iloc[-1]),
-            evidence["addresses"].iloc[0][host_indices[0]],
-            len(evidence),
-            burst.n_flows,
-            round(rate * burst.n_flows, 2),
-            evidence["type"].mode()[0],
+            _time_text(alert.first),
+            _time_text(alert.last),
+            alert.first.alarm.addresses[alert.first.side],
+            alert.role,
+            alert.n_flagged,
+            n_flows,
+            round(self._rate * n_flows, 2),
+            alert.attack_types.most_common(1)[0][0],
             len(peers),
-            " ".join(peer for peer, _ in peers.most_common(MAX_LISTED) if peer),
-            " ".join(map(str, sorted(evidence.index)[:MAX_LISTED])),
-            explain(self._detector, top_flow["values"][None])[0] if can_explain else "",
-            *(top_flow["kept"] or ()),
+            _commonest(peers),
+            len(alert.ports),
+            _commonest(alert.ports),
+            " ".join(map(str, sorted(alert.rows))),
+            self._reason(strongest.values),
+            *strongest.kept_cells,
         ]
+
+    def _reason(self, values: FeatureValues) -> str:
+        """Return why a flow was flagged: its unusual features, or the rule's clause that it met."""
+        if not self._rule:
+            can_explain = self._detector.reference.usual is not None
+            return explain(self._detector, values[None])[0] if can_explain else ""
+        # Only the features that the rule uses were read.
+        all_values = np.zeros((1, len(self._rule.features)))
+        all_values[0, np.isin(self._detector.preparation.names, self._rule.used_features)] = values
+        clauses = (Rule(self._rule.features, [clause]) for clause in self._rule.clauses)
+        met_clause = next(clause for clause in clauses if clause(all_values)[0])
+        return met_clause.lines()[0].removeprefix("if ")
 
     def _table(self, alerts: list[list[Any]]) -> pa.Table:
         """Return a table with a row for each alert's cells."""
@@ -188,11 +221,16 @@ class AlertTracker:
         return pa.table(columns, [*ALERT_COLUMNS, *self._keep])
 
 
-def _time_text(time: float, cell: str) -> str:
-    """Return a time as an alert shows it. `cell` is the same time as the log has it.
+def _commonest(counts: Counter[str]) -> str:
+    return " ".join(name for name, _ in counts.most_common(MAX_LISTED) if name)
+
+
+def _time_text(sighting: Sighting) -> str:
+    """Return a flow's time as an alert shows it.
 
     A date such as 06/05/2024 stays as the log has it, since its day or its month may come first.
     """
+    cell: str = sighting.alarm.details.time_cell
     if is_day_or_month_first(cell):
         return cell
-    return as_text(time, bool(are_zoned(pa.array([cell]))[0]))
+    return as_text(sighting.time, bool(are_zoned(pa.array([cell]))[0]))

@@ -65,6 +65,10 @@ class InputBatch:
     """Which cells had an unexpected word in place of a number, as rows x features."""
     n_other_events: int
     """How many of a sensor's events other than flows were passed over. They are not rows."""
+    time_readings: Sequence[Times] = ()
+    """The times once for each way to read a date, such as with its day or its month first."""
+    port_cells: pa.Array | None = None
+    """The cells of the service's port, if hosts were read and the file has that column."""
 
 
 def read_rows(
@@ -142,12 +146,16 @@ def read_rows(
             file_settings.groups = read_settings.groups
         if _has_columns(read_settings.time or (), file_format, file_columns):
             file_settings.time = read_settings.time
+        if _has_columns([read_settings.port or ""], file_format, file_columns):
+            file_settings.port = read_settings.port
 
     layout = ColumnLayout.of(source, file_settings, preparation.names)
     if with_hosts and not (layout.groups and layout.time):
         raise _missing_hosts_error(source, read_settings)
     kept_columns = [_find_kept_column(name, source, file_format, file_columns) for name in keep]
     context = list(dict.fromkeys([*layout.context, *kept_columns, *layout.groups]))
+    if layout.groups and layout.port and layout.port not in context:
+        context.append(layout.port)
     layout = replace(layout, context=context)
 
     converter = _BatchConverter(
@@ -285,6 +293,7 @@ class _BatchConverter:
 
         layout = self.layout
         host_columns = layout.groups if len(layout.groups) == 2 else layout.groups[:1]
+        readings = times_in(batch.columns, layout, self.file_settings.format, self.source.decimal)
         return InputBatch(
             values=values,
             is_empty=is_empty,
@@ -293,7 +302,7 @@ class _BatchConverter:
             columns=batch.columns,
             attack_labels=attack_labels,
             groups=self._groups(batch, len(values)),
-            times=self._times(batch, len(values)),
+            times=self._times(readings, len(values)),
             kept_cells=[
                 batch.cells.columns[layout.at[name]].cast(pa.string()) for name in self.kept_columns
             ],
@@ -301,6 +310,8 @@ class _BatchConverter:
             time_cells=batch.columns.get(layout.time or ""),
             is_word=is_word,
             n_other_events=batch.cells.skipped[OTHER_EVENTS],
+            time_readings=readings,
+            port_cells=batch.columns.get(layout.port or ""),
         )
 
     def _empty_cells(self, batch: Batch, values: NDArray[np.float64]) -> Mask:
@@ -395,11 +406,8 @@ class _BatchConverter:
         hashes = groups_in(batch.columns, self.layout)
         return hashes[0] if hashes else np.zeros(n_rows, np.uint64)
 
-    def _times(self, batch: Batch, n_rows: int) -> Times:
+    def _times(self, readings: list[Times], n_rows: int) -> Times:
         """Return each row's time, which is NaN if it is unknown or no time column is read."""
         # A date may have its day or its month first. These times only serve to form periods, for
         # which either reading will do, so the later one is taken.
-        readings = times_in(
-            batch.columns, self.layout, self.file_settings.format, self.source.decimal
-        )
         return np.fmax.reduce([*readings, np.full(n_rows, np.nan)])

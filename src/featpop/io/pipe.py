@@ -85,7 +85,8 @@ class Pipe:
         self._format = file_format
         self._dialect = dialect
         self._needed_keys = {column_key(file_format.rename(name)) for name in needed_columns}
-        previous_handler = signal.signal(signal.SIGINT, self._on_interrupt)
+        stop_signals = (signal.SIGINT, signal.SIGTERM)
+        previous_handlers = {stop: signal.signal(stop, self._on_interrupt) for stop in stop_signals}
         try:
             while self._wait_for_table():
                 self._repair_start(training_header)
@@ -95,7 +96,8 @@ class Pipe:
                 decimal = source.decimal or training_decimal
                 yield with_distinct_names(replace(source, decimal=decimal))
         finally:
-            signal.signal(signal.SIGINT, previous_handler)
+            for stop, handler in previous_handlers.items():
+                signal.signal(stop, handler)
 
     def start(self) -> str:
         """Return the lines of the current table that have arrived, without consuming them.
@@ -263,7 +265,7 @@ class Pipe:
         return re.sub(open_line.encode(), lambda line: line[0].replace(b'"', b""), block)
 
     def _on_interrupt(self, *_: object) -> None:
-        """End the input at Ctrl-C, but let the rows that are being scored get their verdicts."""
+        """End the input at Ctrl-C or SIGTERM, but let the rows being scored get their verdicts."""
         self._has_ended = True
         self._partial_line = b""
         if self._is_waiting:

@@ -66,7 +66,7 @@ class StrataBuilder:
         label_codes, label_cells = _encode(labels)
         port_codes, port_cells = _encode(ports)
         label_names = [self.first_spelling(cell) for cell in label_cells]
-        port_names = [_port_name(cell) for cell in port_cells]
+        port_names = [port_name(cell) for cell in port_cells]
 
         # One integer stands for a label and a port, so that Python sees only the distinct pairs.
         n_ports = len(port_names)
@@ -87,10 +87,10 @@ def _encode(cells: pa.Array) -> tuple[NDArray[np.int32], list[str]]:
 
 
 @cache
-def _port_name(cell: str) -> str:
+def port_name(cell: str) -> str:
     """Return one spelling for a port, however its number is written.
 
-    >>> _port_name("80.0"), _port_name("0x0050"), _port_name("http")
+    >>> port_name("80.0"), port_name("0x0050"), port_name("http")
     ('80', '80', 'http')
     """
     if re.fullmatch(r"0x[0-9a-fA-F]+", cell):

@@ -6,20 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featpop.arrays import FeatureValues, RowIndices
+from featpop.data.ingest.cleaning import Outcome
 from featpop.data.splitting.samples import draw_at_most, fill_missing
 from featpop.data.splitting.splits import Split
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.store import Store
 from featpop.detection import bursts
 from featpop.detection.detector import Detector
+from featpop.detection.false_alerts import MAX_ALERT_ROWS, watched_seconds
 from featpop.seeds import seeded_generator
 
 MAX_NAMING_ROWS = 2000
 """The most test rows of each attack on which the naming of attack types is checked."""
-MAX_ALERT_ROWS = 1_000_000
-"""The most normal rows of a period that are searched for false alerts. The earliest are taken."""
-CAPTURE_GAP_SECONDS = 3600
-"""A pause this long is a gap between captures, and does not count as time that was watched."""
 READ_BATCH_ROWS = 100_000
 
 
@@ -53,6 +51,7 @@ def count_false_alerts(
 
     Return the number of `flows` that were scored, the `seconds` that they cover, the number of
     flows that were `flagged`, and the number of `alerts`. Rows without a time are left out.
+    `background` counts the rows of all periods that were dropped as neither normal nor attacks.
     """
     timed_rows = normal_rows[~np.isnan(store.times[normal_rows])]
     earliest = np.argsort(store.times[timed_rows], kind="stable")[:MAX_ALERT_ROWS]
@@ -60,12 +59,12 @@ def count_false_alerts(
     times = store.times[rows]
     flagged = detector(_read_values(store, detector, rows)) > detector.threshold.value
     alerts = bursts.alerts(times, _host_hashes(store, rows), flagged, detector.threshold.rate or 0)
-    pauses = np.diff(np.sort(times))
     return {
         "flows": len(rows),
-        "seconds": pauses[pauses < CAPTURE_GAP_SECONDS].sum(),
+        "seconds": watched_seconds(times),
         "flagged": int(flagged.sum()),
         "alerts": len(alerts),
+        "background": sum(file.outcomes.get(str(Outcome.BACKGROUND), 0) for file in store.files),
     }
 
 

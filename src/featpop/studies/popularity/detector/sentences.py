@@ -1,12 +1,9 @@
 """Summarise the detector's cross-validation, both for the report and for the saved detector."""
 
 import pandas as pd
-from scipy.special import gammaincinv
 
-from featpop.phrases import count, span
-
-SECONDS_PER_HOUR = 3600
-SECONDS_PER_DAY = 86400
+from featpop.detection.false_alerts import false_alerts_sentence
+from featpop.phrases import span
 
 
 def means_on_hardest_split(scores: pd.DataFrame, detector_scores: pd.DataFrame) -> pd.DataFrame:
@@ -48,13 +45,6 @@ def describe_false_alerts(periods: pd.DataFrame) -> str:
     12.0 a day, and with 95% confidence under 57.
     """
     seconds, flagged, alerts = periods[["seconds", "flagged", "alerts"]].sum()
-    if not seconds:
-        return ""
-    per_day = alerts * SECONDS_PER_DAY / seconds
-    # This is the one-sided 95% upper bound on the mean of a Poisson count.
-    max_per_day = gammaincinv(alerts + 1, 0.95) * SECONDS_PER_DAY / seconds
-    return (
-        f"On {seconds / SECONDS_PER_HOUR:,.1f} hours of held-out normal traffic,"
-        f" {count(int(flagged), 'false alarm')} made {count(int(alerts), 'false alert')}:"
-        f" {per_day:,.1f} a day, and with 95% confidence under {max_per_day:,.0f}."
-    )
+    lacks_background = "background" in periods and bool(periods["background"].any())
+    traffic = "held-out normal traffic"
+    return false_alerts_sentence(traffic, seconds, int(flagged), int(alerts), lacks_background)

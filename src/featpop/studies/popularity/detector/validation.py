@@ -179,7 +179,8 @@ def _false_alerts_table(datasets: Datasets, detectors: Mapping[Split, Detector])
             test_rows = normal_rows[split.tests(normal_rows)]
             counts = count_false_alerts(datasets.store, detector, test_rows)
             rows.append({"fold": split.tags["fold"], **counts})
-    return pd.DataFrame(rows, columns=["fold", "flows", "seconds", "flagged", "alerts"])
+    columns = ["fold", "flows", "seconds", "flagged", "alerts", "background"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _drift_table(trainer: DetectorTrainer, features: Sequence[str]) -> pd.DataFrame:
