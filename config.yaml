@@ -9,13 +9,13 @@ data:
   source: demo # synthetic flows; for your own, write instead  files: [flows/*.csv]
 
 datasets: # name: attack labels. Each is set against all the normal rows.
-  bf: [Brute Force -Web]
-  sql: [SQL Injection]
-  xss: [Brute Force -XSS]
+  Brute force: [Brute Force -Web]
+  SQL injection: [SQL Injection]
+  Cross-site scripting: [Brute Force -XSS]
 
 evaluation:
   folds: 3 # the paper has 5
-  repeats: 2 # the paper has 10
+  repeats: 1 # the paper has 10
 
 popularity:
   rankers: [chi2, info_gain, gain_ratio, random_forest, xgboost, catboost, lightgbm]

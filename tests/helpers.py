@@ -51,9 +51,24 @@ def need(program):
 
 
 def write_flows(folder):
+    """Write the demo's days with one pair of hosts and one time, so that only rows can be split.
+
+    As in the official files, only one day has the columns that identify a flow.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    for day in DAYS:
-        write_day(day, folder / f"{day}.csv")
+    for number, day in enumerate(DAYS):
+        file = folder / f"{day}.csv"
+        write_day(day, file)
+        header, *rows = (line.split(",") for line in file.read_text().splitlines())
+        same = ["192.0.2.1-198.51.100.7-49152-80-6", "192.0.2.1", "198.51.100.7"]
+        lines = []
+        for cells in (header, *rows):
+            if cells != header:
+                cells = [*same, "22/02/2018 10:00:00", *cells[4:]]
+            flow, source, target, time, source_port, port, protocol, *others = cells
+            identifiers = [] if number else [flow, source, source_port, target]
+            lines.append(",".join([*identifiers, port, protocol, time, *others]) + "\n")
+        file.write_text("".join(lines))
     return sorted(folder.glob("*.csv"))
 
 

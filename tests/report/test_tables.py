@@ -73,6 +73,6 @@ def test_a_wide_table_is_split_on_the_page_and_repeats_its_keys():
         ["<i>key</i>", *(f"dataset_number_{i}" for i in range(14))],
         [["row", *range(14)]],
     )
-    html = section("study", "Study", tables={"Group": [table]})["tables"]
+    html = section("study", "Study", tables=[table])["items"][table.name]["html"]
     assert html.count("<table>") == html.count("&lt;i&gt;key") == 3
     assert html.count("dataset_number_") == 14

@@ -230,7 +230,8 @@ def before_first_job():
 def announce_success():
     """Show the answer, if the run has made the report."""
     if (summary := Path(OUT, "summary.txt")).exists():
-        answer = f"{summary.read_text('utf-8')}\nOpen {OUT}/report.html; the tables lie beside it."
+        essentials = summary.read_text("utf-8").partition("\n\n")[0].rstrip()
+        answer = f"{essentials}\nOpen {OUT}/report.html; the tables lie beside it."
     else:
         answer = f"The requested files are ready. Run without a target to make {OUT}/report.html."
     logger.info(answer, extra={"featpop": "answer"})

@@ -15,7 +15,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from featpop.report.page import Picture
+from featpop.report.content import Picture
 from featpop.report.writers import SYNTHETIC
 
 # These colours are dark, light and in between, so that they stay distinct when printed in grey.

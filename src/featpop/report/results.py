@@ -155,7 +155,7 @@ class Results:
 
     @property
     def summary(self) -> str:
-        """The run's main findings as plain text, as the terminal shows them."""
+        """The run's main findings as plain text. The terminal shows their first paragraph."""
         return (self.folder / "summary.txt").read_text("utf-8")
 
     @property

@@ -1,13 +1,15 @@
 """Turn a study's answer, tables and figures into its section of the report and its files."""
 
 import json
+import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from featpop.report.citations import methods_files
+from featpop.report.content import Answer, Picture, Question
 from featpop.report.deliverables import Deliverables, caption_file
-from featpop.report.page import Answer, Picture, section
+from featpop.report.page import section
 from featpop.report.results import Results
 from featpop.report.table import Table
 from featpop.report.writers import in_each_format, index_files, marked_as_synthetic
@@ -23,9 +25,10 @@ def publish(
     deliverables: Deliverables,
     title: str,
     answer: Answer | None = None,
-    details: Sequence[Table] | Mapping[str, Sequence[Table]] = (),
+    details: Sequence[Table] = (),
     drawings: "Iterable[Drawing] | None" = None,
     methods: str = "",
+    questions: Sequence[Question] = (),
 ) -> dict[str, Any]:
     """Turn a study's answer, tables and figures into its section of the report and its files.
 
@@ -42,13 +45,15 @@ def publish(
         The title of the study in the report and in the index of its tables.
     answer : Answer, optional
         The main findings. Without an answer, the result has no files of tables.
-    details : list of Table, or dict of such lists, optional
-        Further tables for the end of the page. A dict groups them by heading, and a list stands
-        under `title`.
+    details : list of Table, optional
+        The tables that are not on the first screen.
     drawings : iterable of Drawing, optional
         The figures. Pass a generator, so that they are drawn in featpop's style.
     methods : str, optional
         A paragraph for a paper, with citations as `featpop.report.citations` describes them.
+    questions : list of Question, optional
+        The order of the page below the first screen. A table that no question names stands with the
+        paper's tables if it has a number, and otherwise folded away at the end.
 
     Returns
     -------
@@ -60,18 +65,17 @@ def publish(
     --------
     >>> results = Results("results/mine", "ports", config={"studies": [], "data": None})
     >>> table = Table("busiest", "The busiest ports", ["Port", "Flows"], [["443", 1200]])
-    >>> answer = Answer("Most flows use port 443.", sentences=[], cautions=[], tables=[table])
+    >>> answer = Answer("Most flows use port 443.", tables=[table])
     >>> published = publish(results, Deliverables("ports", ["busiest"]), "Ports", answer)
-    >>> published["section"]["text"].strip()
+    >>> published["section"]["answer"]["headline"]
     'Most flows use port 443.'
     >>> published["files"]["ports/tables/busiest.csv"].decode().splitlines()
     ['Port,Flows', '443,1200']
     """
-    groups = details if isinstance(details, Mapping) else {title: details}
     files: dict[str, bytes] = {}
     pictures: list[Picture] = []
     if answer:
-        tables = _in_index_order(answer, list(groups.values()))
+        tables = _in_index_order([*answer.tables, *details])
         files |= table_files(results, deliverables, tables)
         for name, text in index_files(title, tables, results.synthetic, results.study).items():
             files[f"{results.study}/tables/{name}"] = text.encode()
@@ -81,7 +85,7 @@ def publish(
     if drawings is not None:
         figure_files, pictures = _figure_files(results, deliverables, drawings)
         files |= figure_files
-    study_section = section(results.study, title, answer, pictures, groups, methods)
+    study_section = section(results.study, title, answer, pictures, details, methods, questions)
     return {"section": study_section, "files": files}
 
 
@@ -110,16 +114,9 @@ def table_files(
     return files
 
 
-def _in_index_order(answer: Answer, groups: Sequence[Sequence[Table]]) -> list[Table]:
-    """Return all tables of a study in the order in which its index lists them.
-
-    If there are several groups, the last holds the paper's own tables, which the index puts first.
-    Otherwise the tables of the answer come first.
-    """
-    details = [table for group in reversed(groups) for table in group]
-    if len(groups) > 1:
-        return [*details, *answer.tables]
-    return [*answer.tables, *details]
+def _in_index_order(tables: Sequence[Table]) -> list[Table]:
+    """Return the paper's tables by their numbers, followed by the others in their own order."""
+    return sorted(tables, key=lambda table: table.number or math.inf)
 
 
 def _figure_files(

@@ -14,8 +14,10 @@ from featpop.data.store.store import Store
 from featpop.guess.roles import doubt_warning
 from featpop.report.accounting import accounting_tables, column_roles_table
 from featpop.report.deliverables import TABLE_INDEXES
+from featpop.report.layout import Section, lay_out
 from featpop.report.page import page
 from featpop.report.results import FORMAT_VERSION, is_synthetic
+from featpop.report.summary import summary
 from featpop.report.table import Table
 from featpop.workflow.fingerprint import versions_of
 
@@ -23,7 +25,7 @@ from featpop.workflow.fingerprint import versions_of
 def close_run(
     stores: Sequence[Store],
     roles: pd.DataFrame,
-    sections: Sequence[dict[str, str]],
+    sections: Sequence[Section],
     files: Sequence[Path],
     config: dict[str, Any],
     code: dict[str, str],
@@ -60,13 +62,14 @@ def close_run(
         "files": result_files,
     }
     accounting = _accounting_of_all_stores(stores, roles, config["networks"] or [""])
-    losses = [loss for store in stores for loss in store.losses]
-    losses += [
+    warnings = [loss for store in stores for loss in store.losses]
+    warnings += [
         doubt_warning(row.column, row.reason) for row in roles.query("in_doubt").itertuples()
     ]
     linked_files = _linked_files(result_files, config["studies"])
-    html, summary = page(run, sections, accounting, losses, linked_files)
-    return html, run, summary
+    studies = lay_out(sections)
+    html = page(run, studies, accounting, warnings, linked_files)
+    return html, run, summary(studies, warnings, is_synthetic(config))
 
 
 def _result_file_names(

@@ -1,13 +1,12 @@
 """Each planted truth must be the first thing that the report says."""
 
-import json
-import os
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TINY, Project, need, run
+from browser import first_screen_text, is_too_wide, opened
+from helpers import TINY, Project
 
 from featpop import FeaturePopularity
 
@@ -15,15 +14,6 @@ pytestmark = pytest.mark.workflow
 
 # Unless it is escaped, this name runs as a script in the page and counts as a formula in a figure.
 MARKUP = "<script>document.title='run'</script>$a$"
-
-# This script is appended to a copy of the page, and reports what the browser made of the page.
-PROBE = """<script>onload = () => { document.body.textContent = JSON.stringify({
-  title: document.title,
-  first: [...document.querySelectorAll("h1, p, li")]
-    .filter(e => e.getBoundingClientRect().bottom <= 720).map(e => e.textContent).join(" "),
-  too_wide: document.documentElement.scrollWidth > innerWidth,
-  pictures: [...document.images].map(image => image.naturalWidth > 0),
-}) }</script>"""
 
 
 def random_flows(labels, seed=0):
@@ -49,40 +39,18 @@ def run_study(folder, table, test_table=None):
     return project
 
 
-def probe_in_browser(page, folder):
-    """Open the page in Chromium, and return what `PROBE` reports about it."""
-    # The page's security policy would keep the probe from running.
-    without_policy = re.sub(r'<meta http-equiv="Content-Security-Policy"[^>]*>', "", page)
-    probed_page = folder / "probe.html"
-    probed_page.write_text(without_policy + PROBE)
-    disabled = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    command = [
-        "chromium",
-        "--headless",
-        "--no-first-run",
-        *(f"--disable-{feature}" for feature in disabled),
-        f"--user-data-dir={folder}/browser",
-        "--window-size=1280,800",
-    ]
-    if os.geteuid() == 0:  # Chromium refuses to start its sandbox as root.
-        command.append("--no-sandbox")
-    dom = run([*command, "--dump-dom", probed_page.as_uri()], folder)
-    return json.loads(re.search(r"<body>(\{.*\})", dom)[1])
-
-
 def first_screen(project):
     """Check that the report stands alone and renders well. Return the text on its first screen."""
-    need("chromium")
-    page = (project.results / "report.html").read_text()
-    assert not re.search(r'src="(?!data:)|href="(\w+:|/)', page)
-    rendered = probe_in_browser(page, project.folder)
-    assert rendered["title"] == "tiny: featpop report"
-    assert not rendered["too_wide"]
-    assert all(rendered["pictures"])
+    with opened(project.results / "report.html") as page:
+        assert page.title() == "tiny: featpop report"
+        assert not is_too_wide(page)
+        pictures = page.evaluate("() => [...document.images].map(image => image.naturalWidth > 0)")
+        text = first_screen_text(page)
+    assert all(pictures)
     captions = project.results.glob("records/captions/popularity/figures/*")
     n_figures = sum("Nothing to show" not in caption.read_text() for caption in captions)
-    assert len(rendered["pictures"]) == n_figures
-    return rendered["first"]
+    assert len(pictures) == n_figures
+    return text
 
 
 def test_attacks_that_differ_only_as_their_port_does(tmp_path):

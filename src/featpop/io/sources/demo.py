@@ -1,6 +1,6 @@
 """Write the demo's synthetic flows.
 
-The files have the layouts and the quirks of CSE-CIC-IDS2018. Some features are planted to mark the
+The files have the columns and the quirks of CSE-CIC-IDS2018. Some features are planted to mark the
 attacks, so that the right result of a selection is known.
 """
 
@@ -13,8 +13,12 @@ from featpop.io.formats import load_format
 from featpop.seeds import seeded_generator
 
 FORMAT = load_format("cic-ids2018")
-IDENTIFIERS = ["Flow_ID", "Source_IP", "Source_Port", "Destination_IP"]
-"""The columns that only one of the official files has, and so only the first day of the demo."""
+FIRST_MORNING = pd.Timestamp("2018-02-21 09:00")
+"""When the first day's flows begin. Each day's traffic lasts for `DAY_SECONDS`."""
+DAY_SECONDS = 3 * 3600
+CLIENTS = 60
+"""The number of clients that send normal traffic, and also the number of attacking hosts."""
+SERVERS = 4
 FEATURE_COUNT = 76
 """How many of the format's features are written. The remaining ones belong to later releases."""
 
@@ -54,14 +58,33 @@ def write_day(day: str, flows_file: Path) -> None:
     labels = rng.permutation(np.repeat(list(row_counts), list(row_counts.values())))
     flows = _random_flows(labels, rng)
     _add_quirky_values(flows)
-    if day != next(iter(DAYS)):
-        flows = flows.drop(columns=IDENTIFIERS)
+    flows = _with_hosts_and_times(flows, list(DAYS).index(day))
     text = flows.rename(columns=_heading_of_2018).to_csv(
         index=False, float_format="%.7G", na_rep="NaN", lineterminator="\n"
     )
     lines = text.replace("INF", "Infinity").splitlines(keepends=True)
     lines.insert(len(lines) // 2, lines[0])  # Some official files repeat their header too.
     flows_file.write_text("".join(lines), "utf-8")
+
+
+def _with_hosts_and_times(flows: pd.DataFrame, day_number: int) -> pd.DataFrame:
+    """Return the flows with random addresses and ascending times.
+
+    The addresses come from the ranges that are reserved for documentation.
+    """
+    rng = seeded_generator(0, "demo hosts", day_number)
+    networks = np.where(flows["Label"] == "Benign", "192.0.2.", "203.0.113.")
+    sources = np.strings.add(networks, rng.integers(1, CLIENTS + 1, len(flows)).astype(str))
+    servers = np.strings.add("198.51.100.", rng.integers(1, SERVERS + 1, len(flows)).astype(str))
+    seconds = np.sort(rng.integers(DAY_SECONDS, size=len(flows)))
+    times = FIRST_MORNING + pd.Timedelta(days=day_number) + pd.to_timedelta(seconds, "s")
+    identifiers = {
+        "Flow_ID": [f"{source}-{server}" for source, server in zip(sources, servers, strict=True)],
+        "Source_IP": sources,
+        "Destination_IP": servers,
+        "Timestamp": times.strftime("%d/%m/%Y %H:%M:%S"),
+    }
+    return pd.concat([pd.DataFrame(identifiers), flows], axis="columns")
 
 
 def _add_quirky_values(flows: pd.DataFrame) -> None:
@@ -85,13 +108,9 @@ def _random_flows(labels: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     source_ports = rng.integers(49152, 65536, row_count)
     normal_ports = rng.choice([53, 80, 443], row_count)
     columns: dict[str, object] = {
-        "Flow_ID": "192.0.2.1-198.51.100.7-49152-80-6",
-        "Source_IP": "192.0.2.1",
         "Source_Port": source_ports,
-        "Destination_IP": "198.51.100.7",
         "Destination_Port": np.where(labels == "Benign", normal_ports, 80),
         "Protocol": 6,
-        "Timestamp": "22/02/2018 10:00:00",
     }
     for feature in list(FORMAT.features)[:FEATURE_COUNT]:
         columns[feature] = _random_feature(feature, labels, rng)

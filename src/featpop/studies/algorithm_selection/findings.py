@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from featpop.phrases import count, names
+from featpop.report.content import Answer
 from featpop.report.deliverables import Deliverables
-from featpop.report.page import Answer
 from featpop.report.results import Results
 from featpop.report.section import publish
 from featpop.studies.algorithm_selection.figures import draw_figures

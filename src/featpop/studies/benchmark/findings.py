@@ -7,6 +7,7 @@ from featpop import __version__
 from featpop.data import SPLIT_KINDS
 from featpop.phrases import count, names
 from featpop.report.baselines import category_sentences
+from featpop.report.content import Answer
 from featpop.report.deliverables import Deliverables
 from featpop.report.methods import (
     NAME_ALL,
@@ -14,7 +15,6 @@ from featpop.report.methods import (
     describe_components,
     shortlist_procedure,
 )
-from featpop.report.page import Answer
 from featpop.report.section import publish
 from featpop.studies.benchmark import tables
 from featpop.studies.benchmark.figures import figures

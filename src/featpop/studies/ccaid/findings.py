@@ -6,8 +6,8 @@ from typing import Any
 from featpop.evaluation.statistics import MARGIN
 from featpop.evaluation.verdicts import detected
 from featpop.phrases import count, detects, how_to_detect, names
+from featpop.report.content import Answer
 from featpop.report.deliverables import Deliverables
-from featpop.report.page import Answer
 from featpop.report.section import publish
 from featpop.studies.ccaid.figures import figures
 from featpop.studies.ccaid.results import category_accuracy

@@ -8,9 +8,9 @@ import pandas as pd
 from featpop.data import SPLIT_KINDS
 from featpop.evaluation.statistics import MARGIN
 from featpop.phrases import names
+from featpop.report.content import Answer
 from featpop.report.copies import copy_cautions
 from featpop.report.deliverables import Deliverables
-from featpop.report.page import Answer
 from featpop.report.section import publish
 from featpop.studies.sampling.figures import figures
 from featpop.studies.sampling.ratios import NO_UNDERSAMPLING

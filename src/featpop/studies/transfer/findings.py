@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from featpop.phrases import count, names, span
+from featpop.report.content import Answer
 from featpop.report.deliverables import Deliverables
-from featpop.report.page import Answer
 from featpop.report.section import publish
 from featpop.studies.transfer.figures import draw_figures
 from featpop.studies.transfer.results import TransferResults

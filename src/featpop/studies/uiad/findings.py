@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from featpop.phrases import count, detects, how_to_detect, names, span
+from featpop.report.content import Answer
 from featpop.report.deliverables import Deliverables
-from featpop.report.page import Answer
 from featpop.report.results import Results
 from featpop.report.section import publish
 from featpop.studies.uiad.figures import figures

@@ -11,9 +11,9 @@ from featpop.data import SPLIT_KINDS
 from featpop.data.store.datasets import labelled
 from featpop.evaluation.statistics import MARGIN
 from featpop.phrases import count, how_to_detect, names, span
+from featpop.report.content import Answer
 from featpop.report.copies import resting_on_copies
 from featpop.report.deliverables import Deliverables
-from featpop.report.page import Answer
 from featpop.report.section import publish
 from featpop.selection import ListName
 from featpop.selection.chance.thresholds import ALPHA
@@ -50,13 +50,14 @@ from featpop.studies.popularity.report.tables.trust import families_table, trust
 
 def tables_section(results: PopularityResults, deliverables: Deliverables) -> dict[str, Any]:
     """Return the report's `section` with the answer and all tables, and the tables' `files`."""
-    details = {
-        "Metrics, baselines and given lists": list(metric_tables(results)),
-        "How far to trust the lists": list(trust_tables(results)),
-        "The audit": list(audit_tables(results)),
-        "The calibrated vote": list(calibrated_tables(results)),
-        "The paper's tables": [*paper_tables(results), *claims_tables(results)],
-    }
+    details = [
+        *metric_tables(results),
+        *trust_tables(results),
+        *audit_tables(results),
+        *calibrated_tables(results),
+        *paper_tables(results),
+        *claims_tables(results),
+    ]
     title = "Feature popularity"
     methods = methods_paragraph(results)
     return publish(results, deliverables, title, answer(results), details, methods=methods)
