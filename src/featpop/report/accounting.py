@@ -28,12 +28,17 @@ def _records_table(store: Store) -> Table:
     """Count each file's records: in total, kept, and dropped for each reason."""
     # Every file names the outcome "kept" first, so all later outcomes are reasons for dropping.
     outcomes = list(dict.fromkeys(outcome for file in store.files for outcome in file.outcomes))
-    header = ["File", "Records", "Kept", *(f"Dropped: {outcome}" for outcome in outcomes[1:])]
+    header = [
+        "File",
+        "Records read",
+        "Rows kept",
+        *(f"Dropped: {reason}" for reason in outcomes[1:]),
+    ]
     rows = []
     for ingested in store.files:
         counts = [ingested.outcomes.get(outcome, 0) for outcome in outcomes]
         rows.append([ingested.file, sum(counts), *counts])
-    return Table("records", "What became of each record", header, rows)
+    return Table("records", "How many records of each file were kept or dropped", header, rows)
 
 
 def _labels_table(store: Store) -> Table:
@@ -41,8 +46,15 @@ def _labels_table(store: Store) -> Table:
     counts = store.strata.pivot_table(
         "rows", index="label", columns="test", aggfunc="sum", fill_value=0, observed=True
     )
-    headings = ["Rows in test files" if is_test else "Rows" for is_test in counts.columns]
-    return Table("labels", "Kept rows by label", ["Label", *headings], list(counts.itertuples()))
+    headings = [
+        "Rows in test files" if is_test else "Rows in the study" for is_test in counts.columns
+    ]
+    return Table(
+        "labels",
+        "How many of the kept rows have each label",
+        ["Label", *headings],
+        list(counts.itertuples()),
+    )
 
 
 def column_roles_table(roles: pd.DataFrame) -> Table:
@@ -55,8 +67,10 @@ def column_roles_table(roles: pd.DataFrame) -> Table:
         shown_role = f"{role}, in doubt" if in_doubt else role
         rows.append([shown_role, ", ".join(columns["column"]), f"{reason[0].upper()}{reason[1:]}."])
     n_features = (roles["role"] == "feature").sum()
-    note = f"Only the {count(n_features, 'feature')} can reach a model."
-    return Table("columns", "The role of each column", ["Role", "Columns", "Reason"], rows, note)
+    note = f"A model learns only from features. This input has {count(n_features, 'feature')}."
+    return Table(
+        "columns", "How each column of the input is used", ["Role", "Columns", "Reason"], rows, note
+    )
 
 
 def _words_table(store: Store) -> Table:
@@ -66,8 +80,12 @@ def _words_table(store: Store) -> Table:
         if feature.categories is None:
             for word, n_cells in _count_words(store, feature.name).most_common(5):
                 rows.append([feature.name, word, n_cells])
-    note = "Each is a missing cell. A column's five commonest are listed."
-    return Table("words", "Words among numbers", ["Feature", "Word", "Cells"], rows, note)
+    note = (
+        "These features hold numbers, so a cell that holds a word is treated as missing. The table"
+        " lists up to five of the most common words of each feature."
+    )
+    header = ["Feature", "Word", "Cells with this word"]
+    return Table("words", "Words that were found in numeric features", header, rows, note)
 
 
 def _count_words(store: Store, feature: str) -> Counter[str]:
@@ -84,8 +102,11 @@ def _missing_table(store: Store) -> Table:
     missing = pd.read_parquet(store.folder / "missing.parquet")
     return Table(
         "missing",
-        "Missing or infinite cells",
-        ["Feature", "Label", "Cells"],
+        "Cells whose value is missing or infinite",
+        ["Feature", "Label", "Missing or infinite cells"],
         list(missing.itertuples(index=False)),
-        note="A number takes the median of the training rows; text is a category of its own.",
+        note=(
+            "A missing or infinite number is replaced by the feature's median in the training rows."
+            " In a feature that holds text, the missing cells form a category of their own."
+        ),
     )

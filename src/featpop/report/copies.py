@@ -1,11 +1,12 @@
 """Tell the reader how far a study's results rest on test rows that are copies of training rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
 from featpop.phrases import names, span
-from featpop.report.table import percent
+from featpop.report.table import Cell, percent
 
 MAX_AUC_LOSS = 0.05
 """A result rests on copies if its AUC is lower by more than this without them."""
@@ -14,19 +15,21 @@ MAX_RECALL_LOSS = 0.1
 
 COPY_HEADINGS = [
     "Test rows",
-    "Copies",
-    "Copies among attack rows",
-    "AUC",
+    "Test rows that are copies",
+    "Attack rows that are copies",
+    "AUC with copies",
     "AUC without copies",
-    "Recall",
+    "Recall with copies",
     "Recall without copies",
 ]
 """The headings of the cells that `copy_cells` returns."""
 COPY_NOTE = (
-    "A copy is a test row that equals, in all features, a row on which the model was trained. The"
-    " numbers are means over the test folds, and recall is at 1% false alarms. na: all attack rows"
-    " or all normal rows are copies."
+    "A copy is a test row that has the same value in every feature as one of the model's training"
+    " rows. A model may simply remember such a row. All numbers are means over the test folds, and"
+    " recall is measured at 1% false alarms. A result without copies needs at least one attack row"
+    " and one normal row that are not copies."
 )
+_NOTHING_LEFT = "too few rows left"
 
 
 def copy_cells(means: pd.Series) -> list[object]:
@@ -36,9 +39,9 @@ def copy_cells(means: pd.Series) -> list[object]:
         round(means["n_copies"]),
         round(means["n_attack_copies"]),
         means["auc"],
-        means["auc_without_copies"],
+        Cell(means["auc_without_copies"], if_missing=_NOTHING_LEFT),
         percent(means["recall_1pct"]),
-        percent(means["recall_1pct_without_copies"]),
+        replace(percent(means["recall_1pct_without_copies"]), if_missing=_NOTHING_LEFT),
     ]
 
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import seaborn as sns
 from matplotlib import rc_context
@@ -16,6 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from featpop.report.content import Picture
+from featpop.report.titles import proper_name
 from featpop.report.writers import SYNTHETIC
 
 # These colours are dark, light and in between, so that they stay distinct when printed in grey.
@@ -29,13 +30,55 @@ PAGE = 6.85
 """The width across both columns of such a paper, in inches."""
 MAX_HEIGHT = 8
 """The height, in inches, above which a grid of panels spreads across both columns of the paper."""
-MARKERS = "osD^vP*X<>hp"
-"""Matplotlib's codes of the markers, in the order in which lines get them."""
+
+
+class Look(NamedTuple):
+    """The colour and the marker of one series, in Matplotlib's codes."""
+
+    colour: str
+    marker: str
+
+
+LOOKS = {
+    "shortlist": Look(ACCENT, "o"),
+    "paper": Look(WARM, "s"),
+    "calibrated": Look("#029e73", "D"),
+    "all features": Look(GREY, "^"),
+    "random": Look("#000000", "X"),
+    # These are the baselines.
+    "anova_f": Look("#56b4e9", "v"),
+    "mutual_info": Look("#cc78bc", "P"),
+    "lasso": Look("#8c564b", "<"),
+    "rfe": Look("#d55e00", ">"),
+    "mrmr": Look("#6a3d9a", "h"),
+    "shap": Look("#b5b82a", "p"),
+    "boruta": Look("#a50f15", "*"),
+    "forward": Look("#17becf", "d"),
+    # These are the kinds of split, from the easiest test to the harder ones.
+    "random rows": Look("#9ecae1", "o"),
+    "unseen groups": Look("#7b3294", "s"),
+    "later traffic": Look("#1b7837", "D"),
+    # These are a selection and its control.
+    "real labels": Look("#37474f", "o"),
+    "shuffled labels": Look("#f4a6b7", "X"),
+}
+"""The look of each series that recurs, which is the same in every figure of every study."""
+_SYNONYMS = {
+    "all": "all features",
+    "paper vote": "paper",
+    "calibrated vote": "calibrated",
+    "random features": "random",
+    "unseen hosts": "unseen groups",
+    **{proper_name(name).casefold(): name for name in LOOKS},
+}
+_MARKERS = "osD^vP*X<>hp"
+_OTHER_COLOURS = ("#00696b", "#e7298a", "#66a61e", "#7570b3", "#a6761d", "#fb8072", "#3f6fe0")
 
 # These estimates decide where titles wrap, and how many entries of a legend stand in a row.
 _TITLE_CHARACTERS_PER_INCH = 15
 _LEGEND_CHARACTERS_PER_INCH = 17
 _LEGEND_HANDLE_CHARACTERS = 6
+_LEGEND_ROW_INCHES = 0.13
 
 _STYLE = {
     **sns.axes_style("whitegrid"),
@@ -99,14 +142,34 @@ def panels(
     return figure, dict(zip(titles, grid, strict=False))
 
 
-def series(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Return seaborn's options `palette` and `markers`, which give each name its own look."""
-    colours = cycle([ACCENT, WARM, GREY, "black", *sns.color_palette("colorblind")[2:]])
-    distinct_names = list(dict.fromkeys(names))
+def series(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Return seaborn's options `palette` and `markers`, which give each label its own look.
+
+    A label that names a series of `LOOKS` gets that look, whichever other labels there are. Capital
+    letters, a leading "the" and a remark in brackets are ignored. Further labels of the same series
+    get its colour with other markers. Any other label gets a colour that `LOOKS` does not use.
+
+    >>> series(["All features", "The shortlist"])["markers"]
+    {'All features': '^', 'The shortlist': 'o'}
+    """
+    other_looks = map(Look, cycle(_OTHER_COLOURS), cycle(_MARKERS))
+    looks: dict[str, Look] = {}
+    for label in dict.fromkeys(labels):
+        look = LOOKS.get(_series_name(label)) or next(other_looks)
+        variants = (look._replace(marker=marker) for marker in look.marker + _MARKERS)
+        looks[label] = next(
+            (variant for variant in variants if variant not in looks.values()), look
+        )
     return {
-        "palette": dict(zip(distinct_names, colours, strict=False)),
-        "markers": dict(zip(distinct_names, cycle(MARKERS), strict=False)),
+        "palette": {label: look.colour for label, look in looks.items()},
+        "markers": {label: look.marker for label, look in looks.items()},
     }
+
+
+def _series_name(label: str) -> str:
+    """Return the key that `LOOKS` would have for the series with this label in a legend."""
+    name = label.casefold().removeprefix("the ").partition(" (")[0]
+    return _SYNONYMS.get(name, name)
 
 
 def legend_above(figure: Figure) -> None:
@@ -119,11 +182,15 @@ def legend_above(figure: Figure) -> None:
             legend.remove()
     entry_width = _LEGEND_HANDLE_CHARACTERS + max(map(len, handle_by_label), default=0)
     line_width = _LEGEND_CHARACTERS_PER_INCH * figure.get_figwidth()
+    n_columns = max(1, int(line_width / entry_width))
+    # The figure has room for one row of the legend. Further rows must not squeeze the panels.
+    n_further_rows = max(0, math.ceil(len(handle_by_label) / n_columns) - 1)
+    figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * n_further_rows)
     figure.legend(
         handle_by_label.values(),
         list(handle_by_label),
         loc="outside upper center",
-        ncols=max(1, int(line_width / entry_width)),
+        ncols=n_columns,
         frameon=False,
         columnspacing=1,
     )

@@ -8,19 +8,17 @@ from featpop.learners.balancing import SMOTE_NEIGHBOURS
 from featpop.learners.catalog import LEARNERS, learner_of
 from featpop.phrases import names
 from featpop.report.baselines import baseline_details
+from featpop.report.titles import proper_name
 from featpop.selection import BASELINES
 from featpop.selection.shortlist import MAX_SEARCHED_SIZE, SEARCH_CANDIDATES
 
 COMPONENT_TITLES = {
     "shortlist": "featpop's shortlist",
     "paper": "the feature popularity vote [@zuech2022]",
-    "chi2": "chi-squared",
-    "info_gain": "information gain",
     "random_forest": "random forest [@breiman2001]",
     "xgboost": "XGBoost [@chen2016]",
     "catboost": "CatBoost [@prokhorenkova2018]",
     "lightgbm": "LightGBM [@ke2017]",
-    "anova_f": "ANOVA F",
     "mutual_info": "mutual information [@ross2014]",
     "lasso": "the lasso [@tibshirani1996]",
     "rfe": "recursive feature elimination [@guyon2002]",
@@ -55,7 +53,7 @@ def _describe_component(component: Component, published: bool) -> str:
         params = learner_of(component).published if is_published else component.params
         details = [f"{key}={value}" for key, value in params.items()]
     if component.source == component:
-        title = COMPONENT_TITLES.get(component, component.replace("_", " "))
+        title = COMPONENT_TITLES.get(component, proper_name(component).replace("_", " "))
     else:
         title = component
         details.insert(0, component.source)
@@ -78,8 +76,8 @@ def balancing_sentence(evaluation: Mapping[str, Any]) -> str:
     balancing = evaluation.get("balancing", "undersample")  # Earlier releases lack the key.
     if balancing == "undersample":
         return (
-            "Only training rows were undersampled, to 1:1 and at most"
-            f" {evaluation['max_rows']:,} of each class."
+            "The training rows were undersampled to 1:1, with at most"
+            f" {evaluation['max_rows']:,} of each class. The test rows were not undersampled."
         )
     treatment = {
         "none": "without any balancing of the classes",

@@ -15,6 +15,8 @@ COLUMN_GAP = 3
 """The number of characters that the space between two columns counts for."""
 MISSING = "na"
 """The text of a cell whose value is missing, such as NaN."""
+EMPTY_LIST = "(empty)"
+"""The text that stands in place of a list without any items."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,13 @@ class Cell:
     """The number of decimal places of a float, or of significant digits in the notation `g`."""
     notation: str = "f"
     """The type of Python's format for a float: `f` for fixed, `%` for percent, `g` for general."""
+    if_missing: str = MISSING
+    """The words that are shown in place of a missing value. CSV leaves such a cell empty."""
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether the value is missing, such as NaN. An empty cell is not missing."""
+        return self.value is not None and bool(pd.isna(self.value))
 
     @property
     def is_number(self) -> bool:
@@ -43,8 +52,8 @@ class Cell:
         """
         if self.value is None:
             return ""
-        if pd.isna(self.value):
-            return MISSING
+        if self.is_missing:
+            return self.if_missing
         if isinstance(self.value, Integral):
             return f"{self.value:,}"
         if self.notation == "g" and self.value < 1e-99:  # type: ignore[operator]
@@ -212,6 +221,17 @@ class Table:
             group.append(column)
         yield key_columns + group
 
+    def with_missing_as(self, words: str) -> "Table":
+        """Return the table with these words for each missing value that has none of its own."""
+        rows = [
+            [
+                replace(cell, if_missing=words) if cell.if_missing == MISSING else cell
+                for cell in row
+            ]
+            for row in self.cells
+        ]
+        return replace(self, rows=rows)
+
     def without_empty_columns(self) -> "Table":
         """Return the table without the columns in which every cell is empty or missing."""
         cells = self.cells
@@ -226,7 +246,7 @@ def side_by_side(lists: Mapping[str, Iterable[object]]) -> tuple[list[str], list
     >>> side_by_side({"dos": ["rate", "gap"], "scan": []})
     (['dos', 'scan'], [['rate', '(empty)'], ['gap', None]])
     """
-    columns = [list(items) or ["(empty)"] for items in lists.values()]
+    columns = [list(items) or [EMPTY_LIST] for items in lists.values()]
     return list(lists), [list(row) for row in zip_longest(*columns)]
 
 
@@ -235,7 +255,7 @@ def _as_cell(value: object) -> Cell:
 
 
 def _has_value(cell: Cell) -> bool:
-    return cell.text() not in ("", MISSING)
+    return not cell.is_missing and cell.text() != ""
 
 
 def _longest_word_length(cell: Cell) -> int:

@@ -14,7 +14,7 @@ from numbers import Integral
 
 from featpop.report import latex
 from featpop.report.deliverables import TABLE_FORMATS
-from featpop.report.table import MISSING, Cell, Table
+from featpop.report.table import Cell, Table
 
 SYNTHETIC = "Synthetic demo data"
 """The words that mark every table, figure and summary of a run on the demo data."""
@@ -117,7 +117,7 @@ def _csv_headings(header: Sequence[str]) -> Iterator[str]:
 
 def _csv_cell(cell: Cell) -> str:
     """Return a cell's text for CSV. A float gets six significant digits, and NaN gets no text."""
-    if cell.text() == MISSING and not isinstance(cell.value, str):
+    if cell.is_missing:
         return ""
     if not cell.is_number:
         return _escape_formula(cell.text())

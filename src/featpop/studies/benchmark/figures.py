@@ -40,7 +40,10 @@ def _critical_difference(results: BenchmarkResults) -> Drawing:
     n_selectors, n_networks = len(results.selectors), len(results.networks)
     titles = [count(size, "feature") for size in settings.sizes]
     figure, axes_by_title = panels(titles, height=0.75 + 0.11 * n_selectors, columns=1)
-    colours = dict.fromkeys(results.selectors, "black") | {str(settings.reference): ACCENT}
+    reference_colour = series(results.selectors)["palette"][settings.reference]
+    colours = dict.fromkeys(results.selectors, "black") | {
+        str(settings.reference): reference_colour
+    }
     for size, axes in zip(settings.sizes, axes_by_title.values(), strict=True):
         matrix = results.matrix(settings.metric, size, results.lead_classifier)
         ranks = results.lead_rows("ranks", size=size).set_index("selector")["mean_rank"]
@@ -58,7 +61,7 @@ def _critical_difference(results: BenchmarkResults) -> Drawing:
             crossbar_props={"color": GREY, "linewidth": 2},
         )
         for label in artists["labels"]:
-            label.set_fontweight("bold" if label.get_color() == ACCENT else "normal")
+            label.set_fontweight("bold" if label.get_color() == reference_colour else "normal")
     caption = (
         f"Mean ranks by {results.metric_title} over {count(n_networks, 'network')}, with"
         f" {results.lead_classifier}. Further left is better. A grey bar joins selectors whose"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
-from featpop.report.figures import ACCENT, GREY, Drawing, legend_above, panels
+from featpop.report.figures import Drawing, legend_above, panels, series
 from featpop.studies.ccaid.split_results import SplitResults
 
 
@@ -28,7 +28,7 @@ def _accuracy_plot(splits: Sequence[SplitResults]) -> Drawing:
             y="classifier",
             hue="features",
             style="features",
-            palette=[GREY, ACCENT],
+            **series(scores["features"] + " features"),
             s=20,
             ax=axes,
         )

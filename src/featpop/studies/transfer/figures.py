@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
-from featpop.report.figures import ACCENT, GREY, Drawing, legend_above, panels
+from featpop.report.figures import Drawing, legend_above, panels, series
 from featpop.studies.transfer.results import MODEL_TITLES, TransferResults
 
 
@@ -14,7 +14,7 @@ def draw_figures(results: TransferResults) -> Iterator[Drawing]:
     rates = results.mean_rates("network", "repeat").reset_index()
     rates = rates[rates["model"].isin(["all", "shortlist"]) & (rates["setting"] != "frozen")]
     rates["model"] = [MODEL_TITLES[model] for model in rates["model"]]
-    colours = {MODEL_TITLES["all"]: ACCENT, MODEL_TITLES["shortlist"]: GREY}
+    style = series(rates["model"])
     figure, axes_by_network = panels(results.networks, 1.6, columns=3, sharey=True)
     for network, axes in axes_by_network.items():
         sns.pointplot(
@@ -22,8 +22,9 @@ def draw_figures(results: TransferResults) -> Iterator[Drawing]:
             x="labels",
             y="recall",
             hue="model",
-            palette=colours,
-            markers=["o", "s"],
+            hue_order=list(style["palette"]),
+            palette=style["palette"],
+            markers=list(style["markers"].values()),
             errorbar=("pi", 100),
             ax=axes,
         )

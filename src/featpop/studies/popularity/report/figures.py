@@ -14,6 +14,7 @@ from matplotlib.ticker import EngFormatter, NullLocator, PercentFormatter
 from scipy.cluster import hierarchy
 
 from featpop.data.splitting.samples import Sample
+from featpop.phrases import count
 from featpop.report.deliverables import Deliverables
 from featpop.report.figures import (
     ACCENT,
@@ -25,6 +26,7 @@ from featpop.report.figures import (
     canvas,
     legend_above,
     panels,
+    series,
 )
 from featpop.report.section import publish
 from featpop.selection.families import ALIKE, square, tree
@@ -39,7 +41,7 @@ MAX_CATEGORIES = 8
 """The most categories that are shown of one feature."""
 MIN_LABELLED_SHARE = 0.12
 """A category's bar has room for a label only if it holds more than this share of a class's rows."""
-NORMAL_CLASS = "(normal)"
+NORMAL_CLASS = "(normal rows)"
 
 
 def figures_section(
@@ -72,18 +74,19 @@ def _draw_votes(results: PopularityResults) -> Drawing | None:
     figure = canvas(0.8 + 0.13 * len(votes), PAGE if len(results.datasets) > 12 else COLUMN)
     _plot_heat_map(figure.subplots(), votes, vmax=n_rankers, linewidths=1)
     caption = (
-        f"How many of the {n_rankers} rankers list each feature for each dataset ({method} method)."
+        f"Each cell says how many of the {count(n_rankers, 'ranker')} have the feature among their"
+        f" top {results.settings.top_n[0]} for that attack, in the {method} vote. Up to"
+        f" {MAX_FEATURES} features are shown, starting with the one that has the most votes."
     )
-    return Drawing("votes", "Votes", caption, figure)
+    return Drawing("votes", "How many rankers chose each feature", caption, figure)
 
 
 def _draw_chance(results: PopularityResults) -> Drawing | None:
     """Draw, for each method, how often it lists each feature with real and with shuffled labels."""
     rates_by_title = {}
     for method in results.settings.methods:
-        name = results.loosest_list(method)
-        two_line_title = results.list_title(name).replace(" ", "\n", 1)
-        rates_by_title[two_line_title] = results.listing_rates(name)
+        title = f"{method}\nvote" if method in results.settings.vote_methods else method
+        rates_by_title[title] = results.listing_rates(results.loosest_list(method))
     total_rates = pd.concat(rates_by_title.values()).groupby("feature")["rate"].sum()
     if total_rates.empty:
         return None
@@ -98,18 +101,21 @@ def _draw_chance(results: PopularityResults) -> Drawing | None:
             x="value",
             y="feature",
             hue="variable",
-            palette=[ACCENT, WARM],
+            palette=series(rates.columns)["palette"],
             errorbar=None,
             ax=axes,
         )
-        axes.set(xlim=(0, 1.3), xticks=[0, 1], xlabel="Listed", ylabel=None)
+        axes.set(xlim=(0, 1.3), xticks=[0, 1], xlabel="How often\nchosen", ylabel=None)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     legend_above(figure)
+    votes = results.list_title(results.loosest_list("paper"), with_method=False)
     caption = (
-        f"How often each feature is listed over {results.settings.draws} undersamples. Where the "
-        "light bar is long, the method lists the feature whatever the labels say."
+        f"Each selection was repeated on {count(results.settings.draws, 'new undersample')}, and as"
+        " often with shuffled labels. A long light bar means that the method chooses the feature"
+        f" even when the labels mean nothing. In a vote, at least {votes} must agree."
     )
-    return Drawing("chance", "Real against chance", caption, figure)
+    title = "How often each feature is chosen with real and with shuffled labels"
+    return Drawing("chance", title, caption, figure)
 
 
 def _draw_similarity(results: PopularityResults) -> Drawing | None:
@@ -129,17 +135,18 @@ def _draw_similarity(results: PopularityResults) -> Drawing | None:
         ax=tree_axes,
     )
     tree_axes.axvline(1 - ALIKE, color=WARM, linestyle="--")
-    tree_axes.set(xlim=(0, 1.03), xlabel="1 - similarity")
+    tree_axes.set(xlim=(0, 1.03), xlabel="Distance\n(1 - similarity)")
     tree_axes.grid(False)
     # The dendrogram's leaves run from the bottom up, and the heat map's rows from the top down.
     order = dendrogram["leaves"][::-1]
     ordered = jaccard.iloc[order, order]
     _plot_heat_map(heat_map_axes, ordered, vmax=1, fmt=".2f", annot_kws={"size": 6})
     caption = (
-        f"Jaccard similarity of the {name.method} agreement lists; blank where one is empty."
-        " Datasets that join left of the dashed line are a family."
+        f"Each cell is the Jaccard similarity of two attacks' agreement lists in the {name.method}"
+        " vote. It is 1 for equal lists and 0 for lists that share nothing, and is blank if a list"
+        " is empty. Attacks whose branches join to the left of the dashed line form a family."
     )
-    return Drawing("similarity", "Which attacks are alike", caption, figure)
+    return Drawing("similarity", "Which attacks have similar features", caption, figure)
 
 
 def _plot_heat_map(axes: Axes, table: pd.DataFrame, **options: Any) -> None:
@@ -170,10 +177,11 @@ def _draw_distributions(results: PopularityResults, pools: Sequence[Pool]) -> Dr
         else:
             _plot_boxes(axes, values, list(samples))
     caption = (
-        "A box holds the middle half of a class's rows, and its whiskers 90%. Wide ranges are on a"
-        " log scale."
+        "Each panel shows one selected feature. A box covers the middle half of the values, and its"
+        " whiskers cover the middle 90%. Features with a wide range have a logarithmic axis. For a"
+        " feature that holds categories, a bar shows the share of the rows in each category."
     )
-    return Drawing("distributions", "Each feature by class", caption, figure)
+    return Drawing("distributions", "The values of each feature, by attack", caption, figure)
 
 
 def _samples_by_class(results: PopularityResults, pools: Sequence[Pool]) -> Mapping[str, Sample]:

@@ -37,68 +37,77 @@ def methods_paragraph(results: PopularityResults) -> str:
 
 
 def _data_sentences(results: PopularityResults) -> Iterator[str]:
+    """Yield the sentences on the data and its attacks."""
     config = results.config
     data = "synthetic data" if results.synthetic else "data"
     format_title = FORMAT_TITLES.get(config["data"]["format"])
     in_format = f" in the format of {format_title}" if format_title else ""
     yield (
-        f"We used featpop {__version__} with seed {config['seed']}, on {data} with"
-        f" {count(len(results.store.features), 'feature')}{in_format}."
+        f"We analysed {data}{in_format} with featpop {__version__}, using the random seed"
+        f" {config['seed']}. The data had {count(len(results.store.features), 'feature')}."
     )
     sizes = results.table("data/datasets")
-    against = "all other"
-    if config["data"]["normal"]:
-        against = f"the {sizes['normal_rows'].max():,} normal"
     attacks = [f"{row.dataset} ({row.attack_rows:,} rows)" for row in sizes.itertuples()]
-    yield f"A dataset sets one class against {against} rows: {names(attacks, 15)}."
+    yield f"We studied {count(len(attacks), 'attack')}: {names(attacks, 15)}."
+    if config["data"]["normal"]:
+        yield f"Each attack was compared with the {sizes['normal_rows'].max():,} normal rows."
+    else:
+        yield "Each attack was compared with all other rows."
 
 
 def _selection_sentences(results: PopularityResults) -> Iterator[str]:
+    """Yield the sentences on how the lists of features were selected."""
     settings = results.settings
     yield (
         f"Following the feature popularity framework [@zuech2022], each ranker listed its top"
-        f" {settings.top_n[0]} features for each dataset. The rankers were"
-        f" {describe_components(settings.rankers)}. A list holds the features on which at least"
-        f" {_join_with_or(settings.fst_a)} of them agree, in at least"
-        f" {_join_with_or(settings.ds_a)} of the datasets."
+        f" {settings.top_n[0]} features for each attack. The rankers were"
+        f" {describe_components(settings.rankers)}. We then took a vote, which kept a feature if at"
+        f" least {_join_with_or(settings.fst_a)} of the rankers listed it for at least"
+        f" {_join_with_or(settings.ds_a)} of the attacks."
     )
     if further_top_n := settings.top_n[1:]:
-        tested = ""
-        if results.has("sweep_auc"):
-            tested = ", and tested by a small LightGBM on the first repeat"
         lengths = names(further_top_n, NAME_ALL)
-        yield f"Votes were also taken on each ranker's top {lengths}{tested}."
+        yield f"We repeated the vote with each ranker's top {lengths} features."
+        if results.has("sweep_auc"):
+            yield "Those lists were tested with a small LightGBM model in one cross-validation."
     if settings.lead_method != "paper":
         yield (
-            f"A screen kept the features that beat {shuffles(len(results.datasets))} shuffles of"
-            f" the labels among {names(_screen_levels(results))}, at a family-wise error rate of"
-            f" {ALPHA:.0%} [@westfall1993]."
+            "A permutation test screened out the features that told an attack from the other rows"
+            f" no better than chance, at a family-wise error rate of {ALPHA:.0%} [@westfall1993]."
+            f" It shuffled the labels {shuffles(len(results.datasets))} times among"
+            f" {names(_screen_levels(results))}."
         )
     if "calibrated" in settings.methods:
         yield (
-            "In the calibrated vote, rankers ordered those by their excess over"
-            f" {RANKER_SHUFFLES} shuffled scores, on binned values."
+            "In a calibrated version of the vote, the rankers scored binned values of the features"
+            " that passed this screen. They ordered the features by how far each score exceeded its"
+            f" mean over {RANKER_SHUFFLES} shuffles of the labels."
         )
     if "shortlist" in settings.methods:
         yield (
-            f"The shortlist is at most {settings.shortlist_size} of them, found by"
-            f" {shortlist_procedure([settings.shortlist_size])}."
+            "From the features that passed the screen, we selected a shortlist of at most"
+            f" {settings.shortlist_size} by {shortlist_procedure([settings.shortlist_size])}."
         )
     if settings.baselines:
-        rows = "all attacks together" if results.config["data"]["normal"] else "each dataset"
-        baselines = describe_components(settings.baselines)
-        yield f"The baselines selected up to as many, on {rows}: {baselines}."
+        rows = "all attacks together" if results.config["data"]["normal"] else "each attack"
+        yield (
+            f"For comparison, each baseline selected up to"
+            f" {count(settings.shortlist_size, 'feature')} for {rows}. The baselines were"
+            f" {describe_components(settings.baselines)}."
+        )
     yield from category_sentences([*settings.rankers, *settings.baselines])
     if settings.lists:
-        yield f"We also tested fixed lists: {names(settings.lists, NAME_ALL)}."
+        yield f"We also tested these fixed lists of features: {names(settings.lists, NAME_ALL)}."
 
 
 def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
+    """Yield the sentences on how the lists were tested and compared."""
     settings = results.settings
     evaluation = results.config["evaluation"]
     yield (
-        f"The classifiers were {describe_components(settings.classifiers)}, otherwise with their"
-        " libraries' or featpop's defaults. Each was tested by stratified"
+        f"The classifiers were {describe_components(settings.classifiers)}. All other"
+        " parameters had the defaults of their libraries or of featpop. Each classifier was tested"
+        " by stratified"
         f" {evaluation['folds']}-fold cross-validation with"
         f" {count(evaluation['repeats'], 'repeat')}."
     )
@@ -106,35 +115,45 @@ def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
     if "nested" in settings.protocols:
         yield (
             "Under the nested protocol, features were selected on each fold's training rows alone,"
-            " and identical rows shared a fold."
+            " and identical rows were kept in the same fold when testing on random rows."
         )
         kinds = results.table("evaluation", protocol="nested")["split"].unique()
         if further_splits := [results.split_words(kind) for kind in kinds if kind != "rows"]:
             yield (
-                f"It also tested on {names(further_splits)}, and we report each dataset's hardest"
-                " split."
+                f"We also tested on {names(further_splits)}. For each attack, we report the test"
+                " that gave the lowest recall."
             )
     if "paper" in settings.protocols:
-        yield "Under the paper protocol, features were selected on all rows, the test rows too."
-    yield (
-        f"Thresholds were set for {100 * settings.false_alarms:g}% false alarms on normal training"
-        " rows that the model had not seen, or at 0.5 where none were left; a tie with the best"
-        " scored attacks was flagged whole. Lists were compared by the corrected"
-        " resampled t-test with Holm's correction [@nadeau2003, @holm1979], two-sided and with a"
-        f" ratio of test to training rows of 1/{evaluation['folds'] - 1}."
-    )
-    if (results.table("evaluation")["split"] != "rows").any():
         yield (
-            "On unseen groups, the number of folds in that test and in its ratio was capped at the"
-            " attack's number of groups, and on later traffic at its number of episodes if it had"
-            " several."
+            "Under the protocol of the original paper, features were selected on all rows,"
+            " including the test rows."
         )
     yield (
-        "Intervals of differences in AUC were cut off at -1 and 1. The lists' stability"
-        f" [@nogueira2018] is over {settings.draws} undersamples."
+        f"Each model's threshold was set for {100 * settings.false_alarms:g}% false alarms on"
+        " normal rows that were kept out of its training, or to 0.5 if there were too few such"
+        " rows. If even the highest-scoring attack rows tied with normal rows at the threshold, all"
+        " rows with that score were flagged. We compared the AUC of lists by the two-sided"
+        " corrected resampled t-test with Holm's correction [@nadeau2003, @holm1979], taking the"
+        f" ratio of test rows to training rows as 1/{evaluation['folds'] - 1}."
+    )
+    if (results.table("evaluation")["split"] != "rows").any():
+        groups = results.group_words[1]
+        yield (
+            "Related rows are not independent, so we limited the number of folds that the t-test"
+            f" and its ratio assume. On {results.split_words('groups')}, the limit was the attack's"
+            f" number of {groups}. On later traffic, it was the attack's number of episodes, if"
+            " there were several."
+        )
+    yield (
+        "Confidence intervals for differences in AUC were limited to the range from -1 to 1. We"
+        " measured each list's stability [@nogueira2018] by repeating the selection on"
+        f" {count(settings.draws, 'new undersample')}."
     )
     if n_test_file_rows := len(results.store) - results.store.training_rows:
-        yield f"Another {n_test_file_rows:,} rows were held out from all selection and training."
+        yield (
+            f"Another {n_test_file_rows:,} rows were used only for testing, and never for selection"
+            " or training."
+        )
 
 
 def _screen_levels(results: PopularityResults) -> list[str]:

@@ -13,6 +13,7 @@ from featpop.data.store.datasets import Datasets, labelled
 from featpop.data.store.store import Store
 from featpop.phrases import names
 from featpop.report.results import Results
+from featpop.report.titles import proper_name
 from featpop.selection import ListName
 from featpop.selection.chance.thresholds import level
 from featpop.studies.popularity.lists import NAME_COLUMNS
@@ -178,15 +179,16 @@ class PopularityResults(Results):
     # Words for sentences, headings and legends.
 
     def list_title(self, name: ListName, with_method: bool = True) -> str:
-        """Return what to call a list, such as `shortlist` or `paper 2/3 & 4/7`.
+        """Return what to call a list, such as `RFE` or `paper vote (2/3 attacks & 4/7 rankers)`.
 
         The fractions say how many of the datasets, and how many of the rankers, must agree.
         `with_method` says whether the method's name precedes them.
         """
         if name.fst_a is None:
-            return "all features" if name.method == "all" else name.method
-        votes = f"{name.ds_a}/{len(self.datasets)} & {name.fst_a}/{len(self.settings.rankers)}"
-        return f"{name.method} {votes}" if with_method else votes
+            return "all features" if name.method == "all" else proper_name(name.method)
+        attacks = f"{name.ds_a}/{len(self.datasets)} attacks"
+        votes = f"{attacks} & {name.fst_a}/{len(self.settings.rankers)} rankers"
+        return f"{name.method} vote ({votes})" if with_method else votes
 
     def dataset_words(self, datasets: Iterable[str]) -> str:
         """Return a phrase for these datasets, such as `bf and sql` or `all 3 datasets`."""

@@ -11,13 +11,16 @@ from matplotlib.ticker import PercentFormatter
 
 from featpop.components import Component
 from featpop.report.deliverables import Deliverables
-from featpop.report.figures import GREY, Drawing, legend_above, panels, series
+from featpop.report.figures import Drawing, legend_above, panels, series
 from featpop.report.section import publish
+from featpop.report.titles import proper_name
 from featpop.selection import ListName
+from featpop.studies.popularity.report.notes import MAIN_RECALL, how_tested, lead_classifier
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
 FALSE_ALARM_TICKS = (1e-4, 1e-3, 1e-2, 0.1, 1)
+AXIS_LABELS = {"false_alarms": "False-alarm rate", "recall": "Recall", "precision": "Precision"}
 
 
 def figures_section(results: PopularityResults, deliverables: Deliverables) -> dict[str, Any]:
@@ -39,11 +42,12 @@ def _drawings(results: PopularityResults) -> Iterator[Drawing]:
 def _draw_auc(results: PopularityResults) -> Drawing:
     """Draw a panel for each dataset, with the AUC of each classifier and list."""
     protocol = results.settings.lead_protocol
-    classifiers = results.settings.classifiers
+    classifiers = list(map(proper_name, results.settings.classifiers))
     scores_by_list = results.scores_by_list(protocol)
     scores = pd.concat(
         rows.assign(list=results.list_title(name)) for name, rows in scores_by_list.items()
     )
+    scores["classifier"] = scores["classifier"].map(proper_name)
     classifier_height = max(0.3, 0.05 * len(scores_by_list))
     figure, grid = panels(results.datasets, 0.6 + classifier_height * len(classifiers), sharey=True)
     style = series(scores["list"])
@@ -68,9 +72,10 @@ def _draw_auc(results: PopularityResults) -> Drawing:
         axes.locator_params("x", nbins=3)
     legend_above(figure)
     caption = (
-        f"Mean AUC under the {protocol} protocol. A line spans 80% of the folds. The scales differ."
+        "A marker shows the mean AUC, and its line covers the middle 80% of the test folds. Each"
+        f" attack's panel has its own scale. {how_tested(results)}"
     )
-    return Drawing("auc", "AUC by list and classifier", caption, figure)
+    return Drawing("auc", "The AUC of each classifier with each list of features", caption, figure)
 
 
 def _draw_roc(results: PopularityResults) -> Drawing:
@@ -85,7 +90,12 @@ def _draw_roc(results: PopularityResults) -> Drawing:
         # A fold cannot show a lower rate than that of a single false alarm.
         lowest_rate = 1 / normal_rows_per_fold[dataset]
         axes.set_xlim(left=max(FALSE_ALARM_TICKS[0], lowest_rate / 2))
-    return Drawing("roc", "ROC curves", _curves_caption(results), figure)
+    caption = (
+        "A lower threshold detects more of an attack, but raises more false alarms. Higher curves"
+        f" are better. The curves cover every false-alarm rate, whereas {MAIN_RECALL} is measured"
+        f" at 1%. {_curves_caption(results)}"
+    )
+    return Drawing("roc", "Recall at each false-alarm rate (ROC curves)", caption, figure)
 
 
 def _draw_precision_recall(results: PopularityResults) -> Drawing:
@@ -95,7 +105,12 @@ def _draw_precision_recall(results: PopularityResults) -> Drawing:
     )
     for axes in grid.values():
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return Drawing("precision_recall", "Precision-recall curves", _curves_caption(results), figure)
+    caption = (
+        "The curves show what share of the flagged rows are attacks, as a lower threshold raises"
+        f" the recall. Higher curves are better. Unlike {MAIN_RECALL}, the recall here is not tied"
+        f" to one false-alarm rate. {_curves_caption(results)}"
+    )
+    return Drawing("precision_recall", "Precision at each level of recall", caption, figure)
 
 
 def _plot_mean_curves(
@@ -125,8 +140,7 @@ def _plot_mean_curves(
             ax=axes,
             **series(points["list"]),
         )
-        x_label = x_column.replace("_", " ").capitalize()
-        axes.set(xlabel=x_label, ylabel=y_column.capitalize(), ylim=(0, 1.03))
+        axes.set(xlabel=AXIS_LABELS[x_column], ylabel=AXIS_LABELS[y_column], ylim=(0, 1.03))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     legend_above(figure)
     return figure, grid
@@ -142,24 +156,31 @@ def _shown_baselines(results: PopularityResults) -> list[str]:
 
 
 def _curves_caption(results: PopularityResults) -> str:
-    settings = results.settings
+    """Return the sentences that say which models and tests the mean curves come from."""
     caption = (
-        f"The mean over the folds of {settings.lead_classifier}, under the"
-        f" {settings.lead_protocol} protocol, on each dataset's hardest kind of split."
+        f"Each curve is the mean over the test folds of {lead_classifier(results)}."
+        f" {how_tested(results)}"
     )
-    if len(_shown_baselines(results)) < len(settings.baselines):
-        caption += " A built-in baseline is shown only if it has the best mean AUC."
+    if len(_shown_baselines(results)) < len(results.settings.baselines):
+        caption += " A built-in baseline is shown only if no other baseline has a higher mean AUC."
     return caption
 
 
 def _draw_auc_by_size(results: PopularityResults) -> Drawing:
     """Draw AUC against the number of features, for the shortlist and for random lists."""
     figure, grid = panels(results.datasets, 1.4)
+    style = series(["shortlist", "random features", "all features"])
     for dataset, axes in grid.items():
         scores = results.table("curve", dataset=dataset)
+        scores = scores.assign(list=scores["list"].astype(str).replace("random", "random features"))
         has_all_features = scores["list"] == "all"
         auc_of_all_features = scores["auc"][has_all_features].mean()
-        axes.axhline(auc_of_all_features, color=GREY, linestyle="--", label="all features")
+        axes.axhline(
+            auc_of_all_features,
+            color=style["palette"]["all features"],
+            linestyle="--",
+            label="all features",
+        )
         sns.lineplot(
             scores[~has_all_features],
             x="n_features",
@@ -168,16 +189,17 @@ def _draw_auc_by_size(results: PopularityResults) -> Drawing:
             style="list",
             errorbar=None,
             ax=axes,
-            **series(["shortlist", "random"]),
+            **style,
         )
-        axes.set(xlabel="Features", ylabel="AUC", xticks=[1, 4, 8, 12, 16])
+        axes.set(xlabel="Number of features", ylabel="AUC", xticks=[1, 4, 8, 12, 16])
     legend_above(figure)
     caption = (
-        "A small LightGBM on the last features that the shortlist's elimination leaves, and on as"
-        " many random ones; first repeat of the nested folds. A small gap means that many features"
-        " would do."
+        "The shortlist is made by removing the weakest features step by step. Its line shows the"
+        " AUC when that number of features is left. If randomly chosen features come close to it,"
+        " many other lists would do as well. Unlike the main results, these always come from a"
+        " small LightGBM model and from one cross-validation on random rows."
     )
-    return Drawing("curve", "AUC against the number of features", caption, figure)
+    return Drawing("curve", "How the AUC depends on the number of features", caption, figure)
 
 
 def _draw_top_n(results: PopularityResults) -> Drawing:
@@ -186,29 +208,38 @@ def _draw_top_n(results: PopularityResults) -> Drawing:
     stability = results.table("sweep_stability", fst_a=settings.fst_a[0], ds_a=settings.ds_a[0])
     # Each panel has a title, a table, and the column of that table to plot.
     contents = {
-        "Features listed": (where(stability, across="draw"), "mean_length"),
-        "With shuffled labels": (where(stability, across="shuffled"), "mean_length"),
-        "Stability": (where(stability, across="draw"), "stability"),
+        "Features chosen with real labels": (where(stability, across="draw"), "mean_length"),
+        "Features chosen with shuffled labels": (
+            where(stability, across="shuffled"),
+            "mean_length",
+        ),
+        "Stability of the list": (where(stability, across="draw"), "stability"),
     }
     if results.has("sweep_auc"):
-        contents["Nested AUC of a small LightGBM"] = (results.table("sweep_auc"), "auc")
-    figure, grid = panels(list(contents), 1.3)
+        contents["Mean AUC over the attacks"] = (results.table("sweep_auc"), "auc")
+    figure, grid = panels(list(contents), 1.4)
+    vote_labels = {method: f"{method} vote" for method in settings.vote_methods}
     for title, (table, column) in contents.items():
         sns.lineplot(
-            table.reset_index(),
+            table.reset_index().assign(method=lambda rows: rows["method"].map(vote_labels)),
             x="top_n",
             y=column,
             hue="method",
             style="method",
             errorbar=None,
             ax=grid[title],
-            **series(settings.vote_methods),
+            **series(vote_labels.values()),
         )
-        grid[title].set(ylabel=None, xticks=sorted(settings.top_n))
+        grid[title].set(xlabel="Features per ranker", ylabel=None, xticks=sorted(settings.top_n))
     legend_above(figure)
     loosest_title = results.list_title(results.loosest_list("paper"), with_method=False)
     caption = (
-        f"Each vote's {loosest_title} list, by the length of the rankers' lists. AUC is a small"
-        " LightGBM's on the first repeat, as a mean over the datasets."
+        "Each ranker votes for a fixed number of its best features, which the setting top_n gives."
+        f" The panels show how that number changes the list on which at least {loosest_title}"
+        " agree."
     )
-    return Drawing("top_n", "The effect of top_n", caption, figure)
+    if results.has("sweep_auc"):
+        caption += (
+            " The AUC comes from a small LightGBM model and one cross-validation on random rows."
+        )
+    return Drawing("top_n", "How the vote depends on the features per ranker", caption, figure)

@@ -6,9 +6,11 @@ import pandas as pd
 
 from featpop.data import SPLIT_KINDS
 from featpop.report.copies import COPY_HEADINGS, COPY_NOTE, copy_cells
-from featpop.report.table import Table, percent, side_by_side
+from featpop.report.table import Cell, Table, percent, side_by_side
 from featpop.selection import ListName
 from featpop.selection.rankers.giveaway import GIVEAWAY_ACCURACY
+from featpop.studies.popularity.audit.peers import MIN_PORT_SHARE
+from featpop.studies.popularity.report.notes import MAIN_RECALL, how_tested, lead_classifier
 from featpop.studies.popularity.report.results import PopularityResults
 
 
@@ -37,54 +39,66 @@ def _peers_table(results: PopularityResults, counts: pd.DataFrame) -> Table:
     counts = counts.astype(object)
     rows = []
     for name in (ListName("all"), results.lead_list):
-        for dataset, means in results.mean_metrics(name).iterrows():
+        for dataset, means in results.mean_metrics(name).dropna(subset="auc").iterrows():
             row = [results.list_title(name), dataset, means["auc"]]
-            for peers in ("same_port", "same_file"):
-                row += [counts[peers][dataset], means[f"auc_{peers}"]]
+            for peers, if_uncounted in (("same_port", "all, or no port"), ("same_file", "all")):
+                n_peers = Cell(counts[peers][dataset], if_missing=if_uncounted)
+                row += [n_peers, means[f"auc_{peers}"]]
             rows.append(row)
-    title = f"AUC against normal rows of the same port or file, {results.settings.lead_classifier}"
+    title = "How well attacks are told from normal rows on the same port or in the same file"
     header = [
         "List",
-        "Dataset",
-        "AUC",
-        "Normal rows, same port",
-        "AUC, same port",
-        "Normal rows, same file",
-        "AUC, same file",
+        "Attack",
+        "AUC against all normal rows",
+        "Normal rows on the attack's main ports",
+        "AUC against normal rows on those ports",
+        "Normal rows in the attack's files",
+        "AUC against normal rows in those files",
     ]
     note = (
-        "The same models and scores, with fewer normal rows. A port is an attack's if it has a"
-        " tenth of its rows. na: no normal row shares it, or all do."
+        f"Each line compares the same {lead_classifier(results)} models with different normal rows."
+        " If the AUC falls towards 0.5, the models recognise the service or the file, and not the"
+        f" attack. A main port is one that carries at least {MIN_PORT_SHARE:.0%} of the attack's"
+        " rows. The comparison needs some normal rows that share the ports or files, and some that"
+        f" do not. {how_tested(results)}"
     )
-    return Table("peers", title, header, rows, note, keys=2)
+    table = Table("peers", title, header, rows, note, keys=2)
+    return table.without_empty_columns().with_missing_as("not tested") if rows else table
 
 
 def _controls_table(results: PopularityResults) -> Table:
     """Return the table of the shortlist, beside those of the same-port control and the placebo."""
+    same_port = results.table("controls", control="same_port")
     lists = {
         "Shortlist": results.features(ListName("shortlist")),
-        "Against same-port normal rows": results.table("controls", control="same_port")["feature"],
-        "Placebo": results.table("controls", control="placebo")["feature"],
+        "Chosen against normal rows on the same ports": same_port["feature"],
+        "Chosen for the placebo": results.table("controls", control="placebo")["feature"],
     }
     header, rows = side_by_side(lists)
+    if not any(map(len, lists.values())):
+        rows = []
     placebo_auc = ", ".join(
-        f"{row.dataset} {row.auc:.3f}" for row in results.table("placebo").itertuples()
+        f"{row.auc:.3f} for {row.dataset}" for row in results.table("placebo").itertuples()
     )
     note = (
-        "In the placebo, normal rows on an attack's port stand in for that attack. "
-        f"Its AUC with all features: {placebo_auc}."
+        "The selection was repeated in two ways. First, each attack was compared only with the"
+        " normal rows on its main ports, so the service could not help. Second, as a placebo,"
+        " normal rows on those ports were labelled as the attack. A feature that is chosen for the"
+        " placebo may describe the service and not the attack. With all features, LightGBM tells"
+        f" the placebo from other normal rows with an AUC of {placebo_auc}."
     )
-    return Table("controls", "The shortlist and its controls", header, rows, note, keys=0)
+    title = "Whether the shortlist describes the attacks or only the services that they use"
+    return Table("controls", title, header, rows, note, keys=0)
 
 
 def _unseen_table(results: PopularityResults) -> Table:
     """Return the table of each attack's recall when training had it, and when it did not."""
     recall = results.table("unseen").groupby(["dataset", "method", "seen"])["recall_1pct"].mean()
     method_and_seen = {
-        "Shortlist, seen": ("shortlist", True),
-        "Shortlist, left out": ("shortlist", False),
-        "All features, seen": ("all", True),
-        "All features, left out": ("all", False),
+        "Shortlist: recall if trained on the attack": ("shortlist", True),
+        "Shortlist: recall if not trained on it": ("shortlist", False),
+        "All features: recall if trained on the attack": ("all", True),
+        "All features: recall if not trained on it": ("all", False),
     }
     rows = []
     for dataset in results.datasets:
@@ -92,12 +106,15 @@ def _unseen_table(results: PopularityResults) -> Table:
             percent(recall[dataset, method, seen]) for method, seen in method_and_seen.values()
         ]
         rows.append([dataset, *cells])
-    title = "Recall at 1% false alarms on an attack that training never saw"
+    title = "How well a model detects an attack that it was not trained on"
     note = (
-        "One LightGBM detector for all attacks. The attack that is left out of training still had "
-        "its say in the shortlist; with all features it has none."
+        f"Recall is measured at 1% false alarms. Unlike {MAIN_RECALL}, it comes from a single"
+        " LightGBM model for several attacks, and always from one cross-validation on random rows."
+        " An attack that was left out of training still helped to select the shortlist, so the"
+        " columns for all features are the stricter test."
     )
-    return Table("unseen", title, ["Dataset", *method_and_seen], rows, note)
+    table = Table("unseen", title, ["Attack", *method_and_seen], rows, note)
+    return table.with_missing_as("not tested")
 
 
 def _traits_table(results: PopularityResults) -> Table:
@@ -109,48 +126,70 @@ def _traits_table(results: PopularityResults) -> Table:
         [dataset, results.split_words(kind), percent(by_traits[True]), percent(by_traits[False])]
         for (dataset, kind), by_traits in recall.iterrows()
     ]
-    header = ["Dataset", "Tested on", "With traits", "Without"]
+    header = ["Attack", "Tested on", "Recall with machine traits", "Recall without machine traits"]
     note = (
-        "The recall of LightGBM with its defaults, at 1% false alarms, on the first repeat."
-        " The next best features take the traits' places."
+        "A machine trait describes a computer and not its behaviour. For the last column, the next"
+        " best features replace the shortlist's machine traits. Recall is measured at 1% false"
+        f" alarms. Unlike {MAIN_RECALL}, it always comes from LightGBM with its default settings,"
+        " and from only one cross-validation on a sample of the rows."
     )
-    return Table("traits", "The shortlist without traits of a machine", header, rows, note, keys=2)
+    title = "How much the shortlist relies on machine traits"
+    return Table("traits", title, header, rows, note, keys=2).with_missing_as("not tested")
 
 
 def _duplicates_table(counts: pd.DataFrame) -> Table:
     """Return the table of the tidy result `duplicates`, which `counts` holds indexed by dataset."""
     header = [
-        "Dataset",
-        "Rows",
-        "Distinct",
-        "Equal to a row of another label",
-        "Equal to a normal row",
+        "Attack",
+        "Attack rows",
+        "Distinct attack rows",
+        "Attack rows equal to a row outside the attack",
+        "Attack rows equal to a normal row",
     ]
+    title = "Attack rows that are repeated, or that also occur with another label"
+    if (counts["rows"] == counts["distinct"]).all() and not counts["other_label"].any():
+        return Table("duplicates", title, header, [], "There are no such rows.")
     rows = list(counts[["rows", "distinct", "other_label", "normal_label"]].itertuples())
-    note = "Rows are equal if all their features are."
-    return Table("duplicates", "Repeated and clashing attack rows", header, rows, note)
+    note = (
+        "Two rows are equal if they have the same value in every feature. No model can tell an"
+        " attack row from a normal row that equals it."
+    )
+    return Table("duplicates", title, header, rows, note)
 
 
 def _copies_table(results: PopularityResults) -> Table:
     """Return the table of each split's copies of training rows, and its results without them."""
     rows = []
+    has_copies = False
     for name in (ListName("all"), results.lead_list):
         for kind in SPLIT_KINDS:
             tested = results.mean_metrics(name, split=kind).dropna(subset="n_copies")
+            has_copies |= tested["n_copies"].any()
             for dataset, means in tested.iterrows():
                 keys = [results.list_title(name), results.split_words(kind), dataset]
                 rows.append([*keys, *copy_cells(means)])
-    title = f"Results with and without copies of training rows, {results.settings.lead_classifier}"
-    header = ["List", "Tested on", "Dataset", *COPY_HEADINGS]
-    return Table("copies", title, header, rows, COPY_NOTE, keys=3)
+    title = "Results with and without the test rows that are copies of training rows"
+    header = ["List", "Tested on", "Attack", *COPY_HEADINGS]
+    if not has_copies:
+        return Table("copies", title, header, [], "No test row is a copy.", keys=3)
+    note = (
+        f"{COPY_NOTE} The classifier is {lead_classifier(results)}. The table shows every kind of"
+        f" test, whereas {MAIN_RECALL} is for each attack's hardest test and includes the copies."
+    )
+    return Table("copies", title, header, rows, note, keys=3)
 
 
 def _giveaways_table(results: PopularityResults) -> Table:
     """Return the table of each dataset's five most accurate give-away features."""
     most_accurate = results.table("giveaways").groupby("dataset").head(5)
-    header = ["Dataset", "Feature", "Accuracy alone"]
+    header = ["Attack", "Feature", "Accuracy of this feature alone"]
     rows = [
         [row.dataset, row.feature, percent(row.accuracy, 1)] for row in most_accurate.itertuples()
     ]
-    note = f"At least {GIVEAWAY_ACCURACY:.0%} on balanced rows. Up to five per dataset."
-    return Table("giveaways", "Single features that nearly give the label", header, rows, note)
+    note = (
+        f"Each of these features alone classifies at least {GIVEAWAY_ACCURACY:.0%} of the rows"
+        " correctly, in a sample with equally many attack rows and normal rows. Such a feature"
+        " often reflects how the data was recorded or labelled. Up to five are shown for each"
+        " attack."
+    )
+    return Table("giveaways", "Features that nearly give the label away", header, rows, note)

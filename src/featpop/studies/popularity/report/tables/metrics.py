@@ -5,8 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from featpop.evaluation.confusion import Confusion
+from featpop.phrases import count
 from featpop.report.table import Columns, Table, p_values, percents, rounded, side_by_side
+from featpop.report.titles import proper_name
 from featpop.selection import ListName
+from featpop.studies.popularity.report.notes import MAIN_RECALL, how_tested, lead_classifier
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
@@ -31,28 +34,31 @@ def _metrics_table(results: PopularityResults) -> Table:
             rows.append({"list": results.list_title(name), "dataset": dataset, **_combine(trials)})
     columns: Columns = {
         "List": "list",
-        "Dataset": "dataset",
+        "Attack": "dataset",
         "AUC": "auc",
         "AUPRC": "auprc",
         "Precision": "precision",
-        "Recall": "recall",
+        "Recall at a preset threshold": "recall",
         "F1": "f1",
         "MCC": "mcc",
-        "False alarms": percents("fpr", 1),
-        "TP": rounded("tp", 0),
-        "FP": rounded("fp", 0),
-        "FN": rounded("fn", 0),
-        "TN": rounded("tn", 0),
+        "False-alarm rate": percents("fpr", 1),
+        "Attack rows flagged (TP)": rounded("tp", 0),
+        "Normal rows flagged (FP)": rounded("fp", 0),
+        "Attack rows missed (FN)": rounded("fn", 0),
+        "Normal rows passed (TN)": rounded("tn", 0),
     }
     note = (
-        f"Each fold's threshold is set for {100 * settings.false_alarms:g}% false alarms on its"
-        " spare normal training rows. It is 0.5 if none are left, and a tie at the top is flagged"
-        " whole, so compare the false alarms too."
-        " Counts are summed over the folds and averaged over the repeats, and the"
-        " rates are theirs. Precision, F1 and MCC depend on how rare the attack is in these files."
+        f"Unlike {MAIN_RECALL}, this recall uses a threshold that was set before the test. The"
+        f" threshold aims at {100 * settings.false_alarms:g}% false alarms on normal rows that were"
+        " kept out of training, and is 0.5 if there are too few of those. The actual false-alarm"
+        " rate can differ, so read each recall together with it. The counts are totals for one"
+        " cross-validation, averaged over its repeats. All measures but AUC and AUPRC are computed"
+        " from these counts. AUPRC, precision, F1 and MCC depend on how rare the attack is in this"
+        f" data. {how_tested(results)}"
     )
-    title = f"Metrics of {settings.lead_classifier}, {settings.lead_protocol} protocol"
-    return Table.of("metrics", title, pd.DataFrame(rows), columns, note, keys=2)
+    title = f"Detailed results of {lead_classifier(results)} with each list"
+    table = Table.of("metrics", title, pd.DataFrame(rows), columns, note, keys=2)
+    return table.with_missing_as("undefined")
 
 
 def _combine(trials: pd.DataFrame) -> dict[str, float]:
@@ -80,20 +86,23 @@ def _baselines_table(results: PopularityResults) -> Table:
     means = {method: results.mean_metrics(ListName(method)).mean() for method in rows.index}
     rows = rows.join(pd.DataFrame(means).T).reset_index()
     columns: Columns = {
-        "Selector": "method",
-        "AUC": "auc",
-        "Caught": percents("recall_1pct"),
+        "Selector": lambda row: proper_name(row["method"]),
+        "Mean AUC over the attacks": "auc",
+        "Mean recall over the attacks": percents("recall_1pct"),
         "Stability": rounded("stability", 2),
-        "Length, shuffled": rounded("shuffled_length", 1),
-        "CPU seconds": rounded("seconds", 2),
+        "Features chosen with shuffled labels": rounded("shuffled_length", 1),
+        "CPU seconds for one selection": rounded("seconds", 2),
     }
     note = (
-        f"Means over the datasets for {settings.lead_classifier}, {settings.lead_protocol}"
-        " protocol. Caught: at 1% false alarms. Stability and the length with shuffled labels are"
-        f" over {settings.draws} undersamples. Seconds are those of one selection."
+        f"Each selector chose up to {count(settings.shortlist_size, 'feature')}, which were tested"
+        f" with {lead_classifier(results)}. Recall is measured at 1% false alarms like"
+        f" {MAIN_RECALL}, but here it is averaged over the attacks. {how_tested(results)} To"
+        " measure stability, the selection was repeated on"
+        f" {count(settings.draws, 'new undersample')}. With shuffled labels there is nothing to"
+        " find, so a good selector chooses no features."
     )
-    title = f"The shortlist and its baselines, at up to {settings.shortlist_size} features"
-    return Table.of("baselines", title, rows, columns, note)
+    title = "The shortlist compared with established selectors"
+    return Table.of("baselines", title, rows, columns, note).with_missing_as("undefined")
 
 
 def _baseline_tests_table(results: PopularityResults) -> Table:
@@ -103,20 +112,23 @@ def _baseline_tests_table(results: PopularityResults) -> Table:
         "baseline_comparison", settings.lead_protocol, classifier=settings.lead_classifier
     )
     columns: Columns = {
-        "Baseline": "method",
-        "Dataset": "dataset",
-        "AUC": "auc",
-        "Difference": "difference",
-        "From": "low",
-        "To": "high",
-        "Holm's p": p_values("p_holm"),
+        "Baseline": lambda row: proper_name(row["method"]),
+        "Attack": "dataset",
+        "AUC of the baseline": "auc",
+        "Difference from the shortlist": "difference",
+        "95% interval, lower end": "low",
+        "95% interval, upper end": "high",
+        "p-value after Holm's correction": p_values("p_holm"),
     }
     note = (
-        "The baseline's AUC less the shortlist's on the same folds, with the 95% interval of the"
-        " corrected resampled t-test."
+        "The difference is the baseline's AUC minus the shortlist's, so a negative value favours"
+        f" the shortlist. Both were tested with {lead_classifier(results)} on the same folds. The"
+        " interval and the p-value come from the corrected resampled t-test. Holm's correction"
+        f" allows for the number of comparisons. {how_tested(results)}"
     )
-    title = "Each baseline against the shortlist"
-    return Table.of("baseline_tests", title, rows, columns, note, keys=2)
+    title = "The AUC of each baseline compared with that of the shortlist"
+    table = Table.of("baseline_tests", title, rows, columns, note, keys=2)
+    return table.with_missing_as("not tested")
 
 
 def _lists_table(results: PopularityResults) -> Table:
@@ -124,4 +136,5 @@ def _lists_table(results: PopularityResults) -> Table:
     names = [results.lead_list, *map(ListName, results.settings.other_list_names)]
     features_by_title = {results.list_title(name): results.features(name) for name in names}
     header, rows = side_by_side(features_by_title)
-    return Table("lists", "The lists, from all rows", header, rows, keys=0)
+    note = "The selectors chose these lists from the whole data, and not from one training fold."
+    return Table("lists", "The features on each list", header, rows, note, keys=0)

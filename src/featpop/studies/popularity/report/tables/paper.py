@@ -9,14 +9,16 @@ from typing import Any
 import pandas as pd
 
 from featpop.io.names import slug
-from featpop.phrases import count, names
+from featpop.phrases import count
 from featpop.report.deliverables import Deliverables
 from featpop.report.section import table_files
-from featpop.report.table import Cell, Table, percent, side_by_side
+from featpop.report.table import EMPTY_LIST, Cell, Table, percent, side_by_side
+from featpop.report.titles import proper_name
 from featpop.selection import ListName
 from featpop.selection.families import square
 from featpop.studies.popularity.comparison import sort_scores
 from featpop.studies.popularity.report.deliverables import ranker_kind
+from featpop.studies.popularity.report.notes import how_tested
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
@@ -33,7 +35,12 @@ RANKING_TABLE_NUMBERS = {
     (2, "model"): 19,
 }
 """The number of the paper's table of rankings, by the dataset's position and the kind of ranker."""
-VOTES_NOTE = "Beside each feature: how many rankers list it."
+RANKER_KINDS = {
+    "filter": "statistical ranker",
+    "model": "model-based ranker",
+    "other": "ranker that the paper does not use",
+}
+"""What a title calls each kind of ranker."""
 
 
 def publish_paper_tables(
@@ -63,8 +70,24 @@ def calibrated_tables(results: PopularityResults) -> Iterator[Table]:
     if method not in results.settings.methods:
         return
     for table in chain(_vote_tables(results, method), _ranking_tables(results, method)):
-        title = f"{table.title} ({method})"
-        yield replace(table, name=f"{method}_{table.name}", title=title, number=None)
+        yield replace(
+            table,
+            name=f"{method}_{table.name}",
+            title=f"{table.title} ({method} vote)",
+            rows=table.rows if _has_findings(table) else [],
+            number=None,
+        )
+
+
+def _has_findings(table: Table) -> bool:
+    """Return whether a table of a vote names any feature, or compares any two different attacks."""
+    is_similarity = table.name.startswith("similarity")
+    for row_index, row in enumerate(table.cells):
+        for column_index, cell in enumerate(row[table.keys :]):
+            is_on_diagonal = is_similarity and row_index == column_index
+            if not (is_on_diagonal or cell.is_missing or cell.text() in ("", EMPTY_LIST)):
+                return True
+    return False
 
 
 def performance_table(results: PopularityResults, protocol: str, methods: Sequence[str]) -> Table:
@@ -89,7 +112,7 @@ def performance_table(results: PopularityResults, protocol: str, methods: Sequen
             for dataset in results.datasets
         }
         for name, auc in auc_by_list.items():
-            row: list[object] = [classifier, results.list_title(name, with_method)]
+            row: list[object] = [proper_name(classifier), results.list_title(name, with_method)]
             for dataset in results.datasets:
                 mean, sd, fitted = auc.loc[dataset]
                 if fitted:
@@ -99,10 +122,11 @@ def performance_table(results: PopularityResults, protocol: str, methods: Sequen
             rows.append(row)
     header = ["Classifier", "List"]
     for dataset in results.datasets:
-        header += [f"{dataset} AUC", f"{dataset} SD"]
+        header += [f"{dataset} AUC", f"{dataset} standard deviation"]
     table_name = "performance" if protocol == "paper" else f"performance_{protocol}"
-    title = f"AUC by classifier and list, {protocol} protocol"
-    return Table(table_name, title, header, rows, _performance_note(results, protocol), keys=2)
+    title = f"The AUC of each classifier with each list of features ({protocol} protocol)"
+    table = Table(table_name, title, header, rows, _performance_note(results, protocol), keys=2)
+    return table.with_missing_as("undefined")
 
 
 def _summarise_auc(scores: pd.DataFrame) -> pd.DataFrame:
@@ -112,17 +136,15 @@ def _summarise_auc(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _performance_note(results: PopularityResults, protocol: str) -> str:
+    """Return the note of the table of AUC by classifier and list."""
     evaluation = results.config["evaluation"]
-    note = (
-        f"Mean and standard deviation over {evaluation['folds']} folds x"
-        f" {count(evaluation['repeats'], 'repeat')}. Bold: the best list for that classifier and"
-        " dataset. A list's name gives the datasets and the rankers that agree."
+    return (
+        "Each AUC is a mean over the test folds of a cross-validation with"
+        f" {evaluation['folds']} folds and {count(evaluation['repeats'], 'repeat')}. The best list"
+        " for each classifier and attack is in bold. The fractions in a list's name say how many of"
+        " the attacks and how many of the rankers must agree on a feature."
+        f" {how_tested(results, protocol)}"
     )
-    if protocol == "paper":
-        return f"{note} The lists were chosen on the rows that test them, which can flatter them."
-    split_kinds = dict.fromkeys(results.hardest_splits.values())
-    tested_on = names(map(results.split_words, split_kinds))
-    return f"{note} Each dataset is on its hardest kind of split: {tested_on}."
 
 
 def _files_table(results: PopularityResults) -> Table:
@@ -140,7 +162,8 @@ def _files_table(results: PopularityResults) -> Table:
     rows = list(zip(file_names, normal_rows, attack_rows, strict=True))
     rows.append(("Total", sum(normal_rows), sum(attack_rows)))
     header = ["File", "Normal rows", "Attack rows"]
-    return Table("files", "Rows per file", header, rows, "Counted after cleaning.", number=1)
+    note = "Records that were dropped while the files were read are not counted."
+    return Table("files", "The number of rows in each file", header, rows, note, number=1)
 
 
 def _datasets_table(results: PopularityResults) -> Table:
@@ -151,8 +174,8 @@ def _datasets_table(results: PopularityResults) -> Table:
         labels = ", ".join(results.config["datasets"][dataset])
         ratio = Cell(normal_rows / attack_rows, digits=1)
         rows.append([dataset, labels, attack_rows, normal_rows, ratio])
-    header = ["Dataset", "Labels", "Attack rows", "Normal rows", "Normal rows per attack row"]
-    return Table("datasets", "Rows per dataset", header, rows, number=2)
+    header = ["Attack", "Labels", "Attack rows", "Normal rows", "Normal rows per attack row"]
+    return Table("datasets", "The number of rows of each attack", header, rows, number=2)
 
 
 def _vote_tables(results: PopularityResults, method: str) -> Iterator[Table]:
@@ -170,12 +193,12 @@ def _first_agreement_table(results: PopularityResults, method: str) -> Table:
     dataset = results.datasets[0]
     n_rankers = len(results.settings.rankers)
     lists = {
-        f"{fst_a}/{n_rankers} rankers": _agreement_cells(results, method, dataset, fst_a)
+        _at_least(fst_a, n_rankers, "ranker"): _agreement_cells(results, method, dataset, fst_a)
         for fst_a in results.settings.fst_a
     }
     header, rows = side_by_side(lists)
-    title = f"Agreement lists of {dataset}"
-    return Table("agreement_first", title, header, rows, VOTES_NOTE, number=3, keys=0)
+    title = f"Features on which the rankers agree for {dataset}"
+    return Table("agreement_first", title, header, rows, _agreement_note(results), number=3, keys=0)
 
 
 def _agreement_table(results: PopularityResults, method: str) -> Table:
@@ -185,8 +208,26 @@ def _agreement_table(results: PopularityResults, method: str) -> Table:
         dataset: _agreement_cells(results, method, dataset, fst_a) for dataset in results.datasets
     }
     header, rows = side_by_side(lists)
-    title = "Agreement lists of all datasets"
-    return Table("agreement", title, header, rows, VOTES_NOTE, number=4, keys=0)
+    title = f"Features on which {_enough_rankers(results, fst_a)} agree, for each attack"
+    return Table("agreement", title, header, rows, _agreement_note(results), number=4, keys=0)
+
+
+def _agreement_note(results: PopularityResults) -> str:
+    """Return the note of a table of agreement lists."""
+    return (
+        "Each column is an agreement list. The raised number beside a feature says how many rankers"
+        f" have it among their top {results.settings.top_n[0]}."
+    )
+
+
+def _at_least(needed: int, total: int, noun: str) -> str:
+    """Return a heading such as `At least 4 of 7 rankers`."""
+    return f"At least {needed} of {count(total, noun)}"
+
+
+def _enough_rankers(results: PopularityResults, fst_a: int) -> str:
+    """Return a phrase such as `at least 4 of 7 rankers`."""
+    return _at_least(fst_a, len(results.settings.rankers), "ranker").lower()
 
 
 def _agreement_cells(
@@ -202,16 +243,23 @@ def _popularity_table(results: PopularityResults, method: str, fst_a: int) -> Ta
     header = []
     lists = []
     for ds_a in results.settings.ds_a:
-        header += [f"{ds_a}/{len(results.datasets)} datasets", "Again", "By chance"]
+        header += [
+            _at_least(ds_a, len(results.datasets), "attack"),
+            "Chosen on new undersamples",
+            "Chosen with shuffled labels",
+        ]
         lists.append(_popularity_entries(results, ListName(method, fst_a, ds_a)))
     blank_entry = (None, None, None)
     rows = [
         list(chain.from_iterable(entries)) for entries in zip_longest(*lists, fillvalue=blank_entry)
     ]
-    title = f"Popularity lists where {fst_a}/{len(results.settings.rankers)} rankers agree"
+    title = f"Features that attacks share, when {_enough_rankers(results, fst_a)} must agree"
     note = (
-        f"Again: how often the feature is on the list over {results.settings.draws} new "
-        "undersamples. By chance: how often when their labels are shuffled."
+        "Each column of features is a popularity list. Its heading says for how many attacks the"
+        " rankers must agree on a feature. The vote was repeated on"
+        f" {count(results.settings.draws, 'new undersample')}, and as often with shuffled labels."
+        " The percentages say how often the feature was chosen then. If a feature is often chosen"
+        " with shuffled labels, its place on the list says little about the attacks."
     )
     number = POPULARITY_TABLE_NUMBERS.get(fst_a)
     return Table(f"popularity_fst{fst_a}", title, header, rows, note, number=number, keys=0)
@@ -221,7 +269,7 @@ def _popularity_entries(results: PopularityResults, name: ListName) -> list[tupl
     """Return each feature of a list, with how often it is listed with real and shuffled labels."""
     features = results.features(name)
     if not features:
-        return [("(empty)", None, None)]
+        return [(EMPTY_LIST, None, None)]
     rates = results.listing_rates(name)
     return [
         (feature, percent(rates["rate"][feature]), percent(rates["chance_rate"][feature]))
@@ -232,19 +280,26 @@ def _popularity_entries(results: PopularityResults, name: ListName) -> list[tupl
 def _similarity_table(results: PopularityResults, method: str, fst_a: int) -> Table:
     """Return the table of the Jaccard similarity between each two datasets' agreement lists."""
     jaccard = square(results.table("similarity", method=method, fst_a=fst_a), results.datasets)
-    title = f"Jaccard similarity where {fst_a}/{len(results.settings.rankers)} rankers agree"
-    header = ["Dataset", *results.datasets]
+    title = (
+        f"How similar the attacks' features are, when {_enough_rankers(results, fst_a)} must agree"
+    )
+    header = ["Attack", *results.datasets]
     rows = list(jaccard.itertuples())
-    note = "na: one of the two agreement lists is empty."
+    note = (
+        "Each number is the Jaccard similarity of two attacks' agreement lists: the number of"
+        " features on both lists, divided by the number on either. It is 1 for equal lists, and 0"
+        " for lists that share nothing. It is not computed if one of the lists is empty."
+    )
     number = SIMILARITY_TABLE_NUMBERS.get(fst_a)
-    return Table(f"similarity_fst{fst_a}", title, header, rows, note, number=number)
+    table = Table(f"similarity_fst{fst_a}", title, header, rows, note, number=number)
+    return table.with_missing_as("empty list")
 
 
 def _ranking_tables(results: PopularityResults, method: str) -> Iterator[Table]:
     """Yield a table for each dataset and kind of ranker, with the top features of each ranker."""
     top_features = results.table("rankings", method=method, listed=True).sort_values("rank")
     for position, dataset in enumerate(results.datasets):
-        for kind in ("filter", "model", "other"):
+        for kind in RANKER_KINDS:
             lists = {
                 ranker: where(top_features, dataset=dataset, ranker=ranker)["feature"]
                 for ranker in results.settings.rankers
@@ -253,8 +308,11 @@ def _ranking_tables(results: PopularityResults, method: str) -> Iterator[Table]:
             if not lists:
                 continue
             rankers, features_by_rank = side_by_side(lists)
-            title = f"Top {results.settings.top_n[0]} features of {dataset} by {kind} rankers"
-            header = ["Rank", *rankers]
+            title = (
+                f"The top {results.settings.top_n[0]} features for {dataset}, according to each"
+                f" {RANKER_KINDS[kind]}"
+            )
+            header = ["Rank", *map(proper_name, rankers)]
             rows = [[rank, *features] for rank, features in enumerate(features_by_rank, start=1)]
             number = RANKING_TABLE_NUMBERS.get((position, kind))
             yield Table(f"top_{kind}_{slug(dataset)}", title, header, rows, number=number)

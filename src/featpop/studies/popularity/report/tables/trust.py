@@ -1,12 +1,16 @@
 """Build the tables that show how far each list can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from featpop.evaluation.statistics import MARGIN
-from featpop.report.table import Cell, Columns, Table, p_values, percent
+from featpop.phrases import count
+from featpop.report.table import EMPTY_LIST, Cell, Columns, Table, p_values, percent
 from featpop.selection import every_list
+from featpop.studies.popularity.report.notes import how_tested, lead_classifier, nested_test_rows
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.studies.popularity.report.tables.paper import performance_table
 from featpop.tidy import where
@@ -25,7 +29,8 @@ def trust_tables(results: PopularityResults) -> Iterator[Table]:
     yield _stability_table(results)
     yield _borda_table(results)
     if len(results.datasets) > 1:
-        yield families_table(results)
+        families = families_table(results)
+        yield families if results.has("family_lists") else replace(families, rows=[])
 
 
 def families_table(results: PopularityResults) -> Table:
@@ -33,13 +38,14 @@ def families_table(results: PopularityResults) -> Table:
     rows = []
     for family, datasets in results.table("families").groupby("family")["dataset"]:
         features = results.table("family_lists", family=family)["feature"]
-        rows.append([family, ", ".join(datasets), ", ".join(features) or "(empty)"])
+        rows.append([family, ", ".join(datasets), ", ".join(features) or EMPTY_LIST])
     note = (
-        f"Datasets whose {results.settings.lead_vote} agreement lists share about half their"
-        " features or more are a family. Its list has the features that most of its members"
-        " agree on."
+        f"Attacks form a family if the {results.settings.lead_vote} vote gives them agreement lists"
+        " that share about half of their features or more. A family's features are those on the"
+        " lists of most of its attacks."
     )
-    return Table("families", "Attack families", ["Family", "Datasets", "List"], rows, note)
+    header = ["Family", "Attacks", "Features of the family"]
+    return Table("families", "Families of attacks that have similar features", header, rows, note)
 
 
 def _comparison_table(results: PopularityResults, protocol: str) -> Table:
@@ -62,23 +68,34 @@ def _comparison_table(results: PopularityResults, protocol: str) -> Table:
     rows = pd.concat(tests_of_each_list) if tests_of_each_list else pd.DataFrame()
     columns: Columns = {
         "List": "list",
-        "Dataset": "dataset",
-        "AUC": "auc",
-        "Difference": "difference",
-        "From": "low",
-        "To": "high",
-        "p": p_values("p"),
-        "Holm's p": p_values("p_holm"),
-        "As good": lambda row: "yes" if row["as_good"] else "not shown",
-        "Empty folds": "empty_folds",
+        "Attack": "dataset",
+        "AUC of the list": "auc",
+        "Difference from all features": "difference",
+        "95% interval, lower end": "low",
+        "95% interval, upper end": "high",
+        "p-value": p_values("p"),
+        "p-value after Holm's correction": p_values("p_holm"),
+        "As good as all features": _as_good_verdict,
+        "Folds with an empty list": "empty_folds",
     }
-    title = f"Each list against all features, {protocol} protocol, {classifier}"
+    title = f"The AUC of each list compared with that of all features ({protocol} protocol)"
     note = (
-        "The corrected resampled t-test, with its 95% interval. A list is as good where the"
-        f" interval excludes a loss of {MARGIN}. A fold whose list is empty scores 0.5."
-        " Each dataset is on its hardest kind of split."
+        f"The difference is the AUC of {lead_classifier(results)} with the list minus its AUC with"
+        " all features. A list is as good as all features if the whole interval lies above"
+        f" -{MARGIN}, and is not if the whole interval lies below that. The interval and the"
+        " p-value come from the corrected resampled t-test. Holm's correction allows for the number"
+        " of comparisons. A fold in which no feature was selected counts as guessing, with an AUC"
+        f" of 0.5. {how_tested(results, protocol)}"
     )
-    return Table.of(f"comparison_{protocol}", title, rows, columns, note, keys=2)
+    table = Table.of(f"comparison_{protocol}", title, rows, columns, note, keys=2)
+    return table.with_missing_as("not tested")
+
+
+def _as_good_verdict(comparison: Mapping[str, Any]) -> str:
+    """Say whether a row of the tidy result `comparison` shows a list to match all features."""
+    if comparison["as_good"]:
+        return "yes"
+    return "no" if comparison["high"] < -MARGIN else "inconclusive"
 
 
 def _flattery_table(results: PopularityResults) -> Table:
@@ -91,13 +108,23 @@ def _flattery_table(results: PopularityResults) -> Table:
         list_title = results.list_title(name)
         rows += [
             [list_title, dataset, paper_auc[dataset], nested_auc[dataset], difference[dataset]]
-            for dataset in results.datasets
+            for dataset in difference.dropna().index
         ]
-    title = f"How much the paper's protocol flatters, {results.settings.lead_classifier}"
-    header = ["List", "Dataset", "Paper's AUC", "Nested AUC", "Difference"]
+    title = "How much the paper's protocol changes the AUC"
+    header = [
+        "List",
+        "Attack",
+        "AUC under the paper's protocol",
+        "AUC under the nested protocol",
+        "Paper's AUC minus nested AUC",
+    ]
     note = (
-        "The protocols have different folds, so a small difference may be noise. "
-        "na: the list has fewer than two features."
+        "The paper's protocol selects features on all rows, including the test rows, and tests on"
+        " random rows. The nested protocol selects on the training rows alone."
+        f" {nested_test_rows(results)} A positive difference suggests that the paper's protocol is"
+        " too optimistic, but a small one may be noise, because the protocols use different folds."
+        f" The classifier is {lead_classifier(results)}. The paper's protocol does not test lists"
+        " of fewer than two features, so those are left out."
     )
     return Table("flattery", title, header, rows, note, keys=2)
 
@@ -105,6 +132,7 @@ def _flattery_table(results: PopularityResults) -> Table:
 def _stability_table(results: PopularityResults) -> Table:
     """Return the table of each list's length with real and shuffled labels, and its stability."""
     settings = results.settings
+    if_no_fold_stability = "undefined" if "nested" in settings.protocols else "not tested"
     rows = []
     for name in every_list([*settings.methods, *settings.baselines], settings.fst_a, settings.ds_a):
         by_scope_kind = results.table("stability", **name._asdict()).set_index("across")
@@ -118,23 +146,26 @@ def _stability_table(results: PopularityResults) -> Table:
                 Cell(by_scope_kind["mean_length"]["shuffled"], digits=1),
                 percent(by_scope_kind["empty"]["shuffled"]),
                 over_draws,
-                over_folds,
+                Cell(over_folds, if_missing=if_no_fold_stability),
             ]
         )
     header = [
         "List",
-        "Length",
-        "Mean length",
-        "Mean length, shuffled",
-        "Empty, shuffled",
+        "Features on the list",
+        "Mean number of features on new undersamples",
+        "Mean number of features with shuffled labels",
+        "How often the list is empty with shuffled labels",
         "Stability over undersamples",
         "Stability over training folds",
     ]
     note = (
-        f"Over {settings.draws} new undersamples, and as many with shuffled labels. Nogueira's "
-        "stability is 1 if the list is always the same, and near 0 if it is random."
+        f"Each selection was repeated on {count(settings.draws, 'new undersample')}, and as often"
+        " with shuffled labels. With shuffled labels there is nothing to find, so the list should"
+        " be empty. Stability is Nogueira's index. It is 1 if the list is always the same, near 0"
+        " if the list is random, and undefined if the list always has no features or all of them."
     )
-    return Table("stability", "Each list against chance, and its stability", header, rows, note)
+    title = "How stable each list is, and whether shuffled labels also give a list"
+    return Table("stability", title, header, rows, note).with_missing_as("undefined")
 
 
 def _borda_table(results: PopularityResults) -> Table:
@@ -157,9 +188,14 @@ def _borda_table(results: PopularityResults) -> Table:
     ]
     header = [
         "Feature",
-        "Borda's rank",
-        "Rankers' lists that hold it",
-        f"Datasets with {vote.fst_a} votes",
+        "Rank by Borda count",
+        "Times listed by a ranker, over all attacks",
+        f"Attacks for which at least {vote.fst_a} rankers list it",
     ]
-    note = "Borda's count adds up a feature's places in every ranker's order for every dataset."
-    return Table("borda", f"Borda's rank beside the {vote.method} vote", header, rows, note)
+    note = (
+        "The vote counts only whether a ranker has a feature among its top"
+        f" {results.settings.top_n[0]}. The Borda count has no such cut-off: it adds up the"
+        " feature's positions in the rankings of all rankers for all attacks. Rank 1 is the best."
+    )
+    title = f"The {vote.method} vote compared with a Borda count of the same rankings"
+    return Table("borda", title, header, rows, note)
