@@ -76,3 +76,11 @@ def test_a_wide_table_is_split_on_the_page_and_repeats_its_keys():
     html = section("study", "Study", tables=[table])["items"][table.name]["html"]
     assert html.count("<table>") == html.count("&lt;i&gt;key") == 3
     assert html.count("dataset_number_") == 14
+
+
+def test_words_for_a_missing_value_stay_out_of_the_csv():
+    table = Table("scores", "Scores", ["Attack", "AUC"], [["dos", float("nan")]])
+    csv, markdown, tex = in_each_format(table.with_missing_as("not tested"), "study")
+    assert csv.splitlines()[1] == "dos,"
+    assert "not tested" in markdown
+    assert "not tested" in tex

@@ -54,7 +54,7 @@ def test_the_manual_takes_a_ranker_to_a_two_column_paper(paper):
     log = (paper / "paper.log").read_text()
     text = run(["pdftotext", "paper.pdf", "-"], paper)
     assert not re.findall(r"Overfull \\hbox|undefined", log)
-    for shown in ("Table I compares", "spread", "mrmr", "quantile=0.75", "3-fold", "Khoshgoftaar"):
+    for shown in ("Table I compares", "spread", "mRMR", "quantile=0.75", "3-fold", "Khoshgoftaar"):
         assert shown in " ".join(text.split())
 
 

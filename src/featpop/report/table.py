@@ -222,7 +222,12 @@ class Table:
         yield key_columns + group
 
     def with_missing_as(self, words: str) -> "Table":
-        """Return the table with these words for each missing value that has none of its own."""
+        """Return the table with these words for each missing value that has none of its own.
+
+        >>> table = Table("scores", "Scores", ["Attack", "AUC"], [["dos", float("nan")]])
+        >>> [cell.text() for cell in table.with_missing_as("not tested").cells[0]]
+        ['dos', 'not tested']
+        """
         rows = [
             [
                 replace(cell, if_missing=words) if cell.if_missing == MISSING else cell

@@ -92,13 +92,17 @@ def test_a_result_on_other_hosts_that_rests_on_copies(tmp_path):
     assert re.search("On unseen hosts, the result of the list for one rests on copies: 100%", page)
     assert "On random rows, the result" not in page
     copies = pd.read_csv(project.results / "popularity/tables/copies.csv").set_index("Tested on")
-    assert (copies["Copies"]["random rows"] == 0).all()
-    assert copies["Copies"]["unseen hosts"].equals(copies["Test rows"]["unseen hosts"])
+    n_copies = copies["Test rows that are copies"]
+    assert (n_copies["random rows"] == 0).all()
+    assert n_copies["unseen hosts"].equals(copies["Test rows"]["unseen hosts"])
 
 
 def test_labels_that_mean_nothing(tmp_path):
     table = random_flows(np.repeat(["Benign", "one", "two"], [1000, 150, 150]))
-    text = first_screen(run_study(tmp_path, table.assign(Timestamp="47:12.5")))
+    project = run_study(tmp_path, table.assign(Timestamp="47:12.5"))
+    for name in ("copies", "duplicates", "families", "calibrated_agreement"):
+        assert pd.read_csv(project.results / f"popularity/tables/{name}.csv").empty, name
+    text = first_screen(project)
     assert text.startswith("Nothing beat chance.")
     assert "The column Timestamp holds no readable times." in text
 

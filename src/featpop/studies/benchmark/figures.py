@@ -40,7 +40,7 @@ def _critical_difference(results: BenchmarkResults) -> Drawing:
     n_selectors, n_networks = len(results.selectors), len(results.networks)
     titles = [count(size, "feature") for size in settings.sizes]
     figure, axes_by_title = panels(titles, height=0.75 + 0.11 * n_selectors, columns=1)
-    reference_colour = series(results.selectors)["palette"][settings.reference]
+    reference_colour = series(results.selectors)["palette"][str(settings.reference)]
     colours = dict.fromkeys(results.selectors, "black") | {
         str(settings.reference): reference_colour
     }

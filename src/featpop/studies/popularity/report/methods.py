@@ -72,10 +72,10 @@ def _selection_sentences(results: PopularityResults) -> Iterator[str]:
             yield "Those lists were tested with a small LightGBM model in one cross-validation."
     if settings.lead_method != "paper":
         yield (
-            "A permutation test screened out the features that told an attack from the other rows"
-            f" no better than chance, at a family-wise error rate of {ALPHA:.0%} [@westfall1993]."
-            f" It shuffled the labels {shuffles(len(results.datasets))} times among"
-            f" {names(_screen_levels(results))}."
+            "For featpop's own lists, a permutation test screened out the features that told an"
+            " attack from the other rows no better than chance, at a family-wise error rate of"
+            f" {ALPHA:.0%} [@westfall1993]. It shuffled the labels"
+            f" {shuffles(len(results.datasets))} times among {names(_screen_levels(results))}."
         )
     if "calibrated" in settings.methods:
         yield (

@@ -136,5 +136,8 @@ def _lists_table(results: PopularityResults) -> Table:
     names = [results.lead_list, *map(ListName, results.settings.other_list_names)]
     features_by_title = {results.list_title(name): results.features(name) for name in names}
     header, rows = side_by_side(features_by_title)
-    note = "The selectors chose these lists from the whole data, and not from one training fold."
+    note = (
+        "A selector's list is shown as it was chosen with no test rows set aside. Under the"
+        " nested protocol, each fold chooses its own list, which may differ from this one."
+    )
     return Table("lists", "The features on each list", header, rows, note, keys=0)

@@ -70,13 +70,10 @@ def calibrated_tables(results: PopularityResults) -> Iterator[Table]:
     if method not in results.settings.methods:
         return
     for table in chain(_vote_tables(results, method), _ranking_tables(results, method)):
-        yield replace(
-            table,
-            name=f"{method}_{table.name}",
-            title=f"{table.title} ({method} vote)",
-            rows=table.rows if _has_findings(table) else [],
-            number=None,
-        )
+        if not _has_findings(table):
+            table = replace(table, rows=[], note="The vote leaves nothing to show in this table.")
+        title = f"{table.title} ({method} vote)"
+        yield replace(table, name=f"{method}_{table.name}", title=title, number=None)
 
 
 def _has_findings(table: Table) -> bool:
