@@ -83,8 +83,11 @@ class Data(Dialect):
 
     format: str = "cic-ids2018"
     """The name of a built-in format, or the path of a YAML file that describes a format."""
-    source: Annotated[str, one_of(("demo", "official"))] | None = None
-    """Replaces `files`: `demo` makes synthetic flows, and `official` downloads CSE-CIC-IDS2018."""
+    source: Annotated[str, one_of(("demo", "official", "official-web"))] | None = None
+    """Replaces `files`: `demo` makes synthetic flows, and `official` downloads CSE-CIC-IDS2018.
+
+    `official-web` downloads only the two files of that data set that hold the web attacks.
+    """
     mirror: str | None = None
     """An address from which to download the official files, instead of their usual one."""
     files: Names = []

@@ -12,7 +12,7 @@ from featpop.io.sources import official
 from featpop.io.names import slug
 from featpop.components import Component, search_working_directory
 from featpop.learners.catalog import LEARNERS
-from featpop.report.deliverables import caption_file
+from featpop.report.deliverables import caption_file, reproduction_deliverables
 from featpop.selection import BASELINES
 from featpop.workflow import ROOT, internals, machine
 from featpop.workflow.fingerprint import fingerprint, versions_of
@@ -132,6 +132,28 @@ def declared_files(deliverables):
 def optional_tables(deliverables):
     """Return the paths of the tables that a job writes only if the data gives rise to them."""
     return [f"{OUT}/{file}" for file in deliverables.table_files(deliverables.optional_tables)]
+
+
+def reproduction_stage(study, function):
+    """Return the recipe of the job that tests the claims of a study's paper."""
+    return stage(function, optional_files=optional_tables(reproduction_deliverables(study)))
+
+
+def reproduction_outputs(study):
+    """Return that job's outputs: the verdicts, their section of the report, and their table."""
+    return tidy_results(study, "reproduction") | {
+        "section": f"{PARTS}/{study}-reproduction-section.json",
+        "optional_archive": f"{PARTS}/{study}-reproduction.zip",
+    }
+
+
+def add_reproduction(study):
+    """Add that job's outputs to the report and to the results of the run."""
+    outputs = reproduction_outputs(study)
+    SECTIONS.append(outputs["section"])
+    RESULT_FILES.append(outputs["reproduction"])
+    for path in optional_tables(reproduction_deliverables(study)):
+        OPTIONAL_FILES[path] = outputs["optional_archive"]
 
 
 def results_of(study):

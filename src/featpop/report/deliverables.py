@@ -43,6 +43,11 @@ class Deliverables:
         return f"{self.study}/figures/{name}.pdf"
 
 
+def reproduction_deliverables(study: str) -> Deliverables:
+    """List the table of the paper's claims, which only a run on the paper's data has."""
+    return Deliverables(study, optional_tables=["reproduction"])
+
+
 def caption_file(file: str) -> str:
     """Return the path of the caption that `snakemake --report` shows with a table or figure.
 

@@ -148,6 +148,7 @@ def _training_files(config_key: str, data: Data, results: str, test_files: list[
     files_by_source = {
         "demo": [f"{results}/data/synthetic-day-{day}.csv" for day in (1, 2, 3)],
         "official": [f"{DOWNLOADS}/{name}" for name in official.BYTES],
+        "official-web": [f"{DOWNLOADS}/{name}" for name in official.WEB_FILES],
         None: find_files(f"{config_key}.files", data.files),
     }
     # A pattern under `files` may well match the test files too.

@@ -110,3 +110,28 @@ RESULT_FILES += result_files_of(rules.tables, rules.figures, rules.score_figures
 OPTIONAL_FILES |= dict.fromkeys(
     optional_tables(FURTHER_TABLES), rules.tables.output.optional_archive
 )
+
+
+rule reproduction:
+    """Test the claims of the paper, if the input is its data or a sample of it."""
+    input:
+        results=[STORE, *rules.evaluation.output],
+        agreement_lists=AGREEMENT_LISTS,
+        popularity_lists=VOTED_LISTS,
+        recipe=reproduction_stage("popularity", "studies.popularity.report.reproduction.reproduce"),
+    output:
+        **reproduction_outputs("popularity"),
+    log:
+        f"{LOGS}/reproduction.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        results=results_of("popularity"),
+    shell:
+        RUN_STAGE
+
+
+add_reproduction("popularity")

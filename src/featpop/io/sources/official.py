@@ -17,3 +17,7 @@ SHA256 = {row["file"]: row["sha256"] for row in _ROWS}
 
 The publisher gives no hashes. These come from four independent copies, which agree.
 """
+WEB_FILES = [name for name in BYTES if "-22-02-2018" in name or "-23-02-2018" in name]
+"""The names of the two files that hold the web attacks."""
+WEB_ATTACK_ROWS = {"Brute Force -Web": 611, "SQL Injection": 87, "Brute Force -XSS": 230}
+"""The number of rows of each web attack in those files, by its label."""

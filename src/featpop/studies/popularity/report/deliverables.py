@@ -27,7 +27,7 @@ def further_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverable
     """List the tables that featpop adds to the paper's, the indexes and the methods paragraph."""
     tables = ["metrics", "stability", "borda", "duplicates", "copies"]
     tables += [f"comparison_{protocol}" for protocol in sorted(settings.protocols)]
-    optional = ["peers", "controls", "unseen", "traits", "giveaways", "published"]
+    optional = ["peers", "controls", "unseen", "traits", "giveaways"]
     optional += ["held_out", "rule", "detector"]
     if len(datasets) > 1:
         tables.append("families")

@@ -42,7 +42,6 @@ from featpop.studies.popularity.report.tables.answer import (
     held_out_table,
 )
 from featpop.studies.popularity.report.tables.audit import audit_tables
-from featpop.studies.popularity.report.tables.claims import claims_tables
 from featpop.studies.popularity.report.tables.metrics import metric_tables
 from featpop.studies.popularity.report.tables.paper import calibrated_tables, paper_tables
 from featpop.studies.popularity.report.tables.trust import families_table, trust_tables
@@ -56,7 +55,6 @@ def tables_section(results: PopularityResults, deliverables: Deliverables) -> di
         *audit_tables(results),
         *calibrated_tables(results),
         *paper_tables(results),
-        *claims_tables(results),
     ]
     title = "Feature popularity"
     methods = methods_paragraph(results)

@@ -11,6 +11,7 @@ from featpop.arrays import Mask
 from featpop.data import SPLIT_KINDS
 from featpop.data.store.datasets import Datasets, labelled
 from featpop.data.store.store import Store
+from featpop.io.sources import official
 from featpop.phrases import names
 from featpop.report.results import Results
 from featpop.report.titles import proper_name
@@ -19,7 +20,7 @@ from featpop.selection.chance.thresholds import level
 from featpop.studies.popularity.lists import NAME_COLUMNS
 from featpop.studies.popularity.settings import Popularity
 
-PAPER_ATTACK_ROWS = {"Brute Force -Web": 611, "SQL Injection": 87, "Brute Force -XSS": 230}
+PAPER_ATTACK_ROWS = official.WEB_ATTACK_ROWS
 """The number of rows that the paper reports for each of its attacks, by label."""
 HOST_COLUMN = re.compile("(?i)ip|addr|host|mac|_h$|source|dest")
 """Matches the name of a column that probably holds the address of a host."""
