@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+import yaml
 
 from featpop.errors import InputError
 from featpop.io.sources import download as download_module
@@ -186,6 +187,37 @@ def test_a_mismatch_is_named_and_leaves_no_file(server, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def list_as_official(project, files):
+    """Give the project a copy of the library in which these are the official files."""
+    library = project.copy_library(project.folder)
+    listed = [
+        f"{name},{len(content)},{hashlib.sha256(content).hexdigest()}"
+        for name, content in files.items()
+    ]
+    (library / "io/sources/official.csv").write_text("\n".join(["file,bytes,sha256", *listed]))
+    return library
+
+
+@pytest.mark.workflow
+def test_the_web_config_downloads_only_the_two_files_with_web_attacks(server, shared, tmp_path):
+    """The server has a part of the real sample under each of the ten official names."""
+    from helpers import ROOT, Project
+
+    header, *rows = (shared / "ids2018/sample.csv").read_bytes().splitlines()
+    listing = (shared / "ids2018/official_files.csv").read_text().splitlines()[1:]
+    server.files = {line.split(",")[0]: header for line in listing}
+    web_files = [line.split(",")[0] for line in listing if "SQL Injection" in line]
+    for number, name in enumerate(web_files):
+        server.files[name] = b"\n".join([header, *rows[number::2]])
+    project = Project(tmp_path, yaml.safe_load((ROOT / "config/ids2018-web.yaml").read_text()))
+    list_as_official(project, server.files)
+    project.config["data"]["mirror"] = server.address
+    project.run("results/ids2018-web/data/datasets.parquet")
+    assert len(server.starts) == 2
+    assert {path.name for path in (tmp_path / "downloads/ids2018").iterdir()} == set(web_files)
+    assert list(project.read("data/datasets")["attack_rows"]) == [611, 87, 230]
+
+
 @pytest.mark.workflow
 def test_the_workflow_downloads_once_from_a_mirror(server, tmp_path):
     """A copy of the library lists small synthetic files as the official ones."""
@@ -193,12 +225,7 @@ def test_the_workflow_downloads_once_from_a_mirror(server, tmp_path):
 
     server.files = {day.name: day.read_bytes() for day in write_flows(tmp_path / "served")}
     project = Project(tmp_path)
-    library = project.copy_library(tmp_path)
-    listed = [
-        f"{name},{len(content)},{hashlib.sha256(content).hexdigest()}"
-        for name, content in server.files.items()
-    ]
-    (library / "io/sources/official.csv").write_text("\n".join(["file,bytes,sha256", *listed]))
+    library = list_as_official(project, server.files)
     project.config["data"] = {"source": "official", "mirror": server.address}
     project.run("--until", "store")
     assert project.read("data/cleaning")["file"].nunique() == len(server.starts) == 3

@@ -10,8 +10,14 @@ from featpop.errors import InputError
 from featpop.studies.algorithm_selection import assessment, recommendation, repository
 from featpop.studies.algorithm_selection.base_learning import evaluate_algorithm, fit_preprocessing
 from featpop.studies.algorithm_selection.meta_features import compute_meta_features
-from featpop.studies.algorithm_selection.tables import PUBLISHED
+from featpop.studies.algorithm_selection.reproduction import PAPER
 from featpop.studies.algorithm_selection.taxonomy import META_FEATURES, load_taxonomy
+
+PUBLISHED_RECALL = {
+    claim.of["algorithm"]: float(claim.published)
+    for claim in PAPER.claims
+    if claim.measure == "mean_recall"
+}
 
 
 def test_step_1_for_the_papers_task():
@@ -19,7 +25,7 @@ def test_step_1_for_the_papers_task():
     taxonomy = load_taxonomy()
     approaches = ["regression", "classification", "multivariate", "reinforcement"]
     assert taxonomy.approaches_for("classify") == approaches
-    assert list(taxonomy.candidates("classify", [])) == list(PUBLISHED)
+    assert list(taxonomy.candidates("classify", [])) == list(PUBLISHED_RECALL)
     assert taxonomy.objection("deep_network", "classify", []) == "needs gpu"
     assert taxonomy.objection("deep_network", "classify", ["gpu"], 50) == "needs 10,000 rows"
     assert taxonomy.objection("svm", "classify", [], 10**6) == "takes at most 200,000 rows"
@@ -147,7 +153,11 @@ def test_the_study_recommends_for_a_new_table_and_reruns_only_for_an_added_one(t
     configured_tables = project.config["algorithm_selection"]["tables"]
     configured_tables["b"] = {"file": "a.csv", "label": "kind", "positive": ["Flod"]}
     jobs = {"selection_table": 1, "selection_learn": 2, "selection_results": 1}
-    assert project.planned() == jobs | {"selection_section": 1, "report": 1}
+    assert project.planned() == jobs | {
+        "selection_section": 1,
+        "selection_reproduction": 1,
+        "report": 1,
+    }
     assert "no row has the positive label 'Flod'" in project.run(ok=False)[-300:]
 
 
@@ -162,5 +172,5 @@ def test_recall_on_kddtest_is_the_papers(shared, tmp_path):
     for algorithm, learner in load_taxonomy().candidates("classify", []).items():
         scores = evaluate_algorithm(target, "target", algorithm, learner, n_splits=1, seed=0)
         # The tolerance is wide because the paper averages twenty splits, and this is only one.
-        published_recall = PUBLISHED[algorithm].observed_recall
+        published_recall = PUBLISHED_RECALL[algorithm]
         assert scores["recall"].item() == pytest.approx(published_recall, abs=0.02)

@@ -234,5 +234,6 @@ def test_the_study_runs_and_a_new_ratio_adds_only_its_own_jobs(tmp_path):
         "sampling_evaluate": 2,
         "sampling_statistics": 1,
         "sampling_section": 1,
+        "sampling_reproduction": 1,
         "report": 1,
     }

@@ -13,7 +13,7 @@ from featpop.data.store.store import Store
 
 pytestmark = pytest.mark.workflow
 
-END = {"paper_tables", "tables", "figures", "score_figures", "report"}
+END = {"paper_tables", "tables", "figures", "score_figures", "reproduction", "report"}
 EVALUATION = {"evaluate", "evaluation", *END}
 LIST_FIGURES = {"figures"}  # which wait for no evaluation
 DETECTOR = {"detector", "detector_folds", "held_out"}
@@ -234,6 +234,7 @@ def test_a_failed_run_hides_what_was_due_and_a_success_clears_up(finished, proje
     due |= {f"popularity/{name}" for name in ("methods.tex", "methods.txt", "references.bib")}
     due |= {name for name in before if "/tables/" in name} - {own}
     paper = ("files", "datasets", "agreement", "popularity_", "similarity_", "top_", "performance.")
+    paper += ("reproduction.",)
     due -= {name for name in due if name.removeprefix("popularity/tables/").startswith(paper)}
     assert before - published(project) == due | {"report.html", "run.json", "summary.txt"}
     assert (project.results / "outdated-popularity/detector.npz").exists()

@@ -170,3 +170,28 @@ RESULT_FILES += result_files_of(rules.selection_results, rules.selection_section
 OPTIONAL_FILES |= dict.fromkeys(
     optional_tables(SELECTION_FILES), rules.selection_section.output.optional_archive
 )
+
+
+rule selection_reproduction:
+    """Test the claims of the paper, if the input is its data or a sample of it."""
+    input:
+        results=rules.selection_results.output,
+        recipe=reproduction_stage(
+            "algorithm_selection", "studies.algorithm_selection.reproduction.reproduce"
+        ),
+    output:
+        **reproduction_outputs("algorithm_selection"),
+    log:
+        f"{LOGS}/selection_reproduction.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        results=results_of("algorithm_selection"),
+    shell:
+        RUN_STAGE
+
+
+add_reproduction("algorithm_selection")

@@ -172,11 +172,10 @@ rule ccaid_section:
     """Write the answer, tables and figures of the CCAID study."""
     input:
         results=rules.ccaid_results.output,
-        recipe=stage("studies.ccaid.findings.section", optional_files=optional_tables(CCAID_FILES)),
+        recipe=stage("studies.ccaid.findings.section"),
     output:
         section=f"{PARTS}/ccaid-section.json",
         files=declared_files(CCAID_FILES),
-        optional_archive=f"{PARTS}/ccaid.zip",
     log:
         f"{LOGS}/ccaid_section.log",
     localrule: True
@@ -194,6 +193,26 @@ rule ccaid_section:
 SECTIONS += [rules.ccaid_section.output.section]
 RESULT_FILES += [DATASET_SIZES, DATASET_GROUPS]
 RESULT_FILES += result_files_of(rules.ccaid_detector, rules.ccaid_results, rules.ccaid_section)
-OPTIONAL_FILES |= dict.fromkeys(
-    optional_tables(CCAID_FILES), rules.ccaid_section.output.optional_archive
-)
+
+
+rule ccaid_reproduction:
+    """Test the claims of the paper, if the input is its data or a sample of it."""
+    input:
+        results=rules.ccaid_results.output,
+        recipe=reproduction_stage("ccaid", "studies.ccaid.reproduction.reproduce"),
+    output:
+        **reproduction_outputs("ccaid"),
+    log:
+        f"{LOGS}/ccaid_reproduction.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        results=results_of("ccaid"),
+    shell:
+        RUN_STAGE
+
+
+add_reproduction("ccaid")

@@ -122,3 +122,27 @@ RESULT_FILES += result_files_of(rules.sampling_statistics, rules.sampling_sectio
 OPTIONAL_FILES |= dict.fromkeys(
     optional_tables(SAMPLING_FILES), rules.sampling_section.output.optional_archive
 )
+
+
+rule sampling_reproduction:
+    """Test the claims of the paper, if the input is its data or a sample of it."""
+    input:
+        results=[DATASET_SIZES, *rules.sampling_statistics.output],
+        store=STORE,
+        recipe=reproduction_stage("sampling", "studies.sampling.reproduction.reproduce"),
+    output:
+        **reproduction_outputs("sampling"),
+    log:
+        f"{LOGS}/sampling_reproduction.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        results=results_of("sampling"),
+    shell:
+        RUN_STAGE
+
+
+add_reproduction("sampling")

@@ -174,3 +174,26 @@ rule uiad_section:
 
 SECTIONS += [rules.uiad_section.output.section]
 RESULT_FILES += result_files_of(rules.uiad_detector, rules.uiad_results, rules.uiad_section)
+
+
+rule uiad_reproduction:
+    """Test the claims of the paper, if the input is its data or a sample of it."""
+    input:
+        results=rules.uiad_results.output,
+        recipe=reproduction_stage("uiad", "studies.uiad.reproduction.reproduce"),
+    output:
+        **reproduction_outputs("uiad"),
+    log:
+        f"{LOGS}/uiad_reproduction.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **SMALL_JOB,
+    params:
+        results=results_of("uiad"),
+    shell:
+        RUN_STAGE
+
+
+add_reproduction("uiad")

@@ -35,7 +35,22 @@ def test_the_papers_findings(study):
     scores = study.read("popularity/evaluation").query("protocol == 'paper' and method == 'all'")
     auc = scores.query("classifier == 'lightgbm'").groupby("dataset")["auc"].mean()
     assert list(auc) == pytest.approx([0.98] * 3, abs=0.015)
-    assert "Rows of SQL Injection,87,87,yes" in study.tables()["published.csv"]
+
+
+def test_only_the_claims_that_the_run_can_test_get_a_verdict(study):
+    """Three draws and one repeat give no spread, and the sample is not the official files."""
+    claims = study.read("popularity/reproduction").set_index("claim")
+    tested = claims.query("verdict != 'not_testable'")
+    assert tested[["published", "observed", "verdict"]].values.tolist() == [
+        ["611", "611", "reproduced"],
+        ["87", "87", "reproduced"],
+        ["230", "230", "reproduced"],
+        ["66", "65", "differs"],
+    ]
+    assert "10 repeats" in claims["reason"]["The best classifier"]
+    assert "Rows of SQL Injection,Table 2,87,87,reproduced" in study.tables()["reproduction.csv"]
+    for file in ("summary.txt", "report.html"):
+        assert "3 reproduced, 1 different" in (study.results / file).read_text()
 
 
 def test_the_papers_list_is_shown_to_be_chance(study):

@@ -44,11 +44,13 @@ class Number:
         return cls(value, value, value)
 
     @classmethod
-    def repeated(cls, value: float, repetitions: ArrayLike, noun: str) -> Self:
-        """Return a count, with the prediction interval for one more of these repetitions."""
+    def repeated(
+        cls, value: float, repetitions: ArrayLike, noun: str, most: float = np.inf
+    ) -> Self:
+        """Return a value from 0 to `most`, with the prediction interval for one more repetition."""
         values = np.asarray(repetitions, float)
         margin = _t_times_sd(values) * np.sqrt(1 + 1 / len(values))
-        low, high = max(values.mean() - margin, 0), values.mean() + margin
+        low, high = max(values.mean() - margin, 0), min(values.mean() + margin, most)
         return cls(value, low, high, f"the spread over {len(values)} {noun}")
 
     @classmethod
@@ -109,10 +111,11 @@ class Outcome:
         if not self.repetitions:
             return Comparison(agrees, self.value, _exact_reason(agrees))
         n_matches = list(self.repetitions).count(claim.published)
-        reason = f"The paper's result occurs in {n_matches} of {len(self.repetitions)} {self.noun}"
+        how_often = f"in {n_matches} of {len(self.repetitions)} {self.noun}"
         if not agrees and n_matches / len(self.repetitions) >= ERROR_RATE:
-            return Comparison(True, self.value, f"{reason}, so chance can explain the difference.")
-        return Comparison(agrees, self.value, f"{reason}.")
+            reason = f'The run itself reports "{self.value}", which chance can explain.'
+            return Comparison(True, f"{claim.published}, {how_often}", reason)
+        return Comparison(agrees, self.value, f"The paper's result occurs {how_often}.")
 
 
 def yes_or_no(condition: object) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from featpop.phrases import names
 from featpop.report.deliverables import reproduction_deliverables
 from featpop.report.layout import REPRODUCTION
 from featpop.report.page import section
@@ -77,7 +78,7 @@ def judge_claims(paper: Paper, run: PaperRun) -> pd.DataFrame:
 def _judge(claim: Claim, run: PaperRun, missing: list[str]) -> tuple[str | None, str, str]:
     """Return a claim's observed value, verdict and reason, given the inputs that the run lacks."""
     if missing or not claim.measure:
-        return None, Verdict.NOT_TESTABLE.value, f"It needs {'; and '.join(missing)}."
+        return None, Verdict.NOT_TESTABLE.value, f"It needs {names(missing)}."
     comparison = getattr(run, claim.measure)(**claim.of).compare(claim)
     verdict = Verdict.REPRODUCED if comparison.agrees else Verdict.DIFFERS
     return comparison.observed, verdict.value, comparison.reason

@@ -15,6 +15,6 @@ DELIVERABLES = Deliverables(
         "meta_features",
     ],
     figures=["recall"],
-    optional_tables=["published", "new_tables"],
+    optional_tables=["new_tables"],
     other_files=TABLE_INDEXES,
 )

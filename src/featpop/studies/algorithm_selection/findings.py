@@ -16,15 +16,11 @@ from featpop.studies.algorithm_selection.settings import SUBSETS, TARGET
 from featpop.studies.algorithm_selection.tables import (
     detail_tables,
     new_tables_table,
-    published_table,
     recall_table,
     techniques_table,
 )
 from featpop.studies.algorithm_selection.taxonomy import Taxonomy
 from featpop.tidy import where
-
-KDD_TEST_ROWS = 22_544
-"""The number of rows in KDDTest+, by which the paper's target is recognised."""
 
 
 def build_section(
@@ -37,8 +33,6 @@ def build_section(
         techniques_table(taxonomy, settings["task"], settings["resources"], n_target_rows),
         *detail_tables(results),
     ]
-    if results.config["data"]["format"] == "nsl-kdd" and n_target_rows == KDD_TEST_ROWS:
-        details.insert(0, published_table(results))
     answer = _answer(results, settings["max_rows"])
     drawings = draw_figures(results)
     return publish(results, deliverables, "Algorithm selection", answer, details, drawings)

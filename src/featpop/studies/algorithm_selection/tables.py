@@ -1,7 +1,7 @@
 """The tables of the study's section of the report."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from featpop.report.results import Results
 from featpop.report.table import Cell, Columns, Table, p_values, percent, percents, rounded
@@ -10,26 +10,6 @@ from featpop.studies.algorithm_selection.recommendation import STRATEGIES
 from featpop.studies.algorithm_selection.settings import TARGET
 from featpop.studies.algorithm_selection.taxonomy import META_FEATURES, Taxonomy
 
-
-class PublishedRow(NamedTuple):
-    """One algorithm's row in the paper's Table 1. The fields are columns of the result `recall`."""
-
-    observed_recall: float
-    predicted_recall: float
-    observed_rank: int
-    rules_rank: int
-    meta_learner_rank: int
-
-
-PUBLISHED = {
-    "decision_tree": PublishedRow(0.975, 0.891, 2, 4, 5),
-    "random_forest": PublishedRow(0.982, 0.936, 1, 3, 3),
-    "naive_bayes": PublishedRow(0.863, 0.953, 5, 2, 2),
-    "svm": PublishedRow(0.959, 0.925, 4, 5, 4),
-    "svr": PublishedRow(0.962, 0.965, 3, 1, 1),
-}
-"""The paper's Table 1, whose target is the file KDDTest+ of NSL-KDD."""
-
 _TABLE_1_COLUMNS = {
     "Observed recall": "observed_recall",
     "Predicted recall": "predicted_recall",
@@ -37,7 +17,7 @@ _TABLE_1_COLUMNS = {
     "Rules' rank": "rules_rank",
     "Meta-learner's rank": "meta_learner_rank",
 }
-"""The column under each heading, in the order of a `PublishedRow`."""
+"""The column under each heading that the paper's Table 1 has too."""
 
 _INTEGER_META_FEATURES = (
     "rows",
@@ -80,21 +60,6 @@ def new_tables_table(results: Results) -> Table:
         rows.append([name, *rankings, algorithms["why"].iloc[0]])
     header = ["Table", *(f"By {title}" for title in STRATEGIES.values()), "The rules' reason"]
     return Table("new_tables", "Recommendations, without training", header, rows, "The best first.")
-
-
-def published_table(results: Results) -> Table:
-    """Return the table that sets this run's results on the target beside the paper's."""
-    rows = []
-    for _, result in results.table("recall").iterrows():
-        algorithm = result["algorithm"]
-        if algorithm in PUBLISHED:
-            rows.append([algorithm, "the paper", *PUBLISHED[algorithm]])
-            rows.append([algorithm, "here", *result[list(_TABLE_1_COLUMNS.values())]])
-    header = ["Algorithm", "Whose", *_TABLE_1_COLUMNS]
-    note = (
-        "The rules' ranks agree by construction: their branch for this size is the paper's ranking."
-    )
-    return Table("published", "Beside the paper's Table 1", header, rows, note, keys=2)
 
 
 def techniques_table(

@@ -25,6 +25,5 @@ def deliverables(splits: Iterable[str]) -> Deliverables:
         "ccaid",
         tables=["overview", "validation", *split_tables],
         figures=["accuracy", "confusion"],
-        optional_tables=["published"],  # Only a run on the paper's own data can be compared.
         other_files=TABLE_INDEXES,
     )

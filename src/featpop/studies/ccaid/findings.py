@@ -9,6 +9,7 @@ from featpop.phrases import count, detects, how_to_detect, names
 from featpop.report.content import Answer
 from featpop.report.deliverables import Deliverables
 from featpop.report.section import publish
+from featpop.report.table import Table
 from featpop.studies.ccaid.figures import figures
 from featpop.studies.ccaid.results import category_accuracy
 from featpop.studies.ccaid.split_results import SplitResults
@@ -16,20 +17,16 @@ from featpop.studies.ccaid.splits import NO_DATASET
 from featpop.studies.ccaid.tables import (
     detail_tables,
     overview_table,
-    published_table,
     validation_table,
 )
 from featpop.tidy import where
-
-NSL_KDD_ROWS = 148_517
-"""The rows of KDDTrain+ and KDDTest+ together, which are the paper's data."""
 
 
 def section(results: SplitResults, deliverables: Deliverables) -> dict[str, Any]:
     """Return the study's `section` of the report, and the `files` of its tables and figures."""
     splits = [results.only(split=split) for split in results.table("counts")["split"].unique()]
     paper_split = splits[-1]
-    tables = [published_table(paper_split)] if _is_all_of_nsl_kdd(paper_split) else []
+    tables: list[Table] = []
     for split in splits:
         tables += detail_tables(split)
     tables.append(validation_table(paper_split))
@@ -56,11 +53,6 @@ def answer(splits: Sequence[SplitResults], run_name: str) -> Answer:
         how_to_detect(run_name, "ccaid"),
     ]
     return Answer(headline, sentences, list(_cautions(leading_split)), [overview_table(splits)])
-
-
-def _is_all_of_nsl_kdd(results: SplitResults) -> bool:
-    is_nsl_kdd = results.config["data"]["format"] == "nsl-kdd"
-    return is_nsl_kdd and results.table("sizes")["rows"].sum() == NSL_KDD_ROWS
 
 
 def _selection_sentence(results: SplitResults) -> str:

@@ -26,20 +26,6 @@ ENGINE_TITLES = {
     "chain": "Both engines in turn",
 }
 
-PUBLISHED_BINARY_RATES = {
-    "accuracy": 0.9955,
-    "precision": 0.9952,
-    "recall": 0.9954,
-    "fpr": 0.0044,
-    "fnr": 0.0046,
-}
-"""The paper's results for the binary engine on NSL-KDD, with the selected features."""
-
-PUBLISHED_MULTICLASS_MEAN = 0.9892
-"""The paper's mean over the categories. It does not say whether this is accuracy or recall."""
-
-PUBLISHED_N_FEATURES = 11
-
 PAPER_TABLE_NUMBERS = {"sizes": 3, "features": 7, "binary": 9, "multiclass_engine": 10, "times": 11}
 """The number that a table of the paper's split has in the paper, by the table's name."""
 
@@ -60,22 +46,6 @@ def overview_table(splits: Sequence[SplitResults]) -> Table:
         " dataset."
     )
     return Table("overview", "CCAID on the selected features", header, rows, note)
-
-
-def published_table(results: SplitResults) -> Table:
-    """Return the paper's published results beside those of this run."""
-    rows: list[list[object]] = []
-    binary_rates = results.binary_rates()
-    for rate, published in PUBLISHED_BINARY_RATES.items():
-        title = f"Binary engine: {RATE_TITLES[rate]}"
-        rows.append([title, percent(published, 2), percent(binary_rates[rate], 2)])
-    for rate in ("accuracy", "recall"):
-        title = f"Multi-class engine: mean {rate}"
-        mean = results.multiclass_rates()[rate].mean()
-        rows.append([title, percent(PUBLISHED_MULTICLASS_MEAN, 2), percent(mean, 2)])
-    rows.append(["Selected features", PUBLISHED_N_FEATURES, len(results.selected_features)])
-    note = "The paper's average over the categories may be of either rate."
-    return Table("published", "Beside the paper", ["Figure", "Published", "Here"], rows, note)
 
 
 def detail_tables(results: SplitResults) -> Iterator[Table]:

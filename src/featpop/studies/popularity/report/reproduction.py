@@ -66,7 +66,7 @@ class PopularityRun(WebAttackRun):
             and all(name in rankers for name in RANKERS)
             and settings.top_n[0] == 20
             and {4, 5, 6, 7} <= set(settings.fst_a)
-            and (not self.results.web_attacks or {2, 3} <= set(settings.ds_a)),
+            and {2, 3} <= set(settings.ds_a),
             "draws": settings.draws >= FEWEST_DRAWS,
             "classifiers": all(name in classifiers for name in PAPER_CLASSIFIERS),
             "protocol": "paper" in settings.protocols

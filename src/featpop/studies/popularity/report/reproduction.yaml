@@ -5,10 +5,10 @@ inputs:
   attack_rows: every row of the three web attacks
   columns: all columns of the official files
   datasets: the three web attacks as the only datasets
-  vote: the paper's vote, with its seven rankers and thresholds
+  vote: the paper's vote among seven rankers
   draws: 20 or more draws
   classifiers: the paper's five classifiers
-  protocol: the paper's protocol, with 5 folds and 10 repeats
+  protocol: the paper's protocol (5 folds, 10 repeats)
 claims:
   - claim: Records in the ten files, without repeated headers
     source: Data preparation
