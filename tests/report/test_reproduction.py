@@ -2,22 +2,28 @@
 
 from importlib import import_module
 from inspect import signature
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import store_of
+from helpers import ROOT, SMALLEST, WEB, loaded, store_of
 from scipy import stats
 
 from featpop.io.sources import official
+from featpop.learners.catalog import PAPER_CLASSIFIERS
 from featpop.report.reproduction.claims import Claim, Paper
 from featpop.report.reproduction.ids2018 import WebAttackRun
 from featpop.report.reproduction.tolerances import Number, Outcome
 from featpop.report.reproduction.verdicts import COLUMNS, PaperRun, publish_reproduction
 from featpop.report.results import Results
+from featpop.selection.pools import scopes
 from featpop.studies.algorithm_selection import reproduction as selection
 from featpop.studies.ccaid import reproduction as ccaid
 from featpop.studies.ccaid.split_results import SplitResults
+from featpop.studies.popularity.report import reproduction as popularity
+from featpop.studies.popularity.report.results import PopularityResults
+from featpop.studies.sampling import reproduction as sampling
 from featpop.studies.uiad import reproduction as uiad
 
 STUDIES = {
@@ -242,3 +248,61 @@ def test_algorithms_whose_recalls_overlap_may_swap_ranks():
     assert set(verdicts.filter(like="observed recall")) == {"reproduced"}
     assert list(verdicts.index[verdicts == "differs"]) == ["Mean recall of naive Bayes"]
     assert set(verdicts.filter(like="meta-learner")) == {"not_testable"}
+
+
+@pytest.fixture
+def web_store(shared, tmp_path):
+    return store_of(tmp_path / "store", [shared / "ids2018/sample.csv"])
+
+
+def test_the_main_papers_claims_on_planted_lists_and_scores(web_store, tmp_path):
+    """Every real undersample gives the paper's Table 6, and every list loses 0.03 AUC."""
+    four = ["Flow_Bytes_s", "Flow_IAT_Max", "Fwd_IAT_Std", "Fwd_IAT_Total"]
+    real = [scope.name for scope in scopes(draws=20) if scope.kind != "shuffled"]
+    shuffled = [scope.name for scope in scopes(draws=20) if scope.kind == "shuffled"]
+
+    def grid(**columns):
+        return pd.DataFrame(product(*columns.values()), columns=list(columns))
+
+    vote = {"method": ["paper"], "feature": four}
+    lists = pd.concat(
+        [
+            grid(scope=real, fst_a=[5], ds_a=[3], **vote),
+            grid(scope=shuffled, fst_a=[7], ds_a=[2], **vote),
+        ]
+    )
+    agreement = grid(scope=real, fst_a=[4], dataset=["sql", "xss"], **vote)
+    cases = {"protocol": ["paper"], "classifier": PAPER_CLASSIFIERS, "dataset": list(WEB)}
+    cases |= {"fst_a": [4], "ds_a": [2]}
+    scores = grid(method=["all", "paper"], repeat=range(10), **cases)
+    scores["auc"] = np.where(scores["method"] == "all", 0.95, 0.92)
+    scores.loc[scores["classifier"] == "catboost", "auc"] += 0.01
+    losses = grid(method=["paper"], **cases).assign(difference=-0.03, low=-0.035, high=-0.025)
+    config = loaded(tmp_path, SMALLEST).model_dump()
+    results = results_with(
+        "popularity", config, PopularityResults, evaluation=scores, comparison=losses
+    )
+    results.store = web_store
+
+    claims = popularity.reproduce(results, agreement, lists)["reproduction"].set_index("source")
+    assert set(claims["verdict"][["Table 6", "Table 8", "Table 9"]]) == {"reproduced"}
+    assert list(claims["observed"]["Table 13"]) == ["65", "0.030", "0.030", "0"]
+    assert set(claims["verdict"][["Table 10", "Table 13", "Conclusion"]]) == {"differs"}
+
+    results.config["popularity"]["classifiers"] = ["catboost", "lightgbm"]
+    verdicts = verdicts_of(popularity.reproduce(results, agreement, lists))
+    assert verdicts["The best classifier"] == "not_testable"
+
+
+@pytest.mark.parametrize("reaches_every_ratio", [True, False])
+def test_the_analysis_of_variance_needs_all_eight_ratios(web_store, tmp_path, reaches_every_ratio):
+    config = loaded(tmp_path, (ROOT / "config/sampling.yaml").read_text()).model_dump()
+    ratios = {"ratio": config["sampling"]["ratios"], "reachable": [reaches_every_ratio] * 8}
+    anova = {"term": ["ratio", "classifier", "ratio:classifier"], "p": [0.001, 0.04, 0.06]}
+    tags = {"dataset": "web", "metric": "auc"}
+    results = results_with("sampling", config, ratios=ratios | tags, anova=anova | tags)
+    verdicts = list(verdicts_of(sampling.reproduce(results, web_store))[-3:])
+    if reaches_every_ratio:
+        assert verdicts == ["reproduced", "reproduced", "differs"]
+    else:
+        assert verdicts == ["not_testable"] * 3
