@@ -6,7 +6,7 @@ inputs:
   columns: all columns of the official files
   datasets: the three web attacks as the only datasets
   vote: the paper's vote among seven rankers
-  draws: 20 or more draws
+  draws: 20 or more undersamples (popularity.draws)
   classifiers: the paper's five classifiers
   protocol: the paper's protocol (5 folds, 10 repeats)
 claims:
