@@ -14,9 +14,10 @@ from featpop.commands.rule import rule_text
 
 FORMAT_2 = ROOT / "tests/format_2"
 FORMAT_3 = ROOT / "tests/format_3"
+FORMAT_4 = ROOT / "tests/format_4"
 DETECTORS = [
     path
-    for folder in (FORMAT_2, FORMAT_3)
+    for folder in (FORMAT_2, FORMAT_3, FORMAT_4)
     for path in sorted(folder.glob("*.npz"))
     if not path.name.endswith(".attacks.npz")
 ]
@@ -44,7 +45,7 @@ def test_a_detector_keeps_its_verdicts(path):
 
 
 def test_no_stored_detector_is_left_out():
-    assert len(DETECTORS) == 12
+    assert len(DETECTORS) == 15
 
 
 @pytest.mark.parametrize("name", ["popularity", "zeek"])
