@@ -39,7 +39,7 @@ def false_alerts_sentence(
     """Return a sentence on the false alerts per day in this `traffic`, or "" if it covers no time.
 
     >>> print(false_alerts_sentence("traffic", 864000, 3, 0, False))  # doctest: +ELLIPSIS
-    On 240.0 hours of traffic, ... 0.0 a day, and with 95% confidence under 1.
+    On 240.0 hours of traffic, ... 0.0 alerts a day, and with 95% confidence fewer than 1.
     """
     if not seconds:
         return ""
@@ -47,9 +47,9 @@ def false_alerts_sentence(
     # This is the one-sided 95% upper bound on the mean of a Poisson count.
     max_per_day = math.ceil(gammaincinv(n_alerts + 1, 0.95) * SECONDS_PER_DAY / seconds)
     sentence = (
-        f"On {seconds / HOUR:,.1f} hours of {traffic}, {count(n_flagged, 'false alarm')} made"
-        f" {count(n_alerts, 'false alert')}: {per_day:,.1f} a day, and with 95% confidence under"
-        f" {max_per_day:,}."
+        f"On {seconds / HOUR:,.1f} hours of {traffic}, {count(n_flagged, 'false alarm')} led to"
+        f" {count(n_alerts, 'false alert')}. That is {per_day:,.1f} alerts a day, and with 95%"
+        f" confidence fewer than {max_per_day:,}."
     )
     if lacks_background:
         sentence += " This leaves out the background rows, so all traffic may raise many more."

@@ -34,7 +34,7 @@ if PAPER_TABLES.tables:
 
 
 rule tables:
-    """Write the study's answer, its further tables and the methods paragraph."""
+    """Write the study's answer with its chart and checks, its further tables and the methods paragraph."""
     input:
         results=[STORE, *POPULARITY_RESULTS, rules.detector.output.optional_archive],
         recipe=stage(
@@ -42,6 +42,7 @@ rule tables:
             optional_files=optional_tables(FURTHER_TABLES),
         ),
     output:
+        **tidy_results("popularity", "checks"),
         section=f"{PARTS}/popularity-tables-section.json",
         files=declared_files(FURTHER_TABLES),
         optional_archive=f"{PARTS}/popularity-tables.zip",
@@ -51,7 +52,7 @@ rule tables:
     conda:
         ENVIRONMENT
     resources:
-        **SMALL_JOB,
+        **needs(mb=700, minutes=10),
     params:
         results=results_of("popularity"),
         deliverables=asdict(FURTHER_TABLES),

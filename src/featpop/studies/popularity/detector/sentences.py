@@ -29,8 +29,8 @@ def describe_rule(rule_scores: pd.DataFrame, detector_scores: pd.DataFrame) -> s
         )
 
     return (
-        f"Of each attack's held-out rows, rules learned so catch {performance(rule_scores)};"
-        f" the model {performance(detector_scores)}."
+        f"In cross-validation, the rule detects {performance(rule_scores)}, and the model detects"
+        f" {performance(detector_scores)}."
     )
 
 
@@ -41,8 +41,8 @@ def describe_false_alerts(periods: pd.DataFrame) -> str:
 
     >>> periods = pd.DataFrame({"seconds": [7200], "flagged": [90], "alerts": [1]})
     >>> print(describe_false_alerts(periods))  # doctest: +NORMALIZE_WHITESPACE
-    On 2.0 hours of held-out normal traffic, 90 false alarms made 1 false alert:
-    12.0 a day, and with 95% confidence under 57.
+    On 2.0 hours of held-out normal traffic, 90 false alarms led to 1 false alert.
+    That is 12.0 alerts a day, and with 95% confidence fewer than 57.
     """
     seconds, flagged, alerts = periods[["seconds", "flagged", "alerts"]].sum()
     lacks_background = "background" in periods and bool(periods["background"].any())

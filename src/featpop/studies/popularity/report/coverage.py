@@ -1,25 +1,16 @@
 """Say what the study's results cover: the hosts and episodes behind each attack."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import pandas as pd
 
+from featpop.data.store.datasets import labelled
 from featpop.phrases import count, names, span
 from featpop.studies.popularity.report.results import PopularityResults
 
 MAX_NAMED_ATTACKS = 4
 """With more attacks than this, the sentences give ranges, and the table gives each."""
-
-
-def tested_on_phrase(results: PopularityResults) -> str:
-    """Return the end of the headline, which names the kinds of split that tested the attacks."""
-    scores = results.table("evaluation", protocol=results.settings.lead_protocol)
-    datasets_per_kind = scores[scores["split"] != "rows"].groupby("split")["dataset"].nunique()
-    if datasets_per_kind.empty:
-        return "on random rows of this capture"
-    if (datasets_per_kind == len(results.datasets)).all():
-        return "also on " + " and on ".join(map(results.split_words, datasets_per_kind.index))
-    return "in the hardest test that each allows"
 
 
 def coverage_sentences(results: PopularityResults) -> Iterator[str]:
@@ -66,9 +57,31 @@ def coverage_sentences(results: PopularityResults) -> Iterator[str]:
         sentences.append(f"The column {time_column} holds no readable times.")
     if not is_known["groups"] and not is_known["episodes"]:
         sentences.append(
-            "Rows of one conversation then count as independent, which flatters every figure."
+            "Similar rows of one conversation can then be in both training and test, so the"
+            " results may be too good."
         )
     yield " ".join(sentences)
+
+
+def untested_rows_sentences(results: PopularityResults) -> Iterator[str]:
+    """Yield the sentences on attacks that the test files lack, and on their unscored rows."""
+    tested = set(results.test_file_scores["dataset"])
+    untested = [dataset for dataset in results.datasets if dataset not in tested]
+    if untested and results.features(results.lead_list):
+        yield (
+            f"The test files have no rows of {names(untested)}: for those there is only"
+            " cross-validation."
+        )
+    normal_labels = results.config["data"]["normal"]
+    known_labels = list(chain(normal_labels, *results.config["datasets"].values()))
+    strata = results.store.strata
+    is_unknown = ~strata["also_normal"] & ~labelled(results.store, known_labels)
+    unscored = strata[strata["test"] & is_unknown]
+    if len(unscored) and normal_labels:
+        yield (
+            f"{unscored['rows'].sum():,} test rows are neither normal nor one of the attacks, and"
+            f" were not scored: {names(unscored['label'].unique())}."
+        )
 
 
 def screen_levels_phrase(results: PopularityResults) -> str:

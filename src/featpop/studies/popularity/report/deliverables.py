@@ -10,6 +10,7 @@ from featpop.studies.popularity.settings import Popularity
 
 STUDY = "popularity"
 NO_LIST = "No feature was selected, so there is nothing to show here."
+NOT_EVALUATED = "The list was not evaluated, so there is no recall to show."
 ONE_FEATURE = "The data has only one feature, so there is no shorter list to compare."
 
 
@@ -28,7 +29,7 @@ def further_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverable
     tables = ["metrics", "stability", "borda", "duplicates", "copies"]
     tables += [f"comparison_{protocol}" for protocol in sorted(settings.protocols)]
     optional = ["peers", "controls", "unseen", "traits", "giveaways"]
-    optional += ["held_out", "rule", "detector"]
+    optional += ["held_out", "rule", "detector", "features"]
     if len(datasets) > 1:
         tables.append("families")
     else:
@@ -48,9 +49,10 @@ def further_tables(settings: Popularity, datasets: Sequence[str]) -> Deliverable
     return Deliverables(
         STUDY,
         tables,
+        figures=["recall"],
         optional_tables=optional,
         other_files=[*TABLE_INDEXES, *METHODS_FILES],
-        if_empty={"shortlist": NO_LIST},
+        if_empty={"shortlist": NO_LIST, "recall": NOT_EVALUATED},
         other_jobs_tables=paper_tables(settings, datasets).tables,
     )
 

@@ -80,6 +80,25 @@ class PopularityResults(Results):
         """The name of the leading list, which the report presents and the detector uses."""
         return self.loosest_list(self.settings.lead_method)
 
+    @property
+    def tested_list(self) -> ListName:
+        """The list whose scores the report presents: the leading list, or all features if none."""
+        return self.lead_list if self.features(self.lead_list) else ListName("all")
+
+    @property
+    def has_findings(self) -> bool:
+        """Whether the leading list has features, or any feature beats chance for some attack."""
+        if self.features(self.lead_list):
+            return True
+        return self.lead_list.method != "paper" and not self.passed_screen(ds_a=1).empty
+
+    @property
+    def rankers_disagree(self) -> bool:
+        """Whether the leading list is empty although a feature beats chance for enough attacks."""
+        needed = self.settings.ds_a[0]
+        is_shared = (self.passed_screen(needed)["feature"].value_counts() >= needed).any()
+        return bool(is_shared) and not self.features(self.lead_list)
+
     def loosest_list(self, method: str) -> ListName:
         """Return the name of the method's only list, or of its list that needs the fewest votes."""
         return ListName.loosest(method, self.settings.fst_a, self.settings.ds_a)
@@ -118,9 +137,8 @@ class PopularityResults(Results):
         If that list is empty, all features take its place. A tie goes to the kind that comes last
         in `SPLIT_KINDS`, and a dataset without any score gets `rows`.
         """
-        name = self.lead_list if self.features(self.lead_list) else ListName("all")
         recall_by_kind = {
-            kind: self.mean_metrics(name, split=kind)["recall_1pct"]
+            kind: self.mean_metrics(self.tested_list, split=kind)["recall_1pct"]
             for kind in reversed(SPLIT_KINDS)
         }
         above_any_recall = 2
@@ -177,6 +195,13 @@ class PopularityResults(Results):
             key=lambda baseline: self.mean_metrics(ListName(baseline))["auc"].mean(),
         )
 
+    @cached_property
+    def test_file_scores(self) -> pd.DataFrame:
+        """The leading list's rows of `held_out`, for the attacks that occur in the test files."""
+        if not self.has("held_out") or not self.features(self.lead_list):
+            return pd.DataFrame(columns=["dataset"])
+        return self.table("held_out", method=self.lead_list.method).query("attack_rows > 0")
+
     # Words for sentences, headings and legends.
 
     def list_title(self, name: ListName, with_method: bool = True) -> str:
@@ -192,10 +217,10 @@ class PopularityResults(Results):
         return f"{name.method} vote ({votes})" if with_method else votes
 
     def dataset_words(self, datasets: Iterable[str]) -> str:
-        """Return a phrase for these datasets, such as `bf and sql` or `all 3 datasets`."""
+        """Return a phrase for these datasets, such as `bf and sql` or `all 3 attacks`."""
         in_order = sorted(set(datasets), key=self.datasets.index)
         if len(in_order) == len(self.datasets) > 2:
-            return f"all {len(in_order)} datasets"
+            return f"all {len(in_order)} attacks"
         return names(in_order, 4)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Build the tables that stand beside the answer, at the top of the report."""
+"""Build the tables of the leading list's features and recall, and those of the saved detector."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -17,6 +17,30 @@ from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
 CONTROL_HEADINGS = {"same_port": "Chosen on the same port", "placebo": "Chosen by the placebo"}
+MAX_FIRST_SCREEN_FEATURES = 10
+
+
+def meanings_table(results: PopularityResults) -> Table:
+    """Return the first screen's narrow table of the leading list's features and their meanings."""
+    features = results.features(results.lead_list)
+    shown = features[:MAX_FIRST_SCREEN_FEATURES]
+    rows = [[feature, _describe_meaning(results, feature)] for feature in shown]
+    note = ""
+    if further := features[len(shown) :]:
+        note = f"The list also has {names(further, MAX_FIRST_SCREEN_FEATURES)}."
+    table = Table("features", "The chosen features", ["Feature", "Meaning"], rows, note)
+    return table.without_empty_columns()
+
+
+def answer_tables(results: PopularityResults) -> Iterator[Table]:
+    """Yield the tables with the details of the first screen, and those of the saved detector."""
+    if results.has("held_out"):
+        yield held_out_table(results)
+    if results.lead_list.method != "paper":
+        yield detection_table(results, results.tested_list)
+        if results.features(results.lead_list):
+            yield features_table(results)
+    yield from detector_tables(results)
 
 
 def features_table(results: PopularityResults) -> Table:
@@ -55,11 +79,14 @@ def features_table(results: PopularityResults) -> Table:
             ]
         )
     note = (
-        "In attacks: against normal rows, where it beats chance."
-        f" Again: over {results.settings.draws} new undersamples. By chance: with their labels"
-        " shuffled. A feature that seldom comes back is weak, or has a near copy to take its place."
+        '"In attacks" compares the values of the attacks with those of normal rows. "Chosen again"'
+        f" is the share of {results.settings.draws} new undersamples that chose the feature, and"
+        ' "Chosen by chance" is that share with shuffled labels. A feature that is seldom chosen'
+        " again is weak, or a very similar feature takes its place."
     )
-    return Table("shortlist", "The features", header, rows, note).without_empty_columns()
+    return Table(
+        "shortlist", "The evidence for each feature", header, rows, note
+    ).without_empty_columns()
 
 
 def _describe_meaning(results: PopularityResults, feature: str) -> str:
@@ -104,35 +131,35 @@ def detection_table(results: PopularityResults, name: ListName) -> Table:
             replace(percent(recall), bold=results.hardest_splits[dataset] == kind)
             for dataset, recall in recall_by_dataset.items()
         ]
-    rows[["low", "high"]] = [_recall_interval(results, name, dataset) for dataset in rows.index]
+    rows[["low", "high"]] = [recall_interval(results, name, dataset) for dataset in rows.index]
     rows["auc_all"] = None if is_all_features else results.mean_metrics(ListName("all"))["auc"]
 
     columns: Columns = {
-        "Dataset": "dataset",
+        "Attack": "dataset",
         "Rows": "attack_rows",
         groups_word.capitalize(): "groups",
         "Episodes": "episodes",
-        **{f"Caught on {results.split_words(kind)}": f"recall_on_{kind}" for kind in SPLIT_KINDS},
-        "From": percents("low"),
-        "To": percents("high"),
-        "At 0.1%": percents("recall_01pct"),
+        **{f"Recall on {results.split_words(kind)}": f"recall_on_{kind}" for kind in SPLIT_KINDS},
+        "95% interval, low": percents("low"),
+        "95% interval, high": percents("high"),
+        "Recall at 0.1% false alarms": percents("recall_01pct"),
         "AUC": "auc",
         "AUC, all features": "auc_all",
         "AUC, same port": "auc_same_port",
         "AUC, same file": "auc_same_file",
     }
     note = (
-        "Caught: at 1% false alarms. The columns to its right are for the lowest, in bold;"
-        f" its 95% interval counts {groups_word} or episodes where the split does."
-        " na: the attack has too few for that test."
-        f" One {results.settings.lead_classifier} model per dataset,"
-        f" {results.settings.lead_protocol} cross-validation."
+        "Recall is at 1% false alarms unless a heading says otherwise. The interval and the columns"
+        " after it are for the test with the lowest recall, which is in bold. The interval allows"
+        f" for the number of {groups_word} or episodes that were tested. na: the data does not"
+        f" allow that test. Each attack has its own {results.settings.lead_classifier} model, under"
+        f" the {results.settings.lead_protocol} protocol."
     )
     title = f"Detection with {'' if is_all_features else 'the '}{results.list_title(name)}"
     return Table.of("detection", title, rows.reset_index(), columns, note).without_empty_columns()
 
 
-def _recall_interval(results: PopularityResults, name: ListName, dataset: str) -> list[float]:
+def recall_interval(results: PopularityResults, name: ListName, dataset: str) -> list[float]:
     """Return the ends of the 95% interval of the dataset's recall on its hardest kind of split.
 
     If that is the split of random rows, the interval gets the widest margin of any kind of split.
@@ -168,21 +195,22 @@ def held_out_table(results: PopularityResults) -> Table:
     rows = rows.sort_values("method", key=lambda methods: methods.map(order.index), kind="stable")
     columns: Columns = {
         "List": lambda row: results.list_title(results.loosest_list(row["method"])),
-        "Dataset": "dataset",
+        "Attack": "dataset",
         "Attack rows": "attack_rows",
-        "Caught": percents("recall"),
-        "Other trainings, from": percents("min"),
-        "To": percents("max"),
+        "Recall": percents("recall"),
+        "Lowest recall of any seed": percents("min"),
+        "Highest recall of any seed": percents("max"),
         "False alarms": percents("false_alarms", 1),
         "AUC": "auc",
-        "Caught at 1% false alarms": percents("recall_1pct"),
-        "At 0.1%": percents("recall_01pct"),
+        "Recall at 1% false alarms": percents("recall_1pct"),
+        "Recall at 0.1% false alarms": percents("recall_01pct"),
     }
     n_seeds = recall_of_repeats.size().max()
     note = (
-        "The saved detector, its rule, and others like it on other lists, with thresholds from"
-        f" the training files. Other trainings: the range over {n_seeds} seeds. The"
-        " last two columns reset the threshold on the test files' own normal rows."
+        "The rows are the saved detector, its rule, and detectors that were trained in the same way"
+        f" on other lists. Each was trained with {n_seeds} random seeds. The thresholds come from"
+        " the training files, except that the last two columns set them on the test files' own"
+        " normal rows."
     )
     return Table.of("held_out", "Detection on the test files", rows, columns, note, keys=2)
 
@@ -198,7 +226,7 @@ def detector_tables(results: PopularityResults) -> Iterator[Table]:
 
 def _rule_table(results: PopularityResults) -> Table:
     lines = [[line] for line in results.table("rule_text")["line"]]
-    note = "A missing number meets no condition. For SQL: featpop rule MODEL --sql"
+    note = "A missing number meets no condition. `featpop rule MODEL --sql` prints the rule as SQL."
     return Table("rule", "The detector's rule", ["Flag a row"], lines, note, keys=0)
 
 
@@ -215,16 +243,17 @@ def _detector_scores_table(results: PopularityResults) -> Table:
         .sort_values("dataset", key=lambda datasets: datasets.map(results.datasets.index))
     )
     columns: Columns = {
-        "Dataset": "dataset",
+        "Attack": "dataset",
         "Tested on": lambda row: results.split_words(row["split"]),
-        "Model catches": percents("recall"),
-        "Its false alarms": percents("false_alarms", 1),
-        "Named right": percents("share_named_right"),
-        "Rule catches": percents("recall_rule"),
+        "Detector's recall": percents("recall"),
+        "Detector's false alarms": percents("false_alarms", 1),
+        "Attack type correct": percents("share_named_right"),
+        "Rule's recall": percents("recall_rule"),
         "Rule's false alarms": percents("false_alarms_rule", 1),
     }
     note = (
         "Both are trained anew in each fold of the first repeat, and tested on the kind of split"
-        " where the model does worst. Named right: of the attack's flagged rows."
+        ' where the detector has its lowest recall. "Attack type correct" is the share of the'
+        " attack's flagged rows for which the detector names the right attack."
     )
     return Table.of("detector", "The saved detector and its rule", rows, columns, note)
