@@ -251,7 +251,7 @@ def test_the_first_screen_says_what_it_rests_on(study):
     """The summary counts each attack's hosts and episodes, and warns where there is only one."""
     summary = " ".join((study.results / "summary.txt").read_text().split())
     for words in (
-        "in the hardest test that each allows.",
+        "each attack's lowest recall",
         "spread comes from 12 pairs of hosts in 6 episodes",
         "burst comes from 1 pair of hosts in 1 episode.",
         "burst comes from one pair of hosts, so nothing shows that another attacker",
@@ -267,7 +267,7 @@ def test_the_first_screen_says_what_it_rests_on(study):
 def test_the_table_counts_hosts_and_episodes_beside_each_splits_recall(study):
     """The recall on unseen hosts is blank for the attack that has only one host."""
     table = pd.read_csv(study.results / "popularity/tables/detection.csv", dtype=str).fillna("")
-    columns = ["Dataset", "Pairs of hosts", "Episodes", "Caught on unseen hosts"]
+    columns = ["Attack", "Pairs of hosts", "Episodes", "Recall on unseen hosts"]
     assert table[columns].values.tolist() == [
         ["spread", "12", "6", "1"],
         ["burst", "1", "1", ""],

@@ -152,6 +152,7 @@ def test_the_summary_first_says_which_attack_is_missed(tmp_path):
     recalls = project.read("popularity/training_recall").set_index("dataset")["recall"]
     assert recalls["mimic"] < 0.5 < 0.95 < recalls["flood"]
     summary = " ".join((project.results / "summary.txt").read_text().split())
-    _headline, first, second, *_ = summary.split(". ")
-    assert first == "The saved detector misses most of mimic"
-    assert f"{recalls['mimic']:.0%} in the training files" in second
+    _headline, first, *_ = summary.split(". ")
+    assert first.startswith("The saved detector misses most of mimic")
+    assert f"{recalls['mimic']:.0%} in the training files" in first
+    assert "flood" not in first

@@ -228,9 +228,11 @@ def test_a_failed_run_hides_what_was_due_and_a_success_clears_up(finished, proje
         "training_recall",
         "names",
         "false_alerts",
+        "checks",
     )
     due = {f"popularity/{name}.parquet" for name in tidy}
     due |= {"popularity/detector.npz", "popularity/detector.attacks.npz"}
+    due |= {"popularity/figures/recall.pdf"}
     due |= {f"popularity/{name}" for name in ("methods.tex", "methods.txt", "references.bib")}
     due |= {name for name in before if "/tables/" in name} - {own}
     paper = ("files", "datasets", "agreement", "popularity_", "similarity_", "top_", "performance.")

@@ -74,7 +74,7 @@ def test_the_audit(study):
     assert study.read("popularity/duplicates").set_index("dataset")["other_label"]["bf"] == 113
     assert study.read("popularity/placebo")["auc"].min() > 0.85
     summary = " ".join((study.results / "summary.txt").read_text().split())
-    for phrase in ("at 1% false alarms", "113 of 611", "283 of its 928", "passed off as attacks"):
+    for phrase in ("at 1% false alarms", "113 of 611", "283 of its 928", "placebo"):
         assert phrase in summary
 
 

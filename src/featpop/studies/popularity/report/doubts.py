@@ -28,10 +28,10 @@ def shortcut_sentences(results: PopularityResults) -> Iterator[str]:
         return
     means = results.mean_metrics(results.tested_list)
     for peers, shortcut in SHORTCUTS.items():
-        if means[f"auc_{peers}"].notna().any():
+        if len(auc := means[f"auc_{peers}"].dropna()):
             sentence = (
                 f"Against only the normal rows of an attack's own {shortcut}, AUC is"
-                f" {span(means[f'auc_{peers}'], '.2f')}."
+                f" {span(auc, '.2f')} for {results.dataset_words(auc.index)}."
             )
             if explained := explained_by(results, peers):
                 attacks = results.dataset_words(explained)

@@ -148,7 +148,10 @@ def _split_sentences(results: PopularityResults) -> list[str]:
             " test."
         )
     else:
-        split = f"Of the tests on {names(tests)}, the chart shows each attack's lowest recall."
+        split = (
+            f"The models were tested on {names(tests)} where the data allows it, and the chart"
+            " shows each attack's lowest recall."
+        )
     return [model, split]
 
 

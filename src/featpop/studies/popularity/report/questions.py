@@ -223,8 +223,8 @@ def _family_sentences(results: PopularityResults) -> Iterator[str]:
         yield f"No feature wins the vote for {strictest.ds_a} attacks at once."
     if results.has("unseen"):
         yield (
-            "The recalls below differ from the first screen's: they are those of one model for"
-            " several attacks, tested on random rows."
+            "The last table shows whether one attack is detected by learning the others. Unlike the"
+            " first screen, it uses one model for several attacks, tested on random rows."
         )
 
 

@@ -21,6 +21,8 @@ MAX_CONFLICTING_SHARE = 0.1
 """An attack's labels are inconsistent once this share of its rows equal a row of another label."""
 FALSE_ALARM_FACTOR = 2
 """The saved detector may raise up to this multiple of the false alarms that it was set for."""
+UNINFORMATIVE_LOSS = 0.5
+"""An interval that allows this loss in AUC spans all from a perfect model to guessing."""
 WEAK_AUC = 0.7
 """Below this AUC an attack is hardly detected, so there is nothing to explain."""
 

@@ -44,14 +44,14 @@ def detects_unseen_attacks(results: PopularityResults) -> Check:
     if len(failing := _failing_attacks(seen, left_out, MAX_UNSEEN_ATTACK_DROP)):
         return outcome(
             Status.FAILED,
-            "When an attack is left out of training, its recall goes"
+            "In one model for all attacks, leaving an attack out of training takes its recall"
             f" {_changes(seen, left_out, failing)}.",
             "Do not count on detecting new attacks.",
         )
     return outcome(
         Status.PASSED,
-        f"When an attack is left out of training, its recall is {span(left_out, '.0%')}, against"
-        f" {span(seen, '.0%')} when it is included.",
+        f"In one model for all attacks, an attack's recall is {span(left_out, '.0%')} when it is"
+        f" left out of training, and {span(seen, '.0%')} when it is included.",
     )
 
 
@@ -72,7 +72,7 @@ def _holds_on_split(results: PopularityResults, kind: str, advice: str) -> Check
     on_random_rows = results.mean_metrics(results.tested_list, split="rows")["recall_1pct"]
     if len(failing := _failing_attacks(on_random_rows, recall, MAX_RECALL_DROP)):
         changes = _changes(on_random_rows, recall, failing)
-        detail = f"Between random rows and {tested_on}, recall goes {changes}."
+        detail = f"Testing on {tested_on} in place of random rows takes recall {changes}."
         return outcome(Status.FAILED, detail, advice)
     if len(copied := resting_on_copies(means)):
         detail = (

@@ -11,6 +11,7 @@ from featpop.selection.chance.thresholds import ALPHA
 from featpop.studies.popularity.report.checks.criteria import (
     MIN_CHOSEN_AGAIN,
     NO_LIST,
+    UNINFORMATIVE_LOSS,
     copies_objection,
 )
 from featpop.studies.popularity.report.results import PopularityResults
@@ -55,21 +56,20 @@ def as_good_as_all_features(results: PopularityResults) -> Check:
         settings.lead_protocol,
         classifier=settings.lead_classifier,
         **results.lead_list._asdict(),
-    ).dropna(subset="low")
+    ).set_index("dataset")
     all_features = f"all {count(len(results.store.features), 'feature')}"
-    if not tests["as_good"].all():
-        worst = tests.sort_values("low").iloc[0]
-        direction = "lower" if worst["difference"] < 0 else "higher"
-        return outcome(
-            Status.FAILED,
-            f"For {worst['dataset']}, AUC is {abs(worst['difference']):.3f} {direction} than with"
-            f" {all_features}, and may be up to {-worst['low']:.3f} lower.",
-            "Try a longer list."
-            if worst["difference"] < -MARGIN
-            else "More data or repeats may settle this.",
+    if len(losses := -tests["difference"][tests["difference"] < -MARGIN]):
+        detail = f"For {losses.idxmax()}, AUC is {losses.max():.3f} lower than with {all_features}."
+        return outcome(Status.FAILED, detail, "Try a longer list, or one list for each attack.")
+    tests = tests[tests["low"] > -UNINFORMATIVE_LOSS]
+    if len(possible_losses := -tests["low"][~tests["as_good"]]):
+        detail = (
+            f"For {possible_losses.idxmax()}, the result is uncertain: AUC may be up to"
+            f" {possible_losses.max():.3f} lower than with {all_features}."
         )
-    if untested := [name for name in results.datasets if name not in set(tests["dataset"])]:
-        detail = f"Too few folds tested the list on {names(untested, 4)} for a comparison."
+        return outcome(Status.FAILED, detail, "More data or repeats may settle this.")
+    if untested := [name for name in results.datasets if name not in tests.index]:
+        detail = f"There are too few hosts, episodes or folds to compare for {names(untested, 4)}."
         return outcome(Status.NOT_TESTED, detail)
     if objection := copies_objection(results):
         return outcome(Status.NOT_TESTED, objection, see="copies")
