@@ -37,13 +37,13 @@ def questions(results: PopularityResults) -> list[Question]:
             "Why these features?",
             _paragraph(_feature_sentences(results)),
             rows=[["shortlist"], [figure_name("distributions"), figure_name("votes")]],
-            folded=["borda", "calibrated_*", figure_name("top_n")],
+            folded=["borda", figure_name("top_n")],
         ),
         Question(
             "How well is each attack detected?",
             [*_paragraph(_detection_sentences(results)), *coverage_sentences(results)],
-            rows=[["detection", figure_name("roc")]],
-            folded=["metrics", figure_name("precision_recall")],
+            rows=[["detection"], [figure_name("roc"), figure_name("precision_recall")]],
+            folded=["metrics"],
         ),
         Question(
             "What happens on the test files?",
@@ -91,6 +91,7 @@ def questions(results: PopularityResults) -> list[Question]:
             rows=[["detector"]],
             folded=["rule"],
         ),
+        Question("What does the calibrated vote list?", folded=["calibrated_*"]),
     ]
 
 
@@ -103,7 +104,7 @@ def _feature_sentences(results: PopularityResults) -> Iterator[str]:
     """Yield the sentences that say why the leading list has its features, or why it has none."""
     if results.lead_list.method == "paper":
         title = results.list_title(results.lead_list, with_method=False)
-        yield f"The first screen shows the paper's {title} list, which needs the fewest votes."
+        yield f"The features at the top are the paper's {title} list, which needs the fewest votes."
         yield "For a list that beats chance, add the methods `calibrated` and `shortlist`."
     elif results.features(results.lead_list):
         yield (
@@ -140,11 +141,11 @@ def _detection_sentences(results: PopularityResults) -> Iterator[str]:
         return
     if len(results.test_file_scores):
         yield (
-            "Unlike the first screen, these recalls come from cross-validation within the training"
+            "Unlike those at the top, these recalls come from cross-validation within the training"
             " files, with one model per attack."
         )
     elif results.lead_list.method != "paper":
-        yield "The table gives the recall in each test. The first screen shows the one in bold."
+        yield "The table gives the recall in each test. The chart at the top shows the bold one."
     if not results.has_findings:
         yield f"With all features, AUC is {span(auc, '.2f')}, where guessing gives 0.5."
         if auc.max() >= WEAK_AUC:
@@ -224,7 +225,7 @@ def _family_sentences(results: PopularityResults) -> Iterator[str]:
     if results.has("unseen"):
         yield (
             "The last table shows whether one attack is detected by learning the others. Unlike the"
-            " first screen, it uses one model for several attacks, tested on random rows."
+            " chart at the top, it uses one model for several attacks, tested on random rows."
         )
 
 

@@ -45,7 +45,7 @@ def better_than_shuffled_labels(results: PopularityResults) -> Check:
 
 
 def as_good_as_all_features(results: PopularityResults) -> Check:
-    """Check that each attack's 95% interval excludes a loss of `MARGIN` in AUC."""
+    """Check that, with 95% confidence, the list loses less than `MARGIN` in AUC on each attack."""
     settings = results.settings
     table = f"comparison_{settings.lead_protocol}"
     outcome = partial(Check, "As good as all features", see=table)
