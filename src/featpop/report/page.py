@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from featpop.report.citations import as_text
 from featpop.report.content import Answer, Picture, Question, figure_name
@@ -24,6 +24,20 @@ from featpop.report.table import Table
 _ENVIRONMENT = Environment(
     autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
+
+
+def _with_code(text: str) -> Markup:
+    """Escape a sentence, and show what stands between backticks as code."""
+    segments = text.split("`")
+    if len(segments) % 2 == 0:  # A stray backtick may be part of a user's label.
+        return escape(text)
+    return Markup("").join(
+        Markup("<code>{}</code>").format(segment) if position % 2 else segment
+        for position, segment in enumerate(segments)
+    )
+
+
+_ENVIRONMENT.filters["with_code"] = _with_code
 _THIS_FILE = Path(__file__)
 _MACROS: Any = _ENVIRONMENT.from_string(_THIS_FILE.with_suffix(".html").read_text("utf-8")).module
 

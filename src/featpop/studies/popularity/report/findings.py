@@ -19,6 +19,7 @@ from featpop.studies.popularity.report.checks.detector import (
 from featpop.studies.popularity.report.checks.scorecard import scorecard
 from featpop.studies.popularity.report.checks.shortcuts import SHORTCUTS, explained_by
 from featpop.studies.popularity.report.methods import methods_paragraph
+from featpop.studies.popularity.report.notes import lead_classifier
 from featpop.studies.popularity.report.questions import questions
 from featpop.studies.popularity.report.recall import lead_recalls, recall_drawings
 from featpop.studies.popularity.report.results import PopularityResults
@@ -136,7 +137,7 @@ def _split_sentences(results: PopularityResults) -> list[str]:
     settings = results.settings
     model = (
         f"The recalls come from cross-validation on {_data_phrase(results, is_test=False)}, with"
-        f" one {settings.lead_classifier} model per attack that may flag 1% of the normal rows."
+        f" one {lead_classifier(results)} model per attack that may flag 1% of the normal rows."
     )
     tested_kinds = set(results.table("evaluation", protocol=settings.lead_protocol)["split"])
     tests = [results.split_words(kind) for kind in SPLIT_KINDS if kind in tested_kinds]

@@ -13,6 +13,7 @@ from featpop.report.table import Columns, Table, percent, percents
 from featpop.selection import ListName
 from featpop.studies.popularity.audit.direction import describe_direction
 from featpop.studies.popularity.detector.sentences import means_on_hardest_split
+from featpop.studies.popularity.report.notes import lead_classifier
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
@@ -152,7 +153,7 @@ def detection_table(results: PopularityResults, name: ListName) -> Table:
         "Recall is at 1% false alarms unless a heading says otherwise. The interval and the columns"
         " after it are for the test with the lowest recall, which is in bold. The interval allows"
         f" for the number of {groups_word} or episodes that were tested. na: the data does not"
-        f" allow that test. Each attack has its own {results.settings.lead_classifier} model, under"
+        f" allow that test. Each attack has its own {lead_classifier(results)} model, under"
         f" the {results.settings.lead_protocol} protocol."
     )
     title = f"Detection with {'' if is_all_features else 'the '}{results.list_title(name)}"
