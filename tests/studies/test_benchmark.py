@@ -201,7 +201,7 @@ def test_the_manual_takes_a_ranker_and_three_files_to_a_paper(shared, tmp_path):
     shutil.copy(shared / "unsw-nb15/testing_set_excerpt.csv.gz", tmp_path / "unsw.csv.gz")
     shutil.copy(shared / "zeek/iot23_34-1.conn.log.labeled.gz", tmp_path / "conn.log.gz")
     printed = " ".join("".join(follow(ROOT / "docs/benchmark.md", tmp_path)).split())
-    assert "too few networks for any difference to be significant" in printed
+    assert "Failed checks: Enough data sets" in printed
     assert not re.findall(r"Overfull \\hbox|undefined", (tmp_path / "paper.log").read_text())
     text = " ".join(run(["pdftotext", "paper.pdf", "-"], tmp_path).split())
     for shown in ("Mean rank", "Critical-difference", "mine (", "rankers.spread", "Wilcoxon"):

@@ -17,6 +17,11 @@ class Status(StrEnum):
     FAILED = "failed"
     NOT_TESTED = "not_tested"
 
+    @classmethod
+    def of(cls, holds: object) -> "Status":
+        """Return the outcome of a check that was tested, from whether its condition holds."""
+        return cls.PASSED if holds else cls.FAILED
+
 
 @dataclass(frozen=True)
 class Check:

@@ -42,14 +42,15 @@ def _essentials(study: StudyLayout) -> Iterator[str]:
 
 def _details(study: StudyLayout) -> Iterator[str]:
     """Yield the paragraphs of a study that the terminal has no room for."""
+    essentials = list(_essentials(study))
     if study.answer:
-        yield from study.answer["sentences"]
+        yield from (text for text in study.answer["sentences"] if text not in essentials)
         for check in study.answer["checks"]:
             status = check["status"].replace("_", " ")
             yield f"{check['name']}: {status}. {check['detail']} {check['advice']}".rstrip()
         yield from (f"Caution: {caution}" for caution in study.answer["cautions"])
     for part in study.parts:
-        yield from (sentence for sentence in part.sentences if sentence != study.reproduction)
+        yield from (sentence for sentence in part.sentences if sentence not in essentials)
 
 
 def _fit(paragraphs: list[str]) -> tuple[list[str], list[str]]:

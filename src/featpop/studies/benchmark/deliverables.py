@@ -7,7 +7,15 @@ _NEEDS_TWO_SELECTORS = "There is only one selector, so there is nothing to compa
 
 DELIVERABLES = Deliverables(
     "benchmark",
-    tables=["ranks", "comparison", "selectors", "networks", *METRIC_TITLES, "per_class"],
+    tables=[
+        "overview",
+        "ranks",
+        "comparison",
+        "selectors",
+        "networks",
+        *METRIC_TITLES,
+        "per_class",
+    ],
     figures=["critical_difference", "by_size", "confusion"],
     other_files=[*TABLE_INDEXES, *METHODS_FILES],
     if_empty={"comparison": _NEEDS_TWO_SELECTORS, "critical_difference": _NEEDS_TWO_SELECTORS},

@@ -63,12 +63,14 @@ def _critical_difference(results: BenchmarkResults) -> Drawing:
         for label in artists["labels"]:
             label.set_fontweight("bold" if label.get_color() == reference_colour else "normal")
     caption = (
-        f"Mean ranks by {results.metric_title} over {count(n_networks, 'network')}, with"
-        f" {results.lead_classifier}. Further left is better. A grey bar joins selectors whose"
-        " ranks differ by less than the critical difference of Nemenyi's test, which is"
-        f" {critical_difference(n_selectors, n_networks):.1f} at the {ALPHA:.0%} level."
+        f"Each selector's mean rank by {results.metric_title} over {count(n_networks, 'data set')},"
+        f" with the classifier {results.lead_classifier}. Further left is better. A grey bar joins"
+        " selectors that Nemenyi's test cannot tell apart, because their ranks differ by less than"
+        f" {critical_difference(n_selectors, n_networks):.1f} (the critical difference at the"
+        f" {ALPHA:.0%} level)."
     )
-    return Drawing("critical_difference", "Critical-difference diagram", caption, figure)
+    title = "Mean ranks of the selectors (critical-difference diagram)"
+    return Drawing("critical_difference", title, caption, figure)
 
 
 def _by_size(results: BenchmarkResults) -> Drawing:
@@ -93,8 +95,11 @@ def _by_size(results: BenchmarkResults) -> Drawing:
         axes.axhline(of_all, color=GREY, linestyle="--", label="all features")
         axes.set(xlabel="Number of features", ylabel="", xticks=results.settings.sizes)
     legend_above(figure)
-    caption = f"Means over the networks, with {results.lead_classifier}."
-    return Drawing("by_size", "Performance by the number of features", caption, figure)
+    caption = (
+        f"Each point is a mean over the data sets, with the classifier {results.lead_classifier}."
+        " The dashed line is the result with all features."
+    )
+    return Drawing("by_size", "AUC and recall by the number of features", caption, figure)
 
 
 def _confusion(results: BenchmarkResults) -> Drawing:
@@ -114,11 +119,12 @@ def _confusion(results: BenchmarkResults) -> Drawing:
     for unused_axes in grid[len(results.networks) :]:
         unused_axes.remove()
     caption = (
-        "Each row is a true class, and each column is the predicted class of that number. A cell"
-        " gives the percentage of the row, over all folds. The models are"
-        f" {results.lead_classifier} on {count(size, 'feature')} from {settings.reference}."
+        "Each row is a true class, and each column is a predicted class. A class has the same"
+        " number on both axes. A cell gives the percentage of the true class that got this"
+        f" prediction, over all folds. The classifier is {results.lead_classifier}, on up to"
+        f" {count(size, 'feature')} chosen by {settings.reference}."
     )
-    return Drawing("confusion", "Confusion matrices of the multi-class test", caption, figure)
+    return Drawing("confusion", "Which classes are mistaken for each other", caption, figure)
 
 
 def _draw_confusion_matrix(confusion: pd.DataFrame, axes: Axes) -> None:

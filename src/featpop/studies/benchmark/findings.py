@@ -7,7 +7,7 @@ from featpop import __version__
 from featpop.data import SPLIT_KINDS
 from featpop.phrases import count, names
 from featpop.report.baselines import category_sentences
-from featpop.report.content import Answer
+from featpop.report.content import Answer, Question, figure_name
 from featpop.report.deliverables import Deliverables
 from featpop.report.methods import (
     NAME_ALL,
@@ -17,45 +17,92 @@ from featpop.report.methods import (
 )
 from featpop.report.section import publish
 from featpop.studies.benchmark import tables
+from featpop.studies.benchmark.checks import checks
 from featpop.studies.benchmark.figures import figures
 from featpop.studies.benchmark.results import BenchmarkResults
 from featpop.studies.benchmark.selection import MAX_DECOYS
-from featpop.studies.benchmark.statistics import ALPHA, networks_needed
+from featpop.studies.benchmark.settings import ALL_FEATURES, METRIC_TITLES
+from featpop.studies.benchmark.statistics import ALPHA
 
 
 def build_section(results: BenchmarkResults, deliverables: Deliverables) -> dict[str, Any]:
     """Return the benchmark's `section` of the report, and the `files` of its tables and figures."""
-    details = [tables.networks_table(results), tables.selectors_table(results)]
+    details = [
+        tables.ranks_table(results),
+        tables.networks_table(results),
+        tables.selectors_table(results),
+    ]
     if len(results.selectors) > 1:
         details.insert(0, tables.comparison_table(results))
     details += [*tables.metric_tables(results), tables.per_class_table(results)]
     answer = Answer(
         _headline(results),
-        list(_comparison_sentences(results)),
-        list(_cautions(results)),
-        [tables.ranks_table(results)],
+        _test_sentences(results),
+        tables=[tables.overview_table(results)],
+        checks=checks(results),
+        terminal=list(_comparison_sentences(results)),
     )
     title = "The benchmark of selectors"
     methods = " ".join(_methods_sentences(results))
-    return publish(results, deliverables, title, answer, details, figures(results), methods)
+    drawings = figures(results)
+    questions = _questions(results)
+    return publish(results, deliverables, title, answer, details, drawings, methods, questions)
 
 
 def _headline(results: BenchmarkResults) -> str:
     """Say which selector has the best mean rank at each size."""
-    sizes_by_winner: dict[str, list[int]] = {}
+    sizes_by_winners: dict[tuple[str, ...], list[int]] = {}
     for size in results.settings.sizes:
         ranks = results.lead_rows("ranks", size=size)
         winners = ranks["selector"][ranks["mean_rank"] == ranks["mean_rank"].min()]
-        winner = winners.iloc[0] if len(winners) == 1 else f"a tie of {names(winners, 3)}"
-        sizes_by_winner.setdefault(winner, []).append(size)
-    results_by_size = [
-        f"{winner} with {names(sizes)} {'feature' if sizes == [1] else 'features'}"
-        for winner, sizes in sizes_by_winner.items()
+        sizes_by_winners.setdefault(tuple(winners), []).append(size)
+    clauses = []
+    for winners, sizes in sizes_by_winners.items():
+        if len(winners) == 1:
+            outcome = f"the selector “{winners[0]}” ranks best"
+        else:
+            outcome = f"the selectors {names(winners, 3)} tie for first place"
+        clauses.append(f"{outcome} with {results.sizes_phrase(sizes)}")
+    return f"Across {count(len(results.networks), 'data set')}, {', and '.join(clauses)}."
+
+
+def _test_sentences(results: BenchmarkResults) -> list[str]:
+    """Say how the selectors were ranked, and give the result of all features for comparison."""
+    of_all = results.table("means", selector=ALL_FEATURES, classifier=results.lead_classifier)
+    return [
+        "Each selector chose features on training rows, and the classifier"
+        f" {results.lead_classifier} then used them to detect each attack in separate test rows.",
+        f"The selectors are ranked by {results.metric_title}, which is"
+        f" {of_all[results.settings.metric].mean():.3f} on average if all features are used.",
     ]
-    return (
-        f"By {results.metric_title} on {count(len(results.networks), 'network')}, the best mean"
-        f" rank goes to {', and to '.join(results_by_size)}."
-    )
+
+
+def _questions(results: BenchmarkResults) -> list[Question]:
+    """Return the reader's questions, with the tables and figures that answer each."""
+    metric = results.settings.metric
+    return [
+        Question(
+            "Which differences are significant?",
+            list(_comparison_sentences(results)),
+            [[figure_name("critical_difference"), "comparison"]],
+            ["ranks"],
+        ),
+        Question(
+            "How many features are needed, and how do the selectors behave?",
+            rows=[[figure_name("by_size"), "selectors"]],
+        ),
+        Question(
+            "How does each selector do on each data set?",
+            rows=[[metric]],
+            folded=[other for other in METRIC_TITLES if other != metric],
+        ),
+        Question(
+            "Can the features tell the attacks from each other?",
+            rows=[[figure_name("confusion")]],
+            folded=["per_class"],
+        ),
+        Question("What were the selectors tested on?", rows=[["networks"]]),
+    ]
 
 
 def _comparison_sentences(results: BenchmarkResults) -> Iterator[str]:
@@ -72,40 +119,13 @@ def _comparison_sentences(results: BenchmarkResults) -> Iterator[str]:
             for relation, selectors in (("better", beaten), ("worse", better))
             if len(selectors)
         ]
-        verdict = (
-            f"It is {', and '.join(findings)}." if findings else "No difference is significant."
-        )
+        verdict = "None of these differences is significant."
+        if findings:
+            verdict = f"It is {', and '.join(findings)}."
         yield (
-            f"With {count(size, 'feature')}, {reference} has a higher mean than"
-            f" {(tests['difference'] > 0).sum()} of the {count(n_others, 'other selector')}."
+            f"With {count(size, 'feature')}, the selector “{reference}” has a higher mean result"
+            f" than {(tests['difference'] > 0).sum()} of the {count(n_others, 'other selector')}."
             f" {verdict}"
-        )
-
-
-def _cautions(results: BenchmarkResults) -> Iterator[str]:
-    """Yield the limits of this benchmark's results."""
-    n_networks, n_others = len(results.networks), len(results.selectors) - 1
-    if n_others and n_networks < (needed := networks_needed(n_others)):
-        yield (
-            f"There are too few networks for any difference to be significant. The tests against"
-            f" {count(n_others, 'selector')} need at least {needed} networks, and this run has"
-            f" {n_networks}."
-        )
-    attacks = results.table("attacks")
-    if on_random_rows := list(attacks["network"][attacks["split"] == "rows"].unique()):
-        yield (
-            f"{names(on_random_rows)} could be tested only on random rows. Results on unseen hosts"
-            " or later traffic are usually lower."
-        )
-    untested = attacks[~attacks["tested"]]
-    if len(untested):
-        left_out = [f"{row.dataset} in {row.network}" for row in untested.itertuples()]
-        yield f"Some attacks have too few distinct rows, and were left out: {names(left_out)}."
-    scores = results.table("evaluation")
-    for selector, empty in scores[scores["n_features"] == 0].groupby("selector"):
-        yield (
-            f"In some folds of {names(empty['network'].unique())}, {selector} chose no feature."
-            " Such a fold counts as guessing, with an AUC of 0.5."
         )
 
 
@@ -142,15 +162,16 @@ def _methods_sentences(results: BenchmarkResults) -> Iterator[str]:
     ]
     yield (
         f"Each data set was tested on the strictest split that it allows: {'; '.join(splits)}."
-        " Folds of unseen groups were repeated a third as often, and those of later traffic once."
+        " Tests on unseen groups had a third as many repeats as tests on random rows, and tests on"
+        " later traffic had one."
     )
     yield (
         f"For each attack, {describe_components(settings.classifiers, published=False)} learned to"
         f" tell that attack from normal traffic. {balancing_sentence(evaluation)} F1 and MCC use a"
         " threshold that was set for 1% false alarms on normal training rows which the model had"
-        " not seen, or 0.5 where none were left. The multi-class results come from one model for"
-        " each class against the rest, on a sample in which each test row is weighted by the size"
-        " of its class."
+        " not seen. Where no such rows were left, the threshold was 0.5. The multi-class results"
+        " come from one model for each class against the rest, on a sample in which each test row"
+        " is weighted by the size of its class."
     )
     yield (
         "We averaged each metric over the folds and attacks of a data set, and took the data set as"

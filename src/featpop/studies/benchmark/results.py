@@ -1,9 +1,11 @@
 """The tidy results of a benchmark, with the views that its sentences, tables and figures share."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import pandas as pd
 
+from featpop.phrases import names
 from featpop.report.results import Results
 from featpop.studies.benchmark.settings import METRIC_TITLES, Benchmark
 from featpop.studies.benchmark.statistics import result_matrix
@@ -36,6 +38,11 @@ class BenchmarkResults(Results):
     def metric_title(self) -> str:
         """The name of the metric of the answer, as it stands in a sentence."""
         return METRIC_TITLES[self.settings.metric]
+
+    @staticmethod
+    def sizes_phrase(sizes: Collection[int]) -> str:
+        """Return a phrase such as "2, 4 and 8 features"."""
+        return f"{names(sizes, len(sizes))} {'feature' if list(sizes) == [1] else 'features'}"
 
     def matrix(self, metric: str, size: int, classifier: str) -> pd.DataFrame:
         """Return the results of one size and classifier, as networks x selectors."""

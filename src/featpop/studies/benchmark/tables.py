@@ -12,6 +12,25 @@ from featpop.report.table import Cell, Columns, Table, p_value, p_values, percen
 from featpop.studies.benchmark.results import BenchmarkResults
 from featpop.studies.benchmark.selection import MAX_DECOYS
 from featpop.studies.benchmark.settings import ALL_FEATURES, METRIC_TITLES
+from featpop.studies.benchmark.statistics import ALPHA
+
+
+def overview_table(results: BenchmarkResults) -> Table:
+    """Show each selector's mean rank at each size, and its mean result at the largest size."""
+    sizes = results.settings.sizes
+    ranks = results.lead_rows("ranks").pivot(index="selector", columns="size", values="mean_rank")
+    ranks = ranks.loc[ranks.mean(axis="columns").sort_values(kind="stable").index]
+    means = results.matrix(results.settings.metric, sizes[-1], results.lead_classifier).mean()
+    columns = [_with_best_in_bold(ranks[size], ranks[size].min(), digits=2) for size in sizes]
+    columns.append(_with_best_in_bold(means[ranks.index], means.max()))
+    header = ["Selector", *(f"Rank with {count(size, 'feature')}" for size in sizes)]
+    header.append(f"Result with {count(sizes[-1], 'feature')}")
+    note = (
+        f"Rank 1 is the best. The result is the {results.metric_title}. All numbers are means over"
+        " the data sets, and the best of each column is in bold."
+    )
+    rows = list(zip(ranks.index, *columns, strict=True))
+    return Table("overview", "The selectors, from best to worst", header, rows, note)
 
 
 def ranks_table(results: BenchmarkResults) -> Table:
@@ -21,7 +40,7 @@ def ranks_table(results: BenchmarkResults) -> Table:
     for size in settings.sizes:
         ranks = results.lead_rows("ranks", size=size).set_index("selector")
         means = results.matrix(settings.metric, size, results.lead_classifier).mean()
-        header += [f"Mean at {size}", f"Rank at {size}"]
+        header += [f"Mean, {count(size, 'feature')}", f"Rank, {count(size, 'feature')}"]
         columns.append(_with_best_in_bold(means[results.selectors], means.max()))
         mean_ranks = ranks["mean_rank"][results.selectors]
         columns.append(_with_best_in_bold(mean_ranks, mean_ranks.min(), digits=2))
@@ -30,11 +49,10 @@ def ranks_table(results: BenchmarkResults) -> Table:
     rows = sorted(
         map(list, zip(results.selectors, *columns, strict=True)), key=lambda row: overall[row[0]]
     )
-    of_all = results.table("means", selector=ALL_FEATURES, classifier=results.lead_classifier)
     note = (
-        f"Each size is a number of features. A mean is taken over {count(len(of_all), 'network')},"
-        f" with {results.lead_classifier}; all features give {of_all[settings.metric].mean():.3f}."
-        " Rank 1 is the best. A low p-value says that the selectors' ranks differ."
+        f"Means and ranks are averaged over {count(len(results.networks), 'data set')}, with the"
+        f" classifier {results.lead_classifier}. Rank 1 is the best, and the best of each column is"
+        f" in bold. A p-value below {ALPHA} means that the ranks differ by more than chance."
     )
     title = f"Mean {results.metric_title} and mean rank of each selector"
     return Table("ranks", title, header, [*rows, friedman_row], note)
@@ -46,16 +64,19 @@ def comparison_table(results: BenchmarkResults) -> Table:
     columns: Columns = {
         "Features": "size",
         "Other selector": "selector",
-        "Mean difference": "difference",
-        "Networks won": "wins",
-        "Networks lost": "losses",
-        "p": p_values("p"),
-        "Corrected p": p_values("p_holm"),
+        "Mean lead": "difference",
+        "Wins": "wins",
+        "Losses": "losses",
+        "p-value": p_values("p"),
+        "Corrected p-value": p_values("p_holm"),
     }
     note = (
-        f"A positive difference means that {reference} is better, with {results.lead_classifier}."
-        " The test is Wilcoxon's two-sided signed-rank test over the networks. Holm's correction"
-        " covers the comparisons of one size."
+        f"The lead is the result of {reference} minus that of the other selector, with the"
+        f" classifier {results.lead_classifier}. Wins and losses count the data sets on which"
+        f" {reference} is better and worse. The p-value is from Wilcoxon's two-sided"
+        " signed-rank test over the data sets. Holm's method corrects it for making several"
+        f" comparisons with the same number of features. A corrected p-value below {ALPHA} is"
+        " significant."
     )
     title = f"The {results.metric_title} of {reference} against each other selector"
     return Table.of("comparison", title, results.lead_rows("comparison"), columns, note, keys=2)
@@ -66,10 +87,10 @@ def metric_tables(results: BenchmarkResults) -> Iterator[Table]:
     settings = results.settings
     splits = results.table("attacks").groupby("network")["split"].first()
     classifier_heading = ["Classifier"] if len(settings.classifiers) > 1 else []
-    keys = [*classifier_heading, "Features", "Network"]
+    keys = [*classifier_heading, "Features", "Data set"]
     note = (
-        "Each result is a mean over the folds and the network's attacks. The best selector of each"
-        " row is in bold. The split says what the test rows are: "
+        "Each result is a mean over the folds and the data set's attacks. The best selector of"
+        " each row is in bold. The column Split says what the models were tested on: "
         + names(f"{words} ({kind})" for kind, words in SPLIT_KINDS.items()).replace(" and ", " or ")
         + "."
     )
@@ -90,7 +111,7 @@ def metric_tables(results: BenchmarkResults) -> Iterator[Table]:
             rank_cells = _with_best_in_bold(mean_ranks, mean_ranks.min(), digits=2)
             rows.append([*start, "Mean rank", None, *rank_cells, None])
         header = [*keys, "Split", *results.selectors, "All features"]
-        title = f"The {metric_title} of each selector on each network"
+        title = f"The {metric_title} of each selector on each data set"
         yield Table(metric, title, header, rows, note, keys=len(keys))
 
 
@@ -104,8 +125,12 @@ def per_class_table(results: BenchmarkResults) -> Table:
     for (network, class_name), values in grid.iterrows():
         cells = _with_best_in_bold(values[results.selectors], values[results.selectors].max())
         rows.append([network, class_name, *cells, values[ALL_FEATURES]])
-    header = ["Network", "Class", *results.selectors, "All features"]
-    note = f"Each result is a mean over the folds, with {results.lead_classifier}."
+    header = ["Data set", "Class", *results.selectors, "All features"]
+    note = (
+        f"In this test, the classifier {results.lead_classifier} must name the class of each row:"
+        " normal, or one of the attacks. Each result is a mean over the folds. The best selector of"
+        " each row is in bold."
+    )
     title = f"The F1 of each class in the multi-class test, with {count(size, 'feature')}"
     return Table("per_class", title, header, rows, note, keys=2)
 
@@ -123,12 +148,13 @@ def selectors_table(results: BenchmarkResults) -> Table:
         "Selector": "selector",
         "Stability": rounded("stability", 2),
         "CPU seconds": rounded("seconds", 2),
-        "Decoys among its picks": percents("decoy_share", 1),
+        "Decoys among the chosen features": percents("decoy_share", 1),
     }
     note = (
-        "Stability is 1 if all folds give the same list, and near 0 for random lists. It and the"
-        " time of one selection are means over the networks. A decoy is a shuffled copy of a real"
-        f" column, and up to {MAX_DECOYS} were added in separate runs."
+        "Stability is 1 if all folds give the same list of features, and near 0 for random lists."
+        " CPU seconds are the time of one selection. Both are means over the data sets. A decoy is"
+        " a shuffled copy of a real column, so choosing one is a mistake. Up to"
+        f" {MAX_DECOYS} decoys were added to each data set in separate runs."
     )
     title = (
         f"How each selector behaves when it chooses {count(results.settings.sizes[-1], 'feature')}"
@@ -156,12 +182,13 @@ def networks_table(results: BenchmarkResults) -> Table:
                 percent(scores["n_copies"].sum() / scores["n_test"].sum()),
             ]
         )
-    header = ["Network", "Features", "Normal rows", "Attack rows", "Attacks", "Tested on", "Copies"]
+    header = ["Data set", "Features", "Normal rows", "Attack rows", "Attacks tested", "Tested on"]
+    header.append("Test rows that equal a training row")
     note = (
-        "Each network is tested on the strictest split that can test all its attacks in every fold."
-        " Copies are the test rows that equal a training row."
+        "A data set is tested on unseen groups of hosts if every fold can test all its attacks that"
+        " way. Otherwise it is tested on later traffic, or as a last resort on random rows."
     )
-    return Table("networks", "The networks, and how each was tested", header, rows, note)
+    return Table("networks", "The data sets, and how each was tested", header, rows, note)
 
 
 def _with_best_in_bold(values: pd.Series, best: float, digits: int = 3) -> list[Cell]:
