@@ -98,9 +98,9 @@ def test_the_report_says_what_holds_and_what_the_other_networks_add(project):
     assert features["share"]["noise"] == 0
     assert "rate" in set(project.read("transfer/shortlist")["feature"])
     summary = " ".join((project.results / "summary.txt").read_text().split())
-    assert "With the local labels, the other networks add nothing" in summary
-    assert "Not tested, with fewer than 30 rows: rare." in summary
-    assert "For 4 of 4 attacks, labelled and tested rows may be of the same hosts" in summary
+    assert "of each attack, the other networks' attacks bring no consistent gain" in summary
+    assert "fewer than 30 rows were left out: rare (" in summary
+    assert "different hosts: failed. For 4 of 4 attacks" in summary
     assert "plant <b>" not in (project.results / "report.html").read_text()
     assert not project.planned()
 

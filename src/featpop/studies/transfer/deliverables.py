@@ -4,8 +4,8 @@ from featpop.report.deliverables import TABLE_INDEXES, Deliverables
 
 DELIVERABLES = Deliverables(
     "transfer",
-    tables=["transfer", "features", "attacks_all", "attacks_shortlist"],
+    tables=["overview", "transfer", "features", "attacks_all", "attacks_shortlist"],
     figures=["labels"],
     other_files=TABLE_INDEXES,
-    if_empty={"attacks_shortlist": "No feature won a vote, so there is no shortlist to test."},
+    if_empty={"attacks_shortlist": "There is no shortlist to test, as no feature was chosen."},
 )

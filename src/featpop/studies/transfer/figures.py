@@ -28,8 +28,12 @@ def draw_figures(results: TransferResults) -> Iterator[Drawing]:
             errorbar=("pi", 100),
             ax=axes,
         )
-        axes.set(xlabel="Labelled rows", ylabel="Recall", ylim=(0, 1.03))
+        axes.set(xlabel="Labelled rows\nper attack", ylabel="Recall", ylim=(0, 1.03))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     legend_above(figure)
-    caption = "Labelled rows of each attack, beside local normal rows. The bars span the repeats."
-    yield Drawing("labels", "What local labels buy", caption, figure)
+    caption = (
+        "Each panel shows one network as the new network. The detector gets its normal rows, and up"
+        " to this many labelled rows of each of its attacks. Each point is the mean recall over the"
+        " attacks, and its bar runs from the lowest to the highest repeat."
+    )
+    yield Drawing("labels", "Recall by the number of labelled attack rows", caption, figure)

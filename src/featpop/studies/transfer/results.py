@@ -9,12 +9,12 @@ from featpop.report.results import Results
 from featpop.studies.transfer.settings import SETTING_TITLES, Transfer
 
 MODEL_TITLES = {
-    "all": "All features",
-    "shortlist": "The shortlist",
-    "labels_alone": "Without the other networks",
-    "random_reference": "Random rows for the other networks",
-    "hidden_attacks": "With 1% of attacks among the normal rows",
-    "pooled_lightgbm": "Pooled LightGBM",
+    "all": "Detector on all features",
+    "shortlist": "Detector on the shortlist",
+    "labels_alone": "Detector without the other networks",
+    "random_reference": "Detector with random rows as its known attacks",
+    "hidden_attacks": "Detector with 1% attacks among the normal rows",
+    "pooled_lightgbm": "LightGBM on the pooled networks",
     "isolation_forest": "Isolation forest",
 }
 """The title of each model, in the order of the report.
@@ -102,6 +102,6 @@ def setting_title(setting: str, n_labels: int) -> str:
     """Return the report's words for what a detector gets from the left-out network.
 
     >>> setting_title("few_labels", 5)
-    'And 5 labels'
+    'Normal rows and 5 labelled rows per attack'
     """
-    return SETTING_TITLES[setting].format(labels=count(n_labels, "label"))
+    return SETTING_TITLES[setting].format(labels=count(n_labels, "labelled row"))

@@ -11,9 +11,9 @@ from featpop.settings import LIST, NOT_EMPTY, Section, Share
 
 SETTING_TITLES = {
     "frozen": "Nothing",
-    "local_normal": "Normal rows",
-    "few_labels": "And {labels}",
-    "own_labels": "And up to {labels}",
+    "local_normal": "Normal rows only",
+    "few_labels": "Normal rows and {labels} per attack",
+    "own_labels": "Normal rows and up to {labels} per attack",
 }
 """The title that the report gives each setting.
 

@@ -1,12 +1,32 @@
 """The tables of the study's section of the report."""
 
-from featpop.phrases import count
+from featpop.phrases import count, span
 from featpop.report.table import Table, percent
 from featpop.studies.transfer.results import MODEL_TITLES, TransferResults, setting_title
 
 
+def overview_table(results: TransferResults) -> Table:
+    """Return the detector's recall and false alarms on all features, in each setting."""
+    by_network = results.mean_rates("network")["recall"]
+    rows = [
+        [
+            setting_title(setting, n_labels),
+            percent(mean["recall"]),
+            span(by_network.loc[setting, n_labels, "all"], ".0%"),
+            percent(mean["false_alarms"], 1),
+        ]
+        for (setting, n_labels), mean in results.mean_rates().xs("all", level="model").iterrows()
+    ]
+    header = ["Given from the new network", "Mean recall", "Range over networks", "False alarms"]
+    note = (
+        "The detector uses all shared features, and always knows the attacks of the other networks."
+        f" Its threshold was set for {100 * results.settings.false_alarms:.3g}% false alarms."
+    )
+    return Table("overview", "How the detector does on a new network", header, rows, note)
+
+
 def summary_table(results: TransferResults) -> Table:
-    """Return the main table: the recall and false alarms of each model in each setting."""
+    """Return the recall and false alarms of each model in each setting."""
     by_network = results.mean_rates("network")
     by_repeat = results.mean_rates("repeat")
     rows = []
@@ -28,23 +48,26 @@ def summary_table(results: TransferResults) -> Table:
             ]
         )
     header = [
-        "From the new network",
+        "Given from the new network",
         "Model",
-        *results.networks,
-        "Mean",
-        "Lowest repeat",
-        "Highest repeat",
-        "Rows that equal no labelled one",
-        "False alarms",
-        "In the worst network",
+        *(f"Recall on {network}" for network in results.networks),
+        "Mean recall",
+        "Recall in the worst repeat",
+        "Recall in the best repeat",
+        "Recall without copies",
+        "Mean false alarms",
+        "False alarms in the worst network",
     ]
     note = (
-        f"Recall, averaged over the attacks with {results.settings.fewest_rows} rows, then over"
-        f" networks and {count(results.settings.repeats, 'repeat')}. Each threshold was set for"
-        f" {100 * results.settings.false_alarms:.3g}% false alarms; the table gives those seen."
-        " Labels are rows of each local attack. A row that names no model is the adapted detector."
+        "Recall is averaged over the attacks that have at least"
+        f" {results.settings.fewest_rows} rows, and then over the networks and"
+        f" {count(results.settings.repeats, 'repeat')}. A copy is a test row that equals one of the"
+        " labelled rows. Each threshold was set for"
+        f" {100 * results.settings.false_alarms:.3g}% false alarms, and the table gives the rate"
+        " that was measured on the test rows."
     )
-    return Table("transfer", "Each network left out in turn", header, rows, note, keys=2)
+    title = "The detector and the models that it is compared with, on each new network"
+    return Table("transfer", title, header, rows, note, keys=2)
 
 
 def features_table(results: TransferResults) -> Table:
@@ -56,7 +79,7 @@ def features_table(results: TransferResults) -> Table:
     for feature, distance in results.features["distance"].items():
         meaning = descriptions["meaning"][feature]
         if descriptions["trait"][feature]:
-            meaning += " (a trait of the machine)"
+            meaning += " (a machine trait)"
         rows.append(
             [
                 feature,
@@ -67,14 +90,15 @@ def features_table(results: TransferResults) -> Table:
             ]
         )
     note = (
-        "The share of each network's attacks for which the feature beats chance and most rankers"
-        f" put it in their top {results.settings.ranker_list_length(len(shares))}."
-        " The distance is Kolmogorov and Smirnov's"
-        " between the two networks whose normal rows differ most: at 1, the feature alone tells"
-        " them apart."
+        "Under each network is the share of its attacks for which the feature was chosen. A feature"
+        " is chosen if it does better than with shuffled labels, and most rankers put it in their"
+        f" top {results.settings.ranker_list_length(len(shares))}. The distance is the largest"
+        " Kolmogorov-Smirnov distance between the normal rows of two networks. At 0 their values"
+        " are distributed alike, and at 1 this feature alone tells the two networks apart."
     )
-    header = ["Feature", *results.networks, "Distance", "Shortlist", "Meaning"]
-    return Table("features", "Features by network", header, rows, note)
+    header = ["Feature", *results.networks, "Distance between networks", "On the shortlist"]
+    title = "How often each feature was chosen in each network"
+    return Table("features", title, [*header, "Meaning"], rows, note)
 
 
 def attacks_table(results: TransferResults, list_name: str) -> Table:
@@ -88,5 +112,9 @@ def attacks_table(results: TransferResults, list_name: str) -> Table:
     ]
     setting_titles = [setting_title(setting, n_labels) for setting, n_labels in recall.columns]
     header = ["Network", "Attack", "Rows", *setting_titles]
-    title = f"Recall by attack: {MODEL_TITLES[list_name].lower()}"
-    return Table(f"attacks_{list_name}", title, header, rows, keys=2)
+    title = f"Recall for each attack: {MODEL_TITLES[list_name].lower()}"
+    note = (
+        "The headings above the percentages say what the detector was given from the attack's own"
+        " network. Each recall is a mean over the repeats."
+    )
+    return Table(f"attacks_{list_name}", title, header, rows, note, keys=2)
