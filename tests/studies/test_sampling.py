@@ -119,7 +119,9 @@ def test_the_advice_undersamples_only_as_far_as_a_loss_is_ruled_out(tmp_path):
 def test_the_answer_says_so_if_no_ratio_is_reachable(tmp_path):
     """A run with no scores at all must still give an answer, which names the ratio."""
     results = analysed_results(pd.DataFrame(), ["99:1"], tmp_path)
-    assert "d cannot reach 99:1" in answer([results], "nested").text()
+    (check,) = answer([results], "nested").checks
+    assert check.status == "failed"
+    assert "d cannot reach 99:1" in check.detail
 
 
 def configured_ratios(folder, yaml_text):

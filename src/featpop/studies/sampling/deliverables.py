@@ -16,7 +16,11 @@ def deliverables(datasets: Iterable[str]) -> Deliverables:
     def for_each_dataset(*names: str) -> list[str]:
         return [f"{stem}_{name}" for stem in stems for name in names]
 
-    tables = ["advice", *for_each_dataset(*METRICS, "precision", "recall", "fpr", "comparison")]
+    tables = [
+        "overview",
+        "advice",
+        *for_each_dataset(*METRICS, "precision", "recall", "fpr", "comparison"),
+    ]
     figures = for_each_dataset("interaction", "boxes")
     # The analysis of variance needs a reachable ratio, and more than one score for a pair.
     anova_tables = for_each_dataset("anova", "tukey_ratios", "tukey_classifiers", "tukey_pairs")

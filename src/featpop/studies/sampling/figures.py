@@ -39,8 +39,11 @@ def _interaction_plot(results: DatasetResults) -> Drawing:
     legend_above(figure)
     return Drawing(
         name=f"{slug(results.dataset)}_interaction",
-        title=f"Ratio and classifier: {results.dataset}",
-        caption="Means over the test folds. Lines that are not parallel are an interaction.",
+        title=f"Mean scores by training ratio ({results.dataset})",
+        caption=(
+            "Each point is a mean over the test folds. Where two lines are not parallel, the ratio"
+            " affects the two classifiers differently."
+        ),
         figure=figure,
     )
 
@@ -67,7 +70,10 @@ def _box_plot(results: DatasetResults) -> Drawing:
     legend_above(figure)
     return Drawing(
         name=f"{slug(results.dataset)}_boxes",
-        title=f"Scores by training ratio: {results.dataset}",
-        caption="Each box holds the test folds of one classifier and ratio.",
+        title=f"How the scores vary between test folds ({results.dataset})",
+        caption=(
+            "Each box covers the middle half of the test folds' scores for one classifier, and its"
+            " colour gives the training ratio."
+        ),
         figure=figure,
     )

@@ -1,59 +1,66 @@
 """The undersampling study's section of the report, and the sentences of its answer."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-
-import pandas as pd
 
 from featpop.data import SPLIT_KINDS
 from featpop.evaluation.statistics import MARGIN
+from featpop.io.names import slug
 from featpop.phrases import names
-from featpop.report.content import Answer
-from featpop.report.copies import copy_cautions
+from featpop.report.content import Answer, Question, figure_name
 from featpop.report.deliverables import Deliverables
 from featpop.report.section import publish
+from featpop.studies.sampling.checks import checks
 from featpop.studies.sampling.figures import figures
-from featpop.studies.sampling.ratios import NO_UNDERSAMPLING
-from featpop.studies.sampling.results import DatasetResults
+from featpop.studies.sampling.results import (
+    SIGNIFICANCE_LEVEL,
+    DatasetResults,
+    pair_phrase,
+    ratio_phrase,
+)
 from featpop.studies.sampling.settings import METRICS
-from featpop.studies.sampling.tables import advice_table, detail_tables
-
-SIGNIFICANCE_LEVEL = 0.05
+from featpop.studies.sampling.tables import TERM_TITLES, advice_table, detail_tables, overview_table
 
 
 def section(results: DatasetResults, deliverables: Deliverables) -> dict[str, Any]:
     """Return the study's `section` of the report, and the `files` of its tables and figures."""
     datasets = [_narrow_to_dataset(results, name) for name in results.config["datasets"]]
     tested = [dataset for dataset in datasets if dataset.ratios]
-    tables = [table for dataset in tested for table in detail_tables(dataset)]
+    tables = [advice_table(tested)] if tested else []
+    tables += [table for dataset in tested for table in detail_tables(dataset)]
     study_answer = answer(datasets, results.config["sampling"]["protocol"])
-    return publish(results, deliverables, "Undersampling", study_answer, tables, figures(tested))
+    questions = _questions(tested) if tested else []
+    title, drawings = "Undersampling", figures(tested)
+    return publish(results, deliverables, title, study_answer, tables, drawings, "", questions)
 
 
 def answer(datasets: Sequence[DatasetResults], protocol: str) -> Answer:
-    """Return the advice for each dataset that can reach a ratio, with the evidence and cautions."""
+    """Return the advice for each dataset that can reach a ratio, with the checks of it."""
     tested = [results for results in datasets if results.ratios]
-    cautions = list(_unreachable_ratio_cautions(datasets))
     if not tested:
-        return Answer("No ratio can be reached.", ["Add `none` or a lower ratio."], cautions, [])
-    cautions += _score_cautions(tested, protocol)
-    cautions += [caution for results in tested for caution in _copy_cautions(results)]
-
+        headline = "Nothing was tested, because the data cannot reach any of the ratios."
+        fix = "Add none, or a ratio nearer to 1:1, to sampling.ratios in the config."
+        return Answer(headline, [fix], checks=checks(datasets), terminal=[fix])
+    advice = [f"{pair_phrase(results.advice)} for {results.dataset}" for results in tested]
     if len(tested) == 1:
-        results = tested[0]
-        headline = f"Undersampling: use {_pair_phrase(results.advice)}."
-        sentences = [
-            *_main_sentences(results),
-            _verdict_rates_sentence(results),
-            *_anova_sentences(results),
-        ]
+        headline = f"For the attack “{tested[0].dataset}”, train {pair_phrase(tested[0].advice)}."
     else:
-        advice = [f"{_pair_phrase(results.advice)} for {results.dataset}" for results in tested]
-        headline = f"Undersampling: use {names(advice, most=3)}."
-        sentences = [
-            f"{results.dataset}: {' '.join(_main_sentences(results))}" for results in tested
-        ]
-    return Answer(headline, sentences, cautions, [advice_table(tested)])
+        headline = f"Train {names(advice, most=3)}."
+    sentences = [
+        "Undersampling to a ratio such as 3:1 keeps three training rows of the larger class,"
+        " usually normal traffic, for each row of the smaller class.",
+        "The advice is the classifier with the best AUPRC, undersampled as far as it is shown to"
+        f" lose less than {MARGIN}.",
+        _test_rows_sentence(tested),
+    ]
+    cautions = [
+        "The best classifier and ratio were picked on the same folds that give their scores, so"
+        " those scores are slightly too high."
+    ]
+    if protocol == "paper":
+        cautions.append("This run follows the paper, so a test row may equal a training row.")
+    return Answer(headline, sentences, cautions, [overview_table(tested)], checks(datasets))
 
 
 def _narrow_to_dataset(results: DatasetResults, dataset: str) -> DatasetResults:
@@ -65,65 +72,79 @@ def _narrow_to_dataset(results: DatasetResults, dataset: str) -> DatasetResults:
     return dataset_results.only(split=split)
 
 
-def _copy_cautions(results: DatasetResults) -> list[str]:
-    """Return a caution if the recommended pair's result rests on copies of training rows."""
-    advice = results.advice
-    scores = results.table("evaluation", classifier=advice["classifier"], ratio=advice["ratio"])
-    means_by_test = {
-        SPLIT_KINDS[str(kind)]: rows.groupby("dataset").mean(numeric_only=True)
-        for kind, rows in scores.groupby("split")
-    }
-    return copy_cautions(_pair_phrase(advice), means_by_test)
+def _test_rows_sentence(tested: Sequence[DatasetResults]) -> str:
+    """Say on which kind of test rows each dataset's results were measured."""
+    phrases = []
+    for split, description in SPLIT_KINDS.items():
+        datasets = [results.dataset for results in tested if results.narrowed["split"] == split]
+        if len(datasets) == len(tested):
+            phrases.append(f"on {description}")
+        elif datasets:
+            phrases.append(f"on {description} for {names(datasets, len(datasets))}")
+    return f"The models were tested {'; '.join(phrases)}."
 
 
-def _ratio_phrase(ratio: str) -> str:
-    return "without undersampling" if ratio == NO_UNDERSAMPLING else f"at {ratio}"
+def _questions(tested: Sequence[DatasetResults]) -> list[Question]:
+    """Return the reader's questions, with the tables and figures that answer each."""
+    stems = [slug(results.dataset) for results in tested]
+
+    def for_each_dataset(*tables: str) -> list[str]:
+        return [f"{stem}_{table}" for stem in stems for table in tables]
+
+    def paragraphs(sentences_of: Callable[[DatasetResults], Iterator[str]]) -> list[str]:
+        texts = {results.dataset: " ".join(sentences_of(results)) for results in tested}
+        if len(tested) > 1:
+            return [f"{dataset}: {text}" for dataset, text in texts.items() if text]
+        return [text for text in texts.values() if text]
+
+    precision_limit = (
+        "Precision holds only for this data's ratio of normal rows to attack rows. With ten times"
+        " as much normal traffic, there would be ten times as many false alarms."
+    )
+    return [
+        Question(
+            "Which classifier and ratio score best?",
+            paragraphs(_best_pair_sentences),
+            [[figure_name(f"{stem}_interaction"), f"{stem}_auprc"] for stem in stems],
+            ["advice", *for_each_dataset("auc", "comparison")],
+        ),
+        Question(
+            "What does undersampling do to recall and false alarms?",
+            [*paragraphs(_verdict_rate_sentences), precision_limit],
+            [[f"{stem}_recall", f"{stem}_fpr"] for stem in stems],
+            for_each_dataset("precision"),
+        ),
+        Question(
+            "Does the ratio change the scores by more than chance?",
+            [*paragraphs(_ratio_effect_sentences), *paragraphs(_anova_sentences)],
+            [[figure_name(f"{stem}_boxes")] for stem in stems],
+            for_each_dataset("anova", "tukey_ratios", "tukey_classifiers", "tukey_pairs"),
+        ),
+    ]
 
 
-def _pair_phrase(pair: pd.Series) -> str:
-    """Return a phrase such as "lightgbm at 3:1" for a row of results."""
-    return f"{pair['classifier']} {_ratio_phrase(pair['ratio'])}"
-
-
-def _main_sentences(results: DatasetResults) -> Iterator[str]:
-    """Yield the sentences that a dataset gets even when the study has several datasets."""
-    yield _best_pair_sentence(results)
-    yield from _other_classifier_sentences(results)
-    if len(results.ratios) > 1:
-        yield _ratio_effect_sentence(results)
-
-
-def _best_pair_sentence(results: DatasetResults) -> str:
+def _best_pair_sentences(results: DatasetResults) -> Iterator[str]:
     """Name the best pair, and say how far its ratio can be lowered without a loss."""
-    best = results.tests_against_best.iloc[0]
-    advice = results.advice
-    text = f"The highest AUPRC, {best['mean']:.3f}, is that of {_pair_phrase(best)}."
+    tests, advice = results.tests_against_best, results.advice
+    best = tests.iloc[0]
+    yield f"Training {pair_phrase(best)} gives the highest AUPRC, {best['mean']:.3f}."
     if advice["ratio"] != best["ratio"]:
-        text += (
-            f" At {advice['ratio']} it is {advice['mean']:.3f}, and a loss of {MARGIN} is ruled"
-            " out."
+        yield (
+            f"At {advice['ratio']}, its AUPRC is {advice['mean']:.3f}, and with 95% confidence the"
+            f" loss is less than {MARGIN}."
         )
     lower_ratios = results.ratios[results.ratios.index(advice["ratio"]) + 1 :]
     if lower_ratios:
-        text += f" For {names(lower_ratios, most=8)}, a loss of {MARGIN} is not ruled out."
-    return text
+        is_lower = (tests["classifier"] == best["classifier"]) & tests["ratio"].isin(lower_ratios)
+        worst_loss = -tests["low"][is_lower].min()
+        loss = f"up to {worst_loss:.3f}" if math.isfinite(worst_loss) else f"more than {MARGIN}"
+        yield f"Undersampling it to {names(lower_ratios, most=8)} may lower its AUPRC by {loss}."
 
 
-def _other_classifier_sentences(results: DatasetResults) -> Iterator[str]:
-    """Say whether the other classifiers, if there are any, are shown to be worse than the best."""
-    tests = results.tests_against_best
-    best_classifier = tests["classifier"].iloc[0]
-    rival_tests = tests[tests["classifier"] != best_classifier]
-    is_worse = rival_tests["p_holm"] < SIGNIFICANCE_LEVEL
-    close_rivals = rival_tests[~is_worse]["classifier"].unique()
-    if len(close_rivals):
-        yield f"The corrected t-test cannot tell it from {names(close_rivals)} at some ratio."
-    elif len(rival_tests):
-        yield "By the corrected t-test, every other classifier is worse at every ratio."
-
-
-def _ratio_effect_sentence(results: DatasetResults) -> str:
+def _ratio_effect_sentences(results: DatasetResults) -> Iterator[str]:
     """Say which classifiers score significantly differently at a ratio below the mildest."""
+    if len(results.ratios) < 2:
+        return
     effects = []
     for metric, title in METRICS.items():
         tests = results.table("comparison", metric=metric, against="mildest")
@@ -135,32 +156,27 @@ def _ratio_effect_sentence(results: DatasetResults) -> str:
         for verb, changes in tests_by_verb.items():
             if len(changes):
                 classifiers = names(changes["classifier"].unique(), most=7)
-                effects.append(f"{verb} {title} for {classifiers}")
-    opening = f"Against training {_ratio_phrase(results.ratios[0])}"
-    if effects:
-        return f"The ratio matters. {opening}, at least one lower ratio {'; '.join(effects)}."
-    return f"{opening}, no ratio is shown to change any classifier's AUC or AUPRC."
+                effects.append(f"{verb} the {title} of {classifiers}")
+    mildest = ratio_phrase(results.ratios[0])
+    yield f"The corrected t-test compares each ratio with training {mildest}."
+    for effect in effects:
+        yield f"At least one ratio significantly {effect}."
+    if not effects:
+        yield "It finds no significant change in any classifier's AUC or AUPRC."
 
 
-def _verdict_rates_sentence(results: DatasetResults) -> str:
+def _verdict_rate_sentences(results: DatasetResults) -> Iterator[str]:
     """Give the advised classifier's rates at the advised ratio and at the lowest ratio."""
-    advice = results.advice
-    ratios = [advice["ratio"]]
-    if results.ratios[-1] != advice["ratio"]:
-        ratios.append(results.ratios[-1])
-
-    sentences = [f"The data has {results.true_ratio} normal to attack rows."]
-    for ratio in ratios:
-        rates = results.pooled_rates(advice["classifier"], ratio)
-        if rates["tp"]:
-            precision = f"{rates['precision']:.1%} of its alarms are right"
-        else:
-            precision = "none is right"
-        sentences.append(
-            f"Trained {_ratio_phrase(ratio)}, it catches {rates['recall']:.0%} of the attack rows"
-            f" and flags {rates['fpr']:.3%} of the normal ones; {precision}."
+    classifier = results.advice["classifier"]
+    yield f"In the data, the ratio of normal rows to attack rows is {results.true_ratio}."
+    for ratio in dict.fromkeys([results.advice["ratio"], results.ratios[-1]]):
+        rates = results.pooled_rates(classifier, ratio)
+        yield (
+            f"Trained {ratio_phrase(ratio)}, {classifier} detects {rates['recall']:.0%} of the"
+            f" attack rows and flags {rates['fpr']:.3%} of the normal rows."
         )
-    return " ".join(sentences)
+        if rates["tp"]:
+            yield f"Of the rows that it flags, {rates['precision']:.1%} are attacks."
 
 
 def _anova_sentences(results: DatasetResults) -> Iterator[str]:
@@ -168,38 +184,12 @@ def _anova_sentences(results: DatasetResults) -> Iterator[str]:
     terms = results.table("anova")
     if terms.empty or terms["p"].isna().all():
         return
-    phrases = []
+    yield "The paper uses another test, the analysis of variance (ANOVA)."
     for metric, title in METRICS.items():
         significant = terms[(terms["metric"] == metric) & (terms["p"] < SIGNIFICANCE_LEVEL)]
-        effects = significant["term"].replace("ratio:classifier", "their interaction")
-        phrases.append(f"{names(effects) or 'nothing'} for {title}")
-    yield (
-        f"The paper's ANOVA finds significant: {'; '.join(phrases)}. Folds overlap, so it"
-        " overstates certainty."
-    )
-
-
-def _unreachable_ratio_cautions(datasets: Sequence[DatasetResults]) -> Iterator[str]:
-    for results in datasets:
-        unreachable = results.table("ratios", reachable=False)
-        if len(unreachable):
-            yield (
-                f"{results.dataset} cannot reach {names(unreachable['ratio'], most=8)}, which did"
-                f" not run: a training part has only {unreachable['highest'].iloc[0]:,.2f} rows of"
-                " the larger class for each of the smaller."
-            )
-
-
-def _score_cautions(tested: Sequence[DatasetResults], protocol: str) -> Iterator[str]:
-    """Yield the limits that a reader must know before relying on the scores."""
-    yield "The best pair was picked on the folds that score it, so its score is a little high."
-    yield (
-        "Precision holds only at this data's ratio of normal to attack rows: with ten times the"
-        " normal traffic, there are ten times the false alarms."
-    )
-    for split, description in SPLIT_KINDS.items():
-        datasets = [results.dataset for results in tested if results.narrowed.get("split") == split]
-        if datasets:
-            yield f"The figures for {names(datasets)} are from tests on {description}."
-    if protocol == "paper":
-        yield "Under the paper's protocol, a test row may have a duplicate in training."
+        effects = [f"the {TERM_TITLES[term].lower()}" for term in significant["term"]]
+        if effects:
+            yield f"For {title}, it finds a significant effect of {names(effects)}."
+        else:
+            yield f"For {title}, it finds no significant effect."
+    yield "The folds share training rows, so the ANOVA calls effects significant too easily."

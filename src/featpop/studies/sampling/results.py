@@ -5,7 +5,20 @@ import pandas as pd
 from featpop.evaluation.confusion import Confusion
 from featpop.evaluation.statistics import MARGIN
 from featpop.report.results import Results
+from featpop.studies.sampling.ratios import NO_UNDERSAMPLING
 from featpop.tidy import where
+
+SIGNIFICANCE_LEVEL = 0.05
+
+
+def ratio_phrase(ratio: str) -> str:
+    """Return a phrase such as "at 3:1", which says how a classifier was trained."""
+    return "without undersampling" if ratio == NO_UNDERSAMPLING else f"at {ratio}"
+
+
+def pair_phrase(pair: pd.Series) -> str:
+    """Return a phrase such as "lightgbm at 3:1" for a row of results."""
+    return f"{pair['classifier']} {ratio_phrase(pair['ratio'])}"
 
 
 class DatasetResults(Results):
