@@ -47,7 +47,7 @@ def span(values: Iterable[float], number_format: str) -> str:
 def how_to_detect(name: str, study: str) -> str:
     """Return the sentence that gives the command to apply a study's detector in the run `name`."""
     detector_path = shlex.quote(f"results/{name}/{study}/detector.npz")
-    return f"For new traffic: featpop detect {detector_path} FILE"
+    return f"To apply the saved detector to new traffic, run: featpop detect {detector_path} FILE"
 
 
 def detects(recall: float, false_alarms: float) -> str:
@@ -55,10 +55,12 @@ def detects(recall: float, false_alarms: float) -> str:
 
     The recall is NaN if the test had no attack rows, and the rate is NaN if it had no normal rows.
 
-    >>> detects(0.9, 0.0123), detects(0.9, np.nan)
-    ('detects 90.0% of the attack rows at 1.23% false alarms', 'detects 90.0% of the attack rows')
+    >>> detects(0.9, 0.0123)
+    'detects 90.0% of the attack rows and flags 1.23% of the normal rows'
+    >>> detects(0.9, np.nan)
+    'detects 90.0% of the attack rows'
     """
     if np.isnan(recall):
         return f"flags {false_alarms:.2%} of the test rows, which are all normal"
-    alarms = "" if np.isnan(false_alarms) else f" at {false_alarms:.2%} false alarms"
+    alarms = "" if np.isnan(false_alarms) else f" and flags {false_alarms:.2%} of the normal rows"
     return f"detects {recall:.1%} of the attack rows{alarms}"

@@ -127,9 +127,9 @@ def test_the_study_reports_on_both_splits(study):
     validation = study.read("ccaid/validation").query("classifier == 'multiclass_engine'")
     assert validation["accuracy"].mean() > 0.9
     summary = " ".join((study.results / "summary.txt").read_text().split())
-    assert summary.index("accurate on the test files") < 30
-    assert "of the 40 whose kind is new" in summary
-    assert "40 test rows have a label that is in no dataset" in summary
+    assert summary.startswith("On the test files")
+    assert "of the 40 test rows whose kind of attack was not in training" in summary
+    assert "no type for the label of 40 test rows" in summary
     need("pdflatex")
     run(["pdflatex", "-halt-on-error", "all.tex"], study.results / "ccaid/tables")
 

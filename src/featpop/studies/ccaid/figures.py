@@ -38,7 +38,11 @@ def _accuracy_plot(splits: Sequence[SplitResults]) -> Drawing:
         axes.set_xlim(right=min(1, axes.get_xlim()[1]))
         axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
     legend_above(figure)
-    return Drawing("accuracy", "CCAID and its baselines", "Attack or normal.", figure)
+    caption = (
+        "Accuracy is the share of test rows that are correctly called attack or normal. CCAID's own"
+        " classifier is binary_engine."
+    )
+    return Drawing("accuracy", "The accuracy of CCAID and of other classifiers", caption, figure)
 
 
 def _confusion_plot(splits: Sequence[SplitResults]) -> Drawing:
@@ -60,9 +64,10 @@ def _confusion_plot(splits: Sequence[SplitResults]) -> Drawing:
             linewidths=0.5,
             ax=axes,
         )
-        axes.set(xlabel="Verdict", ylabel=None)
+        axes.set(xlabel="Class named by CCAID", ylabel="True class")
         axes.tick_params(axis="y", rotation=0)
     caption = (
-        "Rows by category and verdict, on the selected features. Shade is the category's share."
+        "Each cell counts test rows. A darker cell holds a larger share of its true class. Both"
+        " engines run in turn, on the selected features."
     )
-    return Drawing("confusion", "Both engines in turn", caption, figure)
+    return Drawing("confusion", "Which classes CCAID mistakes for each other", caption, figure)

@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from featpop.evaluation.statistics import MARGIN
-from featpop.evaluation.verdicts import detected
 from featpop.phrases import count, detects, how_to_detect, names
-from featpop.report.content import Answer
+from featpop.report.content import Answer, Question, figure_name
 from featpop.report.deliverables import Deliverables
 from featpop.report.section import publish
-from featpop.report.table import Table
+from featpop.studies.ccaid.checks import checks
 from featpop.studies.ccaid.figures import figures
 from featpop.studies.ccaid.results import category_accuracy
 from featpop.studies.ccaid.split_results import SplitResults
@@ -31,98 +29,94 @@ def section(results: SplitResults, deliverables: Deliverables) -> dict[str, Any]
         tables += detail_tables(split)
     tables.append(validation_table(paper_split))
     study_answer = answer(splits, results.config["name"])
-    return publish(results, deliverables, "CCAID", study_answer, tables, figures(splits))
+    drawings, questions = figures(splits), _questions(splits)
+    return publish(results, deliverables, "CCAID", study_answer, tables, drawings, "", questions)
 
 
 def answer(splits: Sequence[SplitResults], run_name: str) -> Answer:
     """Return the study's answer, which leads with the first split. The last must be the paper's."""
     leading_split, paper_split = splits[0], splits[-1]
-    accuracy = leading_split.binary_rates()["accuracy"]
-    if leading_split is paper_split:
-        headline = f"CCAID is {accuracy:.2%} accurate on a random fifth of the rows."
-    else:
-        paper_accuracy = paper_split.binary_rates()["accuracy"]
-        headline = (
-            f"CCAID is {accuracy:.2%} accurate on the test files, and {paper_accuracy:.2%} when"
-            " they are shuffled into training, as in the paper."
-        )
+    rates = leading_split.binary_rates()
+    tested_on = "a random fifth of the rows" if leading_split is paper_split else "the test files"
+    headline = f"On {tested_on}, CCAID {detects(rates['recall'], rates['fpr'])}."
     sentences = [
-        _selection_sentence(leading_split),
-        _detection_sentence(leading_split),
-        *_attack_type_sentences(leading_split),
-        how_to_detect(run_name, "ccaid"),
+        "CCAID first decides whether a row is an attack, and then names the type of attack.",
+        _features_sentence(leading_split),
     ]
-    return Answer(headline, sentences, list(_cautions(leading_split)), [overview_table(splits)])
-
-
-def _selection_sentence(results: SplitResults) -> str:
-    """Name the selected features, and give the accuracy on all features for comparison."""
-    features = results.selected_features
-    return (
-        f"HEFSM selects {count(len(features), 'feature')}: {names(features, most=12)}."
-        f" With all features, accuracy is {results.binary_rates('all')['accuracy']:.2%}."
+    if leading_split is not paper_split:
+        sentences.append(
+            f"Its accuracy is {rates['accuracy']:.2%} on the test files, and"
+            f" {paper_split.binary_rates()['accuracy']:.2%} on the paper's easier split, where"
+            " training sees the same kinds of attack as the test."
+        )
+    return Answer(
+        headline,
+        sentences,
+        tables=[overview_table(splits)],
+        checks=checks(leading_split),
+        terminal=[*sentences[1:], how_to_detect(run_name, "ccaid")],
     )
 
 
-def _detection_sentence(results: SplitResults) -> str:
-    """Give the binary engine's rates, and its recall on seen and on unseen attacks."""
-    rates = results.binary_rates()
-    text = f"The binary engine {detects(rates['recall'], rates['fpr'])}."
-    counts = results.counts("binary_engine")
-    seen = where(counts, attack=True, seen=True)
-    unseen = where(counts, attack=True, seen=False)
-    if len(seen) and len(unseen):
-        text += (
-            f" It catches {detected(seen):.0%} of those whose kind it was trained on, and"
-            f" {detected(unseen):.0%} of the {unseen['rows'].sum():,} whose kind is new."
-        )
-    return text
+def _questions(splits: Sequence[SplitResults]) -> list[Question]:
+    """Return the reader's questions. The leading split's tables are open, and the rest folded."""
+    leading_split = splits[0]
+    split = leading_split.split
+    usage = [
+        how_to_detect(leading_split.config["name"], "ccaid"),
+        "The saved detector contains its training rows, because its nearest-neighbour classifier"
+        " needs them. Share it only with people who may see those rows.",
+    ]
+    engine = (
+        "CCAID's binary engine calls a row an attack if most of its three classifiers do: a"
+        " decision tree, a random forest and a nearest-neighbour classifier. The other classifiers"
+        " shown here are for comparison."
+    )
+    selection = (
+        "CCAID's selection method, HEFSM, keeps the features that are on the lists of all three of"
+        " its rankers."
+    )
+    return [
+        Question(
+            "How well are attacks told from normal traffic?",
+            [engine],
+            [[figure_name("accuracy"), f"{split}_binary_engine_confusion"]],
+            ["*_binary", "*_attacks", "*_binary_engine_confusion", "validation"],
+        ),
+        Question(
+            "Is the type of attack named correctly?",
+            list(_attack_type_sentences(leading_split)),
+            [[figure_name("confusion"), f"{split}_chain_confusion"]],
+            ["*_multiclass_engine", "*_chain", "*_confusion"],
+        ),
+        Question(
+            "Which features were selected?", [selection], [[f"{split}_features"]], ["*_features"]
+        ),
+        Question("How many rows and how much time did it take?", folded=["*_sizes", "*_times"]),
+        Question("How do I use the saved detector?", usage),
+    ]
+
+
+def _features_sentence(results: SplitResults) -> str:
+    """Name the selected features."""
+    features = results.selected_features
+    return f"It uses {count(len(features), 'selected feature')}: {names(features, most=12)}."
 
 
 def _attack_type_sentences(results: SplitResults) -> Iterator[str]:
-    """Say how often an attack's type is named correctly, if there is more than one type."""
-    category_rates = results.multiclass_rates()
-    if len(category_rates) < 2:
-        return
-    worst = category_rates.loc[category_rates["recall"].idxmin()]
-    engine_accuracy = category_accuracy(results.counts("multiclass_engine"))
-    chain_accuracy = category_accuracy(results.counts("chain"))
-    yield (
-        f"Given an attack, the multi-class engine names its type {engine_accuracy:.1%} of the time;"
-        f" least often for {worst['category']}, at {worst['recall']:.0%}. End to end,"
-        f" {chain_accuracy:.1%} of the rows get the right verdict and type."
-    )
-
-
-def _cautions(results: SplitResults) -> Iterator[str]:
-    """Yield the limits of the results on the leading split, and of the saved detector."""
-    if results.split == "paper":
+    """Say how often an attack's type is named correctly, and which rows have no type."""
+    if len(results.multiclass_rates()) > 1:
+        engine_accuracy = category_accuracy(results.counts("multiclass_engine"))
+        chain_accuracy = category_accuracy(results.counts("chain"))
         yield (
-            "A random split tests on the attacks, and often the very rows, that training saw. Put"
-            " another day or network under data.test_files for a figure to believe."
+            "CCAID's multi-class engine names the type. If it is given all attack rows of"
+            f" {results.title}, it names {engine_accuracy:.1%} of them correctly. In real use, it"
+            f" gets only the rows that the binary engine flags. Then {chain_accuracy:.1%} of all"
+            " rows are correctly called normal or given their type."
         )
-    else:
-        yield "The paper's split tests on the kinds of attack that training saw, and so flatters."
-
-    sizes = results.table("sizes")
-    n_without_type = where(sizes, category=NO_DATASET)["rows"].sum()
+    n_without_type = where(results.table("sizes"), category=NO_DATASET)["rows"].sum()
     if n_without_type:
         yield (
-            f"{count(n_without_type, 'test row')} have a label that is in no dataset. They count as"
-            " attacks to detect, and are left out of the figures on types."
+            f"The config gives no type for the label of {count(n_without_type, 'test row')}."
+            " Such rows count as attacks to detect, but are left out of the results on types."
         )
-
-    accuracy_lost = results.binary_rates("all")["accuracy"] - results.binary_rates()["accuracy"]
-    if accuracy_lost > MARGIN:
-        yield (
-            "The saved detector has the selected features, which do worse than all. A higher"
-            " ccaid.top_n keeps more."
-        )
-
-    capped_categories = sizes.query("of > rows")["category"].unique()
-    if len(capped_categories):
-        yield (
-            f"ccaid.max_rows cut down {names(capped_categories)}, so accuracy and precision are not"
-            " those of the true mix of traffic. False alarms and each category's recall are."
-        )
-    yield "The saved detector holds its training rows, for k-NN. Share it as you would share them."

@@ -13,12 +13,12 @@ from featpop.studies.ccaid.split_results import SplitResults
 
 RATE_TITLES = {
     "accuracy": "Accuracy",
-    "error": "Error",
+    "error": "Error rate",
     "precision": "Precision",
     "recall": "Recall",
-    "fpr": "FPR",
-    "fnr": "FNR",
-    "far": "FAR",
+    "fpr": "False alarms (FPR)",
+    "fnr": "Missed attacks (FNR)",
+    "far": "Mean of FPR and FNR",
 }
 ENGINE_TITLES = {
     "binary_engine": "Binary engine",
@@ -31,21 +31,23 @@ PAPER_TABLE_NUMBERS = {"sizes": 3, "features": 7, "binary": 9, "multiclass_engin
 
 
 def overview_table(splits: Sequence[SplitResults]) -> Table:
-    """Return the main results of both engines on the selected features, with a row per split."""
-    rows = []
+    """Return the main results of both engines on the selected features, with a column per split."""
+    measures = ["Recall", "False alarms", "Accuracy (attack or normal)"]
+    measures += ["Attack rows given the correct type", "All rows given the correct class"]
+    columns: list[list[object]] = []
     for results in splits:
         rates = results.binary_rates()
-        shares = [rates["accuracy"], rates["recall"], rates["fpr"]]
+        shares = [rates["recall"], rates["fpr"], rates["accuracy"]]
         shares += [category_accuracy(results.counts(engine)) for engine in TYPE_NAMING_ENGINES]
-        cells = [percent(share, 2) for share in shares]
-        rows.append([results.title.capitalize(), len(results.selected_features), *cells])
-    header = ["Tested on", "Features", "Accuracy", "Recall", "False alarms"]
-    header += ["Attacks given the right type", "Rows right, end to end"]
+        columns.append([*(percent(share, 2) for share in shares), len(results.selected_features)])
+    rows = list(zip([*measures, "Selected features"], *columns, strict=True))
+    header = ["Result", *(f"On {results.title}" for results in splits)]
     note = (
-        "Accuracy, recall and false alarms are the binary engine's. Types leave out attacks in no"
-        " dataset."
+        "The paper's split pools all files, and tests on a random fifth of their rows. A row's"
+        " class is normal or its type of attack. Attacks that the config gives no type are left out"
+        " of the results on types and classes."
     )
-    return Table("overview", "CCAID on the selected features", header, rows, note)
+    return Table("overview", "How CCAID does with the selected features", header, rows, note)
 
 
 def detail_tables(results: SplitResults) -> Iterator[Table]:
@@ -63,7 +65,7 @@ def detail_tables(results: SplitResults) -> Iterator[Table]:
         yield replace(
             table,
             name=f"{results.split}_{table.name}",
-            title=f"{table.title}, for {results.title}",
+            title=f"{table.title}, on {results.title}",
             number=PAPER_TABLE_NUMBERS.get(table.name) if results.split == "paper" else None,
         )
 
@@ -75,9 +77,11 @@ def validation_table(results: SplitResults) -> Table:
     for (engine, feature_set), accuracies in by_engine:
         cells = [percent(value, 2) for value in accuracies.agg(["mean", "std", "min", "max"])]
         rows.append([ENGINE_TITLES[engine], feature_set, len(accuracies), *cells])
-    header = ["Engine", "Features", "Folds", "Accuracy", "SD", "Lowest", "Highest"]
-    title = "Cross-validation within the validation part"
-    return Table("validation", title, header, rows, number=12, keys=2)
+    header = ["Engine", "Features", "Folds", "Mean accuracy", "Standard deviation"]
+    header += ["Lowest accuracy", "Highest accuracy"]
+    title = "Accuracy in a cross-validation on the validation rows"
+    note = "The paper's split sets aside a tenth of all rows for this cross-validation."
+    return Table("validation", title, header, rows, note, number=12, keys=2)
 
 
 def _rate_cells(rates: pd.Series) -> list[Cell]:
@@ -90,9 +94,12 @@ def _sizes_table(results: SplitResults) -> Table:
     sizes = results.table("sizes").pivot_table(
         values="rows", index="category", columns="part", aggfunc="sum", fill_value=0
     )
-    subsets = [subset for subset in ("train", "test", "validation") if subset in sizes]
-    header = ["Category", *map(str.capitalize, subsets)]
-    return Table("sizes", "Rows", header, list(sizes[subsets].itertuples()))
+    headings = {"train": "Training rows", "test": "Test rows", "validation": "Validation rows"}
+    subsets = [subset for subset in headings if subset in sizes]
+    header = ["Class", *(headings[subset] for subset in subsets)]
+    return Table(
+        "sizes", "The number of rows of each class", header, list(sizes[subsets].itertuples())
+    )
 
 
 def _features_table(results: SplitResults) -> Table:
@@ -102,9 +109,10 @@ def _features_table(results: SplitResults) -> Table:
     lists: dict[str, Sequence[object]] = {}
     for ranker, features in listed.groupby("ranker")["feature"]:
         lists[ranker] = [Cell(feature, bold=feature in selected) for feature in features]
-    lists["All three"] = selected
+    lists["Selected (on all three lists)"] = selected
     header, rows = side_by_side(lists)
-    return Table("features", "HEFSM's lists", header, rows, "From training rows alone.", keys=0)
+    note = "Each ranker saw only the training rows. The selected features are in bold."
+    return Table("features", "Each ranker's list of features", header, rows, note, keys=0)
 
 
 def _binary_table(results: SplitResults) -> Table:
@@ -114,8 +122,12 @@ def _binary_table(results: SplitResults) -> Table:
         for _, rates in results.table("evaluation").iterrows()
     ]
     header = ["Classifier", "Features", *RATE_TITLES.values()]
-    note = "FAR is the mean of FPR and FNR."
-    return Table("binary", "Attack or normal", header, rows, note, keys=2)
+    note = (
+        "FPR is the share of normal rows that are flagged, and FNR is the share of attack rows that"
+        " are missed. The paper calls their mean FAR."
+    )
+    title = "How well each classifier tells attacks from normal rows"
+    return Table("binary", title, header, rows, note, keys=2)
 
 
 def _category_table(results: SplitResults, engine: str) -> Table:
@@ -130,10 +142,12 @@ def _category_table(results: SplitResults, engine: str) -> Table:
         rows.append(["Mean", feature_set, None, *means])
     tested = "the attack rows" if engine == "multiclass_engine" else "all rows"
     note = (
-        f"Each category against the rest of {tested}. A rare one is accurate even if never found."
+        f"Each class is scored against all other classes among {tested}. A rare class has a high"
+        " accuracy even if it is never found, so read its recall."
     )
-    header = ["Category", "Features", "Rows", *RATE_TITLES.values()]
-    return Table(engine, f"{ENGINE_TITLES[engine]} by category", header, rows, note, keys=2)
+    header = ["Class", "Features", "Test rows", *RATE_TITLES.values()]
+    title = f"{ENGINE_TITLES[engine]}: results for each class"
+    return Table(engine, title, header, rows, note, keys=2)
 
 
 def _confusion_table(results: SplitResults, engine: str) -> Table:
@@ -141,9 +155,9 @@ def _confusion_table(results: SplitResults, engine: str) -> Table:
     return Table(
         name=f"{engine}_confusion",
         title=f"{ENGINE_TITLES[engine]}: confusion matrix",
-        header=["Category", *matrix.columns],
+        header=["True class", *(f"Called {verdict}" for verdict in matrix.columns)],
         rows=list(matrix.itertuples()),
-        note="A column for each verdict, on the selected features.",
+        note="Each cell counts test rows. The engines use the selected features.",
     )
 
 
@@ -155,8 +169,9 @@ def _attacks_table(results: SplitResults) -> Table:
         in_training = "yes" if seen else "no"
         recall = percent(detected(counts), 1)
         rows.append([label, category, in_training, counts["rows"].sum(), recall])
-    header = ["Attack", "Category", "In training", "Rows", "Detected"]
-    return Table("attacks", "Binary engine by attack", header, rows, "On the selected features.")
+    header = ["Attack", "Type", "Seen in training", "Test rows", "Recall"]
+    note = "These are the results of the binary engine with the selected features."
+    return Table("attacks", "Recall for each kind of attack", header, rows, note)
 
 
 def _times_table(results: SplitResults) -> Table:
@@ -167,5 +182,8 @@ def _times_table(results: SplitResults) -> Table:
     columns = [(time, feature_set) for time in TIMES for feature_set in FEATURE_SETS]
     header = ["Classifier"]
     for time, feature_set in columns:
-        header.append(f"{time.removesuffix('_seconds').capitalize()}, {feature_set}")
-    return Table("times", "CPU seconds", header, list(times[columns].itertuples()))
+        step = time.removesuffix("_seconds")
+        header.append(f"Seconds to {step}, {feature_set} features")
+    return Table(
+        "times", "The CPU time of each classifier", header, list(times[columns].itertuples())
+    )
