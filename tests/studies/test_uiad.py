@@ -221,7 +221,9 @@ def test_the_study_and_its_detector(tmp_path):
     """Run the study with a size and a sender, and then run its detector on the test file."""
     project = table_project(tmp_path, "uiad", runs=2, classifiers=["random_forest"])
     project.config["data"] |= {"size": "bytes", "sender": "noise", "drop": ["noise"]}
-    assert "40 rows of attacks that training never saw: new" in " ".join(project.run().split())
+    assert "featpop detect" in project.run()
+    summary = " ".join((project.results / "summary.txt").read_text().split())
+    assert "40 rows of attacks that training never saw: new" in summary
     means = project.read("uiad/evaluation").set_index("model")
     assert means.loc["uiad", "detection_rate"] > 0.85
     assert means.loc["uiad", "false_alarm_rate"] < 0.03

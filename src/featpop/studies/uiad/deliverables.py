@@ -4,7 +4,7 @@ from featpop.report.deliverables import TABLE_INDEXES, Deliverables
 
 DELIVERABLES = Deliverables(
     "uiad",
-    tables=["evaluation", "sizes", "features", "choices", "attacks", "runs"],
+    tables=["overview", "evaluation", "sizes", "features", "choices", "attacks", "runs"],
     figures=["rates"],
     other_files=TABLE_INDEXES,
     if_empty={"attacks": "The test rows hold no attack."},

@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from featpop.report.figures import ACCENT, Drawing, panels
 from featpop.report.results import Results
 from featpop.studies.uiad.results import OVERALL_RATES
+from featpop.studies.uiad.tables import MODELS_NOTE
 
 
 def figures(results: Results) -> Iterator[Drawing]:
@@ -31,5 +32,5 @@ def figures(results: Results) -> Iterator[Drawing]:
         axes.set(xlabel=None, ylabel=None, xlim=(0, min(1, axes.get_xlim()[1])))
         axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
         axes.grid(axis="y")
-    caption = "A dot for each run, on the test rows."
-    yield Drawing("rates", "UIAD and its baselines", caption, figure)
+    caption = f"Each dot is the result of one run on the test rows. {MODELS_NOTE}"
+    yield Drawing("rates", "Recall and false alarms of each model", caption, figure)

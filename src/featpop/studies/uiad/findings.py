@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from featpop.phrases import count, detects, how_to_detect, names, span
-from featpop.report.content import Answer
+from featpop.phrases import count, detects, how_to_detect, span
+from featpop.report.content import Answer, Question, figure_name
 from featpop.report.deliverables import Deliverables
 from featpop.report.results import Results
 from featpop.report.section import publish
+from featpop.studies.uiad.checks import checks
 from featpop.studies.uiad.figures import figures
 from featpop.studies.uiad.tables import detail_tables, overview_table
 from featpop.studies.uiad.traffic import Traffic
@@ -18,19 +19,48 @@ def section(results: Results, traffic: Traffic, deliverables: Deliverables) -> d
     """Return the study's `section` of the report, and the `files` of its tables and figures."""
     tables = list(detail_tables(results, traffic))
     study_answer = answer(results, traffic)
-    return publish(results, deliverables, "UIAD", study_answer, tables, figures(results))
+    drawings, questions = figures(results), _questions(results, traffic)
+    return publish(results, deliverables, "UIAD", study_answer, tables, drawings, "", questions)
 
 
 def answer(results: Results, traffic: Traffic) -> Answer:
-    """Return the study's answer: how well UIAD detects attacks, and how other models compare."""
-    headline = f"UIAD {_detection_phrase(results, 'uiad')}."
+    """Return the study's answer: how well UIAD detects attacks, and how far that can be trusted."""
+    tested_on = "the test files" if traffic.rows["held_out"].any() else "a random 30% of the rows"
+    headline = f"On {tested_on}, UIAD {_detection_phrase(results, 'uiad')}."
     sentences = [
-        *_uiad_sentences(results),
-        *_comparison_sentences(results),
-        _selection_sentence(results),
-        how_to_detect(results.config["name"], "uiad"),
+        "UIAD is a detector for attacks that training never saw.",
+        "Its first stage compares each row with a profile of normal traffic, and its second stage,"
+        " a boosted classifier, makes the decision.",
+        "featpop reconstructs both stages from the paper's prose, because the equations are missing"
+        " from its text.",
     ]
-    return Answer(headline, sentences, list(_cautions(results, traffic)), [overview_table(results)])
+    return Answer(
+        headline,
+        sentences,
+        tables=[overview_table(results)],
+        checks=checks(results, traffic),
+        terminal=[how_to_detect(results.config["name"], "uiad")],
+    )
+
+
+def _questions(results: Results, traffic: Traffic) -> list[Question]:
+    """Return the reader's questions, with the tables and figures that answer each."""
+    return [
+        Question(
+            "How does UIAD compare with other models?",
+            list(_comparison_sentences(results)),
+            [[figure_name("rates"), "runs"]],
+            ["evaluation"],
+        ),
+        Question("Which attacks are detected?", rows=[["attacks"]]),
+        Question(
+            "Which features are used?", [_selection_sentence(results)], [["choices"]], ["features"]
+        ),
+        Question("What was UIAD trained on?", list(_training_limits(traffic)), folded=["sizes"]),
+        Question(
+            "How do I use the saved detector?", [how_to_detect(results.config["name"], "uiad")]
+        ),
+    ]
 
 
 def _mean_rate(results: Results, model: str, rate: str) -> float:
@@ -39,83 +69,47 @@ def _mean_rate(results: Results, model: str, rate: str) -> float:
 
 
 def _detection_phrase(results: Results, model: str) -> str:
-    """Return a phrase such as "detects 90.0% of the attack rows at 1.23% false alarms"."""
+    """Return a phrase that gives a model's recall and false-alarm rate."""
     recall = _mean_rate(results, model, "detection_rate")
     return detects(recall, _mean_rate(results, model, "false_alarm_rate"))
-
-
-def _uiad_sentences(results: Results) -> Iterator[str]:
-    """Give UIAD's spread over the runs and its recall on unseen attacks, where those exist."""
-    runs = results.table("runs", model="uiad")
-    if len(runs) > 1:
-        yield (
-            f"Over {len(runs)} seeds, detection is {span(runs['detection_rate'], '.1%')} and false"
-            f" alarms are {span(runs['false_alarm_rate'], '.2%')}."
-        )
-    unseen = results.table("attacks", model="uiad", seen=False)
-    if len(unseen):
-        recall = _mean_rate(results, "uiad", "unseen_detection_rate")
-        yield (
-            f"It detects {recall:.1%} of the {count(unseen['rows'].sum(), 'row')} of attacks that"
-            f" training never saw: {names(unseen['label'])}."
-        )
 
 
 def _comparison_sentences(results: Results) -> Iterator[str]:
     """Give the rates of UIAD as published, of its first stage alone, and of a random forest."""
     yield (
-        "As published, on the selected features and at a score of 0.5, it"
+        "featpop chooses UIAD's threshold and features on the training rows. The paper always uses"
+        " the selected features, and flags a row whose score is above 0.5. In that form, UIAD"
         f" {_detection_phrase(results, 'uiad_as_published')}."
     )
-    yield f"The first stage alone {_detection_phrase(results, 'statistical')}."
-    text = (
-        "With its threshold set in the same way, a random forest"
-        f" {_detection_phrase(results, 'random_forest_same_threshold')}."
-    )
+    yield f"UIAD's first stage alone {_detection_phrase(results, 'statistical')}."
     if len(results.table("evaluation", model="random_forest")):
-        text += f" At a score of 0.5, it {_detection_phrase(results, 'random_forest')}."
-    yield text
+        yield (
+            "A plain random forest with a threshold of 0.5"
+            f" {_detection_phrase(results, 'random_forest')}."
+        )
 
 
 def _selection_sentence(results: Results) -> str:
-    """Say how many features were selected, and how often all features did better."""
+    """Say how many features were selected, and how often all features were used instead."""
     choices = results.table("choices", features="selected")
     n_rejected = (~choices["chosen"]).sum()
     return (
-        f"Hybrid selection keeps {span(choices['n_features'], 'd')} of the features. On attacks"
-        f" held out of training, all features did better in {n_rejected} of"
-        f" {count(len(choices), 'run')}; each run uses the better set."
+        f"The paper's hybrid selection keeps {span(choices['n_features'], 'd')} of the features."
+        " Each run then uses either those or all features, whichever detect more of the attacks"
+        " that it holds out of its training rows. All features were used in"
+        f" {n_rejected} of {count(len(choices), 'run')}."
     )
 
 
-def _cautions(results: Results, traffic: Traffic) -> Iterator[str]:
-    """Yield the limits that a reader must know before relying on the rates."""
-    false_alarms = results.config["uiad"]["false_alarms"]
-    if _mean_rate(results, "uiad", "false_alarm_rate") > 2 * false_alarms:
+def _training_limits(traffic: Traffic) -> Iterator[str]:
+    """Yield the ways in which the data or the config keep UIAD from working as designed."""
+    if where(traffic.rows, part="train", attack=True)["label"].nunique() == 1:
         yield (
-            f"The threshold was set for {false_alarms:.2%} false alarms on training rows, and does"
-            " not hold on the test rows. `featpop detect --normal` resets it on local traffic."
+            "The training rows have only one kind of attack. UIAD's settings were therefore chosen"
+            " on held-out rows of that kind, and may not suit other kinds."
         )
-
-    rows = traffic.rows
-    if not rows["held_out"].any():
-        yield "Without data.test_files, the test rows are a random 30%, and so are like the rest."
-
-    n_unseen = len(results.table("attacks", model="uiad", seen=False))
-    if n_unseen == 0 and len(results.table("attacks")):
-        yield "Every attack in the test rows is of a kind that training saw."
-    elif 0 < n_unseen < 3:
-        yield f"The unseen attacks are of only {count(n_unseen, 'kind')}. Others may fare worse."
-
-    if where(rows, part="train", attack=True)["label"].nunique() == 1:
-        yield "Training has one kind of attack, so settings were chosen on its rows held out."
     if not traffic.size_feature:
-        yield "Without data.size, the first stage flags every row that has a new value."
-
-    capped_categories = rows["category"][rows["weight"] > 1].unique()
-    if len(capped_categories):
         yield (
-            f"uiad.max_rows cut down {names(capped_categories)}, so the rates are not those of the"
-            " true mix."
+            "The config names no column of bytes under data.size. The first stage therefore flags"
+            " every row with a value that no normal training row has."
         )
-    yield "The paper's equations are missing from its text. These stages are a reconstruction."

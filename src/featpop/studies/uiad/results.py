@@ -6,15 +6,15 @@ from featpop.evaluation.verdicts import TIMES, detected, rates
 from featpop.tidy import where
 
 OVERALL_RATES = {
-    "detection_rate": "Detection rate",
+    "detection_rate": "Recall",
     "false_alarm_rate": "False alarms",
     "accuracy": "Accuracy",
 }
 """The main rates of a model: each one's title, by its column in the results."""
 
 RATES_BY_NOVELTY = {
-    "seen_detection_rate": "Seen attacks",
-    "unseen_detection_rate": "Unseen attacks",
+    "seen_detection_rate": "Recall on seen attacks",
+    "unseen_detection_rate": "Recall on unseen attacks",
 }
 """The titles of the recall on the kinds of attack that training saw, and on the other kinds."""
 
