@@ -5,6 +5,7 @@ from featpop.report.deliverables import TABLE_INDEXES, Deliverables
 DELIVERABLES = Deliverables(
     "algorithm_selection",
     tables=[
+        "overview",
         "recall",
         "techniques",
         "efficiency",

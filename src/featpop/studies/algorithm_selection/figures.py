@@ -40,5 +40,8 @@ def draw_figures(results: Results) -> Iterator[Drawing]:
     for axes in axes_by_title.values():
         axes.set(xlabel=None, ylabel=None)
     legend_above(figure)
-    caption = "The paper's Figure 7, with the false alarms beside it. Means over the splits."
-    yield Drawing("recall", "Observed and predicted recall on the target", caption, figure)
+    caption = (
+        "The observed recall and false alarms are means over random splits of the test files. The"
+        " left panel corresponds to the paper's Figure 7."
+    )
+    yield Drawing("recall", "Observed and predicted recall on the test files", caption, figure)

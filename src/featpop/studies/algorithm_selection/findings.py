@@ -3,24 +3,23 @@
 from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
-
-from featpop.phrases import count, names
-from featpop.report.content import Answer
+from featpop.phrases import count, detects, names
+from featpop.report.content import Answer, Question, figure_name
 from featpop.report.deliverables import Deliverables
 from featpop.report.results import Results
 from featpop.report.section import publish
+from featpop.studies.algorithm_selection.checks import checks
 from featpop.studies.algorithm_selection.figures import draw_figures
 from featpop.studies.algorithm_selection.recommendation import STRATEGIES
-from featpop.studies.algorithm_selection.settings import SUBSETS, TARGET
+from featpop.studies.algorithm_selection.settings import TARGET
 from featpop.studies.algorithm_selection.tables import (
     detail_tables,
     new_tables_table,
+    overview_table,
     recall_table,
     techniques_table,
 )
 from featpop.studies.algorithm_selection.taxonomy import Taxonomy
-from featpop.tidy import where
 
 
 def build_section(
@@ -30,36 +29,68 @@ def build_section(
     settings = results.config["algorithm_selection"]
     n_target_rows = results.table("meta_features", role=TARGET)["all_rows"].item()
     details = [
+        recall_table(results),
         techniques_table(taxonomy, settings["task"], settings["resources"], n_target_rows),
         *detail_tables(results),
     ]
-    answer = _answer(results, settings["max_rows"])
-    drawings = draw_figures(results)
-    return publish(results, deliverables, "Algorithm selection", answer, details, drawings)
+    if (new_tables := new_tables_table(results)).rows:
+        details.append(new_tables)
+    answer, drawings, questions = _answer(results), draw_figures(results), _questions(results)
+    title = "Algorithm selection"
+    return publish(results, deliverables, title, answer, details, drawings, questions=questions)
 
 
-def _answer(results: Results, max_rows: int) -> Answer:
-    """Return the headline, sentences, cautions and main tables that open the section."""
-    challengers = results.table("comparison").query("strategy != 'best_on_average'")
+def _answer(results: Results) -> Answer:
+    """Return the headline, sentences, table and checks that open the section."""
     sentences = [
-        *_advice_for_new_tables(results),
-        *_advice_for_target(results),
-        *(_lead_sentence(comparison) for _, comparison in challengers.iterrows()),
+        "Two strategies recommend an algorithm for a data set without training on it: rules of"
+        " thumb, and a meta-learner that predicts each algorithm's recall.",
+        "Both are compared with a fixed choice, which is the algorithm with the best mean recall on"
+        " the other data sets.",
     ]
-    cautions = list(_cautions(results, max_rows))
-    tables = [table for table in (recall_table(results), new_tables_table(results)) if table.rows]
-    return Answer(_headline(results, challengers), sentences, cautions, tables)
+    n_data_sets = len(results.table("meta_features", role="repository"))
+    cautions = [
+        f"The meta-learner has only {count(n_data_sets, 'data set')} to learn from. Add tables that"
+        " resemble yours under algorithm_selection.tables in the config.",
+        "featpop reconstructs the rules of thumb, because the paper's figure of them is missing"
+        " from its text.",
+    ]
+    terminal = [_best_on_target(results), *_advice_for_new_tables(results)]
+    tables = [overview_table(results)]
+    return Answer(_headline(results), sentences, cautions, tables, checks(results), "", terminal)
 
 
-def _headline(results: Results, challengers: pd.DataFrame) -> str:
-    """Return the sentence on which strategies beat always choosing the best on average."""
+def _headline(results: Results) -> str:
+    """Return the sentence on which strategies beat the fixed choice."""
+    challengers = results.table("comparison").query("strategy != 'best_on_average'")
     winners = [STRATEGIES[name] for name in challengers["strategy"][challengers["low"] > 0]]
-    average_choice = results.table("efficiency", dataset=TARGET, strategy="best_on_average")
-    algorithm = average_choice["algorithm"].item()
-    fixed_choice = f"always choosing the algorithm that is best on average, {algorithm}"
+    fixed_choice = "always using the algorithm that is best on average"
     if winners:
-        return f"Following {names(winners)} beats {fixed_choice}."
-    return f"No way to recommend a learner is shown to beat {fixed_choice}."
+        return f"Following {names(winners)} gives a higher recall than {fixed_choice}."
+    return f"Neither way to recommend an algorithm is clearly better than {fixed_choice}."
+
+
+def _questions(results: Results) -> list[Question]:
+    """Return the reader's questions, with the tables and figures that answer each."""
+    return [
+        Question(
+            "Which algorithm is recommended for my new tables?",
+            list(_advice_for_new_tables(results)),
+            [["new_tables"]],
+        ),
+        Question(
+            "Which algorithm is best on the test files, and was it recommended?",
+            [_best_on_target(results), *_advice_for_target(results)],
+            [[figure_name("recall"), "efficiency"]],
+            ["recall"],
+        ),
+        Question(
+            "How good are the recommendations on the other data sets?",
+            rows=[["comparison"]],
+            folded=["sources", "observed_recall", "false_alarms"],
+        ),
+        Question("What are the recommendations based on?", folded=["techniques", "meta_features"]),
+    ]
 
 
 def _advice_for_new_tables(results: Results) -> Iterator[str]:
@@ -70,55 +101,30 @@ def _advice_for_new_tables(results: Results) -> Iterator[str]:
         for strategy, title in STRATEGIES.items():
             first_choice = algorithms["algorithm"][algorithms[f"{strategy}_rank"].idxmin()]
             choices.append(f"{first_choice} by {title}")
-        yield f"For {name}: {names(choices)}."
+        yield f"For the table {name}, the recommended algorithm is {names(choices)}."
+
+
+def _best_on_target(results: Results) -> str:
+    """Return the sentence on which algorithm has the best recall on the target."""
+    recall = results.table("recall")
+    best = recall.loc[recall["observed_recall"].idxmax()]
+    return (
+        f"Trained and tested within the test files, {best['algorithm']} has the best recall: it"
+        f" {detects(best['observed_recall'], best['false_alarms'])}."
+    )
 
 
 def _advice_for_target(results: Results) -> Iterator[str]:
-    """Yield which algorithm is best on the target, and how the recommended ones compare."""
-    recall = results.table("recall")
-    best = recall.loc[recall["observed_recall"].idxmax()]
-    yield (
-        f"On the test files, the target, {best['algorithm']} has the best recall,"
-        f" {best['observed_recall']:.3f}, at {best['false_alarms']:.1%} false alarms. A choice's"
-        " recall efficiency is its recall over the best."
-    )
-    rules_reason = results.table("recommendations", role=TARGET)["why"].iloc[0]
+    """Yield what each strategy recommends for the target, and the reason that the rules give."""
     for choice in results.table("efficiency", dataset=TARGET).itertuples():
-        if choice.strategy == "best_on_average":
-            continue
-        text = (
-            f"By {STRATEGIES[choice.strategy]}, the first choice is {choice.algorithm}: a recall"
-            f" efficiency of {choice.efficiency:.3f}, at {choice.false_alarms:.1%} false alarms."
+        yield (
+            f"Following {STRATEGIES[choice.strategy]} leads to {choice.algorithm}, which reaches"
+            f" {choice.efficiency:.1%} of the best recall and flags {choice.false_alarms:.1%} of"
+            " the normal rows."
         )
-        if choice.strategy == "rules":
-            text += f" The reason: {rules_reason}."
-        yield text
-
-
-def _lead_sentence(comparison: pd.Series) -> str:
-    """Return the sentence for one strategy's row of the result `comparison`."""
-    efficiency = comparison["efficiency"]
-    return (
-        f"Leaving out each of the {comparison['sources']} sources of data sets in turn, following"
-        f" {STRATEGIES[comparison['strategy']]} has a recall efficiency of {efficiency:.3f},"
-        f" against {efficiency - comparison['lead']:.3f} for the best on average: better on"
-        f" {comparison['wins']}, worse on {comparison['losses']}."
-    )
-
-
-def _cautions(results: Results, max_rows: int) -> Iterator[str]:
-    """Yield the sentences that limit the answer."""
-    data_sets = results.table("meta_features")
-    repository = where(data_sets, role="repository")["dataset"]
-    yield (
-        f"The meta-learner has only {count(len(repository), 'data set')} to learn from. Add tables"
-        " like yours under algorithm_selection.tables."
-    )
-    yield "Recall alone rewards flagging everything. Read the false alarms beside it."
-    yield "Recall is from random splits of each data set, so says nothing about unseen attacks."
-    yield "The rules of thumb are a reconstruction: the paper's figure of them is missing."
-    if left_out := [name for name in SUBSETS if name not in set(repository)]:
-        yield f"Left out, for too few rows of one class: {names(left_out, 9)}."
-    cut_down = data_sets["dataset"][(data_sets["rows"] == max_rows) & (data_sets["role"] != "new")]
-    if len(cut_down):
-        yield f"algorithm_selection.max_rows holds {names(cut_down)} to {max_rows:,} rows."
+    if reason := results.table("recommendations", role=TARGET)["why"].iloc[0]:
+        yield (
+            "The rules of thumb test properties of the data in turn, such as its number of rows and"
+            " its share of discrete columns. Their findings and their reason here are as follows:"
+            f" {reason}."
+        )

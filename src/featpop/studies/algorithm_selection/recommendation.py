@@ -11,7 +11,7 @@ from featpop.studies.algorithm_selection.taxonomy import META_FEATURES, Taxonomy
 STRATEGIES = {
     "rules": "the rules of thumb",
     "meta_learner": "the meta-learner",
-    "best_on_average": "the best on average",
+    "best_on_average": "the fixed choice",
 }
 """The ways to rank the algorithms, with the report's words for each."""
 

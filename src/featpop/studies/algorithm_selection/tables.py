@@ -29,22 +29,48 @@ _INTEGER_META_FEATURES = (
 )
 
 
+EFFICIENCY_NOTE = (
+    "Recall efficiency is the recall of the recommended algorithm divided by that of the best"
+    " algorithm, so 1 is perfect."
+)
+SOURCES_NOTE = (
+    "The recommendation for each source of data was made without that source. The slices of the"
+    " training files count as one source."
+)
+
+
+def overview_table(results: Results) -> Table:
+    """Return each strategy's mean result over the sources, and its choice for the target."""
+    choices = results.table("efficiency", dataset=TARGET).set_index("strategy")["algorithm"]
+    columns: Columns = {
+        "Strategy": _strategy_title,
+        "Mean recall efficiency": "efficiency",
+        "Mean false alarms": percents("false_alarms", 1),
+        "Choice for the test files": lambda row: choices[row["strategy"]],
+    }
+    note = f"{EFFICIENCY_NOTE} The means are over the sources of data. {SOURCES_NOTE}"
+    title = "How good each strategy's recommendations are"
+    return Table.of("overview", title, results.table("comparison"), columns, note)
+
+
 def recall_table(results: Results) -> Table:
-    """Return the main table: each algorithm's recall and ranks on the target."""
+    """Return each algorithm's recall and ranks on the target."""
     columns: Columns = {
         "Algorithm": "algorithm",
         **_TABLE_1_COLUMNS,
         "False alarms": percents("false_alarms", 1),
-        "SD of recall": rounded("sd", 4),
-        "From": "low",
-        "To": "high",
+        "Standard deviation of recall": rounded("sd", 4),
+        f"{RECALL_CONFIDENCE:.0%} interval, lower end": "low",
+        f"{RECALL_CONFIDENCE:.0%} interval, upper end": "high",
         "CPU seconds": "seconds",
     }
     note = (
-        f"Means over the splits. From and To are Bonferroni's {RECALL_CONFIDENCE:.0%} intervals for"
-        " recall; the splits overlap, so they are too narrow for new data."
+        "The observed results are means over random splits of the test files, and the predicted"
+        " recall is the meta-learner's. The intervals are those of the observed recall, with"
+        " Bonferroni's correction. The splits share rows, so the intervals are too narrow for new"
+        " data."
     )
-    title = "Recall on the target, and its predictions"
+    title = "Observed and predicted recall on the test files"
     return Table.of("recall", title, results.table("recall"), columns, note, number=1)
 
 
@@ -59,7 +85,8 @@ def new_tables_table(results: Results) -> Table:
         ]
         rows.append([name, *rankings, algorithms["why"].iloc[0]])
     header = ["Table", *(f"By {title}" for title in STRATEGIES.values()), "The rules' reason"]
-    return Table("new_tables", "Recommendations, without training", header, rows, "The best first.")
+    note = "Each list starts with the best algorithm. No algorithm was trained on these tables."
+    return Table("new_tables", "The recommended algorithms for each new table", header, rows, note)
 
 
 def techniques_table(
@@ -70,18 +97,20 @@ def techniques_table(
     for name, technique in taxonomy.techniques.items():
         status = taxonomy.objection(name, task, resources, n_target_rows)
         if not status:
-            status = "a candidate" if technique.learner else "suits, but has no learner here"
+            status = "a candidate" if technique.learner else "suitable, but not implemented"
         rows.append([name, technique.approach, status])
     note = (
-        f"Categories: {', '.join(taxonomy.tasks[task])}. Approaches:"
-        f" {', '.join(taxonomy.approaches_for(task))}. The taxonomy is mostly a reconstruction."
+        f"The task “{task}” calls for these categories of analysis:"
+        f" {', '.join(taxonomy.tasks[task])}. They lead to these approaches:"
+        f" {', '.join(taxonomy.approaches_for(task))}. featpop reconstructs most of this taxonomy,"
+        " because the paper's figures are missing from its text."
     )
-    header = ["Technique", "Approach", "For the target"]
-    return Table("techniques", f"Step 1: techniques for the task {task}", header, rows, note)
+    header = ["Technique", "Approach", "Suitability for the test files"]
+    return Table("techniques", "Which techniques are candidates", header, rows, note)
 
 
 def detail_tables(results: Results) -> list[Table]:
-    """Return the tables on the strategies and on all data sets, for the end of the page."""
+    """Return the tables on the strategies and on all data sets."""
     return [
         _efficiency_table(results),
         _comparison_table(results),
@@ -99,17 +128,27 @@ def _efficiency_table(results: Results) -> Table:
         "First choice": "algorithm",
         "Recall efficiency": "efficiency",
         "False alarms": percents("false_alarms", 1),
-        "Spearman": rounded("spearman", 2),
-        "p": p_values("p"),
+        "Rank correlation": rounded("spearman", 2),
+        "p-value": p_values("p"),
     }
-    note = "Recall efficiency is the first choice's recall over the best. p is by permutation."
+    note = (
+        f"{EFFICIENCY_NOTE} Spearman's rank correlation is 1 if the strategy puts all algorithms in"
+        " the order of their observed recall. Its p-value comes from a permutation test."
+    )
     on_target = results.table("efficiency", dataset=TARGET)
-    return Table.of("efficiency", "The strategies on the target", on_target, columns, note)
+    title = "Each strategy's recommendation for the test files"
+    return Table.of("efficiency", title, on_target, columns, note)
 
 
 def _comparison_table(results: Results) -> Table:
     """Return the table of each strategy's lead over the best on average."""
-    lead_columns = {"Lead": "lead", "From": "low", "To": "high", "Wins": "wins", "Losses": "losses"}
+    lead_columns = {
+        "Lead over the fixed choice": "lead",
+        "95% interval, lower end": "low",
+        "95% interval, upper end": "high",
+        "Sources won": "wins",
+        "Sources lost": "losses",
+    }
     rows = results.table("comparison").astype(object)
     # A strategy's lead over itself says nothing, so those cells stay blank.
     rows.loc[rows["strategy"] == "best_on_average", list(lead_columns.values())] = None
@@ -119,8 +158,11 @@ def _comparison_table(results: Results) -> Table:
         "False alarms": percents("false_alarms", 1),
         **lead_columns,
     }
-    note = "Means over the repository's sources, with the lead's 95% interval."
-    title = "Leaving one source out: against the best on average"
+    note = (
+        f"{EFFICIENCY_NOTE} The lead is the difference in recall efficiency, and the interval is"
+        f" that of the lead. The results are means over the sources of data. {SOURCES_NOTE}"
+    )
+    title = "Each strategy against the fixed choice"
     return Table.of("comparison", title, rows, columns, note)
 
 
@@ -140,10 +182,11 @@ def _sources_table(results: Results) -> Table:
     ]
     header = ["Source", "Strategy", "First choice", "Recall efficiency", "Recall", "False alarms"]
     note = (
-        "Each is recommended for without its own source, and the nine subsets are one. The target"
-        " has the whole repository."
+        f"{SOURCES_NOTE} They are named subsets here. The source named {TARGET} is the test files,"
+        f" for which the strategies learn from all other sources. {EFFICIENCY_NOTE}"
     )
-    return Table("sources", "Leaving one source out: by source", header, rows, note, keys=2)
+    title = "Each strategy's recommendations for each source of data"
+    return Table("sources", title, header, rows, note, keys=2)
 
 
 def _rate_table(results: Results, column: str, title: str) -> Table:
@@ -152,7 +195,9 @@ def _rate_table(results: Results, column: str, title: str) -> Table:
     rows = [
         [dataset, *(percent(rate, 1) for rate in rates)] for dataset, *rates in grid.itertuples()
     ]
-    return Table(column, f"{title} on every data set", ["Data set", *grid.columns], rows)
+    note = f"Each rate is a mean over random splits. The data set {TARGET} is the test files."
+    title = f"{title} of each algorithm on each data set"
+    return Table(column, title, ["Data set", *grid.columns], rows, note)
 
 
 def _meta_features_table(results: Results) -> Table:
@@ -161,7 +206,13 @@ def _meta_features_table(results: Results) -> Table:
     table = table.astype(dict.fromkeys(_INTEGER_META_FEATURES, int))
     header = ["Data set", *(name.replace("_", " ").capitalize() for name in META_FEATURES)]
     rows = [[Cell(value, digits=1) for value in row] for row in table.itertuples(index=False)]
-    return Table("meta_features", "Meta-features", header, rows)
+    note = (
+        "Discrete and continuous count the columns of each kind. Factors are the distinct values of"
+        " a discrete column. The gradient is the change from one standardised continuous column to"
+        " the next within a row, and sd is its standard deviation."
+    )
+    title = "The properties of each data set that the strategies use (meta-features)"
+    return Table("meta_features", title, header, rows, note)
 
 
 def _strategy_title(row: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from featpop.phrases import count, detects, how_to_detect, names
 from featpop.report.content import Answer, Question, figure_name
 from featpop.report.deliverables import Deliverables
 from featpop.report.section import publish
+from featpop.report.table import Table
 from featpop.studies.ccaid.checks import checks
 from featpop.studies.ccaid.figures import figures
 from featpop.studies.ccaid.results import category_accuracy
