@@ -144,7 +144,8 @@ def test_the_study_recommends_for_a_new_table_and_reruns_only_for_an_added_one(t
         f"{name}: {{needs: gpu}}" for name in ("random_forest", "svm", "svr")
     )
     (tmp_path / "two.yaml").write_text(f"techniques: {{{slow_techniques}}}")
-    assert "For mine: naive_bayes by the rules of thumb" in " ".join(project.run().split())
+    printed = " ".join(project.run().split())
+    assert "mine, the recommended algorithm is naive_bayes by the rules of thumb" in printed
     recall = project.read("algorithm_selection/recall").set_index("algorithm")
     assert list(recall.index) == ["decision_tree", "naive_bayes"]
     assert recall["observed_recall"]["decision_tree"] > 0.85

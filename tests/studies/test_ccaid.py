@@ -128,6 +128,7 @@ def test_the_study_reports_on_both_splits(study):
     assert validation["accuracy"].mean() > 0.9
     summary = " ".join((study.results / "summary.txt").read_text().split())
     assert summary.startswith("On the test files")
+    assert "Tested on separate files: passed" in summary
     assert "of the 40 test rows whose kind of attack was not in training" in summary
     assert "no type for the label of 40 test rows" in summary
     need("pdflatex")

@@ -223,7 +223,8 @@ def test_the_study_runs_and_a_new_ratio_adds_only_its_own_jobs(tmp_path):
     project.config |= {"studies": ["sampling"], "sampling": sampling}
     write_flows(tmp_path / "flows")
     output = project.run()
-    assert "bf cannot reach 99:1" in output
+    assert "Every ratio was tested" in " ".join(output.split()).partition("Failed checks:")[2]
+    assert "bf cannot reach 99:1" in " ".join((project.results / "summary.txt").read_text().split())
     scores = project.read("sampling/evaluation")
     assert set(scores["ratio"]) == {"none", "1:1"}
     assert (scores.groupby(["dataset", "fold"])["n_test"].nunique() == 1).all()

@@ -14,6 +14,13 @@ from featpop.studies.benchmark.selection import MAX_DECOYS
 from featpop.studies.benchmark.settings import ALL_FEATURES, METRIC_TITLES
 from featpop.studies.benchmark.statistics import ALPHA
 
+_SELECTOR_MEANINGS = {
+    "shortlist": "featpop's own",
+    "paper": "the vote of seven rankers from the paper on feature popularity",
+    "forward": "forward selection, which adds one feature at a time",
+}
+"""What each selector is whose name does not say it."""
+
 
 def overview_table(results: BenchmarkResults) -> Table:
     """Show each selector's mean rank at each size, and its mean result at the largest size."""
@@ -29,6 +36,9 @@ def overview_table(results: BenchmarkResults) -> Table:
         f"Rank 1 is the best. The result is the {results.metric_title}. All numbers are means over"
         " the data sets, and the best of each column is in bold."
     )
+    for selector, meaning in _SELECTOR_MEANINGS.items():
+        if selector in results.selectors:
+            note += f" The selector “{selector}” is {meaning}."
     rows = list(zip(ranks.index, *columns, strict=True))
     return Table("overview", "The selectors, from best to worst", header, rows, note)
 

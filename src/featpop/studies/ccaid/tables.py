@@ -65,7 +65,7 @@ def detail_tables(results: SplitResults) -> Iterator[Table]:
         yield replace(
             table,
             name=f"{results.split}_{table.name}",
-            title=f"{table.title}, on {results.title}",
+            title=f"{table.title}, when testing on {results.title}",
             number=PAPER_TABLE_NUMBERS.get(table.name) if results.split == "paper" else None,
         )
 

@@ -81,10 +81,10 @@ def _questions(results: TransferResults) -> list[Question]:
     return [
         Question(
             "How much do labelled attack rows help?",
-            rows=[[figure_name("labels"), "attacks_all"]],
+            rows=[[figure_name("labels")], ["attacks_all"]],
         ),
         Question(
-            "Do the other networks' attacks help?",
+            "Does it help to know the other networks' attacks?",
             list(_gains_from_other_networks(results)),
             folded=["transfer"],
         ),
@@ -145,7 +145,7 @@ def _gains_from_other_networks(results: TransferResults) -> Iterator[str]:
     """Yield how much recall the other networks' attacks add, without local labels and with them."""
     with_labels = f"With {count(results.headline_labels, 'labelled row')} of each attack"
     comparisons = (
-        ("local_normal", "random_reference", "Without labelled rows", "with random rows instead"),
+        ("local_normal", "random_reference", "Without labelled rows", "with made-up rows instead"),
         ("few_labels", "labels_alone", with_labels, "without them"),
     )
     for setting, control, setting_phrase, control_phrase in comparisons:

@@ -12,7 +12,7 @@ MODEL_TITLES = {
     "all": "Detector on all features",
     "shortlist": "Detector on the shortlist",
     "labels_alone": "Detector without the other networks",
-    "random_reference": "Detector with random rows as its known attacks",
+    "random_reference": "Detector with made-up rows as its known attacks",
     "hidden_attacks": "Detector with 1% attacks among the normal rows",
     "pooled_lightgbm": "LightGBM on the pooled networks",
     "isolation_forest": "Isolation forest",

@@ -62,7 +62,8 @@ def summary_table(results: TransferResults) -> Table:
         "Recall is averaged over the attacks that have at least"
         f" {results.settings.fewest_rows} rows, and then over the networks and"
         f" {count(results.settings.repeats, 'repeat')}. A copy is a test row that equals one of the"
-        " labelled rows. Each threshold was set for"
+        " labelled rows. Made-up rows are random combinations of the new network's own values."
+        " Each threshold was set for"
         f" {100 * results.settings.false_alarms:.3g}% false alarms, and the table gives the rate"
         " that was measured on the test rows."
     )

@@ -77,8 +77,8 @@ def _detection_phrase(results: Results, model: str) -> str:
 def _comparison_sentences(results: Results) -> Iterator[str]:
     """Give the rates of UIAD as published, of its first stage alone, and of a random forest."""
     yield (
-        "featpop chooses UIAD's threshold and features on the training rows. The paper always uses"
-        " the selected features, and flags a row whose score is above 0.5. In that form, UIAD"
+        "featpop chooses UIAD's threshold and features on the training rows. With the paper's"
+        " settings instead, which are the selected features and a threshold of 0.5, UIAD"
         f" {_detection_phrase(results, 'uiad_as_published')}."
     )
     yield f"UIAD's first stage alone {_detection_phrase(results, 'statistical')}."
