@@ -194,7 +194,7 @@ def test_sigterm_prints_the_pending_alert_and_the_totals(model):
 def test_the_bound_on_false_alerts_is_rounded_up_and_mentions_background_rows():
     """No alert in 30 days has the bound -ln(0.05) / 30, which is 0.1 a day."""
     periods = pd.DataFrame({"seconds": [30 * DAY], "flagged": 5, "alerts": 0, "background": 0})
-    assert describe_false_alerts(periods).endswith("under 1.")
+    assert describe_false_alerts(periods).endswith("fewer than 1.")
     assert "background" in describe_false_alerts(periods.assign(background=7))
 
 
@@ -203,7 +203,8 @@ def test_false_alerts_after_adapting_need_hosts_and_times(model, tmp_path):
     flows = case("minutes").assign(label="normal")
     flows.to_csv(tmp_path / "a.csv", index=False)
     flows.drop(columns="time").to_csv(tmp_path / "b.csv", index=False)
-    detector = load(model)
-    sentence = false_alerts_after_adapting(detector, tmp_path / "a.csv", filtered=False)
-    assert "1 false alert: 160.0 a day" in sentence
-    assert not false_alerts_after_adapting(detector, tmp_path / "b.csv", filtered=False)
+    detector, no_scores = load(model), pd.Series(dtype=float)
+    sentence = false_alerts_after_adapting(detector, tmp_path / "a.csv", False, no_scores)
+    assert "1 false alert" in sentence
+    assert "160.0 alerts a day" in sentence
+    assert not false_alerts_after_adapting(detector, tmp_path / "b.csv", False, no_scores)

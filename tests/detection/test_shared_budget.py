@@ -154,5 +154,5 @@ def test_the_summary_first_says_which_attack_is_missed(tmp_path):
     summary = " ".join((project.results / "summary.txt").read_text().split())
     _headline, first, *_ = summary.split(". ")
     assert first.startswith("The saved detector misses most of mimic")
-    assert f"{recalls['mimic']:.0%} in the training files" in first
+    assert f"{recalls['mimic']:.0%} on its own training data" in first
     assert "flood" not in first

@@ -47,9 +47,9 @@ def false_alerts_sentence(
     # This is the one-sided 95% upper bound on the mean of a Poisson count.
     max_per_day = math.ceil(gammaincinv(n_alerts + 1, 0.95) * SECONDS_PER_DAY / seconds)
     sentence = (
-        f"On {seconds / HOUR:,.1f} hours of {traffic}, {count(n_flagged, 'false alarm')} led to"
-        f" {count(n_alerts, 'false alert')}. That is {per_day:,.1f} alerts a day, and with 95%"
-        f" confidence fewer than {max_per_day:,}."
+        f"On {seconds / HOUR:,.1f} hours of {traffic}, the detector wrongly flagged"
+        f" {count(n_flagged, 'row')}, which led to {count(n_alerts, 'false alert')} about a host."
+        f" That is {per_day:,.1f} alerts a day, and with 95% confidence fewer than {max_per_day:,}."
     )
     if lacks_background:
         sentence += " This leaves out the background rows, so all traffic may raise many more."

@@ -106,7 +106,8 @@ def _missing_table(store: Store) -> Table:
         ["Feature", "Label", "Missing or infinite cells"],
         list(missing.itertuples(index=False)),
         note=(
-            "A missing or infinite number is replaced by the feature's median in the training rows."
-            " In a feature that holds text, the missing cells form a category of their own."
+            "For the models, a missing or infinite number is replaced by the feature's median in"
+            " the training rows. In a feature that holds text, the missing cells form a category"
+            " of their own."
         ),
     )

@@ -53,6 +53,15 @@ def resting_on_copies(means: pd.DataFrame) -> pd.DataFrame:
     return means[(means["n_copies"] > 0) & (is_unknown | loses_auc | loses_recall)]
 
 
+def attack_copy_share(means: pd.DataFrame) -> str:
+    """Return words for the share of the attacks' test rows that are copies, such as `4% to 9%`."""
+    attack_rows = means["attack_rows"] if "attack_rows" in means else means["tp"] + means["fn"]
+    shares = means["n_attack_copies"] / attack_rows
+    words = span(shares, ".0%")
+    # Rounding must not claim that no other rows are left.
+    return "over 99%" if words == "100%" and shares.min() < 1 else words
+
+
 def copy_cautions(model: str, means_by_test: Mapping[str, pd.DataFrame]) -> list[str]:
     """Return a caution for each kind of test rows on which some result rests on copies.
 
@@ -66,8 +75,9 @@ def copy_cautions(model: str, means_by_test: Mapping[str, pd.DataFrame]) -> list
             continue
         cautions.append(
             f"On {tested_on}, the result of {model} for {names(means.index, 4)} rests on copies:"
-            f" {span(means['n_copies'] / means['n_test'], '.0%')} of the test rows equal a training"
-            f" row. {_results_without_copies(means)}"
+            f" {attack_copy_share(means)} of the attack's test rows equal a training"
+            f" row, as do {span(means['n_copies'] / means['n_test'], '.0%')} of all test rows."
+            f" {_results_without_copies(means)}"
         )
     return cautions
 
@@ -82,7 +92,8 @@ def _results_without_copies(means: pd.DataFrame) -> str:
             f"Without them, AUC is {span(known['auc_without_copies'], '.2f')} instead of"
             f" {span(known['auc'], '.2f')}, and recall at 1% false alarms is"
             f" {span(known['recall_1pct_without_copies'], '.0%')} instead of"
-            f" {span(known['recall_1pct'], '.0%')}."
+            f" {span(known['recall_1pct'], '.0%')}. In a mean over folds, a few copies in a small"
+            " fold can matter a lot."
         )
     if not is_known.all():
         sentences.append(

@@ -29,6 +29,13 @@ DEFINITIONS = {
         "How alike the lists from different rows are: 1 if they are identical, and near 0 if"
         " they are random."
     ),
+    "nested protocol": (
+        "The way of testing in which each fold chooses its own features on its training rows alone."
+    ),
+    "paper's protocol": (
+        "The way of testing in which the features are chosen once on all rows, including the test"
+        " rows."
+    ),
     "fold": (
         "One of the splits of a cross-validation. A repeat is one whole cross-validation with"
         " its own random folds."
@@ -53,8 +60,7 @@ DEFINITIONS = {
     "unseen hosts": "Test rows from pairs of hosts that have no rows in training.",
     "later traffic": "Test rows that were recorded after all training rows of their class.",
     "random rows": (
-        "Test rows that are drawn at random from the same traffic as the training rows. This is"
-        " the easiest test."
+        "Test rows that are drawn at random from the same traffic as the training rows."
     ),
     "shuffled labels": (
         "Labels that are dealt out to the rows at random, so that any pattern which a method"
@@ -70,7 +76,10 @@ DEFINITIONS = {
     "detector": "A saved model, with its threshold and all that is needed to read new traffic.",
     "threshold": "The score above which a detector flags a row.",
     "calibration set": "The normal rows, unseen in training, on whose scores a threshold is set.",
-    "alert": "A report that one host has more flagged rows than false alarms can explain.",
+    "alert": (
+        "A report that one host has more flagged rows than false alarms can explain. Its role says"
+        " whether the host is their source or their target."
+    ),
     "drift": "A difference between new traffic and the rows that a detector was trained on.",
 }
 """The definition of each term in lower case. A test keeps them equal to docs/glossary.md."""

@@ -56,6 +56,7 @@ def _lay_out_study(study: str, sections: Sequence[Section]) -> StudyLayout:
     layout = StudyLayout(study)
     unplaced: dict[str, Item] = {}
     questions = []
+    paper = "".join(section.get("paper", "") for section in sections)
     for section in sections:
         unplaced |= section["items"]
         questions += [Question(**question) for question in section["questions"]]
@@ -82,6 +83,7 @@ def _lay_out_study(study: str, sections: Sequence[Section]) -> StudyLayout:
         layout.parts.append(Part(question.title, question.sentences, rows, take(question.folded)))
     numbered = take([name for name, item in unplaced.items() if item["number"]])
     numbered.sort(key=lambda item: item["number"])
+    source = [f"These tables repeat those of {paper}, with this run's results."]
     layout.parts += [
         Part(
             "What was reproduced from the paper?",
@@ -89,7 +91,12 @@ def _lay_out_study(study: str, sections: Sequence[Section]) -> StudyLayout:
             [claims] if claims else [],
             [],
         ),
-        Part("What do the paper's tables show for this run?", [], [], numbered),
+        Part(
+            "What do the paper's tables show for this run?",
+            source if paper and numbered else [],
+            [],
+            numbered,
+        ),
         Part("What else was measured?", [], [], list(unplaced.values())),
     ]
     layout.parts = [part for part in layout.parts if part.sentences or part.rows or part.folded]

@@ -51,12 +51,13 @@ def section(
     methods: str = "",
     questions: Sequence[Question] = (),
     reproduction: str = "",
+    paper: str = "",
 ) -> Section:
     """Return one job's share of the report as JSON values, for `layout.lay_out` to merge.
 
     `methods` is a paragraph with citations, and `reproduction` is a sentence with the totals of the
-    paper's claims. A table without rows is left out, unless the paper has it: there, an empty list
-    is a result.
+    claims of the `paper`, which is given by its citation. A table without rows is left out, unless
+    the paper has it: there, an empty list is a result.
     """
     items: dict[str, Item] = {}
     for table in (*(answer.tables if answer else ()), *tables):
@@ -75,6 +76,7 @@ def section(
         "questions": list(map(asdict, questions)),
         "methods": as_text(methods),
         "reproduction": reproduction,
+        "paper": paper,
     }
 
 

@@ -21,6 +21,9 @@ SCORES = {
     "recall_1pct": 0.9,
     "recall_1pct_without_copies": 0.9,
     "n_copies": 0,
+    "n_attack_copies": 0,
+    "tp": 90,
+    "fn": 10,
 }
 DETECTOR_SCORES = SCORES | {
     "recall": 0.9,
@@ -28,7 +31,7 @@ DETECTOR_SCORES = SCORES | {
     "attack_rows": 100,
     "normal_rows": 900,
 }
-ON_COPIES = {"n_copies": 800, "recall_1pct_without_copies": 0.2}
+ON_COPIES = {"n_copies": 800, "n_attack_copies": 60, "recall_1pct_without_copies": 0.2}
 
 CHANCE, STABLE = "Better than shuffled labels", "Stable choice of features"
 HOSTS, LATER = "Holds on unseen hosts", "Holds on later traffic"
@@ -118,8 +121,8 @@ def test_sound_results_pass_every_check(tmp_path):
         (CHANCE, "8 of 20", "stability", "empty == 1", {"empty": 0.6}),
         (HOSTS, "90% to 78% for scan", "evaluation", scan_on("groups"), {"recall_1pct": 0.78}),
         (LATER, "90% to 30% for scan", "evaluation", scan_on("time"), {"recall_1pct": 0.3}),
-        (HOSTS, "80% of the test rows", "evaluation", scan_on("groups"), ON_COPIES),
-        (DETECTOR, "scan (recall 40% in the training", "training_recall", SCAN, {"recall": 0.4}),
+        (HOSTS, "60% of the attack's test rows", "evaluation", scan_on("groups"), ON_COPIES),
+        (DETECTOR, "scan (recall 40% on its own", "training_recall", SCAN, {"recall": 0.4}),
         (DETECTOR, "10% on later traffic", "detector", scan_on("time"), {"recall": 0.1}),
         (DETECTOR, "3.0%", "detector", scan_on("groups"), {"false_alarms": 0.03}),
         (DETECTOR, "scan rests on copies", "detector", scan_on("time"), ON_COPIES),
@@ -128,7 +131,7 @@ def test_sound_results_pass_every_check(tmp_path):
         (SERVICE, "3 of the 4", "controls", "feature != 'a'", {"feature": ["b", "c"]}),
         (LABELS, "10% of scan", "duplicates", SCAN, {"other_label": 50}),
         (UNSEEN, "90% to 65% for scan", "unseen", f"{SCAN} and not seen", {"recall_1pct": 0.65}),
-        (UNSEEN, "30% to 30% for scan", "unseen", SCAN, {"recall_1pct": 0.3}),
+        (UNSEEN, "under 50% for scan", "unseen", SCAN, {"recall_1pct": 0.3}),
         (AS_GOOD, "up to 0.020", "comparison", SCAN, {"low": -0.02, "as_good": False}),
         (
             AS_GOOD,

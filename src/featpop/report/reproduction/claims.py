@@ -1,5 +1,6 @@
 """The layout of `reproduction.yaml`, in which a study lists the claims of its paper."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -40,6 +41,12 @@ class Paper(Section):
     inputs: dict[str, str]
     """A phrase for each kind of data or setting that a claim may need."""
     claims: list[Claim]
+
+    @property
+    def short_citation(self) -> str:
+        """The first author and the year, such as `Zuech et al. 2022`."""
+        first_author = self.citation.split(",")[0]
+        return " ".join([first_author, "et al.", *re.findall(r", (\d{4})\b", self.citation)[:1]])
 
 
 def read_paper(module_file: str) -> Paper:

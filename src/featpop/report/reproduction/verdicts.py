@@ -50,17 +50,20 @@ class PaperRun(ABC):
 def publish_reproduction(results: Results, paper: Paper, run: PaperRun) -> dict[str, Any]:
     """Return the tidy result `reproduction`, the report's `section`, and the table's `files`.
 
-    All three are empty unless the run is on the paper's data or on a sample of it.
+    Unless the run is on the paper's data or on a sample of it, they hold only the paper's citation.
     """
     if results.synthetic or not run.has_papers_data():
         no_claims = pd.DataFrame(columns=COLUMNS, dtype="str")
-        return {"reproduction": no_claims, "section": section(results.study), "files": {}}
+        only_citation = section(results.study, paper=paper.citation)
+        return {"reproduction": no_claims, "section": only_citation, "files": {}}
     verdicts = judge_claims(paper, run)
     table = _table(verdicts, paper, run.is_sample())
-    totals = _totals_sentence(verdicts, run.is_sample())
+    totals = _totals_sentence(verdicts, paper, run.is_sample())
     return {
         "reproduction": verdicts,
-        "section": section(results.study, tables=[table], reproduction=totals),
+        "section": section(
+            results.study, tables=[table], reproduction=totals, paper=paper.citation
+        ),
         "files": table_files(results, reproduction_deliverables(results.study), [table]),
     }
 
@@ -84,12 +87,13 @@ def _judge(claim: Claim, run: PaperRun, missing: list[str]) -> tuple[str | None,
     return comparison.observed, verdict.value, comparison.reason
 
 
-def _totals_sentence(verdicts: pd.DataFrame, is_sample: bool) -> str:
+def _totals_sentence(verdicts: pd.DataFrame, paper: Paper, is_sample: bool) -> str:
     totals = Counter(verdicts["verdict"])
     data = ", on a sample of its data" if is_sample else ""
     return (
-        f"The paper's {len(verdicts)} claims{data}: {totals[Verdict.REPRODUCED]} reproduced,"
-        f" {totals[Verdict.DIFFERS]} different, {totals[Verdict.NOT_TESTABLE]} not testable."
+        f"The paper's {len(verdicts)} claims ({paper.short_citation}){data}:"
+        f" {totals[Verdict.REPRODUCED]} reproduced, {totals[Verdict.DIFFERS]} different,"
+        f" {totals[Verdict.NOT_TESTABLE]} not testable."
     )
 
 

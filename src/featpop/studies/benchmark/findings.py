@@ -169,9 +169,10 @@ def _methods_sentences(results: BenchmarkResults) -> Iterator[str]:
         f"For each attack, {describe_components(settings.classifiers, published=False)} learned to"
         f" tell that attack from normal traffic. {balancing_sentence(evaluation)} F1 and MCC use a"
         " threshold that was set for 1% false alarms on normal training rows which the model had"
-        " not seen. Where no such rows were left, the threshold was 0.5. The multi-class results"
-        " come from one model for each class against the rest, on a sample in which each test row"
-        " is weighted by the size of its class."
+        " not seen. Where no such rows were left, the threshold was 0.5. Recall at 1% false alarms"
+        " does not use that threshold, but is read off each test fold's ROC curve. The multi-class"
+        " results come from one model for each class against the rest, on a sample in which each"
+        " test row is weighted by the size of its class."
     )
     yield (
         "We averaged each metric over the folds and attacks of a data set, and took the data set as"

@@ -56,7 +56,7 @@ def describe_direction(rows: pd.DataFrame, datasets: Collection[str]) -> str:
     >>> describe_direction(rows, ["a", "c"])
     'higher'
     >>> describe_direction(rows, ["a", "b", "c"])
-    'higher: a, c; both ways: b'
+    'higher: a, c; neither mostly higher nor lower: b'
     """
     datasets_by_direction: dict[str, list[str]] = {}
     for row in rows.itertuples():
@@ -75,9 +75,9 @@ def describe_direction(rows: pd.DataFrame, datasets: Collection[str]) -> str:
 def _direction(share_higher: float, category: str | None) -> str:
     """Return the words for one row of `directions`."""
     if pd.notna(category):
-        return f"more often {category or 'empty'}"
+        return f'more often "{category}"' if category else "more often empty"
     if share_higher >= CLEAR_SHARE:
         return "higher"
     if share_higher <= 1 - CLEAR_SHARE:
         return "lower"
-    return "both ways"
+    return "neither mostly higher nor lower"

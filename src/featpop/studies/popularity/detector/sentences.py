@@ -41,7 +41,8 @@ def describe_false_alerts(periods: pd.DataFrame) -> str:
 
     >>> periods = pd.DataFrame({"seconds": [7200], "flagged": [90], "alerts": [1]})
     >>> print(describe_false_alerts(periods))  # doctest: +NORMALIZE_WHITESPACE
-    On 2.0 hours of held-out normal traffic, 90 false alarms led to 1 false alert.
+    On 2.0 hours of held-out normal traffic, the detector wrongly flagged 90 rows,
+    which led to 1 false alert about a host.
     That is 12.0 alerts a day, and with 95% confidence fewer than 57.
     """
     seconds, flagged, alerts = periods[["seconds", "flagged", "alerts"]].sum()

@@ -41,5 +41,6 @@ def _data_set_cautions(results: PopularityResults) -> Iterator[str]:
     if has_2018_web_attacks:
         yield (
             "When Liu, Engelen et al. relabelled CSE-CIC-IDS2018, only 283 of its 928 web-attack "
-            "flows remained attacks (IEEE CNS 2022; counted in their saved outputs)."
+            "flows remained attacks (IEEE CNS 2022). This count comes from the results that "
+            "they published with their code."
         )

@@ -108,11 +108,13 @@ def _draw_chance(results: PopularityResults) -> Drawing | None:
         axes.set(xlim=(0, 1.3), xticks=[0, 1], xlabel="How often\nchosen", ylabel=None)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     legend_above(figure)
-    votes = results.list_title(results.loosest_list("paper"), with_method=False)
+    vote = results.loosest_list("paper")
     caption = (
         f"Each selection was repeated on {count(results.settings.draws, 'new undersample')}, and as"
         " often with shuffled labels. A long light bar means that the method chooses the feature"
-        f" even when the labels mean nothing. In a vote, at least {votes} must agree."
+        f" even when the labels mean nothing. A vote chooses a feature if at least {vote.fst_a} of"
+        f" the {count(len(results.settings.rankers), 'ranker')} list it for at least"
+        f" {count(vote.ds_a or 1, 'attack')}."
     )
     title = "How often each feature is chosen with real and with shuffled labels"
     return Drawing("chance", title, caption, figure)

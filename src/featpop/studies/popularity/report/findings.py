@@ -133,27 +133,26 @@ def _reservation(results: PopularityResults) -> str:
 
 
 def _split_sentences(results: PopularityResults) -> list[str]:
-    """Return the two sentences that say which data, models and splits gave the recalls."""
+    """Return the sentences that say which data, models, lists and splits gave the recalls."""
     settings = results.settings
     model = (
-        f"The recalls come from cross-validation on {_data_phrase(results, is_test=False)}, with"
-        f" one {lead_classifier(results)} model per attack that may flag 1% of the normal rows."
+        "The recalls are means over the folds of a cross-validation on"
+        f" {_data_phrase(results, is_test=False)}, with one {lead_classifier(results)} model per"
+        " attack."
     )
     tested_kinds = set(results.table("evaluation", protocol=settings.lead_protocol)["split"])
     tests = [results.split_words(kind) for kind in SPLIT_KINDS if kind in tested_kinds]
     if settings.lead_protocol == "paper":
-        split = "The models were tested on random rows, which also served to choose the features."
-    elif tested_kinds == {"rows"}:
-        split = (
-            "The models were tested only on random rows of the same traffic, which is the easiest"
-            " test."
-        )
+        return [
+            model,
+            "The models were tested on random rows, which also served to choose the features.",
+        ]
+    selection = "Each fold chose its own features, which may differ from those below."
+    if tested_kinds == {"rows"}:
+        split = "The models were tested only on random rows, so new traffic may give less recall."
     else:
-        split = (
-            f"The models were tested on {names(tests)} where the data allows it, and the chart"
-            " shows each attack's lowest recall."
-        )
-    return [model, split]
+        split = f"The chart shows each attack's lowest recall in the tests on {names(tests)}."
+    return [model, selection, split]
 
 
 def _test_file_sentences(results: PopularityResults) -> list[str]:

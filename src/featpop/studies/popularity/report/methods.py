@@ -125,24 +125,30 @@ def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
             )
     if "paper" in settings.protocols:
         yield (
-            "Under the protocol of the original paper, features were selected on all rows,"
+            "Under the original paper's protocol, features were selected on all rows,"
             " including the test rows."
         )
     yield (
-        f"Each model's threshold was set for {100 * settings.false_alarms:g}% false alarms on"
-        " normal rows that were kept out of its training, or to 0.5 if there were too few such"
-        " rows. If even the highest-scoring attack rows tied with normal rows at the threshold, all"
-        " rows with that score were flagged. We compared the AUC of lists by the two-sided"
-        " corrected resampled t-test with Holm's correction [@nadeau2003, @holm1979], taking the"
-        f" ratio of test rows to training rows as 1/{evaluation['folds'] - 1}."
+        "Recall at 1% false alarms was read off each test fold's ROC curve, and averaged over the"
+        " folds. Precision, F1, MCC and the counts of flagged rows used a threshold that was fixed"
+        f" before the test. It was set for {100 * settings.false_alarms:g}% false alarms on normal"
+        " rows that were kept out of the model's training, or to 0.5 if there were too few such"
+        " rows. A row was flagged if it scored above the threshold. If that would have flagged none"
+        " of a sample of the attack's training rows, although some scored exactly at the threshold,"
+        " rows with that score were flagged too."
+    )
+    yield (
+        "We compared the AUC of lists by the two-sided corrected resampled t-test with Holm's"
+        " correction [@nadeau2003, @holm1979], taking the ratio of test rows to training rows as"
+        f" 1/{evaluation['folds'] - 1}."
     )
     if (results.table("evaluation")["split"] != "rows").any():
         groups = results.group_words[1]
         yield (
-            "Related rows are not independent, so we limited the number of folds that the t-test"
-            f" and its ratio assume. On {results.split_words('groups')}, the limit was the attack's"
-            f" number of {groups}. On later traffic, it was the attack's number of episodes, if"
-            " there were several."
+            f"Related rows are not independent. So on {results.split_words('groups')}, the t-test"
+            f" counted no more folds than the attack had {groups}. On later traffic, it counted no"
+            " more folds than the attack had episodes, if there were several. The ratio of test"
+            " rows to training rows then followed from that smaller number of folds."
         )
     yield (
         "Confidence intervals for differences in AUC were limited to the range from -1 to 1. We"
@@ -157,9 +163,10 @@ def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
 
 
 def _screen_levels(results: PopularityResults) -> list[str]:
-    """Return the units among which the screen shuffled any dataset's labels, such as `rows`."""
+    """Return words for the units among which the screen shuffled labels, such as `rows`."""
     levels = [level for cell in results.table("screen")["levels"] for level in cell.split(", ")]
-    return list(dict.fromkeys(levels))
+    words = {"groups": results.group_words[1]}
+    return [words.get(level, level) for level in dict.fromkeys(levels)]
 
 
 def _join_with_or(numbers: Iterable[int]) -> str:

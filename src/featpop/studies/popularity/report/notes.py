@@ -26,6 +26,18 @@ def how_tested(results: PopularityResults, protocol: str | None = None) -> str:
     return f"The test rows had no part in selecting the features. {nested_test_rows(results)}"
 
 
+def where_selected(protocol: str) -> str:
+    """Return a sentence that says on which rows a protocol chooses the features."""
+    if protocol == "paper":
+        return "The features were chosen on all rows, including the test rows."
+    return "Each fold chose its own features on its training rows."
+
+
+def protocol_title(protocol: str) -> str:
+    """Return the words by which a title tells the two protocols' results apart."""
+    return "features chosen on all rows" if protocol == "paper" else "features chosen in each fold"
+
+
 def nested_test_rows(results: PopularityResults) -> str:
     """Return a sentence that says on which kind of split each attack's nested results are."""
     attacks_by_test: dict[str, list[str]] = {}
@@ -34,6 +46,6 @@ def nested_test_rows(results: PopularityResults) -> str:
     if results.table("evaluation", protocol="nested")["split"].nunique() == 1:
         return f"The models were tested on {names(attacks_by_test)}."
     if len(attacks_by_test) == 1:
-        return f"The results are for the hardest test, which is on {names(attacks_by_test)}."
+        return f"The results are for the test with the lowest recall: {names(attacks_by_test)}."
     tests = [f"{test} for {names(attacks, 4)}" for test, attacks in attacks_by_test.items()]
-    return f"The results are for each attack's hardest test: {'; '.join(tests)}."
+    return f"The results are for the test with the lowest recall: {'; '.join(tests)}."

@@ -180,10 +180,11 @@ def _chance_sentences(results: PopularityResults) -> Iterator[str]:
         if method in results.settings.methods:
             name = results.loosest_list(method)
             subject = "The paper's method" if method == "paper" else f"The method `{method}`"
+            mean_length = results.with_shuffled_labels(name)["mean_length"]
             yield (
-                f"{subject} lists {count(len(results.features(name)), 'feature')} with the real"
-                f" labels, and {results.with_shuffled_labels(name)['mean_length']:.1f} on average"
-                " with shuffled labels."
+                f"{subject} chooses {count(len(results.features(name)), 'feature')}. When the"
+                " labels are shuffled, so that there is nothing to find, it chooses"
+                f" {f'{mean_length:.1f} on average' if mean_length else 'none'}."
             )
     if "paper" in results.settings.methods:
         yield "The paper's method has no test against chance, so its lists are not findings."
@@ -221,7 +222,12 @@ def _family_sentences(results: PopularityResults) -> Iterator[str]:
     yield f"By the features that the rankers choose for them, the attacks form {families}."
     strictest = ListName(settings.lead_vote, settings.fst_a[0], settings.ds_a[-1])
     if n_families > 1 and not results.features(strictest):
-        yield f"No feature wins the vote for {strictest.ds_a} attacks at once."
+        yield (
+            f"In the {settings.lead_vote} vote, no feature is chosen for {strictest.ds_a} attacks"
+            " at once."
+        )
+        if "paper" in settings.methods and results.features(strictest._replace(method="paper")):
+            yield "The paper's vote does choose some, but it does not test them against chance."
     if results.has("unseen"):
         yield (
             "The last table shows whether one attack is detected by learning the others. Unlike the"
@@ -238,13 +244,18 @@ def _detector_paragraphs(results: PopularityResults) -> Iterator[str]:
     rule_means = means_on_hardest_split(results.table("rule"), scores)
     yield (
         "The saved detector is a single model for all attacks, with a threshold that is fixed in"
-        " training, so its recall differs from that of the models per attack. In its hardest"
-        f" cross-validation, it detects {span(means['recall'], '.0%')} of each attack at"
+        " training, so its recall differs from that of the models per attack. In the test with the"
+        f" lowest recall, it detects {span(means['recall'], '.0%')} of each attack at"
         f" {span(means['false_alarms'], '.1%')} false alarms. Its readable rule detects"
-        f" {span(rule_means['recall'], '.0%')} at {span(rule_means['false_alarms'], '.1%')}."
+        f" {span(rule_means['recall'], '.0%')} at {span(rule_means['false_alarms'], '.1%')} false"
+        " alarms."
     )
     yield from _paragraph(_missed_attack_sentences(results))
-    yield from filter(None, [describe_false_alerts(results.table("false_alerts"))])
+    if false_alerts := describe_false_alerts(results.table("false_alerts")):
+        yield (
+            "A false alarm is one normal row that is flagged. An alert is raised only when one host"
+            f" has more flagged rows than false alarms can explain. {false_alerts}"
+        )
     yield how_to_detect(results.config["name"], "popularity")
 
 

@@ -61,13 +61,13 @@ def recall_drawings(results: PopularityResults) -> Iterator[Drawing]:
     for labelled_axes in (axes, values):
         labelled_axes.tick_params(labelsize=6 if is_roomy else 5, pad=3, length=0)
 
-    features = "all features" if results.tested_list.method == "all" else "these features"
+    features = " with all features" if results.tested_list.method == "all" else ""
     caption = "Recall is the share of an attack's rows that are detected. Lines and brackets give"
     if len(results.test_file_scores):
         caption += " 95% intervals, which treat the rows as independent."
     else:
         caption += " 95% intervals."
-    yield Drawing("recall", f"Recall of each attack with {features}", caption, figure)
+    yield Drawing("recall", f"Recall of each attack{features}", caption, figure)
 
 
 def _name_label(name: str, is_roomy: bool) -> str:

@@ -15,7 +15,7 @@ from featpop.studies.popularity.report.checks.criteria import (
 )
 from featpop.studies.popularity.report.results import PopularityResults
 
-IN_TRAINING_FILES = "in the training files"
+IN_TRAINING_FILES = "on its own training data"
 IN_TEST_FILES = "in the test files"
 
 
@@ -52,8 +52,9 @@ def saved_detector_works(results: PopularityResults) -> Check:
         return outcome(Status.NOT_TESTED, f"No test had rows of {results.dataset_words(untested)}.")
     return outcome(
         Status.PASSED,
-        f"This single model for all attacks detects {span(lowest_recall, '.0%')} of each in its"
-        f" hardest test, with at most {means['false_alarms'].max():.1%} false alarms.",
+        f"This single model for all attacks detects {span(lowest_recall, '.0%')} of each in the"
+        f" test with the lowest recall, with at most {means['false_alarms'].max():.1%} false"
+        " alarms.",
     )
 
 

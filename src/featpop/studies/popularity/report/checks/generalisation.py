@@ -6,7 +6,7 @@ import pandas as pd
 
 from featpop.phrases import names, span
 from featpop.report.content import Check, Status
-from featpop.report.copies import resting_on_copies
+from featpop.report.copies import attack_copy_share, resting_on_copies
 from featpop.studies.popularity.report.checks.criteria import (
     MAX_NAMED,
     MAX_RECALL_DROP,
@@ -42,12 +42,9 @@ def detects_unseen_attacks(results: PopularityResults) -> Check:
     recall = scores.groupby(["dataset", "seen"])["recall_1pct"].mean().unstack()
     seen, left_out = recall[True], recall[False]
     if len(failing := _failing_attacks(seen, left_out, MAX_UNSEEN_ATTACK_DROP)):
-        return outcome(
-            Status.FAILED,
-            "In one model for all attacks, leaving an attack out of training takes its recall"
-            f" {_changes(seen, left_out, failing)}.",
-            "Do not count on detecting new attacks.",
-        )
+        change = "In one model for all attacks, leaving an attack out of training"
+        detail = _describe_failures(change, seen, left_out, failing, MAX_UNSEEN_ATTACK_DROP)
+        return outcome(Status.FAILED, detail, "Do not count on detecting new attacks.")
     return outcome(
         Status.PASSED,
         f"In one model for all attacks, an attack's recall is {span(left_out, '.0%')} when it is"
@@ -71,15 +68,11 @@ def _holds_on_split(results: PopularityResults, kind: str, advice: str) -> Check
     recall = means["recall_1pct"].dropna()
     on_random_rows = results.mean_metrics(results.tested_list, split="rows")["recall_1pct"]
     if len(failing := _failing_attacks(on_random_rows, recall, MAX_RECALL_DROP)):
-        changes = _changes(on_random_rows, recall, failing)
-        detail = f"Testing on {tested_on} in place of random rows takes recall {changes}."
+        change = f"Testing on {tested_on} in place of random rows"
+        detail = _describe_failures(change, on_random_rows, recall, failing, MAX_RECALL_DROP)
         return outcome(Status.FAILED, detail, advice)
     if len(copied := resting_on_copies(means)):
-        detail = (
-            f"The result for {names(copied.index, MAX_NAMED)} rests on copies:"
-            f" {span(copied['n_copies'] / copied['n_test'], '.0%')} of the test rows equal a"
-            " training row."
-        )
+        detail = _describe_copies(copied)
         return outcome(Status.FAILED, detail, "Add more varied traffic.", see="copies")
     if gap := _gap_in_test(results, kind, recall.index):
         return outcome(Status.NOT_TESTED, gap, advice if len(recall) else _how_to_test(kind))
@@ -122,9 +115,45 @@ def _failing_attacks(easy: pd.Series, hard: pd.Series, max_drop: float) -> pd.In
     return drop[is_failing].sort_values(ascending=False, kind="stable").index
 
 
-def _changes(easy: pd.Series, hard: pd.Series, attacks: pd.Index) -> str:
-    """Return a phrase such as `from 90% to 20% for scan`, for the first of these attacks."""
-    phrases = [f"from {easy[name]:.0%} to {hard[name]:.0%} for {name}" for name in attacks]
-    if len(phrases) <= MAX_NAMED:
-        return names(phrases)
-    return f"{phrases[0]}, and {len(phrases) - 1} more attacks fail too"
+def _describe_failures(
+    change: str, easy: pd.Series, hard: pd.Series, failing: pd.Index, max_drop: float
+) -> str:
+    """Return sentences on the `failing` attacks whose recall falls, and those where it stays low.
+
+    `change` is the subject of the first sentence. It says how the hard test differs from the easy.
+    """
+    staying_low = [
+        name
+        for name in failing
+        if easy[name] < MOSTLY_MISSED and easy[name] - hard[name] <= max_drop
+    ]
+    falls = [
+        f"from {easy[name]:.0%} to {hard[name]:.0%} for {name}"
+        for name in failing
+        if name not in staying_low
+    ]
+    low_recall = f"under {MOSTLY_MISSED:.0%}"
+    if not falls:
+        return f"{change} leaves recall {low_recall} for {names(staying_low, MAX_NAMED)}."
+    if len(falls) > MAX_NAMED:
+        falls = [f"{falls[0]}, and lowers it for {len(falls) - 1} more attacks"]
+    sentence = f"{change} takes recall {names(falls)}."
+    if staying_low:
+        sentence += f" For {names(staying_low, MAX_NAMED)}, it is {low_recall} either way."
+    return sentence
+
+
+def _describe_copies(copied: pd.DataFrame) -> str:
+    """Return sentences on the attacks' share of copies, and on their results without them."""
+    sentence = (
+        f"The result for {names(copied.index, MAX_NAMED)} rests on copies:"
+        f" {attack_copy_share(copied)} of the attack's test rows equal a training row."
+    )
+    if copied["auc_without_copies"].isna().any():
+        return f"{sentence} Too few other rows are left for a test."
+    return (
+        f"{sentence} Without the copies, recall is"
+        f" {span(copied['recall_1pct_without_copies'], '.0%')} instead of"
+        f" {span(copied['recall_1pct'], '.0%')}, and AUC is"
+        f" {span(copied['auc_without_copies'], '.2f')}."
+    )

@@ -64,8 +64,8 @@ def as_good_as_all_features(results: PopularityResults) -> Check:
     tests = tests[tests["low"] > -UNINFORMATIVE_LOSS]
     if len(possible_losses := -tests["low"][~tests["as_good"]]):
         detail = (
-            f"For {possible_losses.idxmax()}, the result is uncertain: AUC may be up to"
-            f" {possible_losses.max():.3f} lower than with {all_features}."
+            f"This could not be shown for {possible_losses.idxmax()}, because the 95% interval"
+            f" allows an AUC up to {possible_losses.max():.3f} lower than with {all_features}."
         )
         return outcome(Status.FAILED, detail, "More data or repeats may settle this.")
     if untested := [name for name in results.datasets if name not in tests.index]:

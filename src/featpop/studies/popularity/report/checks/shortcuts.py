@@ -80,12 +80,17 @@ def not_explained_by_the_service(results: PopularityResults) -> Check:
         return outcome(Status.FAILED, detail, "Prefer the other features.", see="controls")
     if gap := _gap_in_service_test(results, means) or copies_objection(results):
         return outcome(Status.NOT_TESTED, gap, advice)
-    return outcome(
-        Status.PASSED,
+    detail = (
         f"Against normal rows on the attacks' own ports, AUC is"
         f" {span(means['auc_same_port'], '.2f')}, compared with {span(means['auc'], '.2f')} against"
-        " all normal rows.",
+        " all normal rows."
     )
+    if results.has("placebo") and (placebo := results.table("placebo")["auc"]).max() >= WEAK_AUC:
+        detail += (
+            f" The placebo's AUC of {span(placebo, '.2f')} shows that the service can be"
+            " recognised, but the models also tell the attacks from that service's normal rows."
+        )
+    return outcome(Status.PASSED, detail)
 
 
 def no_giveaway_feature(results: PopularityResults) -> Check:

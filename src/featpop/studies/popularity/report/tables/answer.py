@@ -13,7 +13,7 @@ from featpop.report.table import Columns, Table, percent, percents
 from featpop.selection import ListName
 from featpop.studies.popularity.audit.direction import describe_direction
 from featpop.studies.popularity.detector.sentences import means_on_hardest_split
-from featpop.studies.popularity.report.notes import lead_classifier
+from featpop.studies.popularity.report.notes import lead_classifier, where_selected
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
@@ -85,6 +85,12 @@ def features_table(results: PopularityResults) -> Table:
         ' "Chosen by chance" is that share with shuffled labels. A feature that is seldom chosen'
         " again is weak, or a very similar feature takes its place."
     )
+    if control_headings:
+        note += (
+            ' "Chosen on the same port" says whether the feature is still chosen when each attack'
+            ' is compared only with the normal rows on its own ports. "Chosen by the placebo" says'
+            " whether it is chosen when those normal rows are labelled as the attack."
+        )
     return Table(
         "shortlist", "The evidence for each feature", header, rows, note
     ).without_empty_columns()
@@ -150,11 +156,11 @@ def detection_table(results: PopularityResults, name: ListName) -> Table:
         "AUC, same file": "auc_same_file",
     }
     note = (
-        "Recall is at 1% false alarms unless a heading says otherwise. The interval and the columns"
-        " after it are for the test with the lowest recall, which is in bold. The interval allows"
-        f" for the number of {groups_word} or episodes that were tested. na: the data does not"
-        f" allow that test. Each attack has its own {lead_classifier(results)} model, under"
-        f" the {results.settings.lead_protocol} protocol."
+        "Each recall is a mean over the test folds, at 1% false alarms unless a heading says"
+        " otherwise. The interval and the columns after it are for the test with the lowest recall,"
+        f" which is in bold. The interval allows for the number of {groups_word} or episodes that"
+        " were tested. na: the data does not allow that test. Each attack has its own"
+        f" {lead_classifier(results)} model. {where_selected(results.settings.lead_protocol)}"
     )
     title = f"Detection with {'' if is_all_features else 'the '}{results.list_title(name)}"
     return Table.of("detection", title, rows.reset_index(), columns, note).without_empty_columns()
@@ -227,7 +233,10 @@ def detector_tables(results: PopularityResults) -> Iterator[Table]:
 
 def _rule_table(results: PopularityResults) -> Table:
     lines = [[line] for line in results.table("rule_text")["line"]]
-    note = "A missing number meets no condition. `featpop rule MODEL --sql` prints the rule as SQL."
+    note = (
+        "In this rule, a condition on a missing number is false."
+        " `featpop rule MODEL --sql` prints the rule as SQL."
+    )
     return Table("rule", "The detector's rule", ["Flag a row"], lines, note, keys=0)
 
 
@@ -253,8 +262,9 @@ def _detector_scores_table(results: PopularityResults) -> Table:
         "Rule's false alarms": percents("false_alarms_rule", 1),
     }
     note = (
-        "Both are trained anew in each fold of the first repeat, and tested on the kind of split"
-        ' where the detector has its lowest recall. "Attack type correct" is the share of the'
-        " attack's flagged rows for which the detector names the right attack."
+        "The detector and its rule are trained anew in each fold of one cross-validation. The"
+        " recalls and false alarms are means over those folds, in the test where the detector has"
+        ' its lowest recall. "Attack type correct" is the share of the attack\'s flagged rows for'
+        " which the detector names the right attack."
     )
     return Table.of("detector", "The saved detector and its rule", rows, columns, note)

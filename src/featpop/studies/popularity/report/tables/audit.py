@@ -152,7 +152,8 @@ def _duplicates_table(counts: pd.DataFrame) -> Table:
     rows = list(counts[["rows", "distinct", "other_label", "normal_label"]].itertuples())
     note = (
         "Two rows are equal if they have the same value in every feature. No model can tell an"
-        " attack row from a normal row that equals it."
+        " attack row from a normal row that equals it: it flags both or neither. So such attack"
+        " rows can be detected, but only at the cost of false alarms."
     )
     return Table("duplicates", title, header, rows, note)
 
@@ -174,7 +175,8 @@ def _copies_table(results: PopularityResults) -> Table:
         return Table("copies", title, header, [], "No test row is a copy.", keys=3)
     note = (
         f"{COPY_NOTE} The classifier is {lead_classifier(results)}. The table shows every kind of"
-        f" test, whereas {MAIN_RECALL} is for each attack's hardest test and includes the copies."
+        f" test, whereas {MAIN_RECALL} is for the test with the lowest recall and includes the"
+        " copies."
     )
     return Table("copies", title, header, rows, note, keys=3)
 
@@ -190,6 +192,7 @@ def _giveaways_table(results: PopularityResults) -> Table:
         f"Each of these features alone classifies at least {GIVEAWAY_ACCURACY:.0%} of the rows"
         " correctly, in a sample with equally many attack rows and normal rows. Such a feature"
         " often reflects how the data was recorded or labelled. Up to five are shown for each"
-        " attack."
+        " attack. A give-away feature may still fail the screen against chance, because the screen"
+        " counts only distinct rows, and an attack may have very few."
     )
     return Table("giveaways", "Features that nearly give the label away", header, rows, note)

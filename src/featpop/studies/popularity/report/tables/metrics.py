@@ -51,10 +51,13 @@ def _metrics_table(results: PopularityResults) -> Table:
         f"Unlike {MAIN_RECALL}, this recall uses a threshold that was set before the test. The"
         f" threshold aims at {100 * settings.false_alarms:g}% false alarms on normal rows that were"
         " kept out of training, and is 0.5 if there are too few of those. The actual false-alarm"
-        " rate can differ, so read each recall together with it. The counts are totals for one"
-        " cross-validation, averaged over its repeats. All measures but AUC and AUPRC are computed"
-        " from these counts. AUPRC, precision, F1 and MCC depend on how rare the attack is in this"
-        f" data. {how_tested(results)}"
+        " rate can differ, so read each recall together with it. The counts add up the test rows"
+        " of all folds, and are averaged over any repeats. They may cover only some of the data's"
+        " rows, because some tests thin out large groups of rows or cannot use every fold. All"
+        " measures but AUC and AUPRC are computed from these counts, so a large fold weighs more."
+        f" AUC, AUPRC and {MAIN_RECALL} are means in which each fold counts equally, so they can be"
+        " far lower or higher. AUPRC, precision, F1 and MCC depend on how rare the attack is in"
+        f" this data. {how_tested(results)}"
     )
     title = f"Detailed results of {lead_classifier(results)} with each list"
     table = Table.of("metrics", title, pd.DataFrame(rows), columns, note, keys=2)

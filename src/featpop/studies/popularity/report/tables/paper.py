@@ -18,7 +18,7 @@ from featpop.selection import ListName
 from featpop.selection.families import square
 from featpop.studies.popularity.comparison import sort_scores
 from featpop.studies.popularity.report.deliverables import ranker_kind
-from featpop.studies.popularity.report.notes import how_tested
+from featpop.studies.popularity.report.notes import how_tested, protocol_title
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.tidy import where
 
@@ -121,7 +121,7 @@ def performance_table(results: PopularityResults, protocol: str, methods: Sequen
     for dataset in results.datasets:
         header += [f"{dataset} AUC", f"{dataset} standard deviation"]
     table_name = "performance" if protocol == "paper" else f"performance_{protocol}"
-    title = f"The AUC of each classifier with each list of features ({protocol} protocol)"
+    title = f"The AUC of each classifier with each list of features ({protocol_title(protocol)})"
     table = Table(table_name, title, header, rows, _performance_note(results, protocol), keys=2)
     return table.with_missing_as("undefined")
 
@@ -137,9 +137,10 @@ def _performance_note(results: PopularityResults, protocol: str) -> str:
     evaluation = results.config["evaluation"]
     return (
         "Each AUC is a mean over the test folds of a cross-validation with"
-        f" {evaluation['folds']} folds and {count(evaluation['repeats'], 'repeat')}. The best list"
-        " for each classifier and attack is in bold. The fractions in a list's name say how many of"
-        " the attacks and how many of the rankers must agree on a feature."
+        f" {count(evaluation['repeats'], 'repeat')} of up to {evaluation['folds']} folds. An attack"
+        " with few hosts, episodes or distinct rows may be tested in fewer. The best list for each"
+        " classifier and attack is in bold. The fractions in a list's name say how many of the"
+        " attacks and how many of the rankers must agree on a feature."
         f" {how_tested(results, protocol)}"
     )
 

@@ -10,7 +10,13 @@ from featpop.evaluation.statistics import MARGIN
 from featpop.phrases import count
 from featpop.report.table import EMPTY_LIST, Cell, Columns, Table, p_values, percent
 from featpop.selection import every_list
-from featpop.studies.popularity.report.notes import how_tested, lead_classifier, nested_test_rows
+from featpop.selection.families import ALIKE
+from featpop.studies.popularity.report.notes import (
+    how_tested,
+    lead_classifier,
+    nested_test_rows,
+    protocol_title,
+)
 from featpop.studies.popularity.report.results import PopularityResults
 from featpop.studies.popularity.report.tables.paper import performance_table
 from featpop.tidy import where
@@ -40,9 +46,11 @@ def families_table(results: PopularityResults) -> Table:
         features = results.table("family_lists", family=family)["feature"]
         rows.append([family, ", ".join(datasets), ", ".join(features) or EMPTY_LIST])
     note = (
-        f"Attacks form a family if the {results.settings.lead_vote} vote gives them agreement lists"
-        " that share about half of their features or more. A family's features are those on the"
-        " lists of most of its attacks."
+        f"Attacks are grouped by their agreement lists in the {results.settings.lead_vote} vote."
+        " Two attacks or groups join into a family if the mean Jaccard similarity between their"
+        f" lists is at least {ALIKE:.2f}. That similarity is the number of features on both lists,"
+        " divided by the number on either. A family's features are those on the lists of most of"
+        " its attacks."
     )
     header = ["Family", "Attacks", "Features of the family"]
     return Table("families", "Families of attacks that have similar features", header, rows, note)
@@ -78,7 +86,7 @@ def _comparison_table(results: PopularityResults, protocol: str) -> Table:
         "As good as all features": _as_good_verdict,
         "Folds with an empty list": "empty_folds",
     }
-    title = f"The AUC of each list compared with that of all features ({protocol} protocol)"
+    title = f"The AUC of each list compared with that of all features ({protocol_title(protocol)})"
     note = (
         f"The difference is the AUC of {lead_classifier(results)} with the list minus its AUC with"
         " all features. A list is as good as all features if the whole interval lies above"
