@@ -7,9 +7,13 @@ DEFINITIONS = {
     ),
     "ranker": "A function or model that gives each feature a score for one attack.",
     "agreement list": (
-        "The features that at least fst_a rankers have in their top top_n for one attack."
+        "The features that enough rankers have among their best for one attack. The config keys"
+        " fst_a and top_n say how many rankers, and how many of their best features."
     ),
-    "popularity list": "The features that are on the agreement lists of at least ds_a attacks.",
+    "popularity list": (
+        "The features that are on the agreement lists of enough attacks. The config key ds_a says"
+        " how many."
+    ),
     "screen": (
         "A permutation test that passes only the features which tell an attack from normal rows"
         " better than shuffled labels do."

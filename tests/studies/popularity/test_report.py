@@ -105,7 +105,9 @@ def test_a_result_on_other_hosts_that_rests_on_copies(tmp_path):
     table["Dst IP"] = "10.0.1.1"
     project = run_study(tmp_path, table)
     page = (project.results / "report.html").read_text()
-    assert re.search("On unseen hosts, the result of the list for one rests on copies: 100%", page)
+    assert re.search(
+        "On unseen hosts, the result of the chosen features for one rests on copies: 100%", page
+    )
     assert "On random rows, the result" not in page
     assert "Holds on unseen hosts" in checks_with(project, "failed")
     copies = pd.read_csv(project.results / "popularity/tables/copies.csv").set_index("Tested on")

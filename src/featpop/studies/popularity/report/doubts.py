@@ -68,7 +68,7 @@ def copy_sentences(results: PopularityResults) -> Iterator[str]:
         tested_on = results.split_words(kind)
         means = results.mean_metrics(results.tested_list, split=kind)
         for sentence in copy_cautions(
-            "the list" if has_list else "all features", {tested_on: means}
+            "the chosen features" if has_list else "all features", {tested_on: means}
         ):
             described.add(tested_on)
             yield sentence

@@ -74,8 +74,9 @@ def _selection_sentences(results: PopularityResults) -> Iterator[str]:
         yield (
             "For featpop's own lists, a permutation test screened out the features that told an"
             " attack from the other rows no better than chance, at a family-wise error rate of"
-            f" {ALPHA:.0%} [@westfall1993]. It shuffled the labels"
-            f" {shuffles(len(results.datasets))} times among {names(_screen_levels(results))}."
+            f" {ALPHA:.0%} [@westfall1993]. A feature had to pass a separate test, with"
+            f" {shuffles(len(results.datasets))} shuffles of the labels, for each unit that was"
+            f" taken as independent: {names(_screen_levels(results))}."
         )
     if "calibrated" in settings.methods:
         yield (

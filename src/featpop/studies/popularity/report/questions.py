@@ -109,13 +109,12 @@ def _feature_sentences(results: PopularityResults) -> Iterator[str]:
     elif results.features(results.lead_list):
         yield (
             "Each feature tells attacks from normal rows better than it does with shuffled labels."
-            f" The labels were shuffled {screen_levels_phrase(results)}."
+            f" {_shuffling_sentences(results)}"
         )
     elif not results.has_findings:
         yield (
             f"None of the {len(results.store.features):,} features, alone or in a pair, tells the"
-            " labels apart better than chance. The labels were shuffled"
-            f" {screen_levels_phrase(results)}."
+            f" labels apart better than chance. {_shuffling_sentences(results)}"
         )
         screen = results.table("screen")
         if n_passing := screen["feature"][screen["p_rows"] <= ALPHA].nunique():
@@ -266,3 +265,15 @@ def _missed_attack_sentences(results: PopularityResults) -> Iterator[str]:
         if tests["recall"].min() < MOSTLY_MISSED:
             shares = [f"{test.recall:.0%} {test.tested_on}" for test in tests.itertuples()]
             yield f"Its recall of {attack} is {names(shares)}."
+
+
+def _shuffling_sentences(results: PopularityResults) -> str:
+    """Return sentences that say in which ways the screen shuffled the labels."""
+    sentence = f"The labels were shuffled {screen_levels_phrase(results)}."
+    if (results.table("screen")["levels"] == "rows").all():
+        return sentence
+    return (
+        f"{sentence} These are separate tests, and a feature must pass each. Rows of the same hosts"
+        " or period resemble each other whatever their label. So the further tests swap the labels"
+        " of whole pairs of hosts or periods, or swap labels only within one pair of hosts."
+    )
