@@ -15,3 +15,11 @@ def shared():
     if not folder.is_dir():
         (pytest.fail if os.getenv("CI") else pytest.skip)(f"no real data in {folder}")
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """Start the SLURM tests first and the quick files last, so that no worker is left alone."""
+    with_workflows = {item.path for item in items if item.get_closest_marker("workflow")}
+    items.sort(
+        key=lambda item: (item.path.name != "test_slurm.py", item.path not in with_workflows)
+    )

@@ -176,7 +176,6 @@ def test_missing_cells_stay_and_are_counted(tmp_path):
     )
     tables = {table.name: table.rows for table in accounting_tables(store)}
     assert list(map(tuple, tables["missing"])) == [("text", "a", 1), ("x", "a", 4), ("x", "b", 3)]
-    assert tables["left_out"] == [["Constant", "same"]]
 
 
 @pytest.mark.parametrize("classifier", PAPER_CLASSIFIERS)

@@ -94,14 +94,17 @@ def test_the_curves_show_the_users_own_baseline(paper):
 
 @pytest.mark.workflow
 def test_the_reports_links_lead_somewhere(paper):
-    """Every anchor exists, and the links into the study's folder match its files exactly."""
+    """Every anchor exists, and the links into the study's folder match its files."""
     folder = paper / "results/mine"
     page = (folder / "report.html").read_text()
     links = set(re.findall(r'href="([^"]+)"', page))
     anchors = [link.removeprefix("#") for link in links if link.startswith("#")]
     assert [anchor for anchor in anchors if f'id="{anchor}"' not in page] == []
     files = {str(file.relative_to(folder)) for file in folder.glob("popularity/**/*.*")}
-    assert {link for link in links if link.startswith("popularity/")} == files
+    linked = {link for link in links if link.startswith("popularity/")}
+    assert linked <= files
+    for file in files - linked:  # The page leaves out only the tables that have no rows.
+        assert pd.read_csv((folder / file).with_suffix(".csv")).empty, file
 
 
 @pytest.mark.workflow

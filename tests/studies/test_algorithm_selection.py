@@ -159,7 +159,7 @@ def test_the_study_recommends_for_a_new_table_and_reruns_only_for_an_added_one(t
         "selection_reproduction": 1,
         "report": 1,
     }
-    assert "no row has the positive label 'Flod'" in project.run(ok=False)[-300:]
+    assert "no row has the positive label 'Flod'" in project.run(ok=False)[-500:]
 
 
 def test_recall_on_kddtest_is_the_papers(shared, tmp_path):

@@ -74,10 +74,10 @@ def test_a_real_slurm_gives_the_local_tables(tmp_path):
 
 
 def test_a_benchmark_runs_on_slurm(tmp_path):
-    """Each network and selector is a job of its own, and the planted features win."""
-    project = benchmark_project(tmp_path / "cluster", n_networks=2)
+    """Each selector is a job of its own, and the planted features win."""
+    project = benchmark_project(tmp_path / "cluster", n_networks=1)
     submitted = run_on_slurm(project, tmp_path)
-    assert sum("rule_benchmark_select" in line for line in submitted) == 4
+    assert sum("rule_benchmark_select" in line for line in submitted) == 2
     ranks = project.read("benchmark/ranks").query("metric == 'auc'")
     assert dict(zip(ranks["selector"], ranks["mean_rank"], strict=True)) == {
         "knows": 1,

@@ -5,8 +5,11 @@ import sys
 import zipfile
 from html import unescape
 
+import numpy as np
 import pytest
 from helpers import ROOT, TINY, WEB, Project, run
+
+from featpop.selection.stability import nogueira
 
 LABEL = "</script>*a* {{ 1 + 1 }} {x}"
 POPULARITY = "results/tiny/popularity"
@@ -42,7 +45,8 @@ def test_each_kind_of_result_can_be_asked_for_by_its_path(project):
     project.run(*(f"{POPULARITY}/{name}" for name in names))
     assert all((project.results / "popularity" / name).stat().st_size for name in names)
 
-    assert rules_run(project.run()) <= {"figures", "try_out", "report", "all"}
+    remaining = {"figures", "try_out", "column_roles", "reproduction", "report", "all"}
+    assert rules_run(project.run()) <= remaining
     assert table_13 in (project.results / "popularity/tables/all.tex").read_text()
     assert "MissingRuleException" in project.run(f"{POPULARITY}/tables/no_such.tex", ok=False)
 
@@ -61,20 +65,21 @@ def test_summary_and_report_have_the_tables_and_figures(project):
     with zipfile.ZipFile(project.folder / "report.zip") as archive:
         assert expected <= {name.rpartition("/")[2] for name in archive.namelist()}
         page = archive.read("report/report.html").decode()
-    assert "The mean over the folds of decision_tree" in page
+    assert "Each curve is the mean over the test folds of" in page
     assert f"Agreement lists of {LABEL}" in unescape(page)
     assert LABEL not in page
 
 
 @pytest.mark.workflow
-def test_one_usable_fold_of_later_traffic_gives_a_report(shared, tmp_path):
+def test_hardly_any_later_traffic_still_gives_a_report(shared, tmp_path):
+    """Only one fold of later traffic has both classes, and it has too few normal rows to count."""
     data = {"format": "suricata", "files": str(shared / "suricata/westermo_right.eve.json.gz")}
     data |= {"incidents": str(shared / "westermo/incidents.csv"), "normal": ["normal", "GOOD-SSH"]}
     project = Project(tmp_path, TINY | {"data": data, "datasets": {"scan": "BAD-PORTSCAN2"}})
     project.run()
-    stability = project.read("popularity/stability").query("across == 'time'")
-    assert len(stability)
-    assert stability["stability"].isna().all()
+    checks = project.read("popularity/checks").set_index("check")["status"]
+    assert checks["Holds on later traffic"] == "not_tested"
+    assert np.isnan(nogueira([1, 1], lists=1, features=5))  # A single fold has no stability.
 
 
 # Between them, these three configs define every rule.

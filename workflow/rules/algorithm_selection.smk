@@ -173,7 +173,7 @@ OPTIONAL_FILES |= dict.fromkeys(
 
 
 rule selection_reproduction:
-    """Test the claims of the paper, if the input is its data or a sample of it."""
+    """Test the claims of the algorithm selection paper, if the input comes from its data."""
     input:
         results=rules.selection_results.output,
         recipe=reproduction_stage(

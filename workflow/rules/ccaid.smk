@@ -196,7 +196,7 @@ RESULT_FILES += result_files_of(rules.ccaid_detector, rules.ccaid_results, rules
 
 
 rule ccaid_reproduction:
-    """Test the claims of the paper, if the input is its data or a sample of it."""
+    """Test the claims of the CCAID paper, if the input comes from its data."""
     input:
         results=rules.ccaid_results.output,
         recipe=reproduction_stage("ccaid", "studies.ccaid.reproduction.reproduce"),

@@ -125,7 +125,7 @@ OPTIONAL_FILES |= dict.fromkeys(
 
 
 rule sampling_reproduction:
-    """Test the claims of the paper, if the input is its data or a sample of it."""
+    """Test the claims of the undersampling paper, if the input comes from its data."""
     input:
         results=[DATASET_SIZES, *rules.sampling_statistics.output],
         store=STORE,

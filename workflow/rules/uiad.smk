@@ -177,7 +177,7 @@ RESULT_FILES += result_files_of(rules.uiad_detector, rules.uiad_results, rules.u
 
 
 rule uiad_reproduction:
-    """Test the claims of the paper, if the input is its data or a sample of it."""
+    """Test the claims of the UIAD paper, if the input comes from its data."""
     input:
         results=rules.uiad_results.output,
         recipe=reproduction_stage("uiad", "studies.uiad.reproduction.reproduce"),

@@ -42,6 +42,8 @@ _COMPACT_DATE = r"(199|20[0-4])\d(0[1-9]|1[0-2])([0-2]\d|3[01])(\d\d){0,3}"
 _PARTS_OF_TIME = {"second": 60, "minute": 60, "hour": 24, "day_of_week": 7, "day": 31, "month": 12}
 """The attributes of a timestamp that users add as columns, each with its period."""
 _FLAG_CELLS = {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n", ""}
+_LABEL_AGREEMENT = 0.95
+"""The label determines a column if this share of each label's rows have one value."""
 _PROTOCOLS = {"tcp", "udp", "icmp"}
 
 
@@ -206,9 +208,17 @@ def _fills_field(numbers: pd.Series, size: int) -> bool:
     return 0.9 * size < numbers.max() < size and (numbers > size / 2).mean() > 0.35
 
 
+def _varies_within_a_label(numbers: pd.Series) -> bool:
+    """Return True if the first row's label alone shows that labels do not determine the numbers."""
+    _, counts = np.unique(numbers.to_numpy()[numbers.index == numbers.index[0]], return_counts=True)
+    return bool(counts.sum() >= MIN_ROWS and counts.max() < _LABEL_AGREEMENT * counts.sum())
+
+
 def _as_other_label(column: pd.Series, normal: Collection[str]) -> ColumnRole | None:
     """Recognise a column that the label determines, or that calls the normal rows normal."""
     is_text = not is_numeric_dtype(column)
+    if not is_text and _varies_within_a_label(column):
+        return None  # This spares most measurements the slower steps below.
     cells = column.astype("string").fillna("").str.lower()
     counts = cells.groupby([cells.index, cells.to_numpy()]).size()
     usual_cells = counts.groupby(level=0).idxmax().str[1]
@@ -222,7 +232,7 @@ def _as_other_label(column: pd.Series, normal: Collection[str]) -> ColumnRole | 
     if len(rows_by_cell) < 2 or rows_by_cell.nlargest(2).min() < MIN_ROWS:
         return None
     agreement = (counts.groupby(level=0).max() / rows_by_label)[rows_by_label >= MIN_ROWS].min()
-    if not agreement >= 0.95:
+    if not agreement >= _LABEL_AGREEMENT:
         return None
 
     distinct_cells = set(rows_by_cell.index)

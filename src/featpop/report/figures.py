@@ -146,8 +146,9 @@ def series(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Return seaborn's options `palette` and `markers`, which give each label its own look.
 
     A label that names a series of `LOOKS` gets that look, whichever other labels there are. Capital
-    letters, a leading "the" and a remark in brackets are ignored. Further labels of the same series
-    get its colour with other markers. Any other label gets a colour that `LOOKS` does not use.
+    letters, a leading "the" or "detector on", and a remark in brackets are ignored. Further labels
+    of the same series get its colour with other markers. Any other label gets a colour that `LOOKS`
+    does not use.
 
     >>> series(["All features", "The shortlist"])["markers"]
     {'All features': '^', 'The shortlist': 'o'}
@@ -168,7 +169,7 @@ def series(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 def _series_name(label: str) -> str:
     """Return the key that `LOOKS` would have for the series with this label in a legend."""
-    name = label.casefold().removeprefix("the ").partition(" (")[0]
+    name = label.casefold().removeprefix("detector on ").removeprefix("the ").partition(" (")[0]
     return _SYNONYMS.get(name, name)
 
 

@@ -114,7 +114,7 @@ OPTIONAL_FILES |= dict.fromkeys(
 
 
 rule reproduction:
-    """Test the claims of the paper, if the input is its data or a sample of it."""
+    """Test the claims of the feature popularity paper, if the input comes from its data."""
     input:
         results=[STORE, *rules.evaluation.output],
         agreement_lists=AGREEMENT_LISTS,
