@@ -66,7 +66,7 @@ def test_summary_and_report_have_the_tables_and_figures(project):
         assert expected <= {name.rpartition("/")[2] for name in archive.namelist()}
         page = archive.read("report/report.html").decode()
     assert "Each curve is the mean over the test folds of" in page
-    assert f"Agreement lists of {LABEL}" in unescape(page)
+    assert f"Features on which the rankers agree for {LABEL}" in unescape(page)
     assert LABEL not in page
 
 

@@ -147,7 +147,10 @@ def _split_sentences(results: PopularityResults) -> list[str]:
             model,
             "The models were tested on random rows, which also served to choose the features.",
         ]
-    selection = "Each fold chose its own features, which may differ from those below."
+    if results.tested_list.method == "all":
+        selection = "Since no list is shared, these models use all features."
+    else:
+        selection = "Each fold chose its own features, which may differ from those below."
     if tested_kinds == {"rows"}:
         split = "The models were tested only on random rows, so new traffic may give less recall."
     else:
