@@ -273,7 +273,7 @@ def _shuffling_sentences(results: PopularityResults) -> str:
     if (results.table("screen")["levels"] == "rows").all():
         return sentence
     return (
-        f"{sentence} These are separate tests, and a feature must pass each. Rows of the same hosts"
-        " or period resemble each other whatever their label. So the further tests swap the labels"
-        " of whole pairs of hosts or periods, or swap labels only within one pair of hosts."
+        f"{sentence} These are separate tests, and a feature must pass each. The further tests keep"
+        " a feature from passing merely because rows of the same hosts, or of the same stretch of"
+        " time, resemble each other."
     )

@@ -155,12 +155,15 @@ def detection_table(results: PopularityResults, name: ListName) -> Table:
         "AUC, same port": "auc_same_port",
         "AUC, same file": "auc_same_file",
     }
+    few_units = ""
+    if set(results.hardest_splits.values()) != {"rows"}:
+        few_units = f" The interval is wider where an attack has few {groups_word} or episodes."
     note = (
         "Each recall is a mean over the test folds, at 1% false alarms unless a heading says"
         " otherwise. The interval and the columns after it are for the test with the lowest recall,"
-        f" which is in bold. The interval allows for the number of {groups_word} or episodes that"
-        " were tested. na: the data does not allow that test. Each attack has its own"
-        f" {lead_classifier(results)} model. {where_selected(results.settings.lead_protocol)}"
+        f" which is in bold.{few_units} A cell says na if the data does not allow that test. Each"
+        f" attack has its own {lead_classifier(results)} model."
+        f" {where_selected(results.settings.lead_protocol)}"
     )
     title = f"Detection with {'' if is_all_features else 'the '}{results.list_title(name)}"
     return Table.of("detection", title, rows.reset_index(), columns, note).without_empty_columns()
