@@ -84,24 +84,6 @@ def untested_rows_sentences(results: PopularityResults) -> Iterator[str]:
         )
 
 
-def screen_levels_phrase(results: PopularityResults) -> str:
-    """Return the levels at which features were screened, such as `among rows and episodes`."""
-    levels_by_dataset = results.table("screen").groupby("dataset")["levels"].first()
-    words = {"groups": results.group_words[1], "episodes": "episodes"}
-    phrases = ["rows"]
-    for level, word in words.items():
-        if len(datasets := levels_by_dataset.index[levels_by_dataset.str.contains(level)]):
-            phrases.append(
-                word
-                + (
-                    f" (for {len(datasets)} of the {len(levels_by_dataset)} attacks)"
-                    if len(datasets) < len(levels_by_dataset)
-                    else ""
-                )
-            )
-    return "among rows only" if len(phrases) == 1 else f"among {names(phrases)}"
-
-
 def _counts_sentence(counts: pd.DataFrame, group: str, groups: str) -> str:
     """Return a sentence on how many groups and episodes each attack comes from.
 

@@ -134,9 +134,9 @@ def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
         " folds. Precision, F1, MCC and the counts of flagged rows used a threshold that was fixed"
         f" before the test. It was set for {100 * settings.false_alarms:g}% false alarms on normal"
         " rows that were kept out of the model's training, or to 0.5 if there were too few such"
-        " rows. A row was flagged if it scored above the threshold. If that would have flagged none"
-        " of a sample of the attack's training rows, although some scored exactly at the threshold,"
-        " rows with that score were flagged too."
+        " rows. A test row was flagged if it scored above the threshold. Where the threshold"
+        " equalled the highest score of the attack's training rows, test rows with exactly that"
+        " score were flagged too, since the model would otherwise have detected nothing."
     )
     yield (
         "We compared the AUC of lists by the two-sided corrected resampled t-test with Holm's"

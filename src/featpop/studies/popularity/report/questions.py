@@ -18,7 +18,6 @@ from featpop.studies.popularity.report.checks.detector import recalls_in_each_te
 from featpop.studies.popularity.report.coverage import (
     MAX_NAMED_ATTACKS,
     coverage_sentences,
-    screen_levels_phrase,
     untested_rows_sentences,
 )
 from featpop.studies.popularity.report.doubts import (
@@ -243,11 +242,11 @@ def _detector_paragraphs(results: PopularityResults) -> Iterator[str]:
     rule_means = means_on_hardest_split(results.table("rule"), scores)
     yield (
         "The saved detector is a single model for all attacks, with a threshold that is fixed in"
-        " training, so its recall differs from that of the models per attack. In the test with the"
-        f" lowest recall, it detects {span(means['recall'], '.0%')} of each attack at"
-        f" {span(means['false_alarms'], '.1%')} false alarms. Its readable rule detects"
-        f" {span(rule_means['recall'], '.0%')} at {span(rule_means['false_alarms'], '.1%')} false"
-        " alarms."
+        " training, so its recall differs from that of the models per attack. In cross-validation,"
+        f" taking its own worst test for each attack, it detects {span(means['recall'], '.0%')} of"
+        f" each attack at {span(means['false_alarms'], '.1%')} false alarms. Its readable rule"
+        f" detects {span(rule_means['recall'], '.0%')} at {span(rule_means['false_alarms'], '.1%')}"
+        " false alarms."
     )
     yield from _paragraph(_missed_attack_sentences(results))
     if false_alerts := describe_false_alerts(results.table("false_alerts")):
@@ -269,11 +268,11 @@ def _missed_attack_sentences(results: PopularityResults) -> Iterator[str]:
 
 def _shuffling_sentences(results: PopularityResults) -> str:
     """Return sentences that say in which ways the screen shuffled the labels."""
-    sentence = f"The labels were shuffled {screen_levels_phrase(results)}."
     if (results.table("screen")["levels"] == "rows").all():
-        return sentence
+        return "The labels were shuffled among single rows."
     return (
-        f"{sentence} These are separate tests, and a feature must pass each. The further tests keep"
-        " a feature from passing merely because rows of the same hosts, or of the same stretch of"
-        " time, resemble each other."
+        "The labels were first shuffled among single rows. But rows of the same hosts, or of the"
+        " same stretch of time, resemble each other whatever their label. So where an attack comes"
+        " from enough hosts or episodes, a feature also had to pass a further test that allows for"
+        " this."
     )

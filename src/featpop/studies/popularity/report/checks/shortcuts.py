@@ -87,8 +87,8 @@ def not_explained_by_the_service(results: PopularityResults) -> Check:
     )
     if results.has("placebo") and (placebo := results.table("placebo")["auc"]).max() >= WEAK_AUC:
         detail += (
-            f" The placebo's AUC of {span(placebo, '.2f')} shows that the service can be"
-            " recognised, but the models also tell the attacks from that service's normal rows."
+            " Harmless rows on those ports can be told from other normal rows (AUC"
+            f" {span(placebo, '.2f')}), but the models also tell the attacks from them."
         )
     return outcome(Status.PASSED, detail)
 
