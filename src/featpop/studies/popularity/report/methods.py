@@ -74,10 +74,14 @@ def _selection_sentences(results: PopularityResults) -> Iterator[str]:
         yield (
             "For featpop's own lists, a permutation test screened out the features that told an"
             " attack from the other rows no better than chance, at a family-wise error rate of"
-            f" {ALPHA:.0%} [@westfall1993]. A feature had to pass a separate test, with"
-            f" {shuffles(len(results.datasets))} shuffles of the labels, for each unit that was"
-            f" taken as independent: {names(_screen_levels(results))}."
+            f" {ALPHA:.0%} [@westfall1993]. It used"
+            f" {shuffles(len(results.datasets))} shuffles of the rows' labels."
         )
+        if grouped := [level for level in _screen_levels(results) if level != "rows"]:
+            yield (
+                f"Where an attack had enough {' or '.join(grouped)}, a feature also had to pass a"
+                " test that allowed for the dependence among their rows."
+            )
     if "calibrated" in settings.methods:
         yield (
             "In a calibrated version of the vote, the rankers scored binned values of the features"

@@ -58,7 +58,7 @@ def missing_peers_sentences(results: PopularityResults) -> Iterator[str]:
 def not_explained_by_the_service(results: PopularityResults) -> Check:
     """Check that the attacks are also told from the normal rows of their own ports and files."""
     outcome = partial(Check, "Not explained by the service", see="peers")
-    advice = "Add normal traffic that resembles the attacks in port and source."
+    advice = "Add normal traffic from the same ports and captures as the attacks."
     if not results.has_findings:
         return outcome(Status.NOT_TESTED, NO_LIST)
     means = results.mean_metrics(results.tested_list)
