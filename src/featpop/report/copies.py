@@ -92,8 +92,8 @@ def _results_without_copies(means: pd.DataFrame) -> str:
             f"Without them, AUC is {span(known['auc_without_copies'], '.2f')} instead of"
             f" {span(known['auc'], '.2f')}, and recall at 1% false alarms is"
             f" {span(known['recall_1pct_without_copies'], '.0%')} instead of"
-            f" {span(known['recall_1pct'], '.0%')}. In a mean over folds, a few copies in a small"
-            " fold can matter a lot."
+            f" {span(known['recall_1pct'], '.0%')}. That fall is what counts, and not the share of"
+            " copies, since a few copies in a small fold can move a mean over folds a long way."
         )
     if not is_known.all():
         sentences.append(

@@ -150,10 +150,11 @@ def _evaluation_sentences(results: PopularityResults) -> Iterator[str]:
     if (results.table("evaluation")["split"] != "rows").any():
         groups = results.group_words[1]
         yield (
-            f"Related rows are not independent. So on {results.split_words('groups')}, the t-test"
-            f" counted no more folds than the attack had {groups}. On later traffic, it counted no"
-            " more folds than the attack had episodes, if there were several. The ratio of test"
-            " rows to training rows then followed from that smaller number of folds."
+            "Related rows are not independent, so we used all folds but limited the t-test's sample"
+            f" size. On {results.split_words('groups')}, the limit was the attack's number of"
+            f" {groups}. On later traffic, it was the attack's number of episodes. An attack with a"
+            " single episode had no limit, so its result describes only that episode. Where the"
+            " limit was below the number of folds, it replaced that number in the ratio above."
         )
     yield (
         "Confidence intervals for differences in AUC were limited to the range from -1 to 1. We"
