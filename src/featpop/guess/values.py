@@ -17,7 +17,7 @@ from featpop.arrays import Times
 from featpop.guess.roles import ColumnRole, Role, doubt
 from featpop.io.labels.guessing import NORMAL_LABELS, is_placeholder
 from featpop.io.names import label_key, words
-from featpop.io.times import look_like_serial_dates
+from featpop.io.times import SECONDS_PER_DAY, look_like_serial_dates
 
 MIN_ROWS = 10
 """Fewer rows than this show nothing about a column."""
@@ -132,7 +132,8 @@ def _as_function_of_time(column: pd.Series, rows: RowFacts) -> ColumnRole | None
     if abs(values.rank().corr(times.rank())) > 0.98:
         return doubt("it rises or falls steadily with the rows' times")
     dates = pd.to_datetime(times, unit="s", errors="coerce").dt
-    offsets = (values - times + 1000).mod(86_400)  # The shift keeps an offset of 0 in one piece.
+    # The shift keeps an offset of 0 in one piece.
+    offsets = (values - times + 1000).mod(SECONDS_PER_DAY)
     if values.nunique() > 2 * MIN_ROWS and _is_constant(offsets, within=1):
         return ColumnRole(Role.TIME, "it is the time of day")
     for part, period in _PARTS_OF_TIME.items():

@@ -52,15 +52,15 @@ def select_lists(
     largest = max(sizes)
     list_rows, run_rows = [], []
 
-    def run(pools: Sequence[Pool], with_decoys: bool) -> ListOfSize:
+    def run(pools: Sequence[Pool], has_decoys: bool) -> ListOfSize:
         list_of_size, seconds = timed(_start_selection, selector, pools, largest)
         features, further_seconds = timed(list_of_size, largest)
         n_decoys = sum(feature.startswith(DECOY_PREFIX) for feature in features)
-        run_rows.append((with_decoys, seconds + further_seconds, len(features), n_decoys))
+        run_rows.append((has_decoys, seconds + further_seconds, len(features), n_decoys))
         return list_of_size
 
     for split in progress(selector, prepared.splits):
-        list_of_size = run(training_pools(prepared.pools, split), with_decoys=False)
+        list_of_size = run(training_pools(prepared.pools, split), has_decoys=False)
         for size in sizes:
             for position, feature in enumerate(list_of_size(size), start=1):
                 list_rows.append(
@@ -68,7 +68,7 @@ def select_lists(
                 )
     for number in range(decoy_runs):
         pools = training_pools(prepared.pools, prepared.splits[number % len(prepared.splits)])
-        run(with_decoys(pools, seeded_generator(pools[0].seed, "decoys", number)), with_decoys=True)
+        run(with_decoys(pools, seeded_generator(pools[0].seed, "decoys", number)), has_decoys=True)
 
     types = {"size": int, "repeat": int, "fold": int, "feature": str, "position": int}
     lists = pd.DataFrame(list_rows, columns=list(types)).astype(types)
