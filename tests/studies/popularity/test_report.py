@@ -126,13 +126,20 @@ def test_labels_that_mean_nothing(tmp_path):
     assert "The column Timestamp holds no readable times." in summary_of(project)
 
 
+def test_an_attack_without_signal_is_not_said_to_need_other_features(tmp_path):
+    table = random_flows(np.repeat(["Benign", "one", "two"], [1000, 150, 150]))
+    table.loc[table["Label"] == "one", "a"] *= 10_000
+    project = run_study(tmp_path, table.assign(Timestamp="22/02/2018 10:00:00"))
+    assert first_screen(project).startswith("Nothing is shared: features beat chance only for one.")
+
+
 def test_attacks_that_share_nothing(tmp_path):
     table = random_flows(np.repeat(["Benign", "one", MARKUP], [1000, 150, 150]))
     table.loc[table["Label"] == "one", "a"] *= 10_000
     table.loc[table["Label"] == MARKUP, "b"] *= 20
     project = run_study(tmp_path, table.assign(Timestamp="22/02/2018 10:00:00"))
     text = first_screen(project)
-    assert text.startswith("Nothing is shared")
+    assert text.startswith("Nothing is shared: these attacks need different features.")
     summary = summary_of(project)
     assert "Nothing was tested on later traffic" in summary  # All rows have the same time.
     assert "the rest of that episode" not in summary

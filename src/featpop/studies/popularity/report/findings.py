@@ -96,6 +96,10 @@ def _headline(results: PopularityResults) -> str:
         return "Nothing beat chance, so there are no features to recommend."
     if results.rankers_disagree:
         return "Some features beat chance, but the rankers agree on none of them."
+    with_signal = results.passed_screen(ds_a=1)["dataset"]
+    if with_signal.nunique() < len(results.datasets):
+        attacks = results.dataset_words(with_signal)
+        return f"Nothing is shared: features beat chance only for {attacks}."
     return "Nothing is shared: these attacks need different features."
 
 
