@@ -1,9 +1,14 @@
-"""Time every command and study on a small input, and on one that is ten times as large."""
+"""Time every command and study on a small input, and on one that is ten times as large.
+
+python benchmarks/growth.py DATA WORK
+"""
 
 import gzip
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import dpkt
 import pandas as pd
@@ -17,33 +22,36 @@ NETWORKS = ("cse_cic_ids2018", "ton_iot", "unsw_nb15")
 STUDIES = ("popularity", "sampling", "ccaid", "uiad", "algorithm_selection")
 
 
-def measure_growth(data: Path, work: Path) -> pd.DataFrame:
-    """Return the CPU seconds of each command and study, with a column for each size of input.
+class NetFlowInputs(NamedTuple):
+    """Files of random rows of the NetFlow sets. All but `networks` come from the last set."""
 
-    The inputs are random rows of the NetFlow sets, with the settings that `featpop init` writes.
-    """
-    seconds = {f"{n:,} rows": dict(_time_commands(data, work / f"{n}-rows", n)) for n in SIZES}
-    return pd.DataFrame(seconds)
+    networks: list[Path]
+    test_file: Path
+    normal_file: Path
+    config: dict[str, Any]
+    """The config that `featpop init` writes for the last set, with the test file added."""
+
+
+def write_netflow_inputs(data: Path, folder: Path, n_rows: int) -> NetFlowInputs:
+    """Write this many rows of each NetFlow set into a folder, and as many test rows."""
+    folder.mkdir(parents=True, exist_ok=True)
+    network_files = [folder / f"{name}.csv" for name in NETWORKS]
+    for file in network_files:
+        flows = pd.read_csv(data / f"netflow/{file.name}.gz").sample(frac=1, random_state=0)
+        flows[:n_rows].to_csv(file, index=False)
+    test_file, normal_file = folder / "test.csv", folder / "normal.csv"
+    flows[n_rows : 2 * n_rows].to_csv(test_file, index=False)
+    flows[:n_rows].query("Label == 0").to_csv(normal_file, index=False)
+    cpu_seconds(FEATPOP, "init", network_files[-1], out=folder / "init.yaml")
+    config = yaml.safe_load((folder / "init.yaml").read_text()) | {"name": "timed"}
+    config["data"]["test_files"] = [test_file]
+    return NetFlowInputs(network_files, test_file, normal_file, config)
 
 
 def _time_commands(data: Path, work: Path, n_rows: int) -> Iterator[tuple[str, float]]:
     """Yield the title and the CPU seconds of each command and study, on inputs of this size."""
-    work.mkdir(exist_ok=True)
-    network_files = [work / f"{name}.csv" for name in NETWORKS]
-    for file in network_files:
-        flows = pd.read_csv(data / f"netflow/{file.name}.gz").sample(frac=1, random_state=0)
-        flows[:n_rows].to_csv(file, index=False)
-    # The remaining files come from the last network, whose rows `flows` still holds.
-    training_file = network_files[-1]
-    test_file = work / "test.csv"
-    normal_file = work / "normal.csv"
-    flows[n_rows : 2 * n_rows].to_csv(test_file, index=False)
-    flows[:n_rows].query("Label == 0").to_csv(normal_file, index=False)
-
-    config_file = work / "init.yaml"
-    yield "init", cpu_seconds(FEATPOP, "init", training_file, out=config_file)
-    config = yaml.safe_load(config_file.read_text()) | {"name": "timed"}
-    config["data"]["test_files"] = [test_file]
+    network_files, test_file, normal_file, config = write_netflow_inputs(data, work, n_rows)
+    yield "init", cpu_seconds(FEATPOP, "init", network_files[-1])
     for study in STUDIES:
         yield study, time_run(work / study, config | {"studies": [study]})
     yield "transfer", time_run(work / "transfer", ["--networks", *network_files])
@@ -81,3 +89,14 @@ def _time_alerts(data: Path, work: Path, n_flows: int) -> float:
     test_file = work / "flows.csv"
     pd.read_csv(labelled_file, dtype=str, nrows=n_flows).to_csv(test_file, index=False)
     return cpu_seconds(FEATPOP, "detect", detector, test_file, "--alerts")
+
+
+def main() -> None:
+    """Print the CPU seconds of each command and study, with a column for each size of input."""
+    data, work = (Path(argument).resolve() for argument in sys.argv[1:])
+    seconds = {f"{n:,} rows": dict(_time_commands(data, work / f"{n}-rows", n)) for n in SIZES}
+    print(pd.DataFrame(seconds).round(1))
+
+
+if __name__ == "__main__":
+    main()

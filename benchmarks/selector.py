@@ -1,8 +1,6 @@
 """Select eight features of the 2018 web attacks, and print the CPU seconds of the fit alone.
 
-    python benchmarks/selector.py {featpop,rfe} FILE
-
-Each selector imports only what it needs, because speed.py also times the whole process.
+python benchmarks/selector.py {featpop,rfe} FILE
 """
 
 import sys

@@ -1,82 +1,114 @@
-"""Time featpop beside the best thing that a user could run instead. See docs/performance.md.
+"""Time featpop beside what a user could run instead, and beside an earlier commit of featpop.
 
-Times are kept in WORK/seconds.json, so a run that was cut short resumes where it stopped.
+docs/performance.md describes the comparisons. Times are kept in WORK/seconds.json, so a run that
+was cut short resumes where it stopped.
 """
 
 import argparse
 import gzip
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
+import pandas as pd
+import plain_benchmark
 from detect import plain_ccaid_command, plain_popularity_command
-from growth import measure_growth
-from timing import FEATPOP, costs_by_rule, cpu_seconds, job_costs, time_run
+from growth import write_netflow_inputs
+from simulation import simulated_seconds, total_job_seconds
+from timing import FEATPOP, costs_by_rule, cpu_seconds, time_run
+
+from featpop.studies.benchmark.networks import PreparedNetwork
 
 HERE = Path(__file__).parent
-BASELINE_COMMIT = "4a255a7"
-"""The earlier commit of featpop that is the baseline for whole runs."""
+EARLIER_COMMIT = "be30bcf"
+"""The commit of featpop that is the baseline for work that no other program does."""
 FLOWS = 2_000_000
 """The number of NSL-KDD's rows on which `detect` is timed."""
 PAPER = {"popularity": {"methods": ["paper"], "protocols": ["paper"]}}
 
 Timer = Callable[[], float]
-"""A function that does some work and returns the CPU seconds that it took."""
-Comparison = tuple[str, Timer, str, Timer]
-"""The title and the timer of featpop's work, followed by those of its baseline."""
+"""A function that does some work and returns the seconds that it took."""
 
 
-def compare_runs(data: Path, work: Path) -> Iterator[Comparison]:
-    """Yield comparisons of whole runs with the same runs at an earlier commit."""
+@dataclass(frozen=True)
+class Comparison:
+    """One row of the table. Its two sides take turns, so that a slow minute slows both."""
 
-    def time_old_run(folder: str, config: Any) -> float:
-        if not (old := work / BASELINE_COMMIT).exists():
-            subprocess.run(["git", "clone", "--quiet", HERE.parent, old], check=True)
-            subprocess.run(["git", "checkout", "--quiet", BASELINE_COMMIT], cwd=old, check=True)
-            subprocess.run(["make", "install"], cwd=old, check=True)
-        return time_run(work / f"{folder}-before", config, old / ".venv/bin/featpop")
+    title: str
+    ours: Timer
+    baseline: str
+    theirs: Timer
+    turns: int = 1
 
-    sample, nsl_kdd = data / "ids2018/sample.csv", sorted(data.glob("nsl-kdd/KDD*.txt.gz"))
-    for title, folder, config in (
-        ("`init`, then `run`: the 2018 sample", "first-sample", [sample]),
-        ("`init`, then `run`: NSL-KDD", "first-nsl-kdd", nsl_kdd),
-        ("A config of `name` and `data`", "config", {"data": {"files": [sample]}}),
+    def measure(self) -> tuple[float, float]:
+        """Return the median seconds of featpop and of the baseline."""
+        ours, theirs = zip(*[(self.ours(), self.theirs()) for _ in range(self.turns)], strict=True)
+        return median(ours), median(theirs)
+
+
+@cache
+def earlier_featpop(work: Path) -> Path:
+    """Install the earlier commit under `work` if it is not there yet, and return its command."""
+    if not (clone := work / EARLIER_COMMIT).exists():
+        subprocess.run(["git", "clone", "--quiet", HERE.parent, clone], check=True)
+        subprocess.run(["git", "checkout", "--quiet", EARLIER_COMMIT], cwd=clone, check=True)
+        subprocess.run(["make", "install"], cwd=clone, check=True, stdout=sys.stderr)
+    return clone / ".venv/bin/featpop"
+
+
+def with_earlier_commit(title: str, folder: Path, config: Any, turns: int = 1) -> Comparison:
+    """Return the comparison of a run in `folder` with the same run at the earlier commit."""
+
+    def earlier_run() -> float:
+        return time_run(Path(f"{folder}-earlier"), config, earlier_featpop(folder.parent))
+
+    ours = partial(time_run, folder, config)
+    return Comparison(title, ours, f"Commit {EARLIER_COMMIT}", earlier_run, turns)
+
+
+def on_16_cores(title: str, folder: Path) -> Comparison:
+    """Return the comparison of a run's simulated wall time with the sum of its jobs' times."""
+    return Comparison(
+        f"Simulated wall time on 16 cores: {title}",
+        partial(simulated_seconds, folder),
+        "The sum of the jobs' times",
+        partial(total_job_seconds, folder),
+        turns=3,
+    )
+
+
+def compare_small_commands(data: Path, work: Path) -> Iterator[Comparison]:
+    """Yield the comparisons of a first look at the 2018 sample, and of commands on 200 rows."""
+    sample = data / "ids2018/sample.csv"
+    yield with_earlier_commit("`init` and `run` on the 2018 sample", work / "first", [sample], 3)
+
+    rows = work / "200-rows.csv"
+    pd.read_csv(sample, dtype=str).sample(200, random_state=0).to_csv(rows, index=False)
+    # Each side gets the detector that it has trained itself.
+    detector = "results/sample/popularity/detector.npz"
+    for title, arguments in (
+        ("`rule`", ["rule", detector]),
+        ("`detect` on 200 rows", ["detect", detector, str(rows)]),
+        ("`init` on 200 rows", ["init", str(rows)]),
     ):
-        now, then = partial(time_run, work / folder, config), partial(time_old_run, folder, config)
-        ours, theirs = _at_once(now, then) if folder == "config" else (now, then)
-        yield title, ours, f"Commit {BASELINE_COMMIT}", theirs
-
-
-def compare_selector(data: Path, work: Path) -> Iterator[Comparison]:
-    """Yield comparisons of `FeaturePopularity.fit` with RFE, with and without start-up."""
-
-    def fit(name: str, start_up: bool) -> float:
-        script = [sys.executable, HERE / "selector.py", name, data / "ids2018/sample.csv"]
-        total_seconds = cpu_seconds(*script, out=(out := work / "fit.txt"))
-        return total_seconds if start_up else float(out.read_text())
-
-    for title, start_up in (
-        ("`FeaturePopularity.fit`", True),
-        ("The same, without start-up", False),
-    ):
-        ours, rfe = _in_turn(
-            partial(fit, "featpop", start_up), partial(fit, "rfe", start_up), times=7
-        )
-        yield title, ours, "RFE", rfe
+        ours = partial(cpu_seconds, FEATPOP, *arguments, cwd=work / "first")
+        theirs = partial(cpu_seconds, earlier_featpop(work), *arguments, cwd=work / "first-earlier")
+        yield Comparison(title, ours, f"Commit {EARLIER_COMMIT}", theirs, turns=11)
 
 
 def compare_detect(data: Path, work: Path) -> Iterator[Comparison]:
     """Yield comparisons of `featpop detect` with plain scripts, for two kinds of detector.
 
-    The popularity detector comes from `compare_runs`. Files are repeated whole, so no batch holds
-    more equal rows than the real file does.
+    The popularity detector comes from `compare_small_commands`. Files are repeated whole, so no
+    batch holds more equal rows than the real file does.
     """
     sample, nsl_kdd = data / "ids2018/sample.csv", sorted(data.glob("nsl-kdd/KDD*.txt.gz"))
     flows, connections = work / "two-million", work / "connections.txt"
@@ -90,28 +122,94 @@ def compare_detect(data: Path, work: Path) -> Iterator[Comparison]:
         quick = {"classifiers": [], "validation_folds": 2}
         time_run(work / "ccaid", {"studies": ["ccaid"], "data": files, "ccaid": quick})
 
-    (file,), saved = flows.iterdir(), work / "plain.model"
-    (popularity,) = work.glob("first-sample/results/*/popularity/detector.npz")
+    (file,), model_file = flows.iterdir(), work / "plain.model"
+    popularity = work / "first/results/sample/popularity/detector.npz"
     ccaid = work / "ccaid/results/timed/ccaid/detector.npz"
-
-    def timers(model: Path, rows: Path, plain: Callable[[], Any]) -> tuple[Timer, Timer]:
-        command = cache(plain)  # The first call trains the baseline's model.
-        return _in_turn(
-            partial(cpu_seconds, FEATPOP, "detect", model, rows), lambda: cpu_seconds(*command()), 3
-        )
-
-    ours, theirs = timers(
-        popularity, file, partial(plain_popularity_command, popularity, file, sample, saved)
+    # The first call of each of these trains the baseline's model.
+    lightgbm = cache(partial(plain_popularity_command, popularity, file, sample, model_file))
+    scikit_learn = cache(partial(plain_ccaid_command, ccaid, connections, model_file))
+    yield Comparison(
+        "`detect` on two million flows",
+        partial(cpu_seconds, FEATPOP, "detect", popularity, file),
+        "pyarrow and LightGBM",
+        lambda: cpu_seconds(*lightgbm()),
+        turns=5,
     )
-    yield "`detect`, popularity", ours, "pyarrow and LightGBM", theirs
-    ours, theirs = timers(
-        ccaid, connections, partial(plain_ccaid_command, ccaid, connections, saved)
+    yield Comparison(
+        "`detect` on two million rows of NSL-KDD, with CCAID's detector",
+        partial(cpu_seconds, FEATPOP, "detect", ccaid, connections),
+        "pyarrow and scikit-learn",
+        lambda: cpu_seconds(*scikit_learn()),
+        turns=3,
     )
-    yield "`detect`, CCAID", ours, "pyarrow and scikit-learn", theirs
+
+
+def compare_selector(data: Path, work: Path) -> Iterator[Comparison]:
+    """Yield the comparison of `FeaturePopularity.fit` with RFE, without start-up."""
+
+    def fit(name: str) -> float:
+        script = [sys.executable, HERE / "selector.py", name, data / "ids2018/sample.csv"]
+        cpu_seconds(*script, out=work / "fit.txt")
+        return float((work / "fit.txt").read_text())
+
+    title = "`FeaturePopularity.fit` for eight features, without start-up"
+    yield Comparison(title, partial(fit, "featpop"), "RFE", partial(fit, "rfe"), turns=7)
+
+
+def compare_benchmark_study(data: Path, work: Path) -> Iterator[Comparison]:
+    """Yield the comparison of the study `benchmark` with `plain_benchmark.py`."""
+    config = {
+        "studies": ["benchmark"],
+        "networks": {
+            "CIC-2018": {"files": [data / "ids2018/sample.csv"]},
+            "NSL-KDD": {"format": "nsl-kdd", "files": [data / "nsl-kdd/KDDTrain+.txt.gz"]},
+            "NF-UNSW": {"format": "netflow", "files": [data / "netflow/unsw_nb15.csv.gz"]},
+        },
+        "evaluation": {"folds": 3, "repeats": 1, "max_rows": plain_benchmark.MAX_ROWS},
+        "benchmark": {
+            "selectors": plain_benchmark.SELECTORS,
+            "sizes": plain_benchmark.SIZES,
+            "decoy_runs": 0,
+        },
+    }
+    folder = work / "benchmark"
+
+    def plain() -> float:
+        files = list(map(_export_network, folder.glob("results/*/parts/benchmark/networks/*")))
+        script = HERE / "plain_benchmark.py"
+        return cpu_seconds(sys.executable, script, *files, out=folder / "plain.txt")
+
+    ours = partial(time_run, folder, config)
+    yield Comparison("The `benchmark` study", ours, "A scikit-learn script", plain)
+
+
+def _export_network(folder: Path) -> Path:
+    """Write the rows, labels and folds of a prepared network as CSV, and return the file's path."""
+    working_directory = folder.parents[5]
+    with chdir(working_directory):  # The network refers to its store by a relative path.
+        network = PreparedNetwork.load(folder)
+        store = network.datasets.store
+        labels = np.full(len(store), -1)
+        for number, dataset in enumerate(network.datasets.within().values(), start=1):
+            labels[dataset.normal_rows] = 0
+            labels[dataset.attack_rows] = number
+        rows = np.flatnonzero(labels >= 0)
+        table = pd.DataFrame(store.take(rows), columns=store.features)
+        table = table.assign(label=labels[rows], fold=network.splits[0].subsets[rows])
+    file = working_directory / f"{folder.name}.csv"
+    table.to_csv(file, index=False)
+    return file
+
+
+def compare_whole_grid(data: Path, work: Path) -> Iterator[Comparison]:
+    """Yield the comparisons for a config of only `name` and `data`, on the 2018 sample."""
+    config = {"data": {"files": [data / "ids2018/sample.csv"]}}
+    yield with_earlier_commit("The whole grid on the 2018 sample", work / "grid", config)
+    yield on_16_cores("the whole grid on the 2018 sample", work / "grid")
 
 
 def compare_full_size(data: Path, work: Path) -> Iterator[Comparison]:
-    """Yield the comparison of the paper's study with `plain.py`, on a full-size stand-in."""
+    """Yield the comparisons for the paper's study, on a synthetic stand-in of full size."""
     if not (flows := work / "full-size").exists():
         cpu_seconds(sys.executable, HERE / "standin.py", data / "ids2018/sample.csv", flows)
 
@@ -123,78 +221,55 @@ def compare_full_size(data: Path, work: Path) -> Iterator[Comparison]:
         return json.loads(out.read_text().splitlines()[-1])["total"]
 
     study = partial(time_run, work / "paper", PAPER | {"data": {"files": [flows / "*.csv"]}})
-    yield "The paper's study at full size", study, "`plain.py`", plain
+    yield Comparison("The paper's study at full size", study, "`plain.py`", plain)
+    yield on_16_cores("the paper's study at full size", work / "paper")
 
 
-def _at_once(ours: Timer, theirs: Timer) -> tuple[Timer, Timer]:
-    """Time both on one core at the same time, so that the machine's swings hit them alike.
-
-    featpop runs twice meanwhile, and its mean is taken. This doubles the wait, so it is only for
-    a small ratio. On a system that cannot pin a thread, they merely run side by side.
-    """
-
-    def pin() -> None:
-        if sys.platform == "linux":
-            os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-
-    @cache
-    def measure_both() -> tuple[float, float]:
-        with ThreadPoolExecutor(2, initializer=pin) as pool:
-            mean, baseline = pool.submit(lambda: (ours() + ours()) / 2), pool.submit(theirs)
-        return mean.result(), baseline.result()
-
-    return lambda: measure_both()[0], lambda: measure_both()[1]
-
-
-def _in_turn(ours: Timer, theirs: Timer, times: int) -> tuple[Timer, Timer]:
-    """Return timers that give the medians of alternating runs, so a slow minute slows both."""
-    pairs = cache(lambda: [(ours(), theirs()) for _ in range(times)])
-    return lambda: median(pair[0] for pair in pairs()), lambda: median(pair[1] for pair in pairs())
+def compare_slow_studies(data: Path, work: Path) -> Iterator[Comparison]:
+    """Yield the comparisons of the two slowest studies with the earlier commit."""
+    config = write_netflow_inputs(data, work / "netflow", n_rows=30_000).config
+    for study in ("algorithm_selection", "uiad"):
+        title = f"`{study}` on 30,000 rows"
+        yield with_earlier_commit(title, work / study, config | {"studies": [study]})
 
 
 BENCHMARKS = {
-    "runs": compare_runs,
-    "selector": compare_selector,
+    "small_commands": compare_small_commands,
     "detect": compare_detect,
+    "selector": compare_selector,
+    "benchmark_study": compare_benchmark_study,
+    "whole_grid": compare_whole_grid,
     "full_size": compare_full_size,
+    "slow_studies": compare_slow_studies,
 }
 
 
 def main() -> None:
-    """Print the table of comparisons, the costs by rule, and the table of growth."""
+    """Print the table of comparisons, and the costs by rule of the two largest runs."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real data that the tests read")
     parser.add_argument("work", type=Path, help="a folder with room for 20 GB")
-    parser.add_argument("--skip", nargs="+", choices=[*BENCHMARKS, "growth"], default=[])
+    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     options = parser.parse_args()
     data, work = options.data.resolve(), options.work.resolve()
     work.mkdir(exist_ok=True)
     cache_file = work / "seconds.json"
     seconds = json.loads(cache_file.read_bytes()) if cache_file.exists() else {}
 
-    def measure_once(key: str, timer: Timer) -> float:
-        if key not in seconds:
-            seconds[key] = timer()
-            cache_file.write_text(json.dumps(seconds, indent=1))
-        return seconds[key]
-
-    print("| Work | CPU seconds | Beside | CPU seconds | Ratio |\n|---|--:|---|--:|--:|")
-    for compare in (compare for name, compare in BENCHMARKS.items() if name not in options.skip):
-        for title, ours, baseline, theirs in compare(data, work):
-            our_seconds = measure_once(title, ours)
-            their_seconds = measure_once(f"{title}, baseline", theirs)
+    print("| Work | Seconds | Compared with | Seconds | Ratio |\n|---|--:|---|--:|--:|")
+    for name in options.only:
+        for comparison in BENCHMARKS[name](data, work):
+            if comparison.title not in seconds:
+                seconds[comparison.title] = comparison.measure()
+                cache_file.write_text(json.dumps(seconds, indent=1))
+            ours, theirs = seconds[comparison.title]
             print(
-                f"| {title} | {our_seconds:,.4g} | {baseline} | {their_seconds:,.5g} |"
-                f" {their_seconds / our_seconds:.1f} |",
+                f"| {comparison.title} | {ours:,.4g} | {comparison.baseline} | {theirs:,.5g} |"
+                f" {theirs / ours:.2f} |",
                 flush=True,
             )
-    for folder in filter(Path.exists, (work / "config", work / "paper")):
-        times = job_costs(folder)
-        share = times["chain"].max() / times["cpu"].sum()
-        print(f"\n{folder.name}: the longest chain is {share:.0%} of all jobs")
-        print(costs_by_rule(folder))
-    if "growth" not in options.skip:
-        print(f"\n{measure_growth(data, work).round(1)}")
+    for folder in filter(Path.exists, (work / "grid", work / "paper")):
+        print(f"\n{folder.name}\n{costs_by_rule(folder)}")
 
 
 if __name__ == "__main__":

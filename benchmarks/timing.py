@@ -32,6 +32,7 @@ def cpu_seconds(*command: str | Path, cwd: Path | None = None, out: Path | None 
     """
     # Idle threads would count against a baseline.
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     with out.open("wb") if out else TemporaryFile() as stdout, TemporaryFile() as stderr:
         process = subprocess.Popen(command, cwd=cwd, env=environment, stdout=stdout, stderr=stderr)
         _, status, usage = os.wait4(process.pid, 0)

@@ -4,6 +4,7 @@ A subcommand's libraries are imported only when it runs, so that the command sta
 """
 
 import argparse
+import gc
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 def main() -> None:
     """Run the subcommand that the command line names, and then end the process."""
+    gc.set_threshold(100_000)  # By default, collecting garbage slows the imports.
     # The options of `run` are Snakemake's, so argparse must not see them.
     wants_help = "-h" in sys.argv or "--help" in sys.argv
     starts_run = sys.argv[1:2] == ["run"] and not wants_help
@@ -265,6 +267,8 @@ def _rule(options: Namespace) -> None:
 
 def _detect(options: Namespace) -> None:
     """Print a detector's verdicts or alerts for a file."""
+    if not (options.alerts or options.normal):  # With these, times are read, which takes pandas.
+        _keep_arrow_from_importing_pandas()
     from featpop.commands.detect import detect
     from featpop.commands.printer import Output
 
@@ -313,6 +317,24 @@ def _schema() -> None:
     from featpop.config import Config
 
     print(json.dumps(Config.model_json_schema(), indent=2))
+
+
+def _keep_arrow_from_importing_pandas() -> None:
+    """Spare a command the import of pandas, which would take a third of its time on a small file.
+
+    Arrow imports pandas when it makes its first array, to test whether the values come from
+    pandas. If that import fails, Arrow tries again only when it is asked to convert to pandas.
+    """
+    import pyarrow
+
+    class PandasRefuser:
+        def find_spec(self, name: str, *_: object) -> None:
+            if name == "pandas":
+                raise ImportError
+
+    sys.meta_path.insert(0, refuser := PandasRefuser())
+    pyarrow.array([])
+    sys.meta_path.remove(refuser)
 
 
 def _print_as_utf8(text: str) -> None:

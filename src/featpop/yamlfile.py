@@ -12,10 +12,12 @@ from featpop.errors import InputError
 
 _NULL_SPELLINGS = ("", "~", "null", "Null", "NULL")
 _QUOTING_HINT = '. Quote the value, as in "no", so that YAML reads it as text'
+BASE_LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+"""PyYAML's loader in C, which is ten times as fast, if it was built with that."""
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-class _TextLoader(yaml.BaseLoader):
+class _TextLoader(BASE_LOADER):
     """A YAML loader that leaves scalars as text, for the Pydantic models to convert.
 
     YAML 1.1 would read the label `no` as False, and the ratio 9:1 as 541.

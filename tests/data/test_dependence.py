@@ -256,7 +256,7 @@ def test_the_first_screen_says_what_it_rests_on(study):
         "burst comes from 1 pair of hosts in 1 episode.",
         "burst comes from one pair of hosts, so nothing shows that another attacker",
         "burst comes from one episode, so later traffic is only the rest of that episode.",
-        "pairs of hosts (for 1 of the 2 attacks)",
+        "a feature also had to pass a further test",
         "on unseen hosts",
         "ttl describes a machine",
     ):

@@ -12,7 +12,7 @@ import pytest
 
 from featpop.errors import InputError
 from featpop.io.network import packets
-from featpop.io.network.capture import is_capture
+from featpop.io.network.magic import is_capture
 
 CASES = Path(__file__).parents[1] / "cases"
 NOW = 1_700_000_000

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 DRIFT_SHARE = 0.2
 """A feature has drifted if more than this share of rows, plus sampling noise, must change bins."""
 
+ROUNDING_ERROR = 1e-10
+
 DECILES = np.linspace(0, 1, 11)
 USUAL_QUANTILES = np.linspace(0.05, 0.95, 19)
 """The quantiles of the normal rows that an explanation treats as the usual values."""
@@ -61,8 +63,6 @@ class Reference:
         `counts` holds the histograms of the new rows, as `count` returns them. The distance is the
         total variation distance: the share of rows that would have to move to another bin.
         """
-        from scipy.optimize import nnls  # It is slow to import, and training does not need it.
-
         n_rows = counts[0].sum()
         if not n_rows:
             return {}
@@ -71,7 +71,7 @@ class Reference:
 
         one_column_per_label = label_shares.reshape(len(label_shares), -1).T
         # The small addend keeps the sum of the weights above zero.
-        label_weights = nnls(one_column_per_label, counts.ravel() / n_rows)[0] + 1e-9
+        label_weights = _best_weights(one_column_per_label, counts.ravel() / n_rows) + 1e-9
         label_weights /= label_weights.sum()
         expected_shares = np.tensordot(label_weights, label_shares, 1)
         distances = np.abs(counts / n_rows - expected_shares).sum(axis=1) / 2
@@ -95,3 +95,24 @@ def _histograms(edges: NDArray[np.float32], values: NDArray[np.floating]) -> NDA
         bins = np.searchsorted(deciles, column, "left") + np.searchsorted(deciles, column, "right")
         histograms.append(np.bincount(bins, minlength=n_bins))
     return np.array(histograms)
+
+
+def _best_weights(columns: NDArray[np.float64], target: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the weights, none negative, whose sum of the columns lies nearest to the target.
+
+    SciPy solves this, but takes longer to import than a small file takes to judge. So ordinary
+    least squares is tried first, without the columns to which it gives a negative weight. That is
+    the solution if none of the omitted columns would bring the sum any nearer.
+    """
+    weights = np.linalg.lstsq(columns, target)[0]
+    is_used = np.ones(len(weights), bool)
+    while weights.min() < 0:
+        is_used[weights.argmin()] = False
+        weights[:] = 0
+        weights[is_used] = np.linalg.lstsq(columns[:, is_used], target)[0]
+    gains = columns.T @ (target - columns @ weights)
+    if gains.max() < ROUNDING_ERROR:
+        return weights
+    from scipy.optimize import nnls
+
+    return nnls(columns, target)[0]

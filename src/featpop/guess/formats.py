@@ -18,7 +18,7 @@ from featpop.io.tabular.head import NoHeader, is_numbered
 def format_of(path: Path, dialect: Dialect) -> str:
     """Return the name of the built-in format that fits a file best, or `table` if none fits."""
     if (container := container_of(path)) in CONTAINERS:
-        return "flows" if container == "capture" else CONTAINERS[container][0]
+        return "flows" if container == "capture" else CONTAINERS[container]
     with opened(path) as stream:
         if sensor := sensor_of(stream.read(1 << 16).decode("utf-8-sig", "replace")):
             return sensor

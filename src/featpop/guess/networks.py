@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from itertools import combinations
 
 import pandas as pd
-from scipy.stats import ks_2samp
 
 MIN_NORMAL_ROWS = 200
 """A file is compared only if its sample has at least this many normal rows."""
@@ -35,6 +34,8 @@ def files_of_different_networks(
         aligned = normal_rows[first_file].align(normal_rows[second_file], "inner", axis=1)
         first_rows, second_rows = (rows.fillna(0) for rows in aligned)
         if first_rows.size:
+            from scipy.stats import ks_2samp  # It is slow to import, and one file never needs it.
+
             distances = ks_2samp(first_rows, second_rows, method="asymp").statistic
             if (distances > MIN_DISTANCE).mean() >= MIN_DIFFERING_SHARE:
                 return first_file, second_file

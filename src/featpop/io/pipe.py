@@ -15,7 +15,7 @@ from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.formats import Format
 from featpop.io.names import column_key
-from featpop.io.network.capture import is_capture
+from featpop.io.network.magic import is_capture
 from featpop.io.reader import text_source, with_distinct_names
 from featpop.io.source import Blocks, Dialect, Source
 from featpop.io.tabular.head import ZEEK_COMMENT, read_head

@@ -12,8 +12,8 @@ from featpop.errors import InputError
 from featpop.io import limits
 from featpop.io.files import explaining_read_errors, opened
 from featpop.io.formats import Format
-from featpop.io.network import iscx2012, packets, sensors
-from featpop.io.network.capture import is_capture
+from featpop.io.network import sensors
+from featpop.io.network.magic import is_capture
 from featpop.io.pieces import WHOLE, Piece
 from featpop.io.source import Dialect, Source, in_batches, source_from_batches
 from featpop.io.tabular import records
@@ -22,8 +22,8 @@ from featpop.io.tabular.head import read_head
 from featpop.io.tabular.json_lines import json_lines_source
 from featpop.io.tabular.text import TextFile, TextInput
 
-CONTAINERS = {"xml": ("iscx2012", iscx2012), "capture": ("pcap", packets)}
-"""For each kind of file that is not a table, the name of its format and the module to read it."""
+CONTAINERS = {"xml": "iscx2012", "capture": "pcap"}
+"""For each kind of file that is not a table, the name of its format."""
 
 _SNIFFED_BYTES = 4096
 """How many bytes at the start of a file are examined to recognise its kind."""
@@ -197,17 +197,20 @@ def _delimited_source(
 
 def _container_source(path: Path, file_format: Format, container: str) -> Source:
     """Open a capture or an XML file, and refuse it if the format expects another kind of file."""
-    format_name, parser = CONTAINERS[container]
+    from featpop.io.network import iscx2012, packets  # Tables do not need their libraries.
+
     if container == "capture" and file_format.container == "flows":
         from featpop.io.network.flows import flow_source
 
         return flow_source(path)
     if container != file_format.container:
-        suitable = "flows, or pcap for UIAD" if container == "capture" else format_name
+        suitable = "flows, or pcap for UIAD" if container == "capture" else CONTAINERS[container]
         raise InputError(
             f"{path} is not a table: it has the format {suitable}. Name that format with"
             " data.format (or --format)."
         )
+
+    parser = packets if container == "capture" else iscx2012
 
     def read_batches() -> Iterator[list[pa.Array]]:
         with opened(path) as stream:

@@ -3,15 +3,15 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from featpop.arrays import FeatureValues, Scores
 from featpop.data.splitting.samples import fill_missing
+from featpop.trees import converters
+from featpop.trees.forest import Forest
 
-if TYPE_CHECKING:  # Importing the trees loads Numba, which most jobs never need.
-    from featpop.trees.forest import Forest
 
 DEFAULT_THRESHOLD = 0.5
 """The score above which a model flags a row, unless another threshold has been set."""
@@ -76,10 +76,8 @@ class Model:
         return np.asarray(self.estimator.predict(values), np.float64)
 
     @cached_property
-    def forest(self) -> "Forest | None":
+    def forest(self) -> Forest | None:
         """The estimator's trees as a `Forest`, or None if the model has no converter."""
-        from featpop.trees import converters
-
         if not self.converter:
             return None
         return getattr(converters, self.converter)(self.estimator)

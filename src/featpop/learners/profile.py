@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 MIN_SENDER_ROWS = 30
@@ -32,7 +31,7 @@ class Profile:
     sender: int | None
     """The index of the column of senders, or None if all rows are measured together."""
     senders: NDArray[np.float64]
-    """The senders that have at least `MIN_SENDER_ROWS` normal rows."""
+    """The senders that have at least `MIN_SENDER_ROWS` normal rows, in ascending order."""
     moments: NDArray[np.float64]
     """A row with the size's mean and variance for each of `senders`, and a last for all rows."""
     bound: float
@@ -48,6 +47,8 @@ class Profile:
         bound: float = 1,
     ) -> "Profile":
         """Build the profile of the rows `normal`. The other arguments become its fields."""
+        import pandas as pd  # Every detector imports this module, and few of them need pandas.
+
         values_by_attribute = [np.unique(normal[:, column]) for column in attributes]
         distinct = np.array([len(values) for values in values_by_attribute])
         log_ratios = np.log(len(normal) / distinct)
@@ -105,7 +106,8 @@ class Profile:
         # The index -1 stands for an unknown sender, and selects the moments of all rows.
         sender_indices = np.full(len(rows), -1)
         if self.sender is not None:
-            sender_indices = pd.Index(self.senders).get_indexer(rows[:, self.sender])
+            is_known = np.isin(rows[:, self.sender], self.senders)
+            sender_indices[is_known] = np.searchsorted(self.senders, rows[is_known, self.sender])
         mean, variance = self.moments[sender_indices].T
         squared_deviation = (rows[:, self.size] - mean) ** 2
         return np.divide(

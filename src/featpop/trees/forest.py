@@ -1,15 +1,17 @@
 """Decision trees as plain arrays, which need no machine-learning library to be scored or saved."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from featpop.arrays import FeatureValues, RowIndices, Scores
-from featpop.trees import kernel
+from featpop.trees import walk
 
 BYTE = 255
 """The largest number in a byte, which limits the splits of a tree and the thresholds of a feature.
@@ -17,6 +19,15 @@ BYTE = 255
 The kernel's fast path holds a leaf's number in one byte, and likewise a value's rank among the
 thresholds on its feature. Larger forests take a slower path.
 """
+
+KERNEL_START_SECONDS = 0.7
+"""The approximate time that it takes to import Numba and load the kernel from its cache."""
+SECONDS_PER_NODE = 5e-6
+SECONDS_PER_ROW_AND_TREE = 1e-6
+"""The approximate costs of the general path when it is not compiled."""
+
+_uncompiled_seconds = 0.0
+"""The estimated time that this process has spent on scoring without the kernel."""
 
 DistinctScorer = Callable[[FeatureValues], tuple[Scores, NDArray[np.uint32]]]
 """A function that scores a float32 array of features x rows, and may score alike rows only once.
@@ -186,13 +197,16 @@ class Forest:
         ndarray of shape (n_rows,)
             The score of each row.
         """
-        n_features = values.shape[1]
-        if scorer := self.compiled(np.arange(n_features), np.zeros(n_features)):
+        n_rows, n_features = values.shape
+        loops = self._loops_for(n_rows)
+        if loops is not walk and (
+            scorer := self.compiled(np.arange(n_features), np.zeros(n_features))
+        ):
             scores, score_indices = scorer(np.ascontiguousarray(values.T, np.float32))
             return scores[score_indices]
         distinct_rows, distinct_indices = _distinct_rows(values)
-        sums = self._sum_leaves(distinct_rows, self.roots)[:, 0] + self.base
-        scores = kernel.sums_to_scores(sums, len(self.roots), self.logistic, self.float32)
+        sums = self._sum_leaves(loops, distinct_rows, self.roots)[:, 0] + self.base
+        scores = loops.sums_to_scores(sums, len(self.roots), self.logistic, self.float32)
         return scores[distinct_indices]
 
     def likeliest(self, values: FeatureValues) -> NDArray[np.intp]:
@@ -212,13 +226,14 @@ class Forest:
             For each row, the index of the output that has the highest sum over the trees.
         """
         distinct_rows, distinct_indices = _distinct_rows(values)
+        loops = self._loops_for(len(distinct_rows))
         sums = np.zeros((len(distinct_rows), self.value.shape[1]))
         undecided = np.arange(len(distinct_rows))
         remaining_trees = len(self.roots)
         # No row can be decided until over half of the trees have been added.
         half = len(self.roots) // 2
         for roots in np.split(self.roots, [half + half // 16, half + half // 3]):
-            sums[undecided] += self._sum_leaves(distinct_rows[undecided], roots)
+            sums[undecided] += self._sum_leaves(loops, distinct_rows[undecided], roots)
             remaining_trees -= len(roots)
             top_two = np.sort(sums[undecided])[:, -2:]
             lead = top_two[:, -1] - top_two[:, 0]
@@ -240,6 +255,8 @@ class Forest:
         DistinctScorer or None
             The scorer, or None if a tree has over 255 splits or a feature over 255 thresholds.
         """
+        from featpop.trees import kernel
+
         packed = self._packed
         if packed is None:
             return None
@@ -265,18 +282,42 @@ class Forest:
 
         return scorer
 
-    def _sum_leaves(self, values: FeatureValues, roots: NDArray[np.int32]) -> NDArray[np.float64]:
+    def _loops_for(self, n_rows: int) -> ModuleType:
+        """Return the module whose loops should score these rows: `walk`, or the compiled `kernel`.
+
+        A process does without the kernel until that would have cost more time than loading it.
+        The scores are the same either way.
+        """
+        global _uncompiled_seconds
+        # With a base or with float32, the two paths would round their sums differently.
+        if "featpop.trees.kernel" not in sys.modules and not (self.base or self.float32):
+            n_paths = n_rows * len(self.roots)
+            usual_depth = 20
+            n_visited_nodes = min(len(self.value), n_paths * usual_depth)
+            _uncompiled_seconds += n_visited_nodes * SECONDS_PER_NODE
+            _uncompiled_seconds += n_paths * SECONDS_PER_ROW_AND_TREE
+            if _uncompiled_seconds < KERNEL_START_SECONDS:
+                return walk
+        from featpop.trees import kernel
+
+        return kernel
+
+    def _sum_leaves(
+        self, loops: ModuleType, values: FeatureValues, roots: NDArray[np.int32]
+    ) -> NDArray[np.float64]:
         """Sum the leaves that each row reaches in the trees with these roots, as rows x outputs."""
         if self.feature.max() >= values.shape[1]:
             raise ValueError("The forest splits on a feature that these rows do not have.")
         columns = np.ascontiguousarray(values.T)
-        return kernel.walk_trees(
+        return loops.walk_trees(
             columns, roots, self.children, self.feature, self.threshold, self.value
         )
 
     @cached_property
     def _packed(self) -> _PackedTrees | None:
         """The trees as the fast path takes them, or None if a number would not fit in its byte."""
+        from featpop.trees import kernel
+
         nodes_per_tree = np.diff([*self.roots, len(self.value)])
         if nodes_per_tree.max() > 2 * BYTE + 1:
             return None

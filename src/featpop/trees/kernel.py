@@ -1,6 +1,7 @@
 """The compiled loops that score rows with trees. They do nearly all the work of a large run.
 
-`walk_trees` is the general path, for trees of any size. The fast path uses three terms:
+`walk_trees` is the general path, for trees of any size. It is written in `featpop.trees.walk`, and
+only compiled here. The fast path uses three terms:
 
 - A feature's *cuts* are the distinct thresholds that the forest has on it, in ascending order.
 - A value's *code* is the number of its feature's cuts that lie below it. It takes one byte.
@@ -21,7 +22,11 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import overload
 from numpy.typing import NDArray
+
+from featpop.trees import walk
+from featpop.trees.walk import Float32s, Float64s
 
 BLOCK_ROWS = 2048
 """The number of rows to process at a time: so few that their codes stay in the CPU's cache."""
@@ -41,8 +46,6 @@ GUIDE_SIZE = 1024
 CACHE_LINE_BYTES = 64
 
 Bytes = NDArray[np.uint8]
-Float32s = NDArray[np.float32]
-Float64s = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 
@@ -54,50 +57,12 @@ def _compile(function: Callable[..., Any]) -> Any:
         return njit(error_model="numpy")(function)
 
 
-@_compile
-def walk_trees(
-    columns: Float32s, roots: Any, children: Any, feature: Any, threshold: Float32s, value: Float64s
-) -> Float64s:
-    """Return the sum of the leaves that each row reaches, as rows x outputs.
-
-    `columns` holds the rows as features x rows, and the other arguments are the fields of a
-    `Forest`. All rows go down a tree together: each node owns a slice of `order`, which it
-    partitions into the rows of its left child and those of its right child.
-    """
-    n_rows = columns.shape[1]
-    sums = np.zeros((n_rows, value.shape[1]))
-    scratch = np.empty(n_rows, np.uint32)
-    order = np.empty(n_rows, np.uint32)
-    # Each entry is a node that has rows to handle, with the start and end of its slice of `order`.
-    stack = np.empty((n_rows + 1, 3), np.intp)
-    for root in roots:
-        for row in range(n_rows):
-            order[row] = row
-        stack[0, 0], stack[0, 1], stack[0, 2] = root, 0, n_rows
-        top = 1
-        while top:
-            top -= 1
-            node, start, end = stack[top, 0], stack[top, 1], stack[top, 2]
-            if not children[node, 0]:  # The node is a leaf.
-                for output in range(value.shape[1]):
-                    # The range is empty if the value is 0, since there is then nothing to add.
-                    for i in range(start, end if value[node, output] else start):
-                        sums[order[np.uintp(i)], output] += value[node, output]
-                continue
-            middle = _partition(columns[feature[node]], threshold[node], order, start, end, scratch)
-            for child, child_start, child_end in ((0, start, middle), (1, middle, end)):
-                if child_start < child_end:
-                    stack[top, 0] = node + children[node, child]
-                    stack[top, 1], stack[top, 2] = child_start, child_end
-                    top += 1
-    return sums
+walk_trees = _compile(walk.walk_trees)
+sums_to_scores = _compile(walk.sums_to_scores)
 
 
-@njit(inline="always")
-def _partition(
-    values: Float32s, threshold: float, order: Any, start: int, end: int, scratch: Any
-) -> int:
-    """Move the rows above the threshold to the end of `order[start:end]`, and return their start.
+def _partition(values: Any, threshold: Any, order: Any, start: Any, end: Any, scratch: Any) -> Any:
+    """Stand in for `walk.partition` in compiled code, where array expressions would be slow.
 
     Each row is written to both destinations, and only the counter of its true one advances. This
     avoids a branch that the processor could not predict.
@@ -113,6 +78,14 @@ def _partition(
     for i in range(n_right):
         order[left_end + np.uintp(i)] = scratch[i]
     return int(np.intp(left_end))
+
+
+# Numba requires both functions to have the same signature, annotations included.
+@overload(walk.partition, inline="always")
+def _choose_partition(
+    values: Any, threshold: Any, order: Any, start: Any, end: Any, scratch: Any
+) -> Any:
+    return _partition
 
 
 @_compile
@@ -396,23 +369,6 @@ def _add_four_trees(
     for row in range(len(sums)):
         partial_sum = sums[row] + values0[leaves[0, row]] + values1[leaves[1, row]]
         sums[row] = partial_sum + values2[leaves[2, row]] + values3[leaves[3, row]]
-
-
-@_compile
-def sums_to_scores(sums: Float64s, n_trees: int, logistic: bool, float32: bool) -> Float64s:
-    """Turn sums of leaf values into scores in place, and return them.
-
-    A score is the sigmoid of the sum if `logistic` is true, and otherwise the mean over the trees.
-    """
-    one_as_float32 = np.float32(1)
-    for row in range(len(sums)):
-        if not logistic:
-            sums[row] /= n_trees
-        elif float32:
-            sums[row] = one_as_float32 / (one_as_float32 + np.exp(-np.float32(sums[row])))
-        else:
-            sums[row] = 1 / (1 + np.exp(-sums[row]))
-    return sums
 
 
 @_compile

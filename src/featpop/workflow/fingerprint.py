@@ -16,12 +16,13 @@ from pathlib import Path
 
 import yaml
 
+from featpop.yamlfile import BASE_LOADER
+
 SOURCE_FOLDER = Path(__file__).parents[2]
 """The folder that contains the package `featpop`."""
 STANDARD_LIBRARY = Path(ast.__file__).parent
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 """The names of the folders into which libraries are installed."""
-YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 DISTRIBUTIONS = {
     "arff": ("liac-arff",),
@@ -73,7 +74,7 @@ def source_digest(file: Path) -> str:
     if tree := _syntax_tree(file):
         content = _describe(tree).encode()
     elif file.suffix == ".yaml":
-        content = repr(yaml.load(file.read_bytes(), YAML_LOADER)).encode()
+        content = repr(yaml.load(file.read_bytes(), BASE_LOADER)).encode()
     else:
         content = file.read_bytes()
     return hashlib.sha256(content).hexdigest()[:16]

@@ -22,13 +22,11 @@ MEMORY_SHARE = 0.8
 @cache
 def python(conda: bool) -> list[str]:
     """Return the command that starts Python for a job. Under conda, it imports this featpop."""
-    kernel_cache = os.getenv("NUMBA_CACHE_DIR") or Path(".snakemake/featpop/kernel").absolute()
-    env_command = ["env", f"NUMBA_CACHE_DIR={kernel_cache}"]
     if conda:
         # A link exposes featpop alone, without the libraries that may be installed beside it.
         import_folder = _folder_with_link("featpop", Path(__file__).parents[1])
-        return [*env_command, f"PYTHONPATH={import_folder}", "python", "-P"]
-    return [*env_command, *_openmp_variables(), sys.executable, "-P"]
+        return ["env", f"PYTHONPATH={import_folder}", "python", "-P"]
+    return ["env", *_openmp_variables(), sys.executable, "-P"]
 
 
 def stage_command(conda: bool) -> str:

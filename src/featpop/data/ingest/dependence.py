@@ -9,7 +9,6 @@ from featpop.arrays import Times
 from featpop.data.ingest.layout import ColumnLayout
 from featpop.data.splitting.groups import GroupHashes, group_hashes
 from featpop.io.formats import Format
-from featpop.io.times import EARLIEST, literal_seconds
 
 
 def groups_in(rows: Mapping[str, pa.Array], layout: ColumnLayout) -> list[GroupHashes]:
@@ -42,11 +41,13 @@ def times_in(
 
     A spreadsheet's serial dates stay as they are, until `likeliest` sees the file's whole column.
     """
+    if not layout.time:
+        return []
+    from featpop.io.times import EARLIEST, literal_seconds  # It imports pandas, which is slow.
+
     readings = []
     for day_first in day_first_options(layout, file_format):
-        times = literal_seconds(
-            rows[str(layout.time)], decimal, day_first, file_format.workday_clock
-        )
+        times = literal_seconds(rows[layout.time], decimal, day_first, file_format.workday_clock)
         if layout.time in file_format.time:
             # In a format's own column, small numbers are codes that have replaced the real times.
             times = np.where(times < EARLIEST, np.nan, times)

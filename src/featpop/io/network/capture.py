@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 from dpkt import UnpackError, pcap, pcapng
 
 from featpop.errors import InputError
+from featpop.io.network.magic import PCAP_MAGICS, PCAPNG_MAGIC
 
 Packet = tuple[int, float | None, bytes, int]
 """A packet's link type, its seconds since 1970 or None, its frame, and its length on the wire."""
@@ -28,16 +29,11 @@ _START_BYTES = 12
 LARGEST_FRAME = 1 << 18
 _LARGEST_BLOCK = 1 << 27
 
-_PCAPNG_MAGIC = bytes.fromhex("0a0d0d0a")
 _PCAPNG_BYTE_ORDERS: dict[bytes, _ByteOrder] = {
     bytes.fromhex("1a2b3c4d"): "big",
     bytes.fromhex("4d3c2b1a"): "little",
 }
-_PCAP_STARTS = {
-    struct.pack(f"{order}IHH", magic, 2, 4)
-    for order in "<>"
-    for magic in (pcap.TCPDUMP_MAGIC, pcap.TCPDUMP_MAGIC_NANO, pcap.MODPCAP_MAGIC)
-}
+_PCAP_STARTS = {struct.pack(f"{order}IHH", magic, 2, 4) for order in "<>" for magic in PCAP_MAGICS}
 """Each magic number followed by version 2.4. The number alone could also be a packet's time."""
 _HEADER_CLASSES = {
     pcapng.PCAPNG_BT_IDB: (pcapng.InterfaceDescriptionBlock, pcapng.InterfaceDescriptionBlockLE),
@@ -57,11 +53,6 @@ class _Interface(NamedTuple):
     ticks_per_second: float
     offset_seconds: int
     """The seconds to add to the time of each packet."""
-
-
-def is_capture(start: bytes) -> bool:
-    """Return whether a file that starts with these bytes is in pcap or pcapng."""
-    return start[:4] == _PCAPNG_MAGIC or int.from_bytes(start[:4]) in pcap.MAGIC_TO_PKT_HDR
 
 
 def read_ethernet_frames(
@@ -96,7 +87,7 @@ def _read_joined_files(stream: BufferedReader) -> Iterator[Packet]:
     """Yield the packets of each pcap file and each pcapng section in the stream."""
     start = stream.read(_START_BYTES)
     while start:
-        read_file = _read_pcapng_section if start[:4] == _PCAPNG_MAGIC else _read_pcap
+        read_file = _read_pcapng_section if start[:4] == PCAPNG_MAGIC else _read_pcap
         start = yield from read_file(stream, start)
 
 
@@ -104,7 +95,7 @@ def _starts_file(start: bytes) -> bool:
     """Return whether these bytes begin another pcap file or pcapng section, and not a packet."""
     if start[:8] in _PCAP_STARTS:
         return True
-    return start[:4] == _PCAPNG_MAGIC and start[8:] in _PCAPNG_BYTE_ORDERS
+    return start[:4] == PCAPNG_MAGIC and start[8:] in _PCAPNG_BYTE_ORDERS
 
 
 def _read_exactly(stream: BufferedReader, size: int, start: bytes = b"") -> bytes:

@@ -125,6 +125,7 @@ class DelimitedTable:
         column_types = {
             str(position): "float64" if position in numeric else "string" for position in wanted
         }
+        has_quotes = self.head.uses_quotes and b'"' in block  # Arrow is faster if told of none.
         table = arrow_csv.read_csv(
             pa.BufferReader(block),
             arrow_csv.ReadOptions(
@@ -134,8 +135,8 @@ class DelimitedTable:
             ),
             arrow_csv.ParseOptions(
                 delimiter=self.head.delimiter,
-                quote_char='"' if self.head.uses_quotes else False,
-                newlines_in_values=self.head.uses_quotes,
+                quote_char='"' if has_quotes else False,
+                newlines_in_values=has_quotes,
                 invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(

@@ -25,6 +25,7 @@ ZEEK_COMMENT = (
 )
 """Matches the start of each line that Zeek writes above or below the rows of a log."""
 
+_DELIMITERS = [",", ";", "\t", "|"]
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _ZEEK_FIELDS = re.compile(r'^"?#fields"?(?P<delimiter>[\t,;|])(?P<names>.*)', re.MULTILINE)
 _ZEEK_COMMENT_OR_BLANK = re.compile(rf'{ZEEK_COMMENT}|[\s,;"]*$')
@@ -175,10 +176,12 @@ def _zeek_head(path: Path, lines: list[str], fields_line: re.Match[str], dialect
 
 def _guess_delimiter(lines: list[str]) -> str:
     """Return the delimiter that splits the first lines most consistently, or else a comma."""
-    from clevercsv import Detector  # This import takes a third of a second.
-
     sample = "".join(line[:2000].rstrip("\n") + "\n" for line in lines[:20] if line.strip())
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"], method="consistency")
+    if not any(delimiter in sample for delimiter in _DELIMITERS if delimiter != ","):
+        return ","
+    from clevercsv import Detector  # This import takes longer than reading a small file.
+
+    dialect = Detector().detect(sample, delimiters=_DELIMITERS, method="consistency")
     return (dialect and dialect.delimiter) or ","
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import arff
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from featpop.errors import InputError
 from featpop.io.cells import texts
@@ -25,6 +24,8 @@ from featpop.io.tabular.text import BLOCK_BYTES, TextInput
 
 def parquet_source(path: Path) -> Source:
     """Open a Parquet file as a table."""
+    import pyarrow.parquet as pq  # Text files, which are more common, are read without it.
+
     header = pq.read_schema(path).names
     # If two columns share a name, all columns must be read and then picked by their position.
     has_distinct_names = len(set(header)) == len(header)
