@@ -27,11 +27,9 @@ from featpop.workflow import ROOT
 SHARD_SETTINGS = {
     "ingest": "piece",
     "matrix": None,
-    "folds": "batch",
     "exact_rows": "batch",
     "shortlist": "batch",
     "evaluate": "repeats",
-    "detector_folds": "batch",
 }
 """The rules that divide one piece of work among jobs, and the setting that tells those apart."""
 

@@ -4,7 +4,6 @@ A subcommand's libraries are imported only when it runs, so that the command sta
 """
 
 import argparse
-import gc
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING
 from featpop import __version__
 from featpop.commands import run
 from featpop.errors import InputError, exit_process
+from featpop.garbage import collect_garbage_less_often
 
 if TYPE_CHECKING:
     from featpop.io.source import Dialect
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def main() -> None:
     """Run the subcommand that the command line names, and then end the process."""
-    gc.set_threshold(100_000)  # By default, collecting garbage slows the imports.
+    collect_garbage_less_often()
     # The options of `run` are Snakemake's, so argparse must not see them.
     wants_help = "-h" in sys.argv or "--help" in sys.argv
     starts_run = sys.argv[1:2] == ["run"] and not wants_help

@@ -1,6 +1,5 @@
 """Errors that the user can fix, and the wording that their messages share."""
 
-import gc
 import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -13,8 +12,6 @@ class InputError(ValueError):
 
 def exit_process(message: str | None = None) -> NoReturn:
     """End the process. If there is a message, print it as an error and exit with status 1."""
-    # Without this, the last garbage collection spends a third of a second on libraries' objects.
-    gc.freeze()
     sys.exit(message and f"error: {message}")
 
 

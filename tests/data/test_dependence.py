@@ -99,14 +99,12 @@ def test_only_later_rows_are_tested_after_a_gap(datasets):
         assert "burst" in set(test["kind"])
 
 
-def test_jobs_that_share_the_splits_make_the_same_ones(datasets, tmp_path):
-    """Two batches, saved and loaded again, equal the splits of a single job."""
-    folders = [tmp_path / str(batch) for batch in range(2)]
-    for batch, folder in enumerate(folders):
-        protocol_splits(datasets, "nested", 3, 3, 0, batch, batches=2).save(folder)
-    shared, whole = Splits.load(*folders), protocol_splits(datasets, "nested", 3, 3, 0)
-    assert {split.tags["split"] for split in shared} == {"rows", "groups", "time"}
-    for split, expected in zip(shared, whole, strict=True):
+def test_splits_are_the_same_after_saving_and_loading(datasets, tmp_path):
+    whole = protocol_splits(datasets, "nested", 3, 3, 0)
+    whole.save(tmp_path / "splits")
+    loaded = Splits.load(tmp_path / "splits")
+    assert {split.tags["split"] for split in loaded} == {"rows", "groups", "time"}
+    for split, expected in zip(loaded, whole, strict=True):
         assert (split.tags, split.train, split.test) == (
             expected.tags,
             expected.train,

@@ -8,18 +8,22 @@ from pathlib import Path
 
 from featpop import config as configuration
 from featpop.errors import InputError, exit_process
+from featpop.garbage import collect_garbage_less_often
 from featpop.io.sources import official
 from featpop.io.names import slug
 from featpop.components import Component, search_working_directory
 from featpop.learners.catalog import LEARNERS
 from featpop.report.deliverables import caption_file, reproduction_deliverables
-from featpop.selection import BASELINES
+from featpop.selection import BASELINES, RANKERS
 from featpop.workflow import ROOT, internals, machine
 from featpop.workflow.fingerprint import fingerprint, versions_of
 from featpop.workflow.inputs import DOWNLOADS, find_inputs, raw_mb, slabs, stamps
 from featpop.workflow.jobs.runner import ERROR_LOG
 from featpop.workflow.planning import Planner
 from featpop.workflow.run_config import load_config
+
+if not internals.is_module(workflow):
+    collect_garbage_less_often()
 
 try:
     CONFIG = load_config(workflow, config)
@@ -234,7 +238,18 @@ def definition(methods, name):
 def is_small(classifier):
     """Return whether this is one of the paper's models of a few shallow trees."""
     method = Component.of(classifier)
-    return not (method.is_user_defined or method.params) and bool(LEARNERS[method.source].published)
+    learner = LEARNERS.get(method.source)
+    return bool(learner and learner.published) and not (method.is_user_defined or method.params)
+
+
+def longest_first(method):
+    """Return the priority of a job that fits this classifier or ranker many times.
+
+    Slow jobs start first, so that many cores do not end up waiting for one of them.
+    """
+    method = Component.of(method)
+    is_filter = method.source in RANKERS and method.source not in LEARNERS
+    return 0 if is_filter or is_small(method) else SLOW_JOB_PRIORITY
 
 
 def all_code():
@@ -267,6 +282,7 @@ def announce_failure():
 
 
 SMALL_JOB = needs(mb=500, minutes=10)
+SLOW_JOB_PRIORITY = 10
 
 if not internals.is_module(workflow):  # The resources of a larger workflow are not ours to limit.
     internals.budget_memory(workflow)

@@ -10,7 +10,6 @@ MAX_ROWS = CONFIG.evaluation.max_rows
 
 # The number of jobs that share each step which would take a single job too long on large data.
 BATCHES = min(math.ceil((RAW_MB + 1) / 1500), 8)
-SPLIT_BATCHES = min(BATCHES, CONFIG.evaluation.repeats)
 SLABS = slabs(RAW_INPUTS)
 
 TRAINING_FILES = ingested_files()
@@ -20,7 +19,7 @@ STORES = [STORE]
 DATASET_DEFINITIONS = f"{PARTS}/datasets.json"
 DATASET_SIZES = f"{OUT}/data/datasets.parquet"
 DATASET_GROUPS = f"{OUT}/data/groups.parquet"
-SPLITS = [f"{PARTS}/splits/{{protocol}}/{batch}" for batch in range(SPLIT_BATCHES)]
+SPLITS = f"{PARTS}/splits/{{protocol}}"
 POOL = f"{PARTS}/pools/{{dataset}}.npz"
 POOLS = expand(POOL, dataset=DATASETS)
 
@@ -120,14 +119,14 @@ rule datasets:
 
 
 rule folds:
-    """Assign the rows to the folds of one protocol, for some of the repeats."""
+    """Assign the rows to the folds of one protocol."""
     input:
         datasets=DATASET_DEFINITIONS,
         recipe=stage("data.store.protocols.protocol_splits"),
     output:
-        splits=directory(f"{PARTS}/splits/{{protocol}}/{{batch}}"),
+        splits=directory(SPLITS),
     log:
-        f"{LOGS}/folds/{{protocol}}-{{batch}}.log",
+        f"{LOGS}/folds/{{protocol}}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -137,8 +136,6 @@ rule folds:
         folds=FOLDS,
         repeats=CONFIG.evaluation.repeats,
         seed=SEED,
-        batch="{batch}",
-        batches=SPLIT_BATCHES,
     shell:
         RUN_STAGE
 

@@ -32,7 +32,7 @@ def tested_rows(rows: pd.DataFrame, trial: Trial) -> pd.DataFrame:
     assert trial.test
     test_rows = rows.loc[trial.test.rows]
     training_rows = rows[trial.split.trains(rows.index.to_numpy())]
-    return test_rows.assign(seen=test_rows["label"].isin(training_rows["label"]))
+    return test_rows.assign(seen=test_rows["label"].isin(training_rows["label"].unique()))
 
 
 def verdict_counts(

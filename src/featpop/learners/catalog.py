@@ -189,7 +189,10 @@ class Learner:
         weights = {}
         if self.balancing == "weights":
             weights[weight_keyword(estimator) or "sample_weight"] = class_weights(attack)
-        with _without_checks() if self.trees == "scikit_learn" else nullcontext():
+        has_plain_trees = self.trees == "scikit_learn"
+        if has_plain_trees:
+            values = np.asfortranarray(values)  # A tree reads one column at a time.
+        with _without_checks() if has_plain_trees else nullcontext():
             estimator.fit(values, attack.astype(np.int8), **weights)
         return Model(estimator, fill, converter=self.trees)
 

@@ -75,7 +75,7 @@ class LogitBoost(BinaryClassifier):
             The fitted classifier.
         """
         X, is_second_class = self._validate_training_rows(X, y)
-        X = X.astype(np.float32)
+        X = np.asfortranarray(X, np.float32)  # A tree reads one column at a time.
         random_state = check_random_state(self.random_state)
         log_odds = np.zeros(len(X))
         self.estimators_ = []

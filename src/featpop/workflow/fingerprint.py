@@ -13,6 +13,7 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -66,18 +67,9 @@ def is_user_file(path: Path) -> bool:
     return not any(map(path.is_relative_to, (SOURCE_FOLDER / "featpop", STANDARD_LIBRARY)))
 
 
-@cache
 def source_digest(file: Path) -> str:
     """Return a digest of a source file that ignores its comments, docstrings and layout."""
-    if not file.is_file():
-        return "missing"
-    if tree := _syntax_tree(file):
-        content = _describe(tree).encode()
-    elif file.suffix == ".yaml":
-        content = repr(yaml.load(file.read_bytes(), BASE_LOADER)).encode()
-    else:
-        content = file.read_bytes()
-    return hashlib.sha256(content).hexdigest()[:16]
+    return _read_source(file).digest
 
 
 @cache
@@ -157,13 +149,27 @@ def _module_files(root: Path, module: str) -> list[Path]:
     return list(path.parent.glob(f"{path.name}.{suffix}"))
 
 
+class _Source(NamedTuple):
+    """All that a fingerprint needs from one file, so that its syntax tree need not be kept."""
+
+    digest: str
+    imported_names: tuple[str, ...] = ()
+
+
 @cache
-def _syntax_tree(file: Path) -> ast.Module | None:
-    """Return a file's syntax tree, or None if the file is not valid Python."""
+def _read_source(file: Path) -> _Source:
+    """Return a file's digest and, if it is valid Python, the names that it imports."""
+    if not file.is_file():
+        return _Source("missing")
+    content = file.read_bytes()
+    imported_names: tuple[str, ...] = ()
     if file.suffix == ".py":
         with suppress(SyntaxError):  # The job that imports the file will report this.
-            return ast.parse(file.read_bytes())
-    return None
+            tree = ast.parse(content)
+            content, imported_names = _describe(tree).encode(), tuple(_imported_names(tree))
+    elif file.suffix == ".yaml":
+        content = repr(yaml.load(content, BASE_LOADER)).encode()
+    return _Source(hashlib.sha256(content).hexdigest()[:16], imported_names)
 
 
 def _describe(node: object) -> str:
@@ -184,9 +190,9 @@ def _is_docstring(node: object) -> bool:
 @cache
 def _imports_of_file(file: Path, containing_package: str) -> tuple[str, ...]:
     """Return the absolute names of all that a file imports."""
-    if tree := _syntax_tree(file):
-        with suppress(ImportError):  # The job that imports the file will report this.
-            return tuple(resolve_name(name, containing_package) for name in _imported_names(tree))
+    with suppress(ImportError):  # The job that imports the file will report this.
+        names = _read_source(file).imported_names
+        return tuple(resolve_name(name, containing_package) for name in names)
     return ()
 
 

@@ -40,6 +40,7 @@ if HAS_NESTED and HAS_SHORTLIST:
             **tidy_results("popularity", "controls", "placebo", "unseen", "traits"),
         log:
             f"{LOGS}/controls.log",
+        priority: 2 * SLOW_JOB_PRIORITY
         conda:
             ENVIRONMENT
         resources:

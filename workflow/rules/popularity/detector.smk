@@ -7,8 +7,6 @@ DETECTOR_SETTINGS = {
     "max_rows": MAX_ROWS,
     "seed": SEED,
 }
-DETECTOR_BATCHES = min(BATCHES, FOLDS)
-DETECTOR_JOBS = {"batch": range(DETECTOR_BATCHES)}
 DETECTOR_FILES = [f"{OUT}/popularity/detector.npz", f"{OUT}/popularity/detector.attacks.npz"]
 # The detector is LightGBM, and a random forest names the type of each attack that it flags.
 DETECTOR_MODULES = modules_of("lightgbm", "random_forest")
@@ -16,7 +14,7 @@ DETECTOR_NEEDS = needs(mb=900, minutes=20, mb_per_gb=100, minutes_per_gb=1)
 
 
 rule detector_folds:
-    """Cross-validate the detector and its rule, on some of the folds of the first repeat."""
+    """Cross-validate the detector and its rule, on the folds of the first repeat."""
     input:
         datasets=DATASET_DEFINITIONS,
         lists=ALL_LISTS,
@@ -27,12 +25,13 @@ rule detector_folds:
             uses=DETECTOR_MODULES,
         ),
     output:
-        detector=f"{PARTS}/detector_folds/detector-{{batch}}.parquet",
-        rule=f"{PARTS}/detector_folds/rule-{{batch}}.parquet",
-        names=f"{PARTS}/detector_folds/names-{{batch}}.parquet",
-        false_alerts=f"{PARTS}/detector_folds/false_alerts-{{batch}}.parquet",
+        detector=f"{PARTS}/detector_folds/detector.parquet",
+        rule=f"{PARTS}/detector_folds/rule.parquet",
+        names=f"{PARTS}/detector_folds/names.parquet",
+        false_alerts=f"{PARTS}/detector_folds/false_alerts.parquet",
     log:
-        f"{LOGS}/detector_folds/{{batch}}.log",
+        f"{LOGS}/detector_folds.log",
+    priority: 2 * SLOW_JOB_PRIORITY
     conda:
         ENVIRONMENT
     resources:
@@ -40,8 +39,6 @@ rule detector_folds:
     params:
         lead_list=LEADING_LIST,
         settings=DETECTOR_SETTINGS,
-        batch="{batch}",
-        batches=DETECTOR_BATCHES,
     shell:
         RUN_STAGE
 
@@ -51,10 +48,10 @@ rule detector:
     input:
         datasets=DATASET_DEFINITIONS,
         lists=ALL_LISTS,
-        detector_scores=expand(rules.detector_folds.output.detector, **DETECTOR_JOBS),
-        rule_scores=expand(rules.detector_folds.output.rule, **DETECTOR_JOBS),
-        name_counts=expand(rules.detector_folds.output.names, **DETECTOR_JOBS),
-        false_alert_counts=expand(rules.detector_folds.output.false_alerts, **DETECTOR_JOBS),
+        detector_scores=rules.detector_folds.output.detector,
+        rule_scores=rules.detector_folds.output.rule,
+        name_counts=rules.detector_folds.output.names,
+        false_alert_counts=rules.detector_folds.output.false_alerts,
         after=KERNEL,
         recipe=stage(
             "studies.popularity.detector.saving.save_detector",

@@ -34,7 +34,7 @@ rule evaluate:
     """Train one classifier on each list of features, and test it on one fold of some repeats."""
     input:
         datasets=DATASET_DEFINITIONS,
-        splits=expand(SPLITS, protocol="{protocol}"),
+        splits=SPLITS,
         lists=lambda w: VOTED_LISTS if w.methods == "published" else ALL_LISTS,
         after=KERNEL,
         recipe=stage(
@@ -45,6 +45,7 @@ rule evaluate:
         scores=f"{PARTS}/evaluate/{{classifier}}/{{protocol}}-{{methods}}-{{fold}}-{{batch}}.parquet",
     log:
         f"{LOGS}/evaluate/{{classifier}}/{{protocol}}-{{methods}}-{{fold}}-{{batch}}.log",
+    priority: lambda w: longest_first(evaluated_classifier(w))
     conda:
         ENVIRONMENT
     resources:

@@ -52,6 +52,7 @@ rule rank:
         ranking=f"{PARTS}/rank/{{dataset}}/{{ranker}}/{{vote}}.parquet",
     log:
         f"{LOGS}/rank/{{dataset}}/{{ranker}}/{{vote}}.log",
+    priority: lambda w: longest_first(definition(POPULARITY.rankers, w.ranker))
     conda:
         ENVIRONMENT
     resources:
@@ -254,6 +255,7 @@ rule lists:
         lists=ALL_LISTS,
     log:
         f"{LOGS}/lists.log",
+    priority: 2 * SLOW_JOB_PRIORITY  # Slow jobs wait for it.
     localrule: True
     conda:
         ENVIRONMENT

@@ -121,19 +121,17 @@ class Splits(list[Split]):
         (folder / "splits.json").write_text(json.dumps(index), "utf-8")
 
     @classmethod
-    def load(cls, *folders: Path) -> "Splits":
-        """Read the splits that `save` wrote into these folders. Their arrays are memory-mapped."""
-        splits = cls()
-        for folder in folders:
-            subsets_by_file_number = {
-                int(path.stem): np.asarray(np.load(path, mmap_mode="r"))
-                for path in folder.glob("*.npy")
-            }
-            index = json.loads((folder / "splits.json").read_bytes())
-            for file_number, train, test, tags, datasets in index:
-                subsets = subsets_by_file_number[file_number]
-                splits.append(Split(subsets, tuple(train), test, tags, datasets))
-        return splits
+    def load(cls, folder: Path) -> "Splits":
+        """Read the splits that `save` wrote into a folder. Their arrays are memory-mapped."""
+        subsets_by_file_number = {
+            int(path.stem): np.asarray(np.load(path, mmap_mode="r"))
+            for path in folder.glob("*.npy")
+        }
+        index = json.loads((folder / "splits.json").read_bytes())
+        return cls(
+            Split(subsets_by_file_number[file_number], tuple(train), test, tags, datasets)
+            for file_number, train, test, tags, datasets in index
+        )
 
     def _subsets_by_id(self) -> dict[int, SubsetNumbers]:
         """Return each distinct array of subsets once, by its `id`."""

@@ -16,7 +16,6 @@ from featpop.data.splitting.splits import (
     Split,
     Splits,
     SubsetNumbers,
-    batch_slice,
     each_fold,
     repeated_folds,
 )
@@ -50,8 +49,6 @@ def protocol_splits(
     folds: int,
     repeats: int,
     seed: int,
-    batch: int = 0,
-    batches: int = 1,
 ) -> Splits:
     """Make the cross-validation splits of one protocol. The rows of test files are in none.
 
@@ -72,11 +69,6 @@ def protocol_splits(
         often, and those of time are made once.
     seed : int
         The seed of the run.
-    batch : int, default=0
-        The number of this job, from 0 to `batches - 1`.
-    batches : int, default=1
-        The number of jobs that share the repeats. The last job also makes the folds of groups and
-        of time. Together the jobs make the same splits as a single job does.
 
     Returns
     -------
@@ -98,9 +90,8 @@ def protocol_splits(
     """
     store = datasets.store
     labels = _label_codes(store)
-    repeats_of_batch = range(repeats)[batch_slice(repeats, batch, batches)]
-    splits = _row_splits(store, labels, protocol, folds, repeats_of_batch, seed)
-    if protocol == "nested" and batch >= batches - 1:
+    splits = _row_splits(store, labels, protocol, folds, repeats, seed)
+    if protocol == "nested":
         splits += _group_splits(datasets, labels, protocol, folds, group_repeats(repeats), seed)
         splits += _time_splits(datasets, labels, protocol, min(folds, MOST_TIME_FOLDS))
     return splits
@@ -123,10 +114,10 @@ def _pad_to_store(subsets: SubsetNumbers, store: Store) -> SubsetNumbers:
 
 
 def _row_splits(
-    store: Store, labels: LabelCodes, protocol: str, folds: int, repeats: range, seed: int
+    store: Store, labels: LabelCodes, protocol: str, folds: int, repeats: int, seed: int
 ) -> Splits:
-    """Return the folds of random rows for the repeats with these numbers."""
-    rngs = [seeded_generator(seed, "folds", protocol, repeat) for repeat in repeats]
+    """Return the folds of random rows for each repeat."""
+    rngs = [seeded_generator(seed, "folds", protocol, repeat) for repeat in range(repeats)]
     if protocol == "nested":
         # Identical rows share a fold, and count towards the rarest of their labels.
         set_of_row, set_labels = duplicate_groups(store.hashes[: len(labels)], labels)
@@ -135,7 +126,7 @@ def _row_splits(
     else:
         row_folds = repeated_folds(labels, folds, rngs)
     splits = Splits()
-    for repeat, fold_of_row in zip(repeats, row_folds, strict=True):
+    for repeat, fold_of_row in enumerate(row_folds):
         subsets = _pad_to_store(fold_of_row, store)
         splits += each_fold(subsets, range(folds), protocol=protocol, split="rows", repeat=repeat)
     return splits

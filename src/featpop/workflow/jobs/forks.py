@@ -22,6 +22,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from featpop.garbage import collect_garbage_less_often
 from featpop.workflow.recipes import Recipe
 
 SWITCH = "FEATPOP_FORK_SERVER"
@@ -91,7 +92,7 @@ def _end_when_closed(descriptor: int, owner: int) -> None:
 
 
 def _serve(listener: socket.socket) -> None:
-    gc.set_threshold(100_000)
+    collect_garbage_less_often()
     # Standard input closes when Snakemake ends, even if it is killed.
     _end_when_closed(sys.stdin.fileno(), owner=-os.getpgid(0))
     # On a normal exit the server waits for its forks, so that their CPU time is counted.

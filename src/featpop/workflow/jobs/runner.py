@@ -3,7 +3,6 @@
 The modules `arguments` and `outputs` beside this one describe what a stage takes and returns.
 """
 
-import gc
 import os
 import resource
 import shutil
@@ -15,6 +14,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from featpop.errors import InputError, exit_process
+from featpop.garbage import collect_garbage_less_often
 from featpop.workflow import cleanup
 from featpop.workflow.jobs.arguments import stage_arguments
 from featpop.workflow.jobs.outputs import values_by_path, write_value
@@ -27,7 +27,7 @@ ERROR_LOG = "logs/errors.txt"
 
 def main() -> None:
     """Run the recipe that the command line names, and print the job's CPU time and peak memory."""
-    gc.set_threshold(100_000)  # By default, collecting garbage slows the import of a learner.
+    collect_garbage_less_often()
     recipe = Recipe.read(sys.argv[1])
     if recipe.reason:
         print(f"This job reruns because {recipe.reason}.", flush=True)

@@ -35,9 +35,9 @@ def save_detector(
 ) -> dict[str, Any]:
     """Train the detector on the leading list, and return its `files` and tidy results by name.
 
-    The last four arguments are the tables of `cross_validate_detector`, joined over its jobs. They
-    are returned unchanged, and the detector stores a summary of them in two sentences. If the data
-    allows no detector, there are no `files`, and `rule_text` and `training_recall` have no rows.
+    The last four arguments are the tables of `cross_validate_detector`. They are returned
+    unchanged, and the detector stores a summary of them in two sentences. If the data allows no
+    detector, there are no `files`, and `rule_text` and `training_recall` have no rows.
     """
     test_results: dict[str, Any] = {
         "detector": detector_scores,

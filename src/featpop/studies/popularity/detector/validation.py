@@ -10,7 +10,7 @@ import pandas as pd
 
 from featpop.data.splitting.groups import are_known
 from featpop.data.splitting.samples import Sample, draw_at_most, fill_missing
-from featpop.data.splitting.splits import Split, Splits, batch_slice
+from featpop.data.splitting.splits import Split, Splits
 from featpop.data.store.datasets import Dataset, Datasets
 from featpop.data.store.protocols import by_test_files
 from featpop.detection.detector import Detector
@@ -39,13 +39,10 @@ def cross_validate_detector(
     lists: pd.DataFrame,
     lead_list: ListName,
     settings: DetectorSettings,
-    batch: int = 0,
-    batches: int = 1,
 ) -> dict[str, pd.DataFrame]:
     """Train and test a detector and a rule on each fold of the first repeat.
 
-    Under the nested protocol, each fold uses the list that was selected on its training rows. The
-    folds are divided among `batches` jobs, of which this is number `batch`.
+    Under the nested protocol, each fold uses the list that was selected on its training rows.
 
     Return four tables by name. `detector` and `rule` have a row of metrics for each dataset and
     fold. `names` counts the correctly named attack rows, and `false_alerts` the alerts on later
@@ -68,9 +65,7 @@ def cross_validate_detector(
             Candidate({"table": "rule"}, trainer.fit_rule, features),
         ]
 
-    first_repeat = splits.where(repeat=0)
-    job_splits = first_repeat[batch_slice(len(first_repeat), batch, batches)]
-    scores = _train_and_test(trainer, datasets.within(), job_splits, candidates)
+    scores = _train_and_test(trainer, datasets.within(), splits.where(repeat=0), candidates)
     scores = scores.drop(columns=["protocol", "repeat"])
     tables = {name: rows.drop(columns="table") for name, rows in scores.groupby("table")}
     return tables | {
