@@ -6,9 +6,9 @@ Each file holds one network, with numbers only. Its column `label` is 0 for a no
 the attack's number, and `fold` is the fold that tests the row. `speed.py` writes these files from a
 run of featpop, so that both sides have the same rows and folds.
 
-It is meant to be fair. It selects once in each fold, trains on samples of the same sizes as featpop,
-and uses one thread. It does not clean data, set thresholds on calibration rows, count copies of
-training rows, run statistical tests or draw figures, all of which featpop does too.
+It is meant to be fair. It selects once in each fold, trains on samples of the same sizes as
+featpop, and uses one thread. It does not clean data, set thresholds on calibration rows, count
+copies of training rows, run statistical tests or draw figures, all of which featpop does too.
 """
 
 import sys
@@ -72,7 +72,7 @@ def binary_metrics(y: np.ndarray, scores: np.ndarray) -> dict[str, float]:
     false_alarms, recall, _ = roc_curve(y, scores)
     return {
         "auc": auc(false_alarms, recall),
-        "recall_1pct": recall[false_alarms <= 0.01].max(),
+        "recall_1pct": np.interp(0.01, false_alarms, recall),
         "f1": f1_score(y, scores > 0.5),
         "mcc": matthews_corrcoef(y, scores > 0.5),
     }
@@ -104,7 +104,7 @@ def evaluate_network(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
             X_train, X_test = X[rows], X[test]
             for selector, columns in lists:
                 model = new_classifier().fit(X_train[:, columns], labels[rows] > 0)
-                scores = model.predict_proba(X_test[:, columns])[:, 1]
+                scores = np.asarray(model.predict_proba(X_test[:, columns]))[:, 1]
                 metrics = binary_metrics(labels[test] > 0, scores)
                 yield {"selector": selector, "size": len(columns), **metrics}
 

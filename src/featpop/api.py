@@ -202,8 +202,7 @@ def _read_through_store(
         assemble(ingested_files, [], store_folder, read_settings)
         store = Store(store_folder)
         rows = np.arange(len(store))
-        no_attacks = np.zeros(len(rows), bool)  # A sample needs this mask, but it is not read here.
-        values = store.sample(rows, no_attacks, exact=ingested_files).values
+        values = store.sample(rows, exact=ingested_files).values
         labels = store.labels(rows)
 
     columns = {}

@@ -259,6 +259,7 @@ def _flows(options: Namespace) -> None:
 
 def _rule(options: Namespace) -> None:
     """Print a detector's rule, in words or as SQL."""
+    _keep_arrow_from_importing_pandas()
     from featpop.commands.rule import rule_text
 
     as_sql = options.sql or options.columns is not None or options.dialect is not None

@@ -3,6 +3,8 @@
 import io
 import json
 import pickle
+import re
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -21,12 +23,14 @@ from helpers import (
     verdicts_in,
     write_flows,
 )
+from scipy.optimize import nnls
 
 from featpop.commands.detect import detect
 from featpop.data.ingest.layout import ReadSettings
 from featpop.data.ingest.preparation import Preparation
 from featpop.data.store.datasets import Datasets
 from featpop.data.store.store import Store
+from featpop.detection import drift
 from featpop.detection.file_format import load
 from featpop.errors import InputError
 from featpop.evaluation.thresholds import Threshold
@@ -282,7 +286,7 @@ pathlib.Path("again.npz").write_bytes(to_bytes(load(pathlib.Path({str(model)!r})
 
 def test_detect_needs_no_place_for_compiled_code(judge, model, tmp_path):
     """The verdicts are the same if Numba cannot cache the kernel anywhere."""
-    expected = judge(connections({"ok": 20, "flood": 20}))
+    expected = judge(connections({"ok": 20_000, "flood": 20}))  # So many rows need the kernel.
     # Numba may then cache only under NUMBA_CACHE_DIR, which not even root can make within a file.
     unwritable_cache = {
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
@@ -294,6 +298,27 @@ def test_detect_needs_no_place_for_compiled_code(judge, model, tmp_path):
         env=unwritable_cache,
     )
     assert verdicts_in((tmp_path / "out.csv").read_text()).equals(expected)
+
+
+@pytest.mark.parametrize("command", [["rule"], ["detect", "new.csv"]])
+def test_small_commands_import_no_slow_library(judge, model, tmp_path, command):
+    """Without Numba and pandas, `detect` prints the very same verdicts as with them."""
+    expected = judge(connections({"ok": 150, "flood": 30, "scan": 20}))
+    arguments = [sys.executable, "-X", "importtime", FEATPOP, command[0], model, *command[1:]]
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True)
+    # A package is listed even if its import fails, but then its modules are not.
+    imported = set(re.findall(r"\| +(\w+)\.", done.stderr))
+    assert "numpy" in imported
+    assert not imported & {"numba", "pandas", "scipy", "sklearn", "clevercsv", "dpkt"}
+    if command[0] == "detect":
+        assert verdicts_in(done.stdout).equals(expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_drift_mixes_the_labels_as_scipy_would(seed):
+    rng = np.random.default_rng(seed)
+    columns, target = rng.random((8, 6)) - 0.3, rng.random(8)
+    assert drift._best_weights(columns, target) == pytest.approx(nnls(columns, target)[0], abs=1e-9)
 
 
 def test_the_command_names_the_cause(model, tmp_path):

@@ -94,7 +94,7 @@ def test_the_page_fits_a_phone_and_prints_what_is_folded(report):
 
 def test_only_the_papers_tables_may_be_empty_and_they_stand_together():
     (study,) = studies()
-    titles = {part.title: [item["title"] for item in part.folded] for part in study.parts}
+    titles = {topic.title: [item["title"] for item in topic.folded] for topic in study.topics}
     assert titles == {
         "How well?": [],
         "On which hosts?": ["Hosts"],

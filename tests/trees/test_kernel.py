@@ -12,10 +12,11 @@ from sklearn.metrics import (
     roc_curve,
 )
 
-from featpop.data.splitting.samples import fill_missing
+from featpop.data.splitting.samples import Sample, fill_missing
 from featpop.evaluation.scoring import ColumnScorer
 from featpop.evaluation.tally import Tally, curve_of
-from featpop.learners.catalog import PAPER_CLASSIFIERS
+from featpop.learners.catalog import LEARNERS, PAPER_CLASSIFIERS
+from featpop.trees import walk
 from featpop.trees.forest import Forest, Tree
 
 COLUMNS = np.arange(6)
@@ -181,3 +182,13 @@ def test_rows_between_the_same_cuts_are_scored_once(size):
     assert len(scores) <= min(size, 500 + size // 20)
     if size:
         assert scores[score_indices] == pytest.approx(model(values), abs=1e-12)
+
+
+@pytest.mark.parametrize("classifier", ["lightgbm", "random_forest", "logitboost"])
+def test_scores_are_the_same_to_the_last_bit_without_the_kernel(classifier, monkeypatch):
+    """A threshold is one of the scores, so the last bit can decide a verdict."""
+    values, attack = awkward_rows(np.random.default_rng(0), 300)
+    forest = LEARNERS[classifier].fit(Sample.of(values, attack), 0).forest
+    compiled_scores = forest(values)
+    monkeypatch.setattr(Forest, "_loops_for", lambda *_: walk)
+    assert (forest(values) == compiled_scores).all()

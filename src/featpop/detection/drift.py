@@ -5,6 +5,7 @@ therefore compared with the mixture of the training labels' histograms that fits
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -104,7 +105,7 @@ def _best_weights(columns: NDArray[np.float64], target: NDArray[np.float64]) -> 
     least squares is tried first, without the columns to which it gives a negative weight. That is
     the solution if none of the omitted columns would bring the sum any nearer.
     """
-    weights = np.linalg.lstsq(columns, target)[0]
+    weights: NDArray[Any] = np.linalg.lstsq(columns, target)[0]
     is_used = np.ones(len(weights), bool)
     while weights.min() < 0:
         is_used[weights.argmin()] = False

@@ -12,7 +12,6 @@ from featpop.data.splitting.samples import fill_missing
 from featpop.trees import converters
 from featpop.trees.forest import Forest
 
-
 DEFAULT_THRESHOLD = 0.5
 """The score above which a model flags a row, unless another threshold has been set."""
 

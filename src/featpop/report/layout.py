@@ -17,7 +17,7 @@ REPRODUCTION = "reproduction"
 
 
 @dataclass(frozen=True)
-class Part:
+class Topic:
     """A question, with the tables and figures that stand under it."""
 
     title: str
@@ -37,7 +37,7 @@ class StudyLayout:
     """The sentence with the totals of the reproduced claims, if the study's paper applies."""
     methods: str = ""
     first_screen: list[Item] = field(default_factory=list)
-    parts: list[Part] = field(default_factory=list)
+    topics: list[Topic] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
     """The names of all tables and figures on the page, to which a check may link."""
 
@@ -80,24 +80,26 @@ def _lay_out_study(study: str, sections: Sequence[Section]) -> StudyLayout:
     claims = take([REPRODUCTION])
     for question in questions:
         rows = [items for row in question.rows if (items := take(row))]
-        layout.parts.append(Part(question.title, question.sentences, rows, take(question.folded)))
+        layout.topics.append(Topic(question.title, question.sentences, rows, take(question.folded)))
     numbered = take([name for name, item in unplaced.items() if item["number"]])
     numbered.sort(key=lambda item: item["number"])
     source = [f"These tables repeat those of {paper}, with this run's results."]
-    layout.parts += [
-        Part(
+    layout.topics += [
+        Topic(
             "What was reproduced from the paper?",
             list(filter(None, [layout.reproduction])),
             [claims] if claims else [],
             [],
         ),
-        Part(
+        Topic(
             "What do the paper's tables show for this run?",
             source if paper and numbered else [],
             [],
             numbered,
         ),
-        Part("What else was measured?", [], [], list(unplaced.values())),
+        Topic("What else was measured?", [], [], list(unplaced.values())),
     ]
-    layout.parts = [part for part in layout.parts if part.sentences or part.rows or part.folded]
+    layout.topics = [
+        topic for topic in layout.topics if topic.sentences or topic.rows or topic.folded
+    ]
     return layout

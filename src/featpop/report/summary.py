@@ -49,8 +49,8 @@ def _details(study: StudyLayout) -> Iterator[str]:
             status = check["status"].replace("_", " ")
             yield f"{check['name']}: {status}. {check['detail']} {check['advice']}".rstrip()
         yield from (f"Caution: {caution}" for caution in study.answer["cautions"])
-    for part in study.parts:
-        yield from (sentence for sentence in part.sentences if sentence not in essentials)
+    for topic in study.topics:
+        yield from (sentence for sentence in topic.sentences if sentence not in essentials)
 
 
 def _fit(paragraphs: list[str]) -> tuple[list[str], list[str]]:

@@ -213,7 +213,7 @@ def exact_rows(
     ]
     rows = np.unique(np.concatenate(rows_of_pools))
     rows = rows[batch_slice(len(rows), batch, batches)]
-    return datasets.store.sample(rows, np.zeros(len(rows), bool), exact=ingested)
+    return datasets.store.sample(rows, exact=ingested)
 
 
 def draw_pools(datasets: Datasets, exact: Sequence[Sample], seed: int, max_rows: int) -> list[Pool]:

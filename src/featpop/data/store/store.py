@@ -167,15 +167,17 @@ class Store:
         """Read the feature values of these rows. The row indices must be in ascending order."""
         return self.matrix.take(rows)
 
-    def sample(self, rows: RowIndices, attack: Mask, exact: Sequence[Path] = ()) -> Sample:
+    def sample(
+        self, rows: RowIndices, attack: Mask | None = None, exact: Sequence[Path] = ()
+    ) -> Sample:
         """Read some rows into a sample.
 
         Parameters
         ----------
         rows : ndarray of int
             The row indices, in ascending order.
-        attack : ndarray of bool
-            Whether each of these rows counts as an attack.
+        attack : ndarray of bool, optional
+            Whether each of these rows counts as an attack. By default none does.
         exact : list of Path, optional
             The ingested files, in the order of the store. If they are passed, the values are read
             from them in float64. Test files may be omitted if `rows` has none of their rows.
@@ -187,7 +189,7 @@ class Store:
         """
         return Sample(
             values=self._exact_values(rows, exact) if exact else self.take(rows),
-            attack=attack,
+            attack=np.zeros(len(rows), bool) if attack is None else attack,
             rows=rows,
             hashes=self.hashes[rows],
             features=np.array(self.features),

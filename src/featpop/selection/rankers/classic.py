@@ -9,15 +9,17 @@ others are built on trees, which split on the codes as featpop's tree classifier
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Self
 
+import joblib
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFE, f_classif, mutual_info_classif
 from sklearn.linear_model import lasso_path
@@ -82,7 +84,11 @@ def rfe(
 
     The `size` columns that survive to the end score highest, in the order of their gain.
     """
-    estimator = _lightgbm(len(y), random_state, importance_type="gain", **params)
+    learner = learner_of(Component("lightgbm", params=params))
+    options = {"random_state": random_state, "n_jobs": 1, "importance_type": "gain"}
+    estimator = _RememberedImportances(
+        partial(learner.build(), **options | learner.params_for(len(y)))
+    )
     if X.shape[1] <= size:
         return estimator.fit(X, y).feature_importances_
     selector = RFE(estimator, n_features_to_select=size, step=step).fit(X, y)
@@ -90,6 +96,26 @@ def rfe(
     gains = selector.estimator_.feature_importances_
     scores[selector.support_] += gains / (gains.sum() or 1)
     return scores
+
+
+class _RememberedImportances(BaseEstimator):
+    """An estimator for `RFE` that keeps a model's importances, and never fits the same model twice.
+
+    Eliminations to different sizes fit the same models in all but their last rounds.
+    """
+
+    _by_digest: ClassVar[dict[str, Array]] = {}
+
+    def __init__(self, new_model: Callable[[], Any]) -> None:
+        self.new_model = new_model
+
+    def fit(self, X: Array, y: Array) -> Self:
+        """Set `feature_importances_` to those of a new model of these rows."""
+        digest = joblib.hash([self.new_model, X, y])
+        if digest not in self._by_digest:
+            self._by_digest[digest] = self.new_model().fit(X, y).feature_importances_
+        self.feature_importances_ = self._by_digest[digest].copy()
+        return self
 
 
 def mrmr(

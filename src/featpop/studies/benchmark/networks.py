@@ -4,11 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from featpop.arrays import RowIndices
-from featpop.data.splitting.samples import Sample
 from featpop.data.splitting.splits import Splits
 from featpop.data.store.datasets import Datasets, count_distinct, labelled
 from featpop.data.store.protocols import protocol_splits
@@ -98,12 +95,9 @@ def prepare_network(
     datasets = Datasets(store, usable, normal)
     splits = _strictest_splits(datasets, folds, repeats, seed)
 
-    def read_rows(rows: RowIndices) -> Sample:
-        return store.sample(rows, np.zeros(len(rows), bool))  # `Pool.draw` sets the labels.
-
     pools = [
         Pool.draw(
-            attack, rows.attack_rows, rows.normal_rows, read_rows, seed, max_rows, store.times
+            attack, rows.attack_rows, rows.normal_rows, store.sample, seed, max_rows, store.times
         )
         for attack, rows in datasets.within().items()
     ]

@@ -89,12 +89,8 @@ def _redraw_pool(
     store: Store, pool: Pool, attack_rows: RowIndices, normal_rows: RowIndices
 ) -> Pool:
     """Draw a pool from these rows of the store, with the name and the settings of `pool`."""
-
-    def read(rows: RowIndices) -> Sample:
-        return store.sample(rows, np.zeros(len(rows), bool))  # `Pool.draw` sets the labels.
-
     return Pool.draw(
-        pool.dataset, attack_rows, normal_rows, read, pool.seed, pool.max_rows, store.times
+        pool.dataset, attack_rows, normal_rows, store.sample, pool.seed, pool.max_rows, store.times
     )
 
 
