@@ -25,7 +25,7 @@ test: install
 
 # The tests that start no workflow.
 test-fast: install
-	$(BIN)/pytest --numprocesses auto -m "not workflow"
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not workflow"
 
 # The reader's tests, with every dependency at the lowest version that pyproject.toml allows.
 test-lowest: install

@@ -27,9 +27,7 @@ from featpop.workflow import ROOT
 SHARD_SETTINGS = {
     "ingest": "piece",
     "matrix": None,
-    "exact_rows": "batch",
     "shortlist": "batch",
-    "evaluate": "repeats",
 }
 """The rules that divide one piece of work among jobs, and the setting that tells those apart."""
 

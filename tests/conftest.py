@@ -4,8 +4,11 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 
+from featpop.garbage import collect_garbage_less_often
+
 os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+collect_garbage_less_often()
 
 
 @pytest.fixture(scope="session")

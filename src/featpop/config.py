@@ -251,10 +251,7 @@ class Evaluation(Section):
     repeats: int = Field(default=10, ge=1, le=100)
     """How often to cross-validate on random rows, each time with new folds."""
     repeats_per_job: PositiveInt | None = None
-    """The number of repeats in one evaluation job.
-
-    By default a job takes all repeats, or fewer for the slow classifiers of `popularity`.
-    """
+    """The number of repeats in one evaluation job, which changes no result. Unset: all of them."""
     max_rows: int = Field(default=5000, ge=10)
     """The most rows of each class in a 1:1 undersample."""
     balancing: Annotated[str, one_of(BALANCINGS)] = "undersample"
@@ -272,17 +269,14 @@ class Evaluation(Section):
                     f" leave the key out, or run {study} from a config of its own"
                 )
 
-    def batches(self, default_size: int | None = None) -> list[list[int]]:
+    def batches(self) -> list[list[int]]:
         """Divide the repeats among jobs, and return the numbers of each job's repeats.
 
-        A job gets `repeats_per_job` repeats. If the config does not set that key, a job gets
-        `default_size` repeats, or all of them if that is None too.
-
-        >>> Evaluation(repeats=5).batches(2)
+        >>> Evaluation(repeats=5, repeats_per_job=2).batches()
         [[0, 1], [2, 3], [4]]
         """
         repeats = range(self.repeats)
-        batch_size = self.repeats_per_job or default_size or self.repeats
+        batch_size = self.repeats_per_job or self.repeats
         return [list(repeats[first : first + batch_size]) for first in repeats[::batch_size]]
 
 

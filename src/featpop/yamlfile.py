@@ -12,13 +12,13 @@ from featpop.errors import InputError
 
 _NULL_SPELLINGS = ("", "~", "null", "Null", "NULL")
 _QUOTING_HINT = '. Quote the value, as in "no", so that YAML reads it as text'
-BASE_LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-"""PyYAML's loader in C, which is ten times as fast, if it was built with that."""
+FAST_LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+"""PyYAML's loader in C, where it has one. It is much faster, but its errors are less clear."""
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-class _TextLoader(BASE_LOADER):
-    """A YAML loader that leaves scalars as text, for the Pydantic models to convert.
+class _TextConstructor(yaml.constructor.BaseConstructor):
+    """Builds YAML's values with all scalars as text, for the Pydantic models to convert.
 
     YAML 1.1 would read the label `no` as False, and the ratio 9:1 as 541.
     """
@@ -92,8 +92,12 @@ def _needs_quotes(problem: Mapping[str, Any]) -> bool:
 
 def read_mapping(path: str | Path) -> dict[str, Any]:
     """Read a YAML file of keys and values. Scalars stay text, but a key's null value is None."""
+    is_built_in = Path(path).is_relative_to(Path(__file__).parent)
     try:
-        content = yaml.load(Path(path).read_bytes(), _TextLoader)
+        root = yaml.compose(
+            Path(path).read_bytes(), FAST_LOADER if is_built_in else yaml.BaseLoader
+        )
+        content = root and _TextConstructor().construct_document(root)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:

@@ -18,7 +18,7 @@ from featpop.data.store.datasets import Datasets, define_datasets
 from featpop.data.store.protocols import protocol_splits
 from featpop.selection.chance.screen import screen
 from featpop.selection.chance.thresholds import level, shuffles
-from featpop.selection.pools import draw_pools, exact_rows
+from featpop.selection.pools import draw_pools
 
 CHECKS = runpy.run_path(str(ROOT / "benchmarks/dependence.py"))
 READ_SETTINGS = {"format": "table", "label": "kind", "groups": ["src_ip", "dst_ip"], "time": ["at"]}
@@ -122,7 +122,7 @@ def test_the_papers_protocol_has_only_random_rows(datasets):
 def test_the_screen_tests_at_each_level_that_has_enough(datasets):
     """`habit` fools a test of rows. Only `spread` has enough groups and episodes to reject it."""
     ingested_paths = [datasets.store.folder.parent / "0.parquet"]
-    pools = draw_pools(datasets, [exact_rows(datasets, ingested_paths, 0, 5000)], 0, 5000)
+    pools = draw_pools(datasets, ingested_paths, 0, 5000)
     spread, burst = (screen(pool).set_index("feature") for pool in pools)
     assert (set(spread["levels"]), set(burst["levels"])) == ({"rows, groups, episodes"}, {"rows"})
     assert spread["p_rows"]["habit"] < 0.05

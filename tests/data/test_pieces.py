@@ -20,7 +20,7 @@ from featpop.io import limits
 from featpop.io.formats import load_format
 from featpop.io.pieces import WHOLE, Piece
 from featpop.io.tabular import text
-from featpop.selection.pools import draw_pools, exact_rows
+from featpop.selection.pools import draw_pools
 from featpop.workflow import inputs
 
 NUMERIC = load_format("table").model_copy(update={"numeric": True})
@@ -78,13 +78,10 @@ def store_in_slabs(folder, pieces, pieces_per_slab, file_format):
     return Store(folder / "store"), ingested_paths
 
 
-def flood_pool(store, ingested_paths, batches):
-    """Return the arrays of the pool of `flood`, whose exact values are read in so many batches."""
+def flood_pool(store, ingested_paths):
+    """Return the arrays of the pool of `flood`."""
     datasets = Datasets(store, {"flood": ["flood"]}, ["ok"])
-    exact = [
-        exact_rows(datasets, ingested_paths, 0, 20, batch, batches) for batch in range(batches)
-    ]
-    (pool,) = draw_pools(datasets, exact, 0, 20)
+    (pool,) = draw_pools(datasets, ingested_paths, 0, 20)
     return vars(pool.sample)
 
 
@@ -116,9 +113,7 @@ def test_pieces_give_the_store_of_the_whole_file(flows, tmp_path, pieces, saved_
 
     few_rows = np.array([0, 3, 240, len(store) - 1])
     np.testing.assert_array_equal(store.take(few_rows), whole.take(few_rows))
-    np.testing.assert_equal(
-        flood_pool(store, piece_paths, batches=3), flood_pool(whole, whole_paths, batches=1)
-    )
+    np.testing.assert_equal(flood_pool(store, piece_paths), flood_pool(whole, whole_paths))
 
 
 def test_a_file_that_is_no_table_despite_its_name_stays_whole(flows, tmp_path):
@@ -184,7 +179,7 @@ def test_only_a_whole_file_without_a_kept_row_is_refused(flows, tmp_path):
 
 def test_which_files_are_cut_and_which_share_a_slab(monkeypatch):
     """Only large, uncompressed tables of a numeric format are cut, and none with incidents."""
-    sizes = {"a.csv": 100, "b.csv": 250, "c.CSV": 900, "d.csv.gz": 900, "e.csv": 90_000}
+    sizes = {"a.csv": 200, "b.csv": 500, "c.CSV": 1800, "d.csv.gz": 900, "e.csv": 90_000}
     monkeypatch.setattr(inputs, "raw_mb", sizes.get)
     data = Data(files=["a.csv"])
     files = {name: inputs.Input(name, data) for name in sizes}
@@ -202,13 +197,13 @@ def test_which_files_are_cut_and_which_share_a_slab(monkeypatch):
 
 @pytest.mark.workflow
 def test_the_workflow_cuts_a_large_file(tmp_path):
-    """A file of 420 MB is ingested by three jobs, and its rows keep their order."""
+    """A file of 840 MB is ingested by three jobs, and its rows keep their order."""
     table = connections({"ok": 700, "flood": 140}).fillna(0)
     file = tmp_path / "large.csv"
     with file.open("w") as large:
         header, *lines = table.to_csv(index=False).splitlines()
         print(f"{header},payload", file=large)
-        large.writelines(f"{line},{'x' * 500_000}\n" for line in lines)
+        large.writelines(f"{line},{'x' * 1_000_000}\n" for line in lines)
     (tmp_path / "format.yaml").write_text("extends: table\nnumeric: true\n")
     data = {"format": "format.yaml", "label": "kind", "normal": "ok", "drop": ["payload", "flag"]}
     config = {"name": "large", "data": data | {"files": "large.csv"}, "datasets": {"x": ["flood"]}}

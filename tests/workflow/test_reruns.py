@@ -21,7 +21,7 @@ VOTING = {"agree", "popular", "similarity", "votes", "lists", "controls", *DETEC
 RANKING = {"rank", *VOTING}
 SHORTLIST = {"shortlist", "curve"}
 DATA = {"ingest", "columns", "matrix", "store", "datasets", "folds"}
-DATA |= {"column_roles", "exact_rows", "pools", "oddities", "screen"}
+DATA |= {"column_roles", "pools", "oddities", "screen"}
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,6 @@ FORMAT_LABELS = tuple(
 READ_SETTINGS = CONFIG.data.read_settings()
 MAX_ROWS = CONFIG.evaluation.max_rows
 
-# The number of jobs that share each step which would take a single job too long on large data.
-BATCHES = min(math.ceil((RAW_MB + 1) / 1500), 8)
 SLABS = slabs(RAW_INPUTS)
 
 TRAINING_FILES = ingested_files()
@@ -140,34 +138,11 @@ rule folds:
         RUN_STAGE
 
 
-rule exact_rows:
-    """Read the rows of the pools at full precision, which the float32 matrix lacks."""
-    input:
-        datasets=DATASET_DEFINITIONS,
-        ingested=TRAINING_FILES,
-        recipe=stage("selection.pools.exact_rows"),
-    output:
-        exact=f"{PARTS}/exact_rows/{{batch}}.npz",
-    log:
-        f"{LOGS}/exact_rows/{{batch}}.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        **needs(mb=600, minutes=10, mb_per_gb=130, minutes_per_gb=1),
-    params:
-        seed=SEED,
-        max_rows=MAX_ROWS,
-        batch="{batch}",
-        batches=BATCHES,
-    shell:
-        RUN_STAGE
-
-
 rule pools:
     """Draw each dataset's pool: the random sample of its rows on which features are selected."""
     input:
         datasets=DATASET_DEFINITIONS,
-        exact=expand(rules.exact_rows.output, batch=range(BATCHES)),
+        ingested=TRAINING_FILES,
         recipe=stage("selection.pools.draw_pools"),
     output:
         pools=POOLS,

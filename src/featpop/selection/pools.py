@@ -10,7 +10,7 @@ import numpy as np
 from featpop.arrays import RowIndices, Times
 from featpop.data.splitting.groups import episode_numbers
 from featpop.data.splitting.samples import Sample, draw_at_most
-from featpop.data.splitting.splits import Split, Splits, batch_slice
+from featpop.data.splitting.splits import Split, Splits
 from featpop.data.store.datasets import Datasets
 from featpop.seeds import seeded_generator
 
@@ -194,31 +194,18 @@ def pooled(pools: Sequence[Pool], scope: Scope, purpose: str) -> Sample:
     return Sample.joined(undersamples)
 
 
-def exact_rows(
-    datasets: Datasets,
-    ingested: Sequence[Path],
-    seed: int,
-    max_rows: int,
-    batch: int = 0,
-    batches: int = 1,
-) -> Sample:
-    """Read the exact values of the rows that any pool will hold, from the ingested files.
+def draw_pools(
+    datasets: Datasets, ingested: Sequence[Path], seed: int, max_rows: int
+) -> list[Pool]:
+    """Return the pool of each dataset, with exact values from the ingested files.
 
-    The rows are cut into `batches` contiguous slices, and this job reads slice `batch`. No row of
-    the result is marked as an attack, because the label of a row depends on the dataset.
+    The float32 matrix lacks those values. The files are read once for all pools together.
     """
     rows_of_pools = [
         _draw_pool_rows(name, dataset.attack_rows, dataset.normal_rows, seed, max_rows)
         for name, dataset in datasets.within().items()
     ]
-    rows = np.unique(np.concatenate(rows_of_pools))
-    rows = rows[batch_slice(len(rows), batch, batches)]
-    return datasets.store.sample(rows, exact=ingested)
-
-
-def draw_pools(datasets: Datasets, exact: Sequence[Sample], seed: int, max_rows: int) -> list[Pool]:
-    """Return the pool of each dataset. `exact` holds the results of `exact_rows`, in order."""
-    exact_sample = Sample.joined(exact)
+    exact_sample = datasets.store.sample(np.unique(np.concatenate(rows_of_pools)), exact=ingested)
     times = datasets.store.times
 
     def read_rows(rows: RowIndices) -> Sample:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import yaml
 
-from featpop.yamlfile import BASE_LOADER
+from featpop.yamlfile import FAST_LOADER
 
 SOURCE_FOLDER = Path(__file__).parents[2]
 """The folder that contains the package `featpop`."""
@@ -168,7 +168,7 @@ def _read_source(file: Path) -> _Source:
             tree = ast.parse(content)
             content, imported_names = _describe(tree).encode(), tuple(_imported_names(tree))
     elif file.suffix == ".yaml":
-        content = repr(yaml.load(content, BASE_LOADER)).encode()
+        content = repr(yaml.load(content, FAST_LOADER)).encode()
     return _Source(hashlib.sha256(content).hexdigest()[:16], imported_names)
 
 

@@ -13,7 +13,7 @@ from featpop.io.sources import official
 
 DOWNLOADS = "downloads/ids2018"
 """The folder into which the official files of CSE-CIC-IDS2018 are downloaded."""
-JOB_MB = 400
+JOB_MB = 800
 """About this many MB of raw input go to one ingest job, and to one slab of the store."""
 MOST_PIECES = 12
 """The most pieces that a file is cut into, since each piece has to skim the lines before it."""

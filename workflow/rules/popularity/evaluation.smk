@@ -12,19 +12,11 @@ HAS_PAPER_TABLE = "paper" in POPULARITY.methods and "paper" in POPULARITY.protoc
 
 # Without undersampling, a job holds all training rows in memory, and SMOTE nearly doubles them.
 BALANCING = CONFIG.evaluation.balancing
-IS_UNDERSAMPLED = BALANCING == "undersample"
 EVALUATION_MB_PER_GB = {"undersample": 180, "none": 2500, "weights": 2500, "smote": 6000}[BALANCING]
-EVALUATION_MINUTES_PER_GB = len(DATASETS) * (1 if IS_UNDERSAMPLED else 30)
 
-# On undersamples, the paper's four small classifiers are quick enough to do all repeats in one job.
-# Any other classifier divides them among several jobs.
-REPEATS_PER_SLOW_JOB = 3 if BATCHES > 1 else 5
-REPEAT_BATCHES = {
-    str(classifier): CONFIG.evaluation.batches(
-        None if IS_UNDERSAMPLED and is_small(classifier) else REPEATS_PER_SLOW_JOB
-    )
-    for classifier in POPULARITY.classifiers
-}
+# Each batch lists the repeats that one job runs. By default, one job runs them all.
+REPEAT_BATCHES = CONFIG.evaluation.batches()
+EVALUATION_MINUTES = len(DATASETS) * math.ceil(len(REPEAT_BATCHES[0]) / 4)
 
 
 include: "../functions/popularity.smk"
@@ -51,16 +43,16 @@ rule evaluate:
     resources:
         **needs(
             mb=700,
-            minutes=10 + 10 * len(DATASETS),
+            minutes=10 + 10 * EVALUATION_MINUTES,
             mb_per_gb=EVALUATION_MB_PER_GB,
-            minutes_per_gb=EVALUATION_MINUTES_PER_GB,
+            minutes_per_gb=EVALUATION_MINUTES * (1 if BALANCING == "undersample" else 30),
         ),
     params:
         classifier=lambda w: evaluated_classifier(w).as_setting(),
         methods=lambda w: METHODS_EVALUATED[w.methods],
         nested_lists=nested_list_names,
         fold="{fold}",
-        repeats=lambda w: REPEAT_BATCHES[w.classifier][int(w.batch)],
+        repeats=lambda w: REPEAT_BATCHES[int(w.batch)],
         seed=SEED,
         max_rows=MAX_ROWS,
         false_alarms=POPULARITY.false_alarms,

@@ -138,15 +138,6 @@ class Splits(list[Split]):
         return {id(split.subsets): split.subsets for split in self}
 
 
-def batch_slice(size: int, batch: int, batches: int) -> slice:
-    """Divide `size` items into `batches` contiguous slices, and return slice number `batch`.
-
-    >>> ["abcde"[batch_slice(5, batch, 2)] for batch in range(2)]
-    ['ab', 'cde']
-    """
-    return slice(size * batch // batches, size * (batch + 1) // batches)
-
-
 def subset_numbers(rows: RowIndices, numbers: ArrayLike) -> SubsetNumbers:
     """Return the `subsets` of a split in which these rows have these numbers, and no other is used.
 

@@ -107,21 +107,23 @@ def _save_groups_and_times(ingested_files: Mapping[Path, IngestedFile], store: P
 
 def _hashes(pieces: Mapping[Path, IngestedFile], column: str) -> GroupHashes:
     """Read one raw file's hashes of groups or of hosts. They are 0 if the file has no groups."""
-    raw_file = merge_pieces(pieces)
-    if not raw_file.groups:
-        return np.zeros(raw_file.outcomes["kept"], np.uint64)
+    if not any(piece.groups for piece in pieces.values()):
+        return np.zeros(_count_kept_rows(pieces), np.uint64)
     return _read_column(pieces, column)
 
 
 def _times(pieces: Mapping[Path, IngestedFile]) -> Times:
     """Read one raw file's times, with day and month in the order that is likelier for the file."""
-    raw_file = merge_pieces(pieces)
-    if not raw_file.time:
-        return np.full(raw_file.outcomes["kept"], np.nan)
+    if not any(piece.time for piece in pieces.values()):
+        return np.full(_count_kept_rows(pieces), np.nan)
     first_path = next(iter(pieces))
     stored_columns = pq.read_schema(first_path).names
     readings = [_read_column(pieces, name) for name in TIME_COLUMNS if name in stored_columns]
     return likeliest(readings)
+
+
+def _count_kept_rows(pieces: Mapping[Path, IngestedFile]) -> int:
+    return sum(piece.outcomes["kept"] for piece in pieces.values())
 
 
 def _read_column(paths: Iterable[Path], name: str) -> NDArray[Any]:
