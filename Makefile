@@ -23,9 +23,9 @@ install: .venv/installed
 test: install
 	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist loadfile --no-loadscope-reorder
 
-# The tests that start no workflow.
+# The tests that start no workflow, apart from a few slow ones.
 test-fast: install
-	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not workflow"
+	$(BIN)/pytest --numprocesses auto -m "not workflow and not slow"
 
 # The reader's tests, with every dependency at the lowest version that pyproject.toml allows.
 test-lowest: install

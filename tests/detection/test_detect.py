@@ -284,6 +284,7 @@ pathlib.Path("again.npz").write_bytes(to_bytes(load(pathlib.Path({str(model)!r})
     assert load(tmp_path / "again.npz").threshold == load(model).threshold
 
 
+@pytest.mark.slow
 def test_detect_needs_no_place_for_compiled_code(judge, model, tmp_path):
     """The verdicts are the same if Numba cannot cache the kernel anywhere."""
     expected = judge(connections({"ok": 20_000, "flood": 20}))  # So many rows need the kernel.

@@ -62,6 +62,7 @@ def capture(tmp_path_factory):
     return office(tmp_path_factory.mktemp("office") / "a.pcap", MONDAY, ATTACKS, flows=300)
 
 
+@pytest.mark.slow
 def test_westermos_packets_are_all_accounted_for(shared, tmp_path):
     """`featpop flows` prints the same on every run, and agrees with NFStream used directly."""
     command = [FEATPOP, "flows", shared / "westermo/right.pcap.gz"]

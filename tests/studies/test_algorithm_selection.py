@@ -162,6 +162,7 @@ def test_the_study_recommends_for_a_new_table_and_reruns_only_for_an_added_one(t
     assert "no row has the positive label 'Flod'" in project.run(ok=False)[-500:]
 
 
+@pytest.mark.slow
 def test_recall_on_kddtest_is_the_papers(shared, tmp_path):
     """The slices must cover KDDTrain+, and each recall must be near the paper's Table 1."""
     store = nsl_kdd_store(tmp_path, shared)

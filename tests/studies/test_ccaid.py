@@ -147,6 +147,7 @@ def test_detect_gives_the_studys_verdicts(study):
     np.testing.assert_allclose(output["score"], expected["score"])
 
 
+@pytest.mark.slow
 def test_nsl_kdd_on_the_papers_split(shared, tmp_path):
     """On the paper's own data, the binary engine must come close to the published 99.55%."""
     store = nsl_kdd_store(tmp_path, shared)

@@ -191,6 +191,7 @@ def table_traffic(folder, test_name, **settings):
     return store, traffic
 
 
+@pytest.mark.slow
 def test_the_test_rows_do_not_affect_the_detector(tmp_path):
     """Changing the test file must leave the threshold, the choices and the trees as they were."""
     table_project(tmp_path, "uiad")
@@ -237,6 +238,7 @@ def test_the_study_and_its_detector(tmp_path):
     assert (is_flagged & ~is_attack).sum() == run_rates["fp"]
 
 
+@pytest.mark.slow
 def test_nsl_kdds_web_traffic(shared, tmp_path):
     """Check the rows and the rates of one run on the data that docs/uiad.md reports on."""
     store = nsl_kdd_store(tmp_path, shared, where={"Service": ["HTTP"]})
