@@ -5,7 +5,8 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FEATPOP, ROOT, Project, detected, loaded, run, store_of
+import yaml
+from helpers import ROOT, Project, detected, follow, loaded, store_of
 
 from featpop.commands.adapt import adapt
 from featpop.commands.init import config_text, networks_text
@@ -41,31 +42,42 @@ def flows(level, seed, sizes=SIZES):
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    """Run the study on two made-up networks, one of which has a name that needs escaping."""
+def guide(tmp_path_factory):
+    """Follow docs/transfer.md, and return its folder and what each of its `sh` blocks printed.
+
+    The study runs on two made-up networks, and its detector is adapted to a third. `init` names a
+    network after its only file, so the second network gets a name that needs escaping.
+    """
     folder = tmp_path_factory.mktemp("transfer")
-    networks = {}
-    for name, level in (("campus", 1), ("=plant <b>", 30)):
-        flows(level, seed=level).to_csv(folder / f"{level}.csv", index=False)
-        networks[name] = {
-            "format": "table",
-            "files": f"{level}.csv",
-            "label": "kind",
-            "normal": "ok",
-        }
+    (folder / "plant").mkdir()
+    tables = {
+        "campus.csv": flows(1, seed=1),
+        "plant/=plant <b>.csv": flows(30, seed=30),
+        "quiet-day.csv": flows(900, 1, {"ok": 3000}).drop(columns="kind"),
+        "attacks.csv": flows(900, 3, {"flood": 5, "upload": 5}),
+        "new.csv": flows(900, 2, SIZES | {"ok": 4000}),
+    }
+    for name, table in tables.items():
+        table.to_csv(folder / name, index=False)
+    return folder, follow(ROOT / "docs/transfer.md", folder)
+
+
+@pytest.fixture(scope="module")
+def project(guide):
+    """Return the guide's run, with the config that its command line amounts to."""
+    folder, _ = guide
     settings = {"rankers": ["chi2"], "top_n": 1, "labels": [5], "repeats": 1, "shortlist_size": 2}
-    project = Project(folder, {"name": "two", "networks": networks, "transfer": settings})
-    project.run()
-    return project
+    config = yaml.safe_load((folder / "sites.yaml").read_text())
+    assert list(config["networks"]) == ["campus", "=plant <b>"]
+    return Project(folder, config | {"name": "sites", "transfer": settings})
 
 
 @pytest.fixture
 def local(project, tmp_path):
-    """Return a folder with the study's detector and two files of a third network."""
+    """Return a folder with the study's detector and the normal rows of a third network."""
     for name in ("detector.npz", "detector.attacks.npz"):
         shutil.copy(project.results / "transfer" / name, tmp_path)
     flows(900, 1, {"ok": 3000}).drop(columns="kind").to_csv(tmp_path / "normal.csv", index=False)
-    flows(900, 2, SIZES | {"ok": 4000}).to_csv(tmp_path / "later.csv", index=False)
     return tmp_path
 
 
@@ -116,17 +128,18 @@ def test_a_network_has_no_say_in_the_shortlist_that_is_tested_on_it(project):
 
 
 @pytest.mark.workflow
-def test_an_adapted_detector_holds_its_rate_on_a_third_network(local):
-    """Adapt through the command line, to a network with a new level and a new category."""
-    output = run(
-        [FEATPOP, "adapt", "detector.npz", "--normal", "normal.csv", "--output", "new"], local
-    )
-    assert "3,000 normal rows, each scored by trees that never saw it" in output
-    assert "needs 99" in output
-    rates = flagged_shares(local / "new", local / "later.csv")
-    assert 0.002 < rates["ok"] < 0.02
-    assert rates[["flood", "upload"]].min() > 0.9
-    assert "S900" in load(local / "new").preparation.only(["flag"]).features[0].categories
+def test_the_guide_adapts_a_detector_that_holds_its_rate_on_a_third_network(guide):
+    """The third network has a new level and a new category. Labelled rows may be added."""
+    folder, (_, _, without_labels, _, with_labels) = guide
+    assert "3,000 normal rows, each scored by trees that never saw it" in without_labels
+    assert "needs 99" in without_labels
+    assert "10 rows of attacks.csv" in with_labels
+    kinds = pd.read_csv(folder / "new.csv")["kind"]
+    for file in ("verdicts.csv", "labelled-verdicts.csv"):
+        rates = (pd.read_csv(folder / file)["verdict"] == "attack").groupby(kinds).mean()
+        assert 0.002 < rates["ok"] < 0.02
+        assert rates[["flood", "upload"]].min() > 0.9
+    assert "S900" in load(folder / "mine.npz").preparation.only(["flag"]).features[0].categories
 
 
 @pytest.mark.workflow
