@@ -4,7 +4,7 @@ CODE := Snakefile workflow
 # Linting reads no data, so any file will do as the target.
 EVERY_STUDY := "studies=[popularity,sampling,ccaid,uiad,algorithm_selection]" "data={test_files: LICENSE}"
 
-.PHONY: demo install test test-fast test-lowest lint format lock rulegraph
+.PHONY: demo install test test-fast test-lowest lint format lock docs reference pictures rulegraph
 
 demo: install
 	$(BIN)/featpop run
@@ -52,6 +52,19 @@ format: install
 lock: install
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--group dev --extra baselines --extra flows pyproject.toml --output-file requirements.lock
+
+# The manual as a web site. A warning, such as a broken link between pages, is an error.
+docs: install
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --nitpicky docs build/docs
+	@echo "Open build/docs/index.html"
+
+# The three pages of the manual that are generated from the source.
+reference: install
+	$(BIN)/python docs/tools/reference.py
+
+# The manual's pictures. This needs Chromium and Graphviz.
+pictures: demo rulegraph
+	$(BIN)/python docs/tools/pictures.py --demo results/demo
 
 # The picture in docs/workflow.md. This needs Graphviz.
 rulegraph: install

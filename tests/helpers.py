@@ -221,12 +221,18 @@ class Project:
         return Project(folder, self.config)
 
 
-def follow(page, folder):
+def save_files_of(page_text, folder):
+    """Save each block of a manual's page that follows the words "Save this as `NAME`"."""
+    pattern = r"Save this as\s+`(.+?)`.*?```\w*\n(.*?)```"
+    for name, content in re.findall(pattern, page_text, re.DOTALL):
+        (folder / name).write_text(content)
+
+
+def follow(page, folder, featpop=FEATPOP):
     """Do what a page of the manual says: save its files, and run its `sh` blocks."""
     text, printed = page.read_text(), []
-    for name, content in re.findall(r"Save this as `(.+?)`.*?```\w*\n(.*?)```", text, re.DOTALL):
-        (folder / name).write_text(content)
-    path = {"PATH": f"{Path(FEATPOP).parent}{os.pathsep}{os.environ['PATH']}"}
+    save_files_of(text, folder)
+    path = {"PATH": f"{Path(featpop).parent}{os.pathsep}{os.environ['PATH']}"}
     for commands in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
         printed.append(run(["bash", "-eo", "pipefail", "-c", commands], folder, env=path))
     return printed

@@ -2,13 +2,15 @@
 
 import gzip
 import hashlib
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
+from helpers import FEATPOP, ROOT, Project, run, save_files_of, write_flows
 
 from featpop.errors import InputError
 from featpop.io.sources import download as download_module
@@ -199,30 +201,49 @@ def list_as_official(project, files):
 
 
 @pytest.mark.workflow
-def test_the_web_config_downloads_only_the_two_files_with_web_attacks(server, shared, tmp_path):
-    """The server has a part of the real sample under each of the ten official names."""
-    from helpers import ROOT, Project
+def test_the_manuals_commands_reproduce_the_paper_from_a_mirror(server, shared, tmp_path):
+    """The server has a part of the real sample under each of the ten official names.
 
+    The first command of docs/reproduction.md runs to its report, with quicker settings. The others
+    take an hour together, so they only plan their jobs, which checks their configs and inputs.
+    """
     header, *rows = (shared / "ids2018/sample.csv").read_bytes().splitlines()
     listing = (shared / "ids2018/official_files.csv").read_text().splitlines()[1:]
     server.files = {line.split(",")[0]: header for line in listing}
     web_files = [line.split(",")[0] for line in listing if "SQL Injection" in line]
     for number, name in enumerate(web_files):
         server.files[name] = b"\n".join([header, *rows[number::2]])
-    project = Project(tmp_path, yaml.safe_load((ROOT / "config/ids2018-web.yaml").read_text()))
+    for name in ("nsl-kdd", "small", "ids2018/sample.csv"):
+        (tmp_path / Path(name).name).symlink_to(shared / name)
+    page = (ROOT / "docs/reproduction.md").read_text()
+    save_files_of(page, tmp_path)
+    first, *others = (
+        [FEATPOP, *arguments.split()] for arguments in re.findall(r"```sh\nfeatpop (.*)\n```", page)
+    )
+    assert len(others) + 1 == page.count("```sh")
+    for command in others:
+        assert "rule report:" in run([*command, "--dry-run"], tmp_path)
+
+    project = Project(tmp_path, {"name": "ids2018-web"})
     list_as_official(project, server.files)
-    project.config["data"]["mirror"] = server.address
-    project.run("results/ids2018-web/data/datasets.parquet")
+    settings = [
+        f"data={{mirror: '{server.address}'}}",
+        "evaluation={folds: 2, repeats: 1}",
+        "popularity={classifiers: [decision_tree], methods: [paper], protocols: [paper], draws: 1}",
+    ]
+    run([*first, "--config", *settings], tmp_path, env=project.env)
     assert len(server.starts) == 2
     assert {path.name for path in (tmp_path / "downloads/ids2018").iterdir()} == set(web_files)
     assert list(project.read("data/datasets")["attack_rows"]) == [611, 87, 230]
+    assert "performance.tex" in project.tables()
+    assert "See each claim" in (project.results / "report.html").read_text()
+    for claim in project.read("popularity/reproduction")["claim"]:
+        assert f"| {claim} |" in page
 
 
 @pytest.mark.workflow
 def test_the_workflow_downloads_once_from_a_mirror(server, tmp_path):
     """A copy of the library lists small synthetic files as the official ones."""
-    from helpers import Project, write_flows  # No other test here needs the workflow.
-
     server.files = {day.name: day.read_bytes() for day in write_flows(tmp_path / "served")}
     project = Project(tmp_path)
     library = list_as_official(project, server.files)

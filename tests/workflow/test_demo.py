@@ -1,13 +1,14 @@
-"""The demo, from a wheel, and a study of one dataset from `pip install git+file://`."""
+"""The tutorial's demo, from a wheel, and a study of one dataset from `pip install git+file://`."""
 
 import json
+import re
 import site
 import sys
 from itertools import product
 
 import pandas as pd
 import pytest
-from helpers import ROOT, TINY, need, run
+from helpers import ROOT, TINY, follow, need, run
 
 from featpop.io.sources.demo import PLANTED
 
@@ -29,12 +30,26 @@ def installed(folder, package):
 def demo(tmp_path_factory):
     home, empty = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("an empty folder")
     run([sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT], home)
-    output = run([installed(home, *home.glob("*.whl")), "run"], empty)
-    return empty / "results/demo", output
+    printed = follow(ROOT / "docs/tutorial.md", empty, installed(home, *home.glob("*.whl")))
+    return empty / "results/demo", printed
+
+
+def test_the_tutorial_shows_what_its_commands_print(demo):
+    """Each `text` block that follows a command holds lines that the command really prints."""
+    page = (ROOT / "docs/tutorial.md").read_text()
+    shown_outputs = re.findall(r"```sh\n[^`]*```\s*```text\n(.*?)```", page, re.DOTALL)
+    assert len(shown_outputs) == len(demo[1]) == 4
+    for shown, printed in zip(shown_outputs, demo[1], strict=True):
+        # Scores may differ in their last digits on another processor.
+        assert without_digits(shown) in without_digits(printed)
+
+
+def without_digits(text):
+    return re.sub(r"\d+", "", text)
 
 
 def test_planted_features_are_popular(demo):
-    results, output = demo
+    results, (output, *_) = demo
     popular = pd.read_parquet(results / "popularity/popularity.parquet").query("fst_a == 4")
     for method, ds_a in product(["paper", "calibrated"], [2, 3]):
         listed = popular[(popular["method"] == method) & (popular["ds_a"] == ds_a)]
