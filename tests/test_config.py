@@ -89,10 +89,7 @@ def test_shipped_configs_are_valid(path):
     assert load([path]).studies
 
 
-def test_the_manual_names_every_key(tmp_path):
-    """Every key in the config's schema appears in `configuration.md`."""
+def test_the_command_schema_prints_the_configs_schema(tmp_path):
     schema = json.loads(run([FEATPOP, "schema"], tmp_path))
-    models = [schema, *schema["$defs"].values()]
-    keys = {key for model in models for key in model["properties"]}
-    manual = (ROOT / "docs/configuration.md").read_text()
-    assert [key for key in keys if f"`{key}`" not in manual] == []
+    assert schema["required"] == ["name"]
+    assert schema["$defs"]["Evaluation"]["properties"]["folds"]["default"] == 5

@@ -51,12 +51,14 @@ def run(config: str | Path | Mapping[str, Any], *options: str, cores: int | None
 
     Examples
     --------
-    >>> results = run({"name": "web", "data": {"files": ["flows/*.csv"]}})  # doctest: +SKIP
+    >>> import featpop
+    >>> config = {"name": "web", "data": {"files": ["flows/*.csv"]}}
+    >>> results = featpop.run(config)  # doctest: +SKIP
     >>> results.table("popularity/shortlist")  # doctest: +SKIP
 
     The config is checked before any job starts:
 
-    >>> run({"name": "web", "sead": 1})  # doctest: +ELLIPSIS
+    >>> featpop.run({"name": "web", "sead": 1})  # doctest: +ELLIPSIS
     Traceback (most recent call last):
     featpop.errors.InputError: ... unknown key 'sead'; did you mean 'seed'?
     """
@@ -132,8 +134,8 @@ def read(
     format : str, optional
         The name of a built-in format, or the path of a YAML file that describes a format.
     **dialect : str
-        How the text is written. The keywords are `encoding`, `delimiter` and `decimal`, and they
-        take the same values as the options of `featpop init`.
+        The keywords `encoding`, `delimiter` and `decimal`, which say how a text file is written.
+        They take the same values as the options of `featpop init`.
 
     Returns
     -------
@@ -141,17 +143,22 @@ def read(
         The features of each row that cleaning keeps. Addresses, times and further label columns are
         left out. Text columns are categorical, and a missing number is NaN.
     y : pandas.Series
-        The label of each row. Labels that the workflow studies as one attack get that attack's
-        name, such as the four categories of NSL-KDD. `y.attrs["normal"]` lists the normal labels,
-        which you can pass to `FeaturePopularity` as `normal`.
+        The label of each row. If the workflow studies several labels as one attack, they are
+        replaced by that attack's name. For example, NSL-KDD's attacks become its four categories.
+        `y.attrs["normal"]` lists the normal labels, which you can pass to `FeaturePopularity` as
+        `normal`.
 
     Examples
     --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> import pandas as pd
+    >>> import featpop
     >>> with TemporaryDirectory() as folder:
     ...     path = Path(folder, "flows.csv")
     ...     flows = {"bytes": [60, 75, 900, 950], "label": ["normal", "normal", "dos", "dos"]}
     ...     pd.DataFrame(flows).to_csv(path, index=False)
-    ...     X, y = read(path)
+    ...     X, y = featpop.read(path)
     >>> X["bytes"].tolist()
     [60.0, 75.0, 900.0, 950.0]
     >>> y.attrs["normal"]
@@ -217,9 +224,9 @@ def _read_through_store(
 
 @dataclass(frozen=True)
 class SavedDetector:
-    """A detector that a study has saved, ready to judge the rows of a data frame.
+    """A detector that a study has saved, ready to classify the rows of a data frame.
 
-    Get one from `load_detector`.
+    You do not construct this class yourself. `load_detector` returns an instance of it.
 
     Attributes
     ----------
@@ -227,16 +234,6 @@ class SavedDetector:
         The names of the columns that the detector needs.
     threshold : float
         The score above which the detector flags a row as an attack.
-
-    Examples
-    --------
-    This example runs in a checkout of featpop, whose tests include a detector and some rows.
-
-    >>> detector = load_detector("tests/format_3/popularity.npz")
-    >>> verdicts = detector.predict(pd.read_csv("tests/format_3/rows.csv"))
-    >>> flagged = verdicts[verdicts["verdict"] == "attack"]
-    >>> bool(flagged["score"].min() > detector.threshold)
-    True
     """
 
     _detector: "Detector"
@@ -257,7 +254,7 @@ class SavedDetector:
         Parameters
         ----------
         frame : pandas.DataFrame or polars.DataFrame
-            The rows to judge. The columns may be named as in a raw file, or as `read` names them.
+            The rows to classify. Name the columns as a raw file does, or as `read` does.
         filtered : bool, default=False
             Set this if the frame holds only rows that pass the study's `data.where`. The frame may
             then lack the columns that `data.where` tests.
@@ -319,7 +316,7 @@ def load_detector(path: str | Path) -> SavedDetector:
     Returns
     -------
     SavedDetector
-        The detector, whose method `predict` judges the rows of a data frame.
+        The detector, whose method `predict` classifies the rows of a data frame.
 
     Raises
     ------
@@ -330,9 +327,15 @@ def load_detector(path: str | Path) -> SavedDetector:
     --------
     This example runs in a checkout of featpop, whose tests include a detector and some rows.
 
-    >>> detector = load_detector("tests/format_3/popularity.npz")
-    >>> detector.predict(pd.read_csv("tests/format_3/rows.csv")).columns.tolist()
+    >>> import pandas as pd
+    >>> import featpop
+    >>> detector = featpop.load_detector("tests/format_3/popularity.npz")
+    >>> verdicts = detector.predict(pd.read_csv("tests/format_3/rows.csv"))
+    >>> verdicts.columns.tolist()
     ['score', 'verdict', 'attack_type', 'note']
+    >>> flagged = verdicts[verdicts["verdict"] == "attack"]
+    >>> bool(flagged["score"].min() > detector.threshold)
+    True
     """
     from featpop.detection.file_format import load
 

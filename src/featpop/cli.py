@@ -18,14 +18,17 @@ from featpop.garbage import collect_garbage_less_often
 if TYPE_CHECKING:
     from featpop.io.source import Dialect
 
+    Commands = argparse._SubParsersAction[ArgumentParser]
+
 
 def main() -> None:
     """Run the subcommand that the command line names, and then end the process."""
     collect_garbage_less_often()
-    # The options of `run` are Snakemake's, so argparse must not see them.
-    wants_help = "-h" in sys.argv or "--help" in sys.argv
-    starts_run = sys.argv[1:2] == ["run"] and not wants_help
-    options = _build_parser().parse_args(["run"] if starts_run else None)
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["run"]:  # Its options are Snakemake's, so argparse must not see them.
+        wants_help = "-h" in arguments or "--help" in arguments
+        arguments = ["run", "--help"] if wants_help else ["run"]
+    options = build_parser().parse_args(arguments)
     try:
         match options.command:
             case "run":
@@ -47,152 +50,328 @@ def main() -> None:
     exit_process()
 
 
-def _build_parser() -> ArgumentParser:
+def build_parser() -> ArgumentParser:
+    """Return the parser of the command line, whose help texts also make up `docs/commands.md`."""
     parser = ArgumentParser(
         prog="featpop", description="Find the few features that detect many kinds of attack."
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser(
-        "run",
-        usage="featpop run [CONFIG] [snakemake options]",
-        help="run a config's studies; with no config, the demo",
-        description=run.HELP,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    init = commands.add_parser("init", help="print a commented config for these files")
-    _add_init_options(init)
-    flows = commands.add_parser("flows", help="print a capture's flows as CSV")
-    flows.add_argument("capture", type=Path, metavar="CAPTURE", help="pcap or pcapng")
-    rule = commands.add_parser("rule", help="print a detector's rule, which a person can read")
-    _add_rule_options(rule)
-    detect = commands.add_parser(
-        "detect",
-        help="print a verdict for every row of a file, as CSV",
-        description="Print each row's number, score, verdict and, where known, attack type as CSV.",
-    )
-    _add_detect_options(detect)
-    adapt = commands.add_parser(
-        "adapt",
-        help="make a detector for your own network, from its normal traffic",
-        description="Train a detector on your network's normal rows and a study's attacks.",
-    )
-    _add_adapt_options(adapt)
-    commands.add_parser("schema", help="print the config's JSON schema")
+    for add_command in (
+        _add_run,
+        _add_init,
+        _add_flows,
+        _add_rule,
+        _add_detect,
+        _add_adapt,
+        _add_schema,
+    ):
+        add_command(commands)
     return parser
 
 
-def _add_init_options(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE")
-    parser.add_argument("--label", help="the label column")
-    parser.add_argument(
-        "--normal", action="append", help="a normal label; repeat it for more, or give '' for none"
+def _add_run(commands: "Commands") -> None:
+    """Add `run`. Its arguments are declared only for the help, because Snakemake parses them."""
+    parser = commands.add_parser(
+        "run",
+        usage="featpop run [CONFIG] [snakemake options]",
+        help="run the studies of a config, or the demo",
+        description="Run the studies of a config, and write their results to `results/<name>/`."
+        " Jobs that have already finished do not run again. All options are passed to Snakemake,"
+        " so you can use any of its options. Those listed here are the ones that most users need.",
     )
-    parser.add_argument("--format", help="a built-in format, or the YAML file of your own")
+    parser.add_argument(
+        "config_file",
+        nargs="?",
+        metavar="CONFIG",
+        help="The YAML config, which must come before the options. Without it, the demo runs. The"
+        " configs that come with featpop, such as `config/ids2018.yaml`, are found from any"
+        " working directory.",
+    )
+    parser.add_argument(
+        "--cores", metavar="N", help="Use N cores. By default, a local run uses all cores."
+    )
+    parser.add_argument(
+        "-n", action="store_true", help="List the jobs that would run, without running them."
+    )
+    parser.add_argument(
+        "--config",
+        nargs="+",
+        metavar="KEY=VALUE",
+        help='Override keys of the config, as in `--config seed=1 "evaluation={repeats: 2}"`.',
+    )
+    parser.add_argument(
+        "--resources",
+        metavar="mem_mb=N",
+        help="Limit the memory that all running jobs may reserve together to N megabytes.",
+    )
+    parser.add_argument(
+        "--profile",
+        metavar="FOLDER",
+        help="Use a Snakemake profile. `--profile profiles/slurm` submits the jobs to SLURM. That"
+        " profile comes with featpop, and is found from any working directory.",
+    )
+    parser.add_argument(
+        "--unlock",
+        action="store_true",
+        help="Remove the lock that a crashed run has left behind, so that you can run again.",
+    )
+    parser.add_argument(
+        "--verbose",
+        action="store_true",
+        help="Show Snakemake's own output in place of featpop's short progress display.",
+    )
+
+
+def _add_init(commands: "Commands") -> None:
+    parser = commands.add_parser(
+        "init",
+        help="print a config for your data files",
+        description="Read your data files, and print a commented config for them. The command"
+        " guesses the format, the label column, the normal labels and the columns to exclude. Use"
+        " the options where it asks for one, or where it guesses wrongly.",
+    )
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="The data files, as paths or quoted glob patterns."
+    )
+    parser.add_argument("--label", metavar="COLUMN", help="The column that holds each row's label.")
+    parser.add_argument(
+        "--normal",
+        action="append",
+        metavar="LABEL",
+        help="A label of normal traffic. Repeat the option for several labels. If the data has no"
+        " normal class, give `--normal ''`.",
+    )
+    parser.add_argument(
+        "--format",
+        help="The name of a built-in format, or the path of a YAML file that describes your own.",
+    )
     study = parser.add_mutually_exclusive_group()
     study.add_argument(
         "--networks",
         action="store_true",
-        help="each FILE, or quoted pattern, is a network; test a detector on each in turn",
+        help="Write a config for the study `transfer`, which tests how a detector carries over to"
+        " another network. Each FILE, or quoted pattern, is then one network.",
     )
     study.add_argument(
         "--benchmark",
         action="store_true",
-        help="each FILE, or quoted pattern, is a network; compare selectors on all of them",
+        help="Write a config for the study `benchmark`, which compares feature selectors. Each"
+        " FILE, or quoted pattern, is then one network. This cannot be combined with `--networks`.",
     )
     parser.add_argument(
         "--incidents",
         metavar="FILE",
-        help="a CSV of start, end and label, for files without labels",
+        help="A CSV file of incidents, for data that has no labels. Its columns `start`, `end`"
+        " and `label` say when each attack took place.",
     )
     parser.add_argument(
-        "--time", type=_split_names, metavar="START[,END]", help="the columns of a flow's times"
+        "--time",
+        type=_split_names,
+        metavar="START[,END]",
+        help="The column of each row's start time, and optionally that of its end time.",
     )
     parser.add_argument(
-        "--timezone", type=_parse_timezone, metavar="ZONE", help="of times that name none"
+        "--timezone",
+        type=_parse_timezone,
+        metavar="ZONE",
+        help="The time zone, such as `Europe/Paris`, of any time that is written without one."
+        " This option needs `--incidents`.",
     )
     _add_dialect_options(parser)
 
 
-def _add_rule_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--sql", action="store_true", help="as a condition for a WHERE clause")
-    parser.add_argument(
-        "--dialect", metavar="NAME", help="as SQL for duckdb, postgres, ... (default: sqlite)"
+def _add_flows(commands: "Commands") -> None:
+    parser = commands.add_parser(
+        "flows",
+        help="convert a packet capture to flows",
+        description="Group the packets of a capture into flows, and print the flows as CSV. This"
+        " needs the package NFStream, which featpop's extra `flows` installs.",
     )
     parser.add_argument(
-        "--columns", type=Path, metavar="FILE", help="as SQL, with this file's column names"
+        "capture",
+        type=Path,
+        metavar="CAPTURE",
+        help="The packet capture, as a pcap or pcapng file.",
+    )
+
+
+def _add_rule(commands: "Commands") -> None:
+    parser = commands.add_parser(
+        "rule",
+        help="print a detector's rule, in words or as SQL",
+        description="Print a detector's rule, in words or as SQL. The rule is a short list of"
+        " conditions on the features, which can flag rows in place of the detector's model. Only"
+        " the study `popularity` saves one.",
+    )
+    parser.add_argument(
+        "--sql",
+        action="store_true",
+        help="Print the rule as a condition for an SQL `WHERE` clause.",
+    )
+    parser.add_argument(
+        "--dialect",
+        metavar="NAME",
+        help="Write the SQL for this database, such as `duckdb` or `postgres`. The default is"
+        " `sqlite`. This option implies `--sql`.",
+    )
+    parser.add_argument(
+        "--columns",
+        type=Path,
+        metavar="FILE",
+        help="Spell the column names in the SQL as this data file does. By default, they are"
+        " spelled as in the first training file. This option implies `--sql`.",
     )
     _add_model_argument(parser)
 
 
-def _add_detect_options(parser: ArgumentParser) -> None:
+def _add_detect(commands: "Commands") -> None:
+    parser = commands.add_parser(
+        "detect",
+        help="apply a saved detector to new traffic",
+        description="Apply a saved detector to new traffic. For each row, print its number, its"
+        " score, its verdict and, where known, the type of attack as CSV. Totals and warnings go"
+        " to standard error.",
+    )
     _add_model_argument(parser)
-    parser.add_argument("file", type=Path, metavar="FILE", help="flows or a capture; - for a pipe")
+    parser.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="The traffic to examine: a file of flows, a packet capture or a named pipe. Give `-`"
+        " to read standard input.",
+    )
     parser.add_argument(
         "--keep",
         type=_split_names,
         action="extend",
         default=[],
         metavar="COLUMN,...",
-        help="print these columns too",
+        help="Copy these columns of the input to the output.",
     )
-    for flag, description in (
-        ("--explain", "give the features that raised each alarm"),
-        ("--json", "print JSON lines"),
-        ("--alerts", "print alerts on the hosts with too many alarms, and no line for rows"),
-        ("--rule", "judge by the detector's rule, and not by its model"),
-    ):
-        parser.add_argument(flag, action="store_true", help=description)
-    _add_local_traffic_options(parser, purpose="to reset the threshold on", required=False)
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="For each flagged row, name up to three features that raised its score.",
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="Print one JSON object per line in place of CSV."
+    )
+    parser.add_argument(
+        "--alerts",
+        action="store_true",
+        help="Print alerts in place of a verdict for each row. An alert names a host that has"
+        " more flagged rows than false alarms can explain.",
+    )
+    parser.add_argument(
+        "--rule",
+        action="store_true",
+        help="Flag rows with the detector's readable rule in place of its model. This cannot be"
+        " combined with `--normal` or `--explain`.",
+    )
+    _add_local_traffic_options(
+        parser, purpose="on which to set a new threshold for this call", required=False
+    )
     _add_dialect_options(parser)
 
 
-def _add_adapt_options(parser: ArgumentParser) -> None:
+def _add_adapt(commands: "Commands") -> None:
+    parser = commands.add_parser(
+        "adapt",
+        help="train a detector for your own network, from its normal traffic",
+        description="Train a new detector for your own network, from your normal traffic and the"
+        " attacks of a study. MODEL must come from the study `popularity` or `transfer`, and that"
+        " study's file `detector.attacks.npz` must be in the same folder.",
+    )
     _add_model_argument(parser)
-    _add_local_traffic_options(parser, purpose="to learn from", required=True)
+    _add_local_traffic_options(parser, purpose="on which to train the detector", required=True)
     parser.add_argument(
-        "--attacks", type=Path, metavar="FILE", help="local attack rows, if you have any"
+        "--attacks",
+        type=Path,
+        metavar="FILE",
+        help="A file of attacks on your network, if you have any, to train on as well. If the"
+        " file has labels, only its attack rows are used.",
     )
     parser.add_argument(
-        "--output", type=Path, required=True, metavar="NEW", help="the new detector"
+        "--output",
+        type=Path,
+        required=True,
+        metavar="NEW",
+        help="The file in which to save the new detector. An existing file is replaced only if it"
+        " is a detector or is empty.",
     )
-    parser.add_argument("--seed", type=int, default=0, help="of the random draws (default 0)")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="The seed of all random choices in training. The default is %(default)s.",
+    )
     _add_dialect_options(parser)
+
+
+def _add_schema(commands: "Commands") -> None:
+    commands.add_parser(
+        "schema",
+        help="print the JSON schema of a config",
+        description="Print the JSON schema of a config, which describes every key. An editor can"
+        " use it to complete and check your configs.",
+    )
 
 
 def _add_model_argument(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "model", type=Path, metavar="MODEL", help="results/<name>/<study>/detector.npz"
+        "model",
+        type=Path,
+        metavar="MODEL",
+        help="The file of a saved detector, such as `results/demo/popularity/detector.npz`.",
     )
 
 
 def _add_local_traffic_options(parser: ArgumentParser, purpose: str, required: bool) -> None:
-    """Add `--normal`, whose help ends in `purpose`, with `--false-alarms` and `--filtered`."""
+    """Add `--normal`, whose help states its `purpose`, with `--false-alarms` and `--filtered`."""
     parser.add_argument(
         "--normal",
         type=Path,
         required=required,
         metavar="FILE",
-        help=f"local normal traffic {purpose}",
+        help=f"A file of your network's normal traffic, {purpose}. If the file has labels, only its"
+        " normal rows are used.",
     )
     parser.add_argument(
         "--false-alarms",
         type=_parse_share,
         metavar="RATE",
-        help="the share of it to flag (default 0.01)",
+        help="The share of the rows of `--normal` that the detector may flag, such as `0.001` or"
+        " `0.1%%`. The default is 1%%.",
     )
     parser.add_argument(
         "--filtered",
         action="store_true",
-        help="FILE holds only rows that pass the study's data.where, and may lack its columns",
+        help="Declare that your files hold only rows that pass the study's filter `data.where`."
+        " The files may then lack the columns that the filter tests.",
     )
 
 
 def _add_dialect_options(parser: ArgumentParser) -> None:
     """Add the options that say how a table is written as text."""
-    parser.add_argument("--encoding", help="such as cp1251, where a guess would be wrong")
-    parser.add_argument("--delimiter", help="one character, or tab")
-    parser.add_argument("--decimal", choices=".,", metavar="MARK", help="a dot or a comma")
+    parser.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="The text encoding of the input, such as `cp1251`. By default, it is guessed.",
+    )
+    parser.add_argument(
+        "--delimiter",
+        metavar="CHARACTER",
+        help="The character that separates the input's columns, or the word `tab`. By default, it"
+        " is guessed.",
+    )
+    parser.add_argument(
+        "--decimal",
+        choices=".,",
+        metavar="MARK",
+        help="The decimal mark of the input, which is `.` or `,`. By default, it is guessed.",
+    )
 
 
 def _parse_timezone(text: str) -> str:

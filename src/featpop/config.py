@@ -82,59 +82,106 @@ class Data(Dialect):
     """Which files to read, and how to read and label their rows."""
 
     format: str = "cic-ids2018"
-    """The name of a built-in format, or the path of a YAML file that describes a format."""
-    source: Annotated[str, one_of(("demo", "official", "official-web"))] | None = None
-    """Replaces `files`: `demo` makes synthetic flows, and `official` downloads CSE-CIC-IDS2018.
+    """The name of a built-in format, or the path of a YAML file that describes your own.
 
-    `official-web` downloads only the two files of that data set that hold the web attacks.
+    A format says how to read one kind of file, and supplies the defaults of many other keys.
+    """
+    source: Annotated[str, one_of(("demo", "official", "official-web"))] | None = None
+    """A built-in input to use in place of `files`.
+
+    `demo` generates synthetic flows. `official` downloads the data set CSE-CIC-IDS2018, and
+    `official-web` downloads only its two files with web attacks.
     """
     mirror: str | None = None
-    """An address from which to download the official files, instead of their usual one."""
+    """An HTTP address from which to download the official files, in place of their usual one."""
     files: Names = []
-    """The paths or glob patterns of the input. Relative ones start at the working directory."""
-    test_files: Names = []
-    """The files of held-out traffic, which reaches no selection or training."""
-    label: str | None = None
-    """The label column. By default, the format names it."""
-    normal: Names | None = None
-    """The labels of normal traffic. By default, the format names them.
+    """The paths or glob patterns of the input files.
 
-    With an empty list, each attack is set against all other rows.
+    Give either this key or `source`. Relative paths start at the working directory.
+    """
+    test_files: Names = []
+    """The paths or glob patterns of held-out traffic, which is used only for testing.
+
+    The report shows the results on these files first. Three studies treat them differently:
+    `sampling` ignores them, `algorithm_selection` recommends a classifier for them, and `ccaid`
+    pools them with `files` in its split `paper`.
+    """
+    label: str | None = None
+    """The column that holds each row's label. By default, the format names it."""
+    normal: Names | None = None
+    """The labels of normal traffic.
+
+    By default, the format names them. With `[]`, there is no normal class, and each attack is set
+    against all other rows.
     """
     normal_where: ValuesByColumn = {}
-    """Rows with one of these values get the first normal label. The format gives the default."""
-    background_where: ValuesByColumn = {}
-    """Rows with one of these values are neither normal nor attacks. The format gives a default."""
-    port: str | None = None
-    """The column that tells a row's service, for the audit. By default, the format may name one."""
-    groups: Names | None = None
-    """The columns whose values make a group of rows that are not independent.
+    """The column values that mark a row as normal, such as `{Label: [0]}`.
 
-    By default, these are the format's address columns.
+    A row with one of these values gets the first label of `normal`, even if its own label is
+    different or blank. The format supplies the default.
+    """
+    background_where: ValuesByColumn = {}
+    """The column values that mark a row as neither normal nor an attack.
+
+    These rows are dropped. The key is written like `normal_where`, and the format supplies the
+    default.
+    """
+    port: str | None = None
+    """The column that identifies a row's service, such as the destination port.
+
+    The audit uses it to compare an attack with the normal rows of the same service. The format
+    supplies the default.
+    """
+    groups: Names | None = None
+    """The columns that identify a group of related rows, such as `[src_ip, dst_ip]`.
+
+    Rows with the same values in these columns, in any order, are not treated as independent. The
+    columns are not used as features. The default is the format's address columns, and `[]` turns
+    grouping off.
     """
     time: Annotated[Names, Field(max_length=2)] | None = None
-    """The column of each row's time, or the two of its start and end. The format has a default."""
+    """The column of each row's time, or the two columns of its start and its end.
+
+    Only `incidents` uses the end. The columns are not used as features. The format supplies the
+    default, and `[]` means that the rows have no time.
+    """
     drop: Names = []
-    """The columns to leave out, in addition to those that the format leaves out."""
+    """The columns to exclude from the features, in addition to those that the format excludes."""
     keep: Names = []
-    """The columns to use as features although the format leaves them out."""
+    """The columns to use as features although the format excludes them.
+
+    For example, you may need the port in order to test a list of features from another paper.
+    """
     where: ValuesByColumn = {}
-    """Keep only the rows that have one of these values in each of these columns."""
+    """A filter on the rows, such as `{service: [http]}`.
+
+    A row is kept only if it has one of the listed values in each of the named columns. Letter case
+    and leading zeros in an address are ignored. By default, all rows are kept.
+    """
     size: str | None = None
-    """The feature that holds the number of bytes sent, for UIAD. The format may give a default."""
+    """The feature that holds the number of bytes sent.
+
+    Only the study `uiad` uses it. The format supplies the default.
+    """
     sender: str | None = None
-    """The column that tells who sent a row's bytes, for UIAD. The format may give a default."""
+    """The column that identifies who sent a row's bytes.
+
+    Only the study `uiad` uses it. The column remains a feature unless you also list it under
+    `drop`. The format supplies the default.
+    """
     truth: str | None = None
-    """The file that lists the attacks in a capture. It labels the packets of the format `pcap`."""
+    """The file that lists the attacks in a capture, for labelling packets in the format `pcap`."""
     incidents: str | None = None
     """A CSV file of incidents, which labels the rows in place of a label column.
 
-    Its columns are start, end and label, and optionally source, destination and port.
+    Its columns are `start`, `end` and `label`, and optionally `source`, `destination` and `port`. A
+    row that matches no incident gets the label `normal`.
     """
     timezone: Annotated[str, AfterValidator(check_timezone)] | None = None
-    """The time zone of the times that name none, for `incidents` and `truth`.
+    """The time zone, such as `Europe/Paris`, of any time that is written without one.
 
-    For `truth`, the default is America/New_York.
+    It is used to match rows with `incidents` or `truth`. For `truth`, the default is
+    `America/New_York`.
     """
 
     @cached_property
@@ -229,7 +276,11 @@ class Network(Data):
     """The files and attacks of one of the networks of the study `transfer` or `benchmark`."""
 
     datasets: dict[str, Annotated[Names, NOT_EMPTY]] = {}
-    """The labels of each attack, by its name. By default, each label but normal is an attack."""
+    """The attacks of this network, written like the top-level key `datasets`.
+
+    By default, each label that is not normal is one attack. For the KDD formats, however,
+    `benchmark` uses their four categories of attack.
+    """
 
     @model_validator(mode="after")
     def _check_network(self) -> Self:
@@ -247,17 +298,36 @@ class Evaluation(Section):
     """The settings of the cross-validation."""
 
     folds: int = Field(default=5, ge=2, le=100)
-    """The number of folds."""
-    repeats: int = Field(default=10, ge=1, le=100)
-    """How often to cross-validate on random rows, each time with new folds."""
-    repeats_per_job: PositiveInt | None = None
-    """The number of repeats in one evaluation job, which changes no result. Unset: all of them."""
-    max_rows: int = Field(default=5000, ge=10)
-    """The most rows of each class in a 1:1 undersample."""
-    balancing: Annotated[str, one_of(BALANCINGS)] = "undersample"
-    """How a classifier's training rows are balanced: `undersample`, `none`, `weights` or `smote`.
+    """The number of folds in the cross-validation.
 
-    With any but `undersample`, a classifier trains on all training rows outside a calibration set.
+    Each attack needs at least this many distinct rows, also in the study `ccaid`.
+    """
+    repeats: int = Field(default=10, ge=1, le=100)
+    """The number of times that the cross-validation on random rows is repeated with new folds.
+
+    The tests on unseen groups and on later traffic have fewer repeats. Run time is nearly
+    proportional to this number, so 2 is a good value for a first look.
+    """
+    repeats_per_job: PositiveInt | None = None
+    """The number of repeats that one job of `popularity` or `sampling` evaluates.
+
+    A lower number divides the evaluation among more jobs, and changes no result. By default, one
+    job runs all repeats.
+    """
+    max_rows: int = Field(default=5000, ge=10)
+    """The largest number of rows of each class in an undersample.
+
+    An undersample is a random sample with equally many attack rows and normal rows, on which a
+    ranker or classifier is fitted. This key does not limit the test rows, and `sampling` does not
+    use it.
+    """
+    balancing: Annotated[str, one_of(BALANCINGS)] = "undersample"
+    """How to treat classes of unequal size in a classifier's training rows.
+
+    `undersample` trains on an undersample. The other values train on all training rows outside the
+    calibration set: `none` takes the rows as they are, `weights` gives both classes the same total
+    weight, and `smote` adds synthetic rows to the smaller class. Only `popularity` and `benchmark`
+    accept a value other than the default.
     """
 
     def check_balancing_applies(self, studies: Sequence[str]) -> None:
@@ -284,24 +354,51 @@ class Config(Section):
     """The config of one run: its data, its studies, and each study's settings."""
 
     name: str
-    """The name of the run. Its results go to results/<name>/."""
+    """The name of the run.
+
+    Its results go to `results/<name>/`, where they replace those of an earlier run with the same
+    name.
+    """
     seed: NonNegativeInt = 0
-    """The seed from which every random draw derives."""
+    """The seed of all random choices in the run."""
     studies: Annotated[list[Annotated[str, one_of(STUDIES)]], LIST, NOT_EMPTY] = ["popularity"]
-    """The studies to run."""
+    """The studies to run.
+
+    You can combine `popularity`, `sampling`, `ccaid`, `uiad` and `algorithm_selection`, which then
+    share one report. `transfer` and `benchmark` must each run alone. In a config with `networks`,
+    the default is `benchmark` if the config has a section of that name, and otherwise `transfer`.
+    """
     data: Data | None = None
+    """The input files, and how to read them. A config needs either `data` or `networks`."""
     networks: dict[str, Network] = {}
-    """The networks by their names, which `transfer` and `benchmark` take in place of `data`."""
+    """The inputs of `transfer` and `benchmark`, which take this key in place of `data`.
+
+    It maps a name of your choice to the description of each network.
+    """
     datasets: dict[str, Annotated[Names, NOT_EMPTY]] = {}
-    """The labels of each attack, by its name. By default, the format names the attacks."""
+    """The attacks to study, such as `{dos: [neptune, smurf], scan: [nmap]}`.
+
+    Each entry maps a name of your choice to the labels that count as that attack. Some formats
+    supply a default: `cic-ids2018` has its three web attacks, and `nsl-kdd` its four categories.
+    Otherwise, `featpop init` can write this key for you. `uiad` and `algorithm_selection` ignore
+    it, and treat every label that is not normal as an attack.
+    """
     evaluation: Evaluation = Evaluation()
+    """The settings of the cross-validation, which several studies share."""
     popularity: Popularity = Popularity()
+    """The settings of the study `popularity`."""
     sampling: Sampling = Sampling()
+    """The settings of the study `sampling`."""
     ccaid: Ccaid = Ccaid()
+    """The settings of the study `ccaid`."""
     uiad: Uiad = Uiad()
+    """The settings of the study `uiad`."""
     algorithm_selection: AlgorithmSelection = AlgorithmSelection()
+    """The settings of the study `algorithm_selection`."""
     transfer: Transfer = Transfer()
+    """The settings of the study `transfer`."""
     benchmark: Benchmark = Benchmark()
+    """The settings of the study `benchmark`."""
 
     def components(self) -> Iterator[tuple[str, Component]]:
         """Yield the kind, `ranker` or `classifier`, and each component of the studies that run."""

@@ -9,19 +9,6 @@ from typing import NoReturn
 from featpop.errors import InputError
 from featpop.workflow import ROOT
 
-HELP = """Run a config's studies into results/<name>/; with no config, the demo.
-
-Options go to Snakemake. Most users need these:
-  --cores N                   use N cores, not all
-  -n                          list the jobs that would run
-  --config KEY=VALUE ...      change keys, such as seed=1 "evaluation={repeats: 2}"
-  --resources mem_mb=N        let running jobs take N MB together
-  --profile profiles/slurm    submit to SLURM
-  --unlock                    after a crash, before running again
-  --verbose                   show Snakemake's own output
-
-config/ids2018.yaml and profiles/slurm are found in the package if they are not here."""
-
 _SHOWS_SNAKEMAKE_OUTPUT = (
     "-n",
     "--dry",

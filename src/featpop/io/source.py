@@ -31,11 +31,20 @@ class Dialect(Section):
     """How a table is written as text. A key that is unset is inferred from the file."""
 
     encoding: str | None = None
-    """Unset: UTF-8, UTF-16 or Windows-1252, whichever fits."""
+    """The text encoding of the files, such as `cp1251`.
+
+    By default, each file is read as UTF-8, UTF-16 or Windows-1252, whichever fits.
+    """
     delimiter: str | None = None
-    """One character, or `tab`. Unset: a comma, semicolon, tab or bar, whichever fits."""
+    """The character that separates the columns, or the word `tab`.
+
+    By default, it is a comma, a semicolon, a tab or a vertical bar, whichever fits the file.
+    """
     decimal: Annotated[str, one_of((".", ","))] | None = None
-    """The decimal mark. Unset: the one that the file's numbers show."""
+    """The decimal mark, which is `"."` or `","`.
+
+    By default, it is inferred from the numbers in each file.
+    """
 
     @field_validator("encoding")
     @classmethod

@@ -19,11 +19,12 @@ MAX_RESPONSE = 3
 class LogitBoost(BinaryClassifier):
     """A classifier of two classes that boosts random forests with LogitBoost.
 
-    The algorithm is that of Friedman, Hastie and Tibshirani (2000).
+    The algorithm is that of Friedman, Hastie and Tibshirani (2000). The study `uiad` uses this
+    classifier as the second stage of its detector.
 
     Each round is a Newton step on the log odds. It fits a random forest to the response
-    z = (y - p) / (p (1 - p)) by least squares with the weights p (1 - p). Here y is 1 for a row of
-    the second class and 0 otherwise, and p is the current probability of the second class.
+    `z = (y - p) / (p (1 - p))` by least squares with the weights `p (1 - p)`. Here `y` is 1 for a
+    row of the second class and 0 otherwise, and `p` is the current probability of the second class.
 
     Parameters
     ----------
@@ -32,7 +33,7 @@ class LogitBoost(BinaryClassifier):
     trees : int, default=10
         The number of trees in each round's random forest.
     random_state : int, RandomState instance or None, default=None
-        Seeds the forests. Pass an int for reproducible results.
+        The seed of the forests. Pass an int for reproducible results.
 
     Attributes
     ----------
@@ -47,6 +48,7 @@ class LogitBoost(BinaryClassifier):
 
     Examples
     --------
+    >>> from featpop import LogitBoost
     >>> X = [[1], [2], [3], [7], [8], [9]]
     >>> y = [0, 0, 0, 1, 1, 1]
     >>> model = LogitBoost(random_state=0).fit(X, y)

@@ -19,6 +19,8 @@ class NormalProfile(BinaryClassifier):
     size is also unlikely. Only the normal rows are learned from. The attack rows merely supply the
     label that `predict` gives to a flagged row.
 
+    This is the first stage of the detector in the study `uiad`.
+
     Parameters
     ----------
     attributes : list of int, optional
@@ -50,8 +52,10 @@ class NormalProfile(BinaryClassifier):
 
     Examples
     --------
-    The columns are a port and a size. The second new row has a new port, but a usual size.
+    The columns are a port and a size. The second row to classify has a new port, but it is not
+    flagged, because its size is usual. The third row has a new size, which is also unlikely.
 
+    >>> from featpop import NormalProfile
     >>> X = [[80, 100], [80, 120], [80, 100], [80, 120], [22, 900]]
     >>> y = ["good", "good", "good", "good", "bad"]
     >>> model = NormalProfile(size=1, normal="good").fit(X, y)

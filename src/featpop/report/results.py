@@ -25,21 +25,22 @@ def is_synthetic(config: dict[str, Any]) -> bool:
 
 
 class Results:
-    """The tidy results of a run, as pandas tables.
+    """The result tables of a finished run, as pandas data frames.
 
     A table's name is its folder and the stem of its file, as in `popularity/evaluation`. Each
-    table is read when it is first asked for. docs/outputs.md describes all tables.
+    table is read when it is first asked for. The manual's page on outputs describes all tables.
 
     Parameters
     ----------
     folder : str or Path
         The results folder of a finished run, such as `results/demo`.
     study : str, optional
-        The study whose tables may be named without their folder.
+        The study whose tables may be named without their folder. With `study="popularity"`, the
+        name `evaluation` stands for `popularity/evaluation`.
     config : dict, optional
-        The run's config, with its defaults filled in. By default it is read from the folder's
-        `run.json`. A job passes it, and may then filter by a value that no row has: a report must
-        be able to ask for the tests on later traffic in a run that made none.
+        The run's config, with its defaults filled in. Leave it out, and it is read from the
+        folder's `run.json`. Only featpop's own jobs pass it. That turns off the check for misspelt
+        filter values, because a report may ask for a kind of test that the run did not make.
 
     Attributes
     ----------
@@ -50,7 +51,7 @@ class Results:
     config : dict
         The run's config.
     narrowed : dict
-        The values by which `only` has narrowed every table, by column. It is empty at first.
+        The filters that `only` has set, as a value for each column. It is empty at first.
 
     Raises
     ------
@@ -59,23 +60,15 @@ class Results:
 
     Examples
     --------
-    A real folder comes from `featpop run`. This one is a stand-in with a single table.
+    This example runs in a checkout of featpop, whose tests include the results of a small run.
 
-    >>> from tempfile import TemporaryDirectory
-    >>> temporary = TemporaryDirectory()
-    >>> folder = Path(temporary.name)
-    >>> run = {"format_version": 1, "config": {"studies": ["popularity"]}}
-    >>> _ = (folder / "run.json").write_text(json.dumps(run))
-    >>> (folder / "popularity").mkdir()
-    >>> scores = pd.DataFrame({"classifier": ["lightgbm", "xgboost"], "auc": [0.97, 0.95]})
-    >>> scores.to_parquet(folder / "popularity/evaluation.parquet")
-
-    >>> results = Results(folder)
-    >>> results.names
-    ['popularity/evaluation']
-    >>> results.table("popularity/evaluation", classifier="lightgbm")["auc"].tolist()
-    [0.97]
-    >>> temporary.cleanup()
+    >>> from featpop import Results
+    >>> results = Results("tests/format_3/results")
+    >>> "popularity/evaluation" in results.names
+    True
+    >>> scores = results.table("popularity/evaluation", classifier="lightgbm", split="rows")
+    >>> scores["split"].unique().tolist()
+    ['rows']
     """
 
     def __init__(
@@ -123,10 +116,10 @@ class Results:
         Parameters
         ----------
         name : str
-            One of `names`. A table of `study` needs no folder in its name.
+            The table's name, which is one of `names`. A table of `study` needs no folder in it.
         **values
-            The value that a row must have in each named column. A list stands for any of its
-            values, and None for null.
+            The filters, each written as `column=value`. A row must match all of them. A list
+            matches any of its values, and None matches a missing value.
 
         Returns
         -------
@@ -136,9 +129,10 @@ class Results:
         Raises
         ------
         InputError
-            If the run has no such table, or the table has no such column. Also if a text is in that
-            column of none of the run's tables, as with `split="row"`. A list may hold such a text
-            beside valid ones, unless it looks like a misspelling.
+            If the run has no such table, or the table has no such column. It is also raised for a
+            text value that none of the run's tables has in that column, such as `split="row"` for
+            `split="rows"`. In a list that has valid values too, an unknown text is refused only if
+            it looks like a misspelling.
         """
         table = self._whole_table(name)
         for column in values:
@@ -155,7 +149,7 @@ class Results:
 
     @property
     def summary(self) -> str:
-        """The run's main findings as plain text. The terminal shows their first paragraph."""
+        """The run's main findings as plain text. A run prints the first paragraph when it ends."""
         return (self.folder / "summary.txt").read_text("utf-8")
 
     @property
@@ -164,7 +158,7 @@ class Results:
         return is_synthetic(self.config)
 
     def has(self, name: str) -> bool:
-        """Return whether the run made this table, and the table has any rows in this view."""
+        """Return whether this table exists and has any rows that pass the filters of `only`."""
         return self._full_name(name) in self._paths and not self.table(name).empty
 
     def only(self, **values: object) -> Self:
@@ -173,13 +167,12 @@ class Results:
         Parameters
         ----------
         **values
-            The value of each named column, as in `table`. A table that lacks a column is not
-            narrowed by it.
+            The filters, written as in `table`. Each applies to every table that has its column.
 
         Returns
         -------
         Results
-            The narrowed view. These results themselves are unchanged.
+            The filtered view. The original object is unchanged.
 
         Raises
         ------

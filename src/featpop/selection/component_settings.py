@@ -32,11 +32,21 @@ class Definition(Section):
     """A ranker or classifier that has parameters, or that is the user's own."""
 
     name: Annotated[str, AfterValidator(plain_name)]
+    """The name under which the ranker or classifier appears in the results.
+
+    It starts with a letter, and has up to 60 letters, digits and the signs `_`, `+` and `-`.
+    Without `function` or `class`, it must be the name of a built-in ranker or classifier.
+    """
     function: str | None = None
-    """The import path of a function, as in my_rankers.spread."""
+    """The import path of your own function, such as `my_rankers.spread`."""
     class_: str | None = Field(default=None, alias="class")
-    """The import path of an estimator's class, or a built-in's name."""
+    """The import path of an estimator's class, to use in place of `function`.
+
+    It may also be the name of a built-in ranker or classifier, so that you can compare two settings
+    of it under different names.
+    """
     params: dict[str, Any] = {}
+    """The keyword arguments for the ranker or classifier, such as `{num_leaves: 63}`."""
 
 
 def _expand_bare_name(entry: Any) -> Any:

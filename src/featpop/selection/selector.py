@@ -36,7 +36,11 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
     """Select the few features that tell several kinds of attack from normal rows.
 
     Each label in `y` that is not normal is an attack. Its rows and the normal rows form a dataset.
-    If no feature beats chance, none is selected, except by the method "paper".
+    The features are first screened against shuffled labels. If no feature passes this screen, none
+    is selected, except by the method "paper".
+
+    This is a scikit-learn selector. After `fit`, `get_feature_names_out()` returns the names of the
+    selected features, and `get_support()` returns a mask of them.
 
     The cells of a pandas or polars frame are read as the workflow reads those of a file: text
     becomes categories, and cells may be missing. A column of datetimes is never selected.
@@ -47,9 +51,11 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
         The labels in `y` that stand for harmless traffic. With None, each class is set against
         all other classes.
     method : {"shortlist", "calibrated", "paper"}, default="shortlist"
-        The way to make the list. "paper" votes exactly as published, and lists features even if
-        the labels are shuffled. The shortlist needs no vote, unless `rankers`, `top_n` or `fst_a`
-        is set. It is then chosen from the list of the calibrated vote.
+        The way to select features. "shortlist" picks the few features that together detect all
+        attacks best. "calibrated" lets rankers vote among the features that pass the screen.
+        "paper" votes exactly as published, and selects features even if the labels are shuffled.
+        If you set `rankers`, `top_n` or `fst_a`, the shortlist is chosen from the result of the
+        calibrated vote. Otherwise it needs no vote.
     rankers : list, default=None
         The rankers that vote. Each is the name of a built-in ranker, a function `f(X, y)` that
         scores the columns, an estimator with importances, or a dict like an entry in a config.
@@ -57,16 +63,17 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
     top_n : int, default=None
         The number of features that each ranker lists. None means 20.
     fst_a : int, default=None
-        The number of rankers that must list a feature. None means a majority for a vote, and one
-        for the shortlist.
+        The number of rankers that must list a feature. None means a majority for the methods
+        "paper" and "calibrated", and one ranker for the method "shortlist".
     ds_a : int, default=None
         The number of datasets that must agree on a feature. None means two, or one if there is
         only one dataset.
     shortlist_size : int, default=None
-        The largest number of features to select. None means 8 for the shortlist, and no limit for
-        a vote.
+        The largest number of features to select. None means 8 for the method "shortlist", and no
+        limit for the other methods.
     max_rows : int, default=5000
-        The largest number of rows of each class in an undersample.
+        The largest number of rows of each class in the balanced sample on which features are
+        selected.
     random_state : int, RandomState instance or None, default=0
         The seed of all random draws. An integer has the same meaning as `seed` in a config.
 
@@ -89,6 +96,11 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
 
     Examples
     --------
+    Of these three random features, only `gap` differs between the attacks and the normal rows.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from featpop import FeaturePopularity
     >>> rng = np.random.default_rng(0)
     >>> y = rng.choice(["Benign", "dos", "scan"], 600)
     >>> X = pd.DataFrame(rng.normal(size=(600, 3)), columns=["bytes", "gap", "rate"])
@@ -133,9 +145,9 @@ class FeaturePopularity(SelectorMixin, BaseEstimator):
             The group of each row, or several columns that together give it, such as the two
             addresses. The screen does not treat the rows of one group as independent.
         time : array-like, shape (n_rows,), default=None
-            The time of each row, as datetimes, text or seconds. The screen does not treat the rows
-            of one episode as independent. With None, the first column of datetimes in `X` is used,
-            if there is one.
+            The time of each row, as datetimes, text or seconds. The times divide an attack into
+            episodes, and the screen does not treat the rows of one episode as independent. With
+            None, the first column of datetimes in `X` is used, if there is one.
 
         Returns
         -------

@@ -18,40 +18,58 @@ class NewTable(Section):
     """A table in a file, for which an algorithm is recommended."""
 
     file: str
+    """The path of the table's file, which is read in the format `table`."""
     label: str
     """The column that holds each row's class."""
     drop: Names = []
-    """The columns that are not features."""
+    """The columns to exclude from the features."""
     first_rows: PositiveInt | None = None
-    """Use only this many rows, from the start of the file."""
+    """The number of rows to use, from the start of the file. By default, all are used."""
     complete_rows: bool = False
-    """Use only the rows that have no missing number."""
+    """Whether to use only the rows in which no number is missing."""
 
 
 class LabelledTable(NewTable):
     """A table in a file, on which every algorithm is also trained and tested."""
 
     positive: Annotated[Names, NOT_EMPTY]
-    """The labels whose recall counts."""
+    """The labels of the positive class, on which recall is measured."""
 
 
 class AlgorithmSelection(Section):
     """The options of the algorithm selection study."""
 
     task: str = "classify"
-    """The task of the taxonomy for which techniques are chosen."""
+    """The task for which an algorithm is recommended.
+
+    It must be one of the tasks of the taxonomy, which maps each task to the techniques that suit
+    it.
+    """
     resources: Names = []
-    """The resources that you have and that some techniques need, such as `gpu`."""
+    """The resources that you have, such as `gpu`.
+
+    A technique that needs any other resource is not considered.
+    """
     taxonomy: str | None = None
-    """A file that extends the taxonomy, or replaces its rules of thumb."""
+    """The path of a YAML file that extends the taxonomy, or replaces its rules of thumb."""
     tables: dict[str, LabelledTable] = {}
-    """More data sets for the meta-learner to learn from."""
+    """Further data sets from which the study learns which algorithm suits which data.
+
+    Each entry maps a name of your choice to the description of a table.
+    """
     new_tables: dict[str, NewTable] = {}
-    """Tables to recommend an algorithm for, without training on them."""
+    """The tables for which you want a recommendation, without training on them.
+
+    Each entry maps a name of your choice to the description of a table.
+    """
     splits: int = Field(default=20, ge=2, le=100)
-    """The number of random 80/20 splits of each data set."""
+    """The number of stratified random splits of each data set into 80% training and 20% test rows.
+    """
     max_rows: int = Field(default=30_000, ge=100)
-    """A data set that is trained on is cut down to this many random rows."""
+    """The largest number of rows to use of each data set on which algorithms are trained.
+
+    A larger data set is reduced to a random sample of this size.
+    """
 
     @field_validator("tables", "new_tables")
     @classmethod

@@ -44,17 +44,30 @@ class Benchmark(Section):
         "lasso",
         "rfe",
     ]
-    """The selectors to compare: `shortlist`, `paper`, any built-in ranker, or your own."""
+    """The feature selectors to compare.
+
+    Each is `shortlist`, `paper`, a built-in ranker or baseline, or your own ranker.
+    """
     reference: str | None = None
     """The selector that is tested against each of the others. By default, it is the first."""
     sizes: Annotated[list[PositiveInt], LIST, NOT_EMPTY, AfterValidator(sorted)] = [2, 4, 8]
-    """The numbers of features to select."""
+    """The numbers of features that each selector is asked to select."""
     classifiers: Annotated[Classifiers, NOT_EMPTY] = ["lightgbm"]
-    """The classifiers with which each list is tested. The answer and the figures use the first."""
+    """The classifiers with which each list of features is tested.
+
+    The report's conclusion and its figures use the first.
+    """
     metric: Annotated[str, one_of(METRIC_TITLES)] = "auc"
-    """The metric of the answer and of the critical-difference diagram."""
+    """The metric for the report's conclusion and its critical-difference diagram.
+
+    Choose `auc`, `recall_1pct` (the recall at 1% false alarms), `f1`, `mcc` or `macro_f1`. The
+    tables show all five in any case.
+    """
     decoy_runs: NonNegativeInt = 2
-    """How often each selection is repeated on each network with decoys among the features."""
+    """The number of times that each selection is repeated on each network with decoys.
+
+    A decoy is a shuffled copy of a real feature, which a good selector does not pick.
+    """
 
     @model_validator(mode="after")
     def _check_and_complete(self) -> Self:

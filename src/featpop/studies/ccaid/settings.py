@@ -14,9 +14,13 @@ class Ccaid(Section):
     """The settings of the CCAID study."""
 
     forest: Annotated[str, one_of(("importance", "forward"))] = "importance"
-    """Whether the random forest ranks features by their importance or by forward selection."""
+    """How the random forest makes its list of features.
+
+    `importance` ranks them by the forest's importances, and `forward` adds one at a time by forward
+    selection.
+    """
     top_n: PositiveInt = 20
-    """The most features that chi-squared and the random forest each put on their list."""
+    """The largest number of features that chi-squared and the random forest each list."""
     classifiers: Classifiers = [
         "decision_tree",
         "random_forest",
@@ -29,13 +33,16 @@ class Ccaid(Section):
         "linear_svm",
         "lightgbm",
     ]
-    """The baseline classifiers with which the binary engine is compared."""
+    """The baseline classifiers to compare with CCAID's binary engine, which detects attacks."""
     bags: PositiveInt = 10
-    """The number of random forests in the multi-class engine."""
+    """The number of random forests in the multi-class engine, which names an attack's type."""
     validation_folds: int = Field(default=10, ge=2, le=100)
     """The number of folds of the cross-validation within the validation rows."""
     max_rows: int = Field(default=100_000, ge=100)
-    """The most rows of normal traffic and of each category, from `files` and from `test_files`."""
+    """The largest number of rows to use of normal traffic, and of each attack.
+
+    The limit applies separately to `data.files` and to `data.test_files`.
+    """
 
 
 def check_categories(datasets: Mapping[str, Sequence[str]]) -> None:

@@ -30,29 +30,71 @@ class Popularity(Section):
     """The settings of the feature popularity study."""
 
     rankers: Annotated[Rankers, NOT_EMPTY] = list(RANKERS)
-    """The rankers that vote on the features."""
+    """The rankers that vote on the features.
+
+    The default is the paper's seven. You can also list any of the `baselines`, or your own ranker.
+    """
     top_n: Annotated[list[PositiveInt], LIST, NOT_EMPTY, PlainSerializer(_unwrap_single)] = [20]
-    """The length of a ranker's list. Several are compared, and all other results use the first."""
+    """The number of best features that each ranker lists.
+
+    If you give several values, one figure compares them, and all other results use the first.
+    """
     fst_a: Annotated[list[PositiveInt], LIST] = []
-    """How many rankers must list a feature. By default, each number from a majority up to all."""
+    """The number of rankers that must list a feature for it to enter an attack's agreement list.
+
+    Each of several values gives its own list. By default, every number from a majority of the
+    rankers up to all of them is used.
+    """
     ds_a: Annotated[list[PositiveInt], LIST] = []
-    """How many datasets must agree on a feature. By default, up to four numbers from 2 to all."""
+    """The number of attacks whose agreement lists must hold a feature for it to be popular.
+
+    Each of several values gives its own list. By default, up to four numbers are used, spread
+    evenly from 2 to the number of attacks. With a single attack, the default is 1.
+    """
     classifiers: Annotated[Classifiers, NOT_EMPTY] = list(PAPER_CLASSIFIERS)
-    """The classifiers with which each list is tested."""
+    """The classifiers with which each list of features is tested.
+
+    The default is the paper's five. The report's main results use `lightgbm` if it is listed, and
+    otherwise the first classifier.
+    """
     methods: Annotated[list[Annotated[str, one_of(METHODS)]], LIST, NOT_EMPTY] = list(METHODS)
-    """The ways to make a list of features. One of them must be `paper` or `calibrated`."""
+    """The ways to make a list of features.
+
+    `paper` votes exactly as published, `calibrated` votes among the features that beat chance, and
+    `shortlist` picks the few features that together detect all attacks best. You must include
+    `paper` or `calibrated`.
+    """
     protocols: Annotated[list[Annotated[str, one_of(PROTOCOLS)]], LIST, NOT_EMPTY] = list(PROTOCOLS)
-    """Where features are selected: `paper` uses all rows, and `nested` a fold's training rows."""
+    """The rows on which features are selected for the cross-validation.
+
+    `paper` selects once on all rows, including the test rows. `nested` selects again in each fold,
+    on its training rows alone.
+    """
     shortlist_size: PositiveInt = 8
-    """The most features on the shortlist."""
+    """The largest number of features on the shortlist."""
     baselines: Components = []
-    """Rankers that each select up to `shortlist_size` features, to compare with the shortlist."""
+    """The selectors to compare with the shortlist.
+
+    Each selects up to `shortlist_size` features by itself. The built-in baselines are `anova_f`,
+    `mutual_info`, `lasso`, `rfe`, `mrmr`, `shap`, `boruta` and `forward`, and any other ranker
+    works too. By default, there are none.
+    """
     lists: dict[Annotated[str, AfterValidator(plain_name)], Annotated[Names, NOT_EMPTY]] = {}
-    """Lists of features to test as they are, each under a name of your choice."""
+    """Fixed lists of features to test, such as `{mine: [duration, src_bytes]}`.
+
+    Each entry maps a name of your choice to its features.
+    """
     draws: int = Field(default=20, ge=2)
-    """How often each selection is repeated on a new undersample, and with shuffled labels."""
+    """The number of times that each selection is repeated on a new undersample.
+
+    It is repeated equally often with shuffled labels. These repeats measure how stable each list
+    is, and what chance alone would select.
+    """
     false_alarms: Share = 0.01
-    """The share of normal rows that the saved detector and the evaluated models may flag."""
+    """The share of normal rows that the saved detector may flag.
+
+    The same rate sets the thresholds of the models for which F1 and MCC are reported.
+    """
 
     @model_validator(mode="after")
     def _check_other_lists(self) -> Self:

@@ -19,7 +19,11 @@ class Sampling(Section):
     """The settings of the undersampling study."""
 
     ratios: Annotated[list[Ratio], LIST, NOT_EMPTY] = list(PAPER_RATIOS)
-    """The ratios of the larger class's training rows to the smaller's. `none` keeps all rows."""
+    """The class ratios to which the training rows are undersampled.
+
+    `9:1` means nine rows of the larger class for each row of the smaller class, and `none` keeps
+    all rows. A ratio needs no quotes in YAML.
+    """
     classifiers: Annotated[Classifiers, NOT_EMPTY] = [
         *PAPER_CLASSIFIERS,
         "naive_bayes",
@@ -27,7 +31,12 @@ class Sampling(Section):
     ]
     """The classifiers to train at each ratio."""
     protocol: Annotated[str, one_of(PROTOCOLS)] = "nested"
-    """Under `nested`, identical rows share a random fold. Under `paper`, they need not."""
+    """How the classifiers are tested.
+
+    `nested` tests on random rows, unseen groups and later traffic, and keeps identical rows in the
+    same random fold. `paper` tests only on random rows, and a test row may then be identical to a
+    training row.
+    """
 
     @field_validator("ratios")
     @classmethod

@@ -25,17 +25,30 @@ class Transfer(Section):
     """The options of the study across networks."""
 
     rankers: Annotated[Rankers, NOT_EMPTY] = list(RANKERS)
-    """The rankers that vote on the features of each attack."""
+    """The rankers that vote on the features of each attack.
+
+    A feature needs the votes of a majority. The choices are those of `popularity.rankers`.
+    """
     top_n: PositiveInt = 10
-    """The length of a ranker's list, unless that is over a third of the features."""
+    """The number of best features that each ranker lists.
+
+    It is limited to a third of all features, because longer lists would make every feature popular.
+    """
     shortlist_size: PositiveInt = 8
     """The largest number of features on the shortlist."""
     labels: Annotated[list[Annotated[int, Field(ge=1, le=400)]], LIST, NOT_EMPTY] = [1, 5, 25]
-    """How many labelled rows of each local attack the setting `few_labels` tries."""
+    """The numbers of labelled attack rows to try in the setting `few_labels`.
+
+    In that setting, the detector gets this many rows of each attack of the network on which it is
+    tested. Each number may be from 1 to 400.
+    """
     normal_rows: int = Field(default=4000, ge=30, le=100_000)
-    """The largest number of local normal rows that a detector gets."""
+    """The largest number of normal rows that a detector gets from the network under test."""
     fewest_rows: int = Field(default=30, ge=4)
-    """An attack with fewer rows is learned from, but neither ranked nor tested."""
+    """The number of rows that an attack needs in order to be ranked and tested.
+
+    An attack with fewer rows is still used for training.
+    """
     repeats: int = Field(default=5, ge=1, le=100)
     """How many times each network is tested, each time with newly drawn rows."""
     false_alarms: Share = 0.01

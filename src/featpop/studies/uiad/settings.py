@@ -10,11 +10,12 @@ class Uiad(Section):
     """The settings of the UIAD study."""
 
     runs: int = Field(default=5, ge=1, le=100)
-    """How often to select, train and test, each time with another seed."""
+    """The number of times to select features, train and test, each time with another seed."""
     false_alarms: Share = 0.005
-    """The share of normal training rows that each stage may flag out of sample.
+    """The share of normal rows that each of UIAD's two stages may flag.
 
-    The default is half of the paper's 1%.
+    It is measured on normal training rows that are held out in turn. The default is half of the
+    paper's 1%.
     """
     classifiers: Classifiers = [
         "naive_bayes",
@@ -27,4 +28,7 @@ class Uiad(Section):
     ]
     """The baseline classifiers with which UIAD is compared."""
     max_rows: int = Field(default=50_000, ge=100)
-    """The most rows of normal traffic and of each attack, from `files` and from `test_files`."""
+    """The largest number of rows to use of normal traffic, and of each attack.
+
+    The limit applies separately to `data.files` and to `data.test_files`.
+    """
