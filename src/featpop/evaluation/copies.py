@@ -7,7 +7,6 @@ unseen groups or later traffic therefore shows generalisation only if it holds w
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from featpop.evaluation.tally import N_PEER_CLASSES, PeerClasses, Tally
@@ -28,14 +27,14 @@ class CopyFinder:
     """
 
     def __init__(self, training_hashes: NDArray[np.uint64]) -> None:
-        self._hashes = pd.Index(pd.unique(training_hashes))
+        self._hashes = np.sort(training_hashes)
         self._is_training_prefix = np.zeros(1 << PREFIX_BITS, bool)
         self._is_training_prefix[_prefixes(training_hashes)] = True
 
     @property
     def nbytes(self) -> int:
-        """The approximate memory that the hashes and their look-up tables take."""
-        return 5 * self._hashes.nbytes + self._is_training_prefix.nbytes
+        """The memory that the hashes and their look-up table take."""
+        return self._hashes.nbytes + self._is_training_prefix.nbytes
 
     def flags(self, hashes: NDArray[np.uint64]) -> PeerClasses:
         """Return `COPY_FLAG` for each of these hashes that a training row has, and otherwise 0.
@@ -44,7 +43,8 @@ class CopyFinder:
         [4, 0]
         """
         possible_copies = np.flatnonzero(self._is_training_prefix.take(_prefixes(hashes)))
-        is_copy = self._hashes.get_indexer(pd.Index(hashes[possible_copies])) >= 0
+        positions = self._hashes.searchsorted(hashes[possible_copies])
+        is_copy = self._hashes.take(positions, mode="clip") == hashes[possible_copies]
         flags = np.zeros(len(hashes), np.int8)
         flags[possible_copies[is_copy]] = COPY_FLAG
         return flags
