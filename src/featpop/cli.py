@@ -447,7 +447,9 @@ def _rule(options: Namespace) -> None:
 
 def _detect(options: Namespace) -> None:
     """Print a detector's verdicts or alerts for a file."""
-    if not (options.alerts or options.normal):  # With these, times are read, which takes pandas.
+    # pandas is needed to read times, as both these options do, and for some types of Parquet.
+    is_text = options.file.suffix.lower() in (".csv", ".tsv", ".txt", ".log", ".json")
+    if is_text and not (options.alerts or options.normal):
         _keep_arrow_from_importing_pandas()
     from featpop.commands.detect import detect
     from featpop.commands.printer import Output

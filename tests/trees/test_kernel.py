@@ -1,5 +1,7 @@
 """Compare the compiled scorer with each library, and the counted metrics with scikit-learn."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import fit
@@ -192,3 +194,12 @@ def test_scores_are_the_same_to_the_last_bit_without_the_kernel(classifier, monk
     compiled_scores = forest(values)
     monkeypatch.setattr(Forest, "_loops_for", lambda *_: walk)
     assert (forest(values) == compiled_scores).all()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [({"threshold": np.zeros(1, np.float16)}, "type"), ({"roots": np.zeros(2, np.int32)}, "share")],
+)
+def test_a_forest_that_only_the_kernel_would_stumble_on_is_refused(damage, message):
+    with pytest.raises(ValueError, match=message):
+        replace(Forest.constant(), **damage)

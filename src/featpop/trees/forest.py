@@ -20,6 +20,9 @@ The kernel's fast path holds a leaf's number in one byte, and likewise a value's
 thresholds on its feature. Larger forests take a slower path.
 """
 
+INDEX_TYPES = {np.dtype(np.int32), np.dtype(np.int64)}
+NUMBER_TYPES = {np.dtype(np.float32), np.dtype(np.float64)}
+
 KERNEL_START_SECONDS = 0.7
 """The approximate time that it takes to import Numba and load the kernel from its cache."""
 SECONDS_PER_NODE = 5e-6
@@ -94,7 +97,7 @@ class Forest:
     Raises
     ------
     ValueError
-        If the arrays differ in shape, or if an index in them is out of range.
+        If the arrays have the wrong shapes or types, or do not describe separate trees.
 
     Examples
     --------
@@ -127,11 +130,18 @@ class Forest:
         shapes = [array.shape for array in (self.children, self.feature, self.threshold)]
         if shapes != [(n_nodes, 2), (n_nodes,), (n_nodes,)] or self.value.ndim != 2:
             raise ValueError("The arrays of the forest differ in shape.")
-        linked_nodes = np.append(self.roots, self.children + np.arange(n_nodes)[:, None])
+        index_types = {array.dtype for array in (self.roots, self.children, self.feature)}
+        number_types = {self.threshold.dtype, self.value.dtype}
+        if not (index_types <= INDEX_TYPES and number_types <= NUMBER_TYPES):
+            raise ValueError("An array of the forest has a type that compiled code cannot take.")
+        child_nodes = self.children + np.arange(n_nodes)[:, None]
+        linked_nodes = np.append(self.roots, child_nodes[self.children != 0])
         lowest_index = min(self.roots.min(), self.children.min(), self.feature.min())
         has_one_child = (self.children[:, 0] == 0) != (self.children[:, 1] == 0)
         if lowest_index < 0 or linked_nodes.max() >= n_nodes or has_one_child.any():
             raise ValueError("The forest has an index out of range, or a node with only one child.")
+        if np.bincount(linked_nodes).max() > 1:
+            raise ValueError("Two branches of the forest share a node.")
 
     @classmethod
     def of(
@@ -268,16 +278,16 @@ class Forest:
             codes, n_distinct, score_indices = kernel.distinct_codes(
                 values, used_columns, used_fill, packed.cuts, packed.cut_counts
             )
-            scores = kernel.score_trees(
+            sums = kernel.sum_leaves(
                 codes,
                 n_distinct,
                 packed.steps,
                 packed.step_starts,
                 packed.leaf_values,
                 base,
-                self.logistic,
                 self.float32,
             )
+            scores = kernel.sums_to_scores(sums, len(self.roots), self.logistic, self.float32)
             return scores, score_indices
 
         return scorer

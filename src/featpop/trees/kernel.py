@@ -9,7 +9,7 @@ only compiled here. The fast path uses three terms:
   moves those rows of one leaf that lie above one cut to the new leaf i + 1.
 
 `growth_order` and `cuts_and_steps` prepare a forest once. Then `distinct_codes` encodes the rows,
-and `score_trees` replays each tree's steps on the codes.
+and `sum_leaves` replays each tree's steps on the codes.
 
 The structure of these loops decides the speed. The loops over cuts and steps take a block of rows
 without branching, so that they become vector code. Plain loops stand where array expressions would
@@ -61,31 +61,12 @@ walk_trees = _compile(walk.walk_trees)
 sums_to_scores = _compile(walk.sums_to_scores)
 
 
-def _partition(values: Any, threshold: Any, order: Any, start: Any, end: Any, scratch: Any) -> Any:
-    """Stand in for `walk.partition` in compiled code, where array expressions would be slow.
-
-    Each row is written to both destinations, and only the counter of its true one advances. This
-    avoids a branch that the processor could not predict.
-    """
-    left_end = np.uintp(start)
-    n_right = np.uintp(0)
-    for i in range(start, end):
-        row = order[np.uintp(i)]
-        order[left_end] = scratch[n_right] = row
-        is_above = np.uintp(values[row] > threshold)
-        left_end = left_end + np.uintp(1) - is_above
-        n_right = n_right + is_above
-    for i in range(n_right):
-        order[left_end + np.uintp(i)] = scratch[i]
-    return int(np.intp(left_end))
-
-
 # Numba requires both functions to have the same signature, annotations included.
 @overload(walk.partition, inline="always")
 def _choose_partition(
     values: Any, threshold: Any, order: Any, start: Any, end: Any, scratch: Any
 ) -> Any:
-    return _partition
+    return walk.partition_when_compiled
 
 
 @_compile
@@ -115,16 +96,12 @@ def growth_order(roots: Any, children: Any) -> tuple[Indices, Indices, Indices, 
     for tree in range(len(roots)):
         # Throughout, `step + tree` is the index of the newest leaf.
         first_leaf = leaf = step + tree
-        if first_leaf >= len(leaf_nodes):
-            raise ValueError("Two branches of the forest share a node.")
         leaf_nodes[first_leaf] = roots[tree]
         while leaf <= step + tree:
             node = leaf_nodes[leaf]
             if not children[node, 0]:  # This leaf is final.
                 leaf += 1
                 continue
-            if step + tree + 1 >= len(leaf_nodes):
-                raise ValueError("Two branches of the forest share a node.")
             split_nodes[step] = node
             divided_leaves[step] = leaf - first_leaf
             step += 1
@@ -372,28 +349,27 @@ def _add_four_trees(
 
 
 @_compile
-def score_trees(
+def sum_leaves(
     codes: Bytes,
     n_rows: int,
     steps: NDArray[np.uint16],
     step_starts: Indices,
     leaf_values: Float64s,
     base: float,
-    logistic: bool,
     float32: bool,
 ) -> Float64s:
-    """Return the scores of the first `n_rows` rows that `distinct_codes` has encoded.
+    """Return the sum of the leaves for each of the first `n_rows` rows of `distinct_codes`.
 
     The steps and the order of the leaves come from `cuts_and_steps` and `growth_order`. The last
-    three arguments are the fields of a `Forest`.
+    two arguments are the fields of a `Forest`.
     """
     n_trees = len(step_starts) - 1
-    scores = np.full(n_rows, base)
+    all_sums = np.full(n_rows, base)
     leaves = _aligned_bytes(4, BLOCK_ROWS)  # It holds each row's leaf in the last four trees.
     # Trees are added four at a time, unless each sum must be rounded to float32 after each tree.
     n_trees_in_fours = 0 if float32 else n_trees - n_trees % 4
     for start in range(0, n_rows, BLOCK_ROWS):
-        sums = scores[start : start + BLOCK_ROWS]
+        sums = all_sums[start : start + BLOCK_ROWS]
         padded_rows = -(-len(sums) // PADDING_ROWS) * PADDING_ROWS
         for tree in range(n_trees):
             tree_steps = steps[step_starts[tree] : step_starts[tree + 1]]
@@ -405,7 +381,7 @@ def score_trees(
                     sums[row] = np.float32(total) if float32 else total
             elif tree % 4 == 3:
                 _add_four_trees(leaves, leaf_values, step_starts, tree - 3, sums)
-    return sums_to_scores(scores, n_trees, logistic, float32)
+    return all_sums
 
 
 @_compile

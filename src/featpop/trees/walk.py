@@ -2,6 +2,9 @@
 
 These functions are plain Python, so that a few rows can be scored without importing Numba, which
 takes about a second. `featpop.trees.kernel` compiles the same functions for all other uses.
+
+Numba renews its cache of a function only when that function's own file changes. So no compiled
+function may call one from another file.
 """
 
 import math
@@ -66,6 +69,27 @@ def partition(
     is_above = values[rows] > threshold
     rows[:] = rows.take(is_above.argsort(kind="stable"), out=scratch[: len(rows)])
     return end - int(np.count_nonzero(is_above))
+
+
+def partition_when_compiled(
+    values: Any, threshold: Any, order: Any, start: Any, end: Any, scratch: Any
+) -> Any:
+    """Stand in for `partition` in compiled code, where array expressions would be slow.
+
+    Each row is written to both destinations, and only the counter of its true one advances. This
+    avoids a branch that the processor could not predict.
+    """
+    left_end = np.uintp(start)
+    n_right = np.uintp(0)
+    for i in range(start, end):
+        row = order[np.uintp(i)]
+        order[left_end] = scratch[n_right] = row
+        is_above = np.uintp(values[row] > threshold)
+        left_end = left_end + np.uintp(1) - is_above
+        n_right = n_right + is_above
+    for i in range(n_right):
+        order[left_end + np.uintp(i)] = scratch[i]
+    return int(np.intp(left_end))
 
 
 def sums_to_scores(sums: Float64s, n_trees: int, logistic: bool, float32: bool) -> Float64s:

@@ -29,7 +29,7 @@ from sklearn.preprocessing import StandardScaler
 from featpop.arrays import Mask
 from featpop.components import Component
 from featpop.errors import InputError
-from featpop.learners.catalog import LEARNERS, learner_of
+from featpop.learners.catalog import LEARNERS, Learner, learner_of
 from featpop.selection.rankers.categories import best_of_each_column, one_hot
 from featpop.selection.rankers.forward_search import forward_order
 
@@ -85,10 +85,8 @@ def rfe(
     The `size` columns that survive to the end score highest, in the order of their gain.
     """
     learner = learner_of(Component("lightgbm", params=params))
-    options = {"random_state": random_state, "n_jobs": 1, "importance_type": "gain"}
-    estimator = _RememberedImportances(
-        partial(learner.build(), **options | learner.params_for(len(y)))
-    )
+    learner = learner.with_params(importance_type="gain")
+    estimator = _RememberedImportances(_model_maker(learner, len(y), random_state))
     if X.shape[1] <= size:
         return estimator.fit(X, y).feature_importances_
     selector = RFE(estimator, n_features_to_select=size, step=step).fit(X, y)
@@ -191,10 +189,9 @@ def forward(
         return np.full(X.shape[1], np.nan)
     splitter = StratifiedKFold(n_folds, shuffle=True, random_state=random_state)
     learner = learner_of(Component("lightgbm", params=params)).as_quick()
-    options = learner.params_for(len(y) - len(y) // n_folds)
-    options.update(random_state=random_state, n_jobs=1)
+    new_model = _model_maker(learner, len(y) - len(y) // n_folds, random_state)
     varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
-    picks = forward_order(X[:, varying], y, size, splitter, partial(learner.build(), **options))
+    picks = forward_order(X[:, varying], y, size, splitter, new_model)
     return _scores_in_order(varying[picks].tolist(), X.shape[1])
 
 
@@ -205,8 +202,14 @@ def _scores_in_order(chosen: list[int], n_columns: int) -> Array:
     return scores
 
 
+def _model_maker(learner: Learner, n_rows: int, seed: int) -> Callable[[], Any]:
+    """Return a function that makes an unfitted LightGBM of this learner for so many rows."""
+    options = learner.params_for(n_rows) | {"random_state": seed, "n_jobs": 1}
+    return partial(learner.build(), **options)
+
+
 def _lightgbm(n_rows: int, seed: int, **params: Any) -> LGBMClassifier:
-    """Return LightGBM with featpop's parameters, as an estimator that scikit-learn can clone."""
+    """Return LightGBM with featpop's parameters, as the library's own classifier."""
     defaults = LEARNERS["lightgbm"].params_for(n_rows)
     defaults.update(random_state=seed, n_jobs=1)
     return LGBMClassifier(**(defaults | params))
