@@ -32,11 +32,16 @@ ADDRESS = "FEATPOP_FORK_SOCKET"
 SAFE_TO_FORK = ("featpop", "pandas", "pyarrow", "sklearn", "catboost")
 """The packages that the server imports. Others may start threads, so each job imports those."""
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
-KEEP_FREED_MEMORY = {
+MALLOC_SETTINGS = {
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "GLIBC_TUNABLES": "glibc.malloc.mxfast=0",
 }
-"""Without these, glibc returns each small model's memory to the system, which slows the next."""
+"""The settings of glibc's allocator for fitting thousands of small models.
+
+By default, it returns each model's memory to the system, and keeps merging its lists of small free
+blocks. Both slow the next model.
+"""
 
 _start_was_tried = False
 
@@ -71,7 +76,7 @@ def start(python: list[str], log: Path) -> None:
             stdout=errors,
             stderr=errors,
             pass_fds=[listener.fileno()],
-            env=KEEP_FREED_MEMORY | os.environ | ONE_THREAD,
+            env=MALLOC_SETTINGS | os.environ | ONE_THREAD,
             process_group=0,
         )
     os.environ[ADDRESS] = address
