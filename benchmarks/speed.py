@@ -1,15 +1,17 @@
 """Time featpop beside what a user could run instead, and beside an earlier commit of featpop.
 
 docs/performance.md describes the comparisons. Times are kept in WORK/seconds.json, so a run that
-was cut short resumes where it stopped.
+was cut short resumes where it stopped. This script needs Linux.
 """
 
 import argparse
 import gzip
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from dataclasses import dataclass
 from functools import cache, partial
@@ -47,11 +49,26 @@ class Comparison:
     baseline: str
     theirs: Timer
     turns: int = 1
+    shares_one_core: bool = False
+    """Whether both sides run on one core at once, and so take turns every few milliseconds.
+
+    The machine's speed varies by more than the difference between two long runs of similar cost.
+    """
 
     def measure(self) -> tuple[float, float]:
         """Return the median seconds of featpop and of the baseline."""
-        ours, theirs = zip(*[(self.ours(), self.theirs()) for _ in range(self.turns)], strict=True)
+        ours, theirs = zip(*[self._one_turn() for _ in range(self.turns)], strict=True)
         return median(ours), median(theirs)
+
+    def _one_turn(self) -> tuple[float, float]:
+        if not self.shares_one_core:
+            return self.ours(), self.theirs()
+        one_core = {min(os.sched_getaffinity(0))}
+        with ThreadPoolExecutor(
+            2, initializer=os.sched_setaffinity, initargs=(0, one_core)
+        ) as pool:
+            ours, theirs = pool.submit(self.ours), pool.submit(self.theirs)
+        return ours.result(), theirs.result()
 
 
 @cache
@@ -71,7 +88,9 @@ def with_earlier_commit(title: str, folder: Path, config: Any, turns: int = 1) -
         return time_run(Path(f"{folder}-earlier"), config, earlier_featpop(folder.parent))
 
     ours = partial(time_run, folder, config)
-    return Comparison(title, ours, f"Commit {EARLIER_COMMIT}", earlier_run, turns)
+    return Comparison(
+        title, ours, f"Commit {EARLIER_COMMIT}", earlier_run, turns, shares_one_core=True
+    )
 
 
 def on_16_cores(title: str, folder: Path) -> Comparison:
@@ -180,7 +199,7 @@ def compare_benchmark_study(data: Path, work: Path) -> Iterator[Comparison]:
         return cpu_seconds(sys.executable, script, *files, out=folder / "plain.txt")
 
     ours = partial(time_run, folder, config)
-    yield Comparison("The `benchmark` study", ours, "A scikit-learn script", plain)
+    yield Comparison("The `benchmark` study", ours, "A scikit-learn script", plain, turns=3)
 
 
 def _export_network(folder: Path) -> Path:

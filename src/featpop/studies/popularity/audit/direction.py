@@ -67,7 +67,7 @@ def describe_direction(rows: pd.DataFrame, datasets: Collection[str]) -> str:
         return next(iter(datasets_by_direction))
     phrases = []
     for direction, names in datasets_by_direction.items():
-        listed = ", ".join(names) if len(names) <= MAX_NAMED_DATASETS else f"{len(names)} datasets"
+        listed = ", ".join(names) if len(names) <= MAX_NAMED_DATASETS else f"{len(names)} attacks"
         phrases.append(f"{direction}: {listed}")
     return "; ".join(phrases)
 
