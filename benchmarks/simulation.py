@@ -28,6 +28,7 @@ SHARD_SETTINGS = {
     "ingest": "piece",
     "matrix": None,
     "shortlist": "batch",
+    "evaluate": "repeats",
 }
 """The rules that divide one piece of work among jobs, and the setting that tells those apart."""
 

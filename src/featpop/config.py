@@ -312,7 +312,8 @@ class Evaluation(Section):
     """The number of repeats that one job of `popularity` or `sampling` evaluates.
 
     A lower number divides the evaluation among more jobs, and changes no result. By default, one
-    job runs all repeats.
+    job runs all repeats. On over 1.5 GB of input, however, a job of `popularity` runs only five,
+    unless its classifier is one of the paper's four small ones.
     """
     max_rows: int = Field(default=5000, ge=10)
     """The largest number of rows of each class in an undersample.
@@ -339,14 +340,17 @@ class Evaluation(Section):
                     f" leave the key out, or run {study} from a config of its own"
                 )
 
-    def batches(self) -> list[list[int]]:
+    def batches(self, default_size: int | None = None) -> list[list[int]]:
         """Divide the repeats among jobs, and return the numbers of each job's repeats.
 
-        >>> Evaluation(repeats=5, repeats_per_job=2).batches()
+        A job gets `repeats_per_job` repeats. If the config does not set that key, a job gets
+        `default_size` repeats, or all of them if that is None too.
+
+        >>> Evaluation(repeats=5).batches(2)
         [[0, 1], [2, 3], [4]]
         """
         repeats = range(self.repeats)
-        batch_size = self.repeats_per_job or self.repeats
+        batch_size = self.repeats_per_job or default_size or self.repeats
         return [list(repeats[first : first + batch_size]) for first in repeats[::batch_size]]
 
 

@@ -25,14 +25,17 @@ def nested_list_names(wildcards):
 
 def score_files(protocol, method_set):
     """Return the outputs of `evaluate` for a protocol and one value of the wildcard `methods`."""
-    return expand(
-        rules.evaluate.output.scores,
-        classifier=[str(classifier) for classifier in POPULARITY.classifiers],
-        protocol=protocol,
-        methods=method_set,
-        fold=range(FOLDS),
-        batch=range(len(REPEAT_BATCHES)),
-    )
+    paths = []
+    for classifier, batches in REPEAT_BATCHES.items():
+        paths += expand(
+            rules.evaluate.output.scores,
+            classifier=classifier,
+            protocol=protocol,
+            methods=method_set,
+            fold=range(FOLDS),
+            batch=range(len(batches)),
+        )
+    return paths
 
 
 def all_score_files():

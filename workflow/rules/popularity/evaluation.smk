@@ -14,9 +14,16 @@ HAS_PAPER_TABLE = "paper" in POPULARITY.methods and "paper" in POPULARITY.protoc
 BALANCING = CONFIG.evaluation.balancing
 EVALUATION_MB_PER_GB = {"undersample": 180, "none": 2500, "weights": 2500, "smote": 6000}[BALANCING]
 
-# Each batch lists the repeats that one job runs. By default, one job runs them all.
-REPEAT_BATCHES = CONFIG.evaluation.batches()
-EVALUATION_MINUTES = len(DATASETS) * math.ceil(len(REPEAT_BATCHES[0]) / 4)
+# For each classifier, each batch lists the repeats that one job runs. On large data, a slow
+# classifier's repeats are divided, or many cores would end up waiting for its jobs.
+REPEATS_PER_SLOW_JOB = 5 if RAW_MB > 1500 else None
+REPEAT_BATCHES = {
+    str(classifier): CONFIG.evaluation.batches(
+        None if is_small(classifier) else REPEATS_PER_SLOW_JOB
+    )
+    for classifier in POPULARITY.classifiers
+}
+EVALUATION_MINUTES = len(DATASETS) * math.ceil(len(CONFIG.evaluation.batches()[0]) / 4)
 
 
 include: "../functions/popularity.smk"
@@ -52,7 +59,7 @@ rule evaluate:
         methods=lambda w: METHODS_EVALUATED[w.methods],
         nested_lists=nested_list_names,
         fold="{fold}",
-        repeats=lambda w: REPEAT_BATCHES[int(w.batch)],
+        repeats=lambda w: REPEAT_BATCHES[w.classifier][int(w.batch)],
         seed=SEED,
         max_rows=MAX_ROWS,
         false_alarms=POPULARITY.false_alarms,
