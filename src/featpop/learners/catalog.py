@@ -62,8 +62,9 @@ class Learner:
         The name of the function in `featpop.trees.converters` that turns the fitted estimator into
         a `Forest`, for fast scoring. Without it, the estimator itself scores all rows.
     general_estimator : str, optional
-        The import path that replaces `estimator` when a user sets parameters, because `estimator`
-        is a quick wrapper that does not honour all of its library's parameters.
+        The import path that replaces `estimator` when a user sets parameters, or weights that
+        `estimator` does not take, because that is a quick wrapper with only some of its library's
+        options.
     balancing : str, default="none"
         What `fit` does about classes of unequal size. `balanced_by` sets it.
 
@@ -122,6 +123,8 @@ class Learner:
             raise ValueError(f"balancing must be one of {BALANCINGS}, not {balancing!r}.")
         if balancing == "weights":
             estimator = self._new_estimator(SMALL_SAMPLE_ROWS, seed=0)
+            if not weight_keyword(estimator) and self.general_estimator:
+                return replace(self, estimator=self.general_estimator, balancing=balancing)
             if not weight_keyword(estimator):
                 raise InputError(
                     f"evaluation.balancing is `weights`, but {type(estimator).__name__} takes no"
@@ -294,10 +297,11 @@ LEARNERS = {
         trees="scikit_learn",
     ),
     "random_forest": Learner(
-        "sklearn.ensemble.RandomForestClassifier",
+        "featpop.learners.native_scikit_learn.RandomForest",
         published={"n_estimators": 5, "max_depth": 6},
         threads="n_jobs",
         trees="scikit_learn",
+        general_estimator="sklearn.ensemble.RandomForestClassifier",
     ),
     "catboost": Learner(
         "featpop.learners.native_catboost.CatBoost",
