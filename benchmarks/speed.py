@@ -191,15 +191,17 @@ def compare_benchmark_study(data: Path, work: Path) -> Iterator[Comparison]:
             "decoy_runs": 0,
         },
     }
-    folder = work / "benchmark"
-
-    def plain() -> float:
-        files = list(map(_export_network, folder.glob("results/*/parts/benchmark/networks/*")))
-        script = HERE / "plain_benchmark.py"
-        return cpu_seconds(sys.executable, script, *files, out=folder / "plain.txt")
-
-    ours = partial(time_run, folder, config)
-    yield Comparison("The `benchmark` study", ours, "A scikit-learn script", plain, turns=3)
+    # An untimed run divides the rows into the folds that both sides use.
+    if not (prepared := work / "benchmark-folds").exists():
+        time_run(prepared, config)
+    files = list(map(_export_network, prepared.glob("results/*/parts/benchmark/networks/*")))
+    yield Comparison(
+        "The `benchmark` study",
+        partial(time_run, work / "benchmark", config),
+        "A scikit-learn script",
+        partial(cpu_seconds, sys.executable, HERE / "plain_benchmark.py", *files),
+        shares_one_core=True,
+    )
 
 
 def _export_network(folder: Path) -> Path:

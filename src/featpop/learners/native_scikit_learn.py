@@ -16,21 +16,17 @@ from sklearn.tree import DecisionTreeClassifier
 class RandomForest:
     """A random forest for the labels 0 and 1, on float32 rows without missing cells.
 
-    It takes only the parameters that featpop sets, and no weights. A user's parameters, and
-    weighted rows, go to `RandomForestClassifier`.
+    Further parameters are passed to each tree. Only `RandomForestClassifier` honours all of a
+    forest's parameters and takes weights, so a user's parameters and weighted rows go to it.
     """
 
     def __init__(
-        self,
-        n_estimators: int = 100,
-        max_depth: int | None = None,
-        random_state: int = 0,
-        n_jobs: int = 1,
+        self, n_estimators: int = 100, random_state: int = 0, n_jobs: int = 1, **tree_params: Any
     ) -> None:
         """Keep the parameters. `n_jobs` is ignored, because the forest always uses one thread."""
         self.n_estimators = n_estimators
-        self.max_depth = max_depth
         self.random_state = random_state
+        self.tree_params = {"max_features": "sqrt"} | tree_params
 
     @staticmethod
     def parameters() -> set[str]:
@@ -45,9 +41,7 @@ class RandomForest:
             generator.seed(tree_seed)  # Seeding a generator is far quicker than making a new one.
             times_drawn = np.bincount(generator.randint(len(y), size=len(y)), minlength=len(y))
             generator.seed(tree_seed)
-            tree = DecisionTreeClassifier(
-                max_depth=self.max_depth, max_features="sqrt", random_state=generator
-            )
+            tree = DecisionTreeClassifier(random_state=generator, **self.tree_params)
             self.estimators_.append(tree.fit(X, y, times_drawn, check_input=False))
         return self
 
