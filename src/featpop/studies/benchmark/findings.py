@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from featpop import __version__
 from featpop.data import SPLIT_KINDS
 from featpop.phrases import count, names
@@ -176,8 +178,8 @@ def _methods_sentences(results: BenchmarkResults) -> Iterator[str]:
     )
     yield (
         "We averaged each metric over the folds and attacks of a data set, and took the data set as"
-        " the unit of all tests [@demsar2006]. The mean ranks were compared by Friedman's test"
-        f" [@friedman1937] and Nemenyi's test. We compared {settings.reference} with each other"
+        f" the unit of all tests [@demsar2006]. {_rank_tests_sentence(results.table('ranks'))}"
+        f" We compared {settings.reference} with each other"
         " selector by the two-sided signed-rank test [@wilcoxon1945], with Holm's correction"
         " [@holm1979] within each metric, size and classifier. Stability [@nogueira2018] is"
         " measured over the folds."
@@ -187,3 +189,14 @@ def _methods_sentences(results: BenchmarkResults) -> Iterator[str]:
             f"In {count(settings.decoy_runs, 'further selection')} on each data set, shuffled"
             f" copies of up to {MAX_DECOYS} columns were added as decoys."
         )
+
+
+def _rank_tests_sentence(ranks: pd.DataFrame) -> str:
+    """Name the tests of the mean ranks, without Friedman's if it could not be run.
+
+    >>> _rank_tests_sentence(pd.DataFrame({"friedman_p": [None]}))
+    "There were too few selectors or data sets for Friedman's test of the mean ranks."
+    """
+    if ranks["friedman_p"].isna().all():
+        return "There were too few selectors or data sets for Friedman's test of the mean ranks."
+    return "The mean ranks were compared by Friedman's test [@friedman1937] and Nemenyi's test."
