@@ -226,10 +226,13 @@ def test_the_manuals_commands_reproduce_the_paper_from_a_mirror(server, shared, 
 
     project = Project(tmp_path, {"name": "ids2018-web"})
     list_as_official(project, server.files)
+    # `featpop run` takes the workflow from beside the library that it runs with.
+    for name in ("Snakefile", "config.yaml", "config", "workflow"):
+        (tmp_path / name).symlink_to(ROOT / name)
     settings = [
         f"data={{mirror: '{server.address}'}}",
         "evaluation={folds: 2, repeats: 1}",
-        "popularity={classifiers: [decision_tree], methods: [paper], protocols: [paper], draws: 1}",
+        "popularity={classifiers: [decision_tree], methods: [paper], protocols: [paper], draws: 2}",
     ]
     run([*first, "--config", *settings], tmp_path, env=project.env)
     assert len(server.starts) == 2
