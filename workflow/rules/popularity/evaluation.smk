@@ -23,7 +23,8 @@ REPEAT_BATCHES = {
     )
     for classifier in POPULARITY.classifiers
 }
-EVALUATION_MINUTES = len(DATASETS) * math.ceil(len(CONFIG.evaluation.batches()[0]) / 4)
+# A job's time limit grows with its datasets, and with every four of its repeats.
+EVALUATION_SCALE = len(DATASETS) * math.ceil(len(CONFIG.evaluation.batches()[0]) / 4)
 
 
 include: "../functions/popularity.smk"
@@ -50,9 +51,9 @@ rule evaluate:
     resources:
         **needs(
             mb=700,
-            minutes=10 + 10 * EVALUATION_MINUTES,
+            minutes=10 + 10 * EVALUATION_SCALE,
             mb_per_gb=EVALUATION_MB_PER_GB,
-            minutes_per_gb=EVALUATION_MINUTES * (1 if BALANCING == "undersample" else 30),
+            minutes_per_gb=EVALUATION_SCALE * (1 if BALANCING == "undersample" else 30),
         ),
     params:
         classifier=lambda w: evaluated_classifier(w).as_setting(),

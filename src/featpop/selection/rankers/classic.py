@@ -85,7 +85,7 @@ def rfe(
     The `size` columns that survive to the end score highest, in the order of their gain.
     """
     learner = learner_of(Component("lightgbm", params=params))
-    learner = learner.with_params(importance_type="gain")
+    learner = learner.with_params(importance_type=params.get("importance_type", "gain"))
     estimator = _RememberedImportances(_model_maker(learner, len(y), random_state))
     if X.shape[1] <= size:
         return estimator.fit(X, y).feature_importances_
